@@ -1,0 +1,7 @@
+package dev.stichtag.tabular;
+
+/** The formats of label files and training sets. */
+public enum FileFormat {
+    CSV,
+    PARQUET
+}

@@ -92,6 +92,11 @@ public final class LocalPostgres implements AutoCloseable {
         return port;
     }
 
+    /** The password of the user {@code postgres}. */
+    public String password() {
+        return password;
+    }
+
     /** Ends all connections and stops the server, but keeps the claim on the data folder. */
     public synchronized void stop() {
         if (!closed) {

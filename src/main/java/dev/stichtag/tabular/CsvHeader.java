@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  * Where a CSV file's table starts, and what separates its cells.
  *
  * @param offset the characters before the header
+ * @param padded whether a space follows every separator, so that spaces around a cell are layout and not data
  * @param names the header's cells, with a blank one as empty text
  */
-record CsvHeader(long line, int offset, char separator, List<String> names) {
+record CsvHeader(long line, int offset, char separator, boolean padded, List<String> names) {
     private static final String SEPARATORS = ",;\t|";
     private static final int SEARCHED_CHARACTERS = 1 << 20;
     private static final Pattern DECLARED_SEPARATOR =
@@ -60,7 +61,7 @@ record CsvHeader(long line, int offset, char separator, List<String> names) {
             if (text.skip(offset) != offset) {
                 throw new IOException("it changed while being read");
             }
-            return new CsvRecords(text, separator, line);
+            return new CsvRecords(text, separator, padded, line);
         } catch (IOException e) {
             text.close();
             throw e;
@@ -95,13 +96,26 @@ record CsvHeader(long line, int offset, char separator, List<String> names) {
                 .count();
     }
 
+    private boolean looksPadded() {
+        int width = namedWidth();
+        return width > 1 && names.subList(1, width).stream().allMatch(name -> name.startsWith(" "));
+    }
+
     private long named() {
         return names.stream().filter(name -> !name.isEmpty()).count();
     }
 
     /** Reads each line on its own terms, since a title need not be valid CSV. */
     private static @Nullable CsvHeader read(String start, int line, int offset, char separator) throws IOException {
-        try (CsvRecords records = new CsvRecords(new StringReader(start.substring(offset)), separator, line)) {
+        CsvHeader verbatim = read(start, line, offset, separator, false);
+        return verbatim != null && verbatim.looksPadded() ? read(start, line, offset, separator, true) : verbatim;
+    }
+
+    private static @Nullable CsvHeader read(String start, int line, int offset, char separator, boolean padded)
+            throws IOException {
+        Reader text = new StringReader(start);
+        text.skip(offset);
+        try (CsvRecords records = new CsvRecords(text, separator, padded, line)) {
             Line first = records.next();
             if (first == null) {
                 return null;
@@ -110,7 +124,7 @@ record CsvHeader(long line, int offset, char separator, List<String> names) {
             for (String cell : first.cells()) {
                 names.add(cell == null || CsvRecords.isBlank(cell) ? "" : cell);
             }
-            CsvHeader header = new CsvHeader(line, offset, separator, names);
+            CsvHeader header = new CsvHeader(line, offset, separator, padded, names);
             return header.named() == 0 ? null : header;
         } catch (TabularException e) {
             return null;

@@ -28,9 +28,13 @@ final class CsvRecords implements Table.Rows {
     private long line;
     private long rowCharacters;
 
-    CsvRecords(Reader text, char separator, long firstLine) throws IOException {
+    CsvRecords(Reader text, char separator, boolean padded, long firstLine) throws IOException {
         this.firstLine = firstLine;
-        this.parser = FORMAT.builder().setDelimiter(separator).get().parse(new Metered(text));
+        this.parser = FORMAT.builder()
+                .setDelimiter(separator)
+                .setIgnoreSurroundingSpaces(padded)
+                .get()
+                .parse(new Metered(text));
         this.records = parser.iterator();
     }
 

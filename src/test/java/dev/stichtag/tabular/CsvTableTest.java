@@ -31,6 +31,7 @@ class CsvTableTest {
                 "account;label_time\rMüller €;t\r",
                 "account\tlabel_time\nMüller €\tt\n",
                 "\"account\"|\"label_time\"\n\"Müller €\"|t\n",
+                "account, \"label_time\"\nMüller € , \"t\"\n",
                 "sep=^\naccount^label_time\nMüller €^t\n",
                 "\"Fraud\" labels, March, all, of them\nAccount;all\n\naccount;label_time\nMüller €;t\n",
                 "account,label_time,,\n,,,\n\nMüller €,t,,\n  \n\032",

@@ -57,6 +57,7 @@ class StackTest {
         Process owner = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Dstichtag.home=" + System.getProperty("stichtag.home"),
+                        "-Dstichtag.stack=local",
                         "-cp",
                         System.getProperty("java.class.path"),
                         Owner.class.getName(),
@@ -84,7 +85,7 @@ class StackTest {
     /** A process that starts a stack, prints on one line why a connector was refused, and then waits. */
     static final class Owner {
         public static void main(String[] arguments) throws IOException {
-            try (Stack stack = Stack.start(Path.of(arguments[0]))) {
+            try (TestStack stack = TestStack.start(Path.of(arguments[0]))) {
                 try {
                     stack.startConnector(Map.of("database.password", "wrong"));
                     System.out.println("accepted");

@@ -1,0 +1,147 @@
+package dev.stichtag.change;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a Debezium record says. Safe for several threads; every input ends in a {@link Message}. */
+public final class Decoder {
+    private static final Message CONTROL = new Message.Control();
+
+    private final Payloads values = new Payloads();
+    private final Payloads keys = new Payloads();
+
+    /** @param settings of the source that the record's topic belongs to, where that is known */
+    public Message decode(InputRecord record, @Nullable WireSettings settings) {
+        byte[] value = record.value();
+        if (value == null) {
+            return CONTROL;
+        }
+        if (record.size() > InputRecord.MAX_BYTES) {
+            return new Message.Unreadable("The record is larger than " + (InputRecord.MAX_BYTES >> 20) + " MB");
+        }
+        try {
+            Payloads.Payload payload = values.read(value);
+            if (payload.value() == null) {
+                return CONTROL;
+            }
+            Map<String, @Nullable Object> fields = Json.object(payload.value());
+            return fields == null
+                    ? new Message.Unreadable("The record is JSON, but not an object")
+                    : classify(record, fields, payload.schema(), settings);
+        } catch (Json.Malformed e) {
+            return new Message.Unreadable("The record is not JSON: " + e.getMessage());
+        } catch (BadValue e) {
+            return new Message.Unreadable("The record " + e.reason());
+        }
+    }
+
+    private Message classify(
+            InputRecord record,
+            Map<String, @Nullable Object> fields,
+            Map<String, WireType> schema,
+            @Nullable WireSettings settings) {
+        Map<String, @Nullable Object> source = Json.object(fields.get("source"));
+        if (source != null && fields.get("op") instanceof String op) {
+            return op.equals("m") ? commit(new SourceBlock(source), fields) : envelope(record, fields, source, schema);
+        }
+        if (fields.containsKey("data_collections")
+                && fields.get("id") instanceof String id
+                && fields.get("status") instanceof String status) {
+            return marker(id, status, fields);
+        }
+        boolean heartbeat =
+                fields.containsKey("ts_ms") && fields.keySet().stream().allMatch(name -> name.startsWith("ts_"));
+        if (heartbeat || (source != null && (fields.containsKey("ddl") || fields.containsKey("tableChanges")))) {
+            return CONTROL;
+        }
+        Map<String, @Nullable Object> restored = Flattened.restore(fields, record.headers(), settings);
+        if (restored != null) {
+            return envelope(record, restored, requireNonNull(Json.object(restored.get("source"))), schema);
+        }
+        return new Message.Unreadable("The record is not a Debezium envelope: it has no op and source. "
+                + "A flattened record needs add.fields with op, source.ts_ms and the log position");
+    }
+
+    private static Message commit(SourceBlock source, Map<String, @Nullable Object> fields) {
+        Long commitMicros = source.eventMicros();
+        // A message outside a transaction bears the connector's clock, which proves nothing about the log.
+        return commitMicros == null || source.transaction(fields.get("transaction")) == null
+                ? CONTROL
+                : new Message.Commit(source.name(), commitMicros);
+    }
+
+    private Message envelope(
+            InputRecord record,
+            Map<String, @Nullable Object> fields,
+            Map<String, @Nullable Object> sourceFields,
+            Map<String, WireType> schema) {
+        SourceBlock source = new SourceBlock(sourceFields);
+        Op op = Op.ofCode(fields.get("op") instanceof String code ? code : null);
+        if (op == null) {
+            return new Message.Unreadable("The record's op is none of c, u, d, r, t and m");
+        }
+        // Old MySQL connectors call a snapshot row a create.
+        boolean observed = op == Op.READ || (op == Op.CREATE && source.isSnapshot());
+        Long sent = record.timestampMillis();
+        Long ingestion = SourceBlock.micros(fields);
+        if (ingestion == null && sent != null && sent > 0 && sent < Micros.END_OF_TIME / 1000) {
+            ingestion = sent * 1000;
+        }
+        Long event = source.eventMicros() == null && observed ? ingestion : source.eventMicros();
+        if (event == null) {
+            return new Message.Unreadable("The record has no commit time: source.ts_ms is missing");
+        }
+        Position position = source.position();
+        if (position == null && !observed) {
+            return new Message.Unreadable(
+                    "The record has no log position: its source has no lsn, file and pos, or commit_lsn");
+        }
+        Map<String, @Nullable Object> row = Json.object(fields.get(op == Op.DELETE ? "before" : "after"));
+        if (row == null && !op.removes()) {
+            return new Message.Unreadable("The record's op is " + op.code() + ", but it has no row in after");
+        }
+        Payloads.Payload key = key(record);
+        Map<String, WireType> types = schema.isEmpty() && row == null ? key.schema() : schema;
+        return new Message.Envelope(
+                observed ? Op.READ : op,
+                observed ? Origin.SNAPSHOT : Origin.LOG,
+                source.name(),
+                source.tableNames(),
+                position,
+                event,
+                ingestion == null ? event : ingestion,
+                observed ? null : source.transaction(fields.get("transaction")),
+                Json.object(key.value()),
+                row == null ? Map.of() : row,
+                types);
+    }
+
+    /** A key in another format is no fault, since the row holds the key too. */
+    private Payloads.Payload key(InputRecord record) {
+        byte[] key = record.key();
+        try {
+            return key == null ? new Payloads.Payload(null, Map.of()) : keys.read(key);
+        } catch (Json.Malformed e) {
+            return new Payloads.Payload(null, Map.of());
+        }
+    }
+
+    private static Message marker(String id, String status, Map<String, @Nullable Object> fields) {
+        Map<String, Long> counts = new LinkedHashMap<>();
+        if (fields.get("data_collections") instanceof List<?> collections) {
+            for (Object each : collections) {
+                if (each instanceof Map<?, ?> table
+                        && table.get("data_collection") instanceof String name
+                        && table.get("event_count") instanceof Long count) {
+                    counts.put(Words.printable(name), count);
+                }
+            }
+        }
+        return new Message.Marker(
+                SourceBlock.transactionId(id), status.equals("END"), SourceBlock.micros(fields), counts);
+    }
+}

@@ -1,0 +1,115 @@
+package dev.stichtag.change;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Rebuilds an envelope from a record that {@code ExtractNewRecordState} flattened, out of its added fields and headers. */
+final class Flattened {
+    private static final Set<String> OF_ENVELOPE = Set.of("op", "ts_ms", "ts_us", "ts_ns");
+    private static final Set<String> OF_SOURCE = Set.of(
+            "version",
+            "connector",
+            "name",
+            "snapshot",
+            "db",
+            "sequence",
+            "schema",
+            "table",
+            "txId",
+            "lsn",
+            "xmin",
+            "server_id",
+            "gtid",
+            "file",
+            "pos",
+            "row",
+            "thread",
+            "query",
+            "change_lsn",
+            "commit_lsn",
+            "event_serial_no");
+    private static final Set<String> NUMBERS = Set.of("ts_ms", "ts_us", "txId", "lsn", "pos", "row", "event_serial_no");
+    private static final String DELETED = "__deleted";
+
+    private final Map<String, @Nullable Object> envelope = new HashMap<>();
+    private final Map<String, @Nullable Object> source = new HashMap<>();
+
+    private Flattened() {}
+
+    /** Returns null if nothing marks the record as flattened. */
+    static @Nullable Map<String, @Nullable Object> restore(
+            Map<String, @Nullable Object> fields, Map<String, String> headers, @Nullable WireSettings settings) {
+        Flattened result = new Flattened();
+        Additions addedHeaders = Additions.of(settings, "add.headers");
+        headers.forEach((name, value) -> result.take(addedHeaders.origin(name), value));
+        Additions addedFields = Additions.of(settings, "add.fields");
+        Map<String, @Nullable Object> row = new LinkedHashMap<>();
+        fields.forEach((name, value) -> {
+            if (!name.equals(DELETED) && !result.take(addedFields.origin(name), value)) {
+                row.put(name, value);
+            }
+        });
+        if (result.source.isEmpty()) {
+            return null;
+        }
+        if (String.valueOf(fields.get(DELETED)).equals("true")) {
+            result.envelope.put("op", Op.DELETE.code());
+        }
+        if (result.envelope.get("op") == null) {
+            throw BadValue.unstorable("is flattened and does not say its op; add op to the transform's add.fields");
+        }
+        result.envelope.put(Op.DELETE.code().equals(result.envelope.get("op")) ? "before" : "after", row);
+        result.envelope.put("source", result.source);
+        return result.envelope;
+    }
+
+    /** Files an added value where it came from. Returns false if it is none. */
+    private boolean take(@Nullable String origin, @Nullable Object value) {
+        if (origin == null) {
+            return false;
+        }
+        if (origin.startsWith("transaction_")) {
+            if (origin.equals("transaction_id") && value != null) {
+                envelope.put("transaction", Map.of("id", value));
+            }
+            return true;
+        }
+        boolean qualified = origin.startsWith("source_");
+        String name = qualified ? origin.substring("source_".length()) : origin;
+        if (!OF_ENVELOPE.contains(name) && !OF_SOURCE.contains(name)) {
+            return false;
+        }
+        Object typed = value instanceof String text && NUMBERS.contains(name) && text.matches("\\d{1,18}")
+                ? Long.valueOf(text)
+                : value;
+        (qualified || !OF_ENVELOPE.contains(name) ? source : envelope).put(name, typed);
+        return true;
+    }
+
+    /** The transform's prefix, and the fields that it renames, as in {@code add.fields=lsn:position}. */
+    private record Additions(String prefix, Map<String, String> origins) {
+        static Additions of(@Nullable WireSettings settings, String setting) {
+            if (settings == null || !settings.isFlattened()) {
+                return new Additions("__", Map.of());
+            }
+            String prefix = settings.flattening(setting + ".prefix", "__");
+            Map<String, String> origins = new HashMap<>();
+            for (String entry : settings.flattening(setting, "").split(",", -1)) {
+                String[] names = entry.strip().replace('.', '_').split(":", -1);
+                origins.put(prefix + names[names.length - 1], names[0]);
+            }
+            return new Additions(prefix, origins);
+        }
+
+        @Nullable
+        String origin(String name) {
+            String declared = origins.get(name);
+            return declared != null
+                    ? declared
+                    : !prefix.isEmpty() && name.startsWith(prefix) ? name.substring(prefix.length()) : null;
+        }
+    }
+}

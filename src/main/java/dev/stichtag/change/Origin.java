@@ -1,0 +1,29 @@
+package dev.stichtag.change;
+
+import java.util.List;
+
+/** How we learned of a version: from the source's log, or by an observation of the row. */
+public enum Origin {
+    LOG("l"),
+    SNAPSHOT("s");
+
+    private static final List<Origin> ALL = List.of(values());
+    private final String code;
+
+    Origin(String code) {
+        this.code = code;
+    }
+
+    public String code() {
+        return code;
+    }
+
+    public static Origin ofCode(String code) {
+        for (Origin origin : ALL) {
+            if (origin.code.equals(code)) {
+                return origin;
+            }
+        }
+        throw new IllegalStateException("The store holds the origin '" + code + "', written by a later release");
+    }
+}

@@ -1,0 +1,87 @@
+package dev.stichtag.change;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** A place in a source's log. Its bytes sort as its numbers do, and their count tells the dialect. */
+public final class Position implements Comparable<Position> {
+    private static final int POSTGRES_BYTES = 8;
+    private static final int MYSQL_BYTES = 16;
+    private static final int LSN_BYTES = 10;
+
+    private final byte[] bytes;
+
+    private Position(byte[] bytes) {
+        this.bytes = bytes;
+    }
+
+    public static Position ofBytes(byte[] bytes) {
+        return new Position(bytes);
+    }
+
+    public static Position postgres(long lsn) {
+        return new Position(ByteBuffer.allocate(POSTGRES_BYTES).putLong(lsn).array());
+    }
+
+    public static Position mysql(int fileNumber, long pos, int row) {
+        return new Position(ByteBuffer.allocate(MYSQL_BYTES)
+                .putInt(fileNumber)
+                .putLong(pos)
+                .putInt(row)
+                .array());
+    }
+
+    /** Takes LSNs as SQL Server's connector prints them: {@code 00000027:00000758:0005}. */
+    public static Position sqlServer(String commitLsn, String changeLsn, int eventSerial) {
+        return new Position(ByteBuffer.allocate(2 * LSN_BYTES + Integer.BYTES)
+                .put(lsn(commitLsn))
+                .put(lsn(changeLsn))
+                .putInt(eventSerial)
+                .array());
+    }
+
+    private static byte[] lsn(String text) {
+        byte[] lsn = HexFormat.of().parseHex(text.replace(":", ""));
+        if (lsn.length != LSN_BYTES) {
+            throw new IllegalArgumentException("An LSN has ten bytes");
+        }
+        return lsn;
+    }
+
+    /** The stored form. Callers must not change it. */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    @Override
+    public int compareTo(Position other) {
+        return Arrays.compareUnsigned(bytes, other.bytes);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Position position && Arrays.equals(bytes, position.bytes);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(bytes);
+    }
+
+    @Override
+    public String toString() {
+        ByteBuffer parts = ByteBuffer.wrap(bytes);
+        return switch (bytes.length) {
+            case POSTGRES_BYTES -> Long.toUnsignedString(parts.getLong());
+            case MYSQL_BYTES -> parts.getInt() + ":" + parts.getLong() + ":" + parts.getInt();
+            default -> lsnText(parts) + "/" + lsnText(parts) + "/" + parts.getInt();
+        };
+    }
+
+    private static String lsnText(ByteBuffer parts) {
+        return String.format(Locale.ROOT, "%08x:%08x:%04x", parts.getInt(), parts.getInt(), parts.getShort());
+    }
+}

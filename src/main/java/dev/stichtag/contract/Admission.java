@@ -1,0 +1,221 @@
+package dev.stichtag.contract;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Message;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Values;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.change.WireValues;
+import dev.stichtag.change.Words;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Checks one change against one contract version, and reads its values. */
+final class Admission {
+    private static final String ROUTER_KEY_PREFIX = "__dbz__";
+
+    private final Contract contract;
+    private final Message.Envelope envelope;
+    private final WireSettings settings;
+    private final Map<String, @Nullable String> values = new LinkedHashMap<>(32);
+    private Set<String> unavailable = Set.of();
+    private @Nullable Cause cause;
+    private String detail = "";
+
+    private Admission(Contract contract, Message.Envelope envelope, WireSettings settings) {
+        this.contract = contract;
+        this.envelope = envelope;
+        this.settings = settings;
+    }
+
+    static Verdict judge(Contract contract, Message.Envelope envelope, WireSettings settings) {
+        return new Admission(contract, envelope, settings).judge();
+    }
+
+    private Verdict judge() {
+        if (envelope.op() == Op.TRUNCATE) {
+            return new Verdict.Admitted(contract, change(Keys.TABLE), List.of());
+        }
+        boolean keyed = checkKeyColumns();
+        List<String> undeclared = List.of();
+        if (envelope.op() == Op.DELETE) {
+            readKey(keyed ? requireNonNull(envelope.key()) : envelope.row());
+        } else {
+            undeclared = readRow();
+        }
+        String key = key();
+        if (cause != null) {
+            return new Verdict.Rejected(cause, detail, key == null ? null : change(key));
+        }
+        return new Verdict.Admitted(contract, change(requireNonNull(key)), undeclared);
+    }
+
+    /** Returns whether the record's key is the table's. */
+    private boolean checkKeyColumns() {
+        Map<String, @Nullable Object> key = envelope.key();
+        if (key == null) {
+            return false;
+        }
+        int parts = 0;
+        for (String name : key.keySet()) {
+            parts += name.startsWith(ROUTER_KEY_PREFIX) ? 0 : 1;
+        }
+        boolean same = parts == contract.key().size();
+        for (Column column : contract.key()) {
+            same &= nameIn(key, column) != null;
+        }
+        if (!same && settings.get("message.key.columns", "").isEmpty()) {
+            fail(
+                    Cause.KEY_CHANGED,
+                    "The record's key is " + Words.printable(key.keySet().toString()) + ", and the contract's is "
+                            + contract.key().stream().map(Column::sourceName).toList());
+        }
+        return same;
+    }
+
+    private void readKey(Map<String, @Nullable Object> fields) {
+        for (Column column : contract.key()) {
+            String name = nameIn(fields, column);
+            if (name != null) {
+                read(column, name, fields.get(name));
+            }
+        }
+    }
+
+    private List<String> readRow() {
+        Map<String, @Nullable Object> row = envelope.row();
+        List<String> declared = new ArrayList<>(row.size());
+        for (Column column : contract.columns()) {
+            String name = nameIn(row, column);
+            if (name == null) {
+                fail(Cause.COLUMN_GONE, "The column " + column.sourceName() + " is gone or renamed");
+            } else {
+                declared.add(name);
+                read(column, name, row.get(name));
+                checkRules(column);
+            }
+        }
+        if (declared.size() == row.size()) {
+            return List.of();
+        }
+        List<String> undeclared =
+                row.keySet().stream().filter(name -> !declared.contains(name)).toList();
+        undeclared.forEach(name -> keep(name, row.get(name)));
+        return undeclared;
+    }
+
+    private void read(Column column, String name, @Nullable Object value) {
+        try {
+            if (settings.isUnavailable(value)) {
+                markUnavailable(column.slot());
+            } else {
+                values.put(
+                        column.slot(),
+                        value == null
+                                ? null
+                                : WireValues.read(
+                                        column.type(), value, envelope.schema().get(name), settings));
+            }
+        } catch (BadValue e) {
+            fail(
+                    e.isRetyped() ? Cause.COLUMN_RETYPED : Cause.UNSTORABLE,
+                    "The value of " + column.name() + ", declared as " + column.type() + ", " + e.reason());
+        }
+    }
+
+    private void keep(String name, @Nullable Object value) {
+        try {
+            Values.requireStorable(name);
+            Values.requireStorable(value);
+            if (settings.isUnavailable(value)) {
+                markUnavailable(Undeclared.slot(name));
+            } else {
+                values.put(
+                        Undeclared.slot(name),
+                        Undeclared.keep(value, envelope.schema().get(name), settings));
+            }
+        } catch (BadValue e) {
+            fail(Cause.UNSTORABLE, "The value of " + Words.printable(name) + " " + e.reason());
+        }
+    }
+
+    private void markUnavailable(String slot) {
+        unavailable = new TreeSet<>(unavailable);
+        unavailable.add(slot);
+    }
+
+    private void checkRules(Column column) {
+        String value = values.get(column.slot());
+        if (value == null) {
+            if (column.required()
+                    && values.containsKey(column.slot())
+                    && !contract.key().contains(column)) {
+                fail(Cause.RULE, column.name() + " must not be null");
+            }
+            return;
+        }
+        for (Rule rule : column.rules()) {
+            if (!rule.holds().test(value)) {
+                fail(Cause.RULE, column.name() + " must be " + rule.text());
+            }
+        }
+    }
+
+    private @Nullable String key() {
+        List<String> parts = new ArrayList<>(contract.key().size());
+        for (Column column : contract.key()) {
+            String value = values.get(column.slot());
+            if (value == null) {
+                fail(Cause.NO_KEY, "The change has no value for the key column " + column.name());
+                return null;
+            }
+            parts.add(Values.keyPart(column.type(), value));
+        }
+        String key = Keys.join(parts);
+        if (!Keys.fits(key)) {
+            fail(Cause.UNSTORABLE, "The key is longer than " + Keys.MAX_BYTES + " bytes");
+            return null;
+        }
+        return key;
+    }
+
+    /** The first fault stands, unless a later one is the whole table's. */
+    private void fail(Cause found, String why) {
+        if (cause == null || (found.breaksTable() && !cause.breaksTable())) {
+            cause = found;
+            detail = why;
+        }
+    }
+
+    private Change change(String key) {
+        return new Change(
+                key,
+                envelope.op(),
+                envelope.origin(),
+                envelope.position(),
+                envelope.eventMicros(),
+                envelope.ingestionMicros(),
+                envelope.transaction(),
+                values,
+                unavailable);
+    }
+
+    private static @Nullable String nameIn(Map<String, @Nullable Object> fields, Column column) {
+        if (fields.containsKey(column.sourceName())) {
+            return column.sourceName();
+        }
+        return fields.keySet().stream()
+                .filter(column.sourceName()::equalsIgnoreCase)
+                .findFirst()
+                .orElse(null);
+    }
+}

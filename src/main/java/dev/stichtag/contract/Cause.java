@@ -1,0 +1,26 @@
+package dev.stichtag.contract;
+
+/** Why a record is in the quarantine. */
+public enum Cause {
+    UNREADABLE(false),
+    NO_KEY(false),
+    RULE(false),
+    UNSTORABLE(false),
+    CONFLICT(false),
+    COLUMN_GONE(true),
+    COLUMN_RETYPED(true),
+    KEY_CHANGED(true),
+    AMBIGUOUS_VERSION(true),
+    POSITION_RESET(true);
+
+    private final boolean breaks;
+
+    Cause(boolean breaks) {
+        this.breaks = breaks;
+    }
+
+    /** Whether the fault is the whole table's, so that its watermark must hold. */
+    public boolean breaksTable() {
+        return breaks;
+    }
+}

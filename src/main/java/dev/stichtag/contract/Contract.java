@@ -1,0 +1,135 @@
+package dev.stichtag.contract;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Digest;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.Values;
+import dev.stichtag.yaml.Place;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One version of one table's contract. */
+public final class Contract {
+    private final Heading heading;
+    private final List<Column> columns;
+    private final List<Column> key;
+    private final Map<String, Column> byName = new LinkedHashMap<>();
+    private final Map<String, Integer> indexes = new HashMap<>();
+
+    /**
+     * What a contract says of its table as a whole.
+     *
+     * @param sinceMicros the event time from which this version, and no earlier one, admits changes
+     */
+    public record Heading(
+            String source,
+            Dialect dialect,
+            String table,
+            String physicalName,
+            VersionNumber version,
+            @Nullable Long sinceMicros,
+            Place place) {}
+
+    Contract(Heading heading, List<Column> columns, List<Column> key) {
+        this.heading = heading;
+        this.columns = List.copyOf(columns);
+        this.key = List.copyOf(key);
+        for (Column column : columns) {
+            indexes.put(column.name(), byName.size());
+            byName.put(column.name(), column);
+        }
+    }
+
+    public Heading heading() {
+        return heading;
+    }
+
+    public String table() {
+        return heading.table();
+    }
+
+    public VersionNumber version() {
+        return heading.version();
+    }
+
+    public List<Column> columns() {
+        return columns;
+    }
+
+    public List<Column> key() {
+        return key;
+    }
+
+    /** Finds a column in any letter case. */
+    public @Nullable Column column(String name) {
+        return Spelling.lookUp(byName, name);
+    }
+
+    public Set<String> columnNames() {
+        return byName.keySet();
+    }
+
+    public int indexOf(String columnName) {
+        return requireNonNull(indexes.get(columnName), columnName);
+    }
+
+    /** Changes whenever the contract would admit or read anything differently, and not with its comments or layout. */
+    public String fingerprint() {
+        List<Object> parts = new ArrayList<>(List.of(
+                heading.physicalName(),
+                String.valueOf(heading.sinceMicros()),
+                key.stream().map(Column::name).toList()));
+        columns.stream()
+                .sorted(Comparator.comparing(Column::name))
+                .forEach(column -> parts.add(List.of(
+                        column.name(),
+                        column.sourceName(),
+                        column.slot(),
+                        column.type().toString(),
+                        column.required(),
+                        column.rules().stream().map(Rule::text).sorted().toList(),
+                        column.conversion() == null
+                                ? ""
+                                : column.conversion().factor() + " "
+                                        + column.conversion().replacements())));
+        return Digest.hex(Json.write(parts));
+    }
+
+    /** Reads the parts of a key or an entity as a user spelled them, and returns its text. */
+    public static String keyOf(List<Column> columns, List<String> parts) {
+        if (parts.size() != columns.size()) {
+            throw Refusal.invalid(
+                    "invalid_key",
+                    "one value for each of "
+                            + columns.stream().map(Column::name).toList(),
+                    parts.size() + " values",
+                    "Join the parts with commas, and write a comma inside a part as %2C.");
+        }
+        List<String> canonical = new ArrayList<>();
+        for (int i = 0; i < parts.size(); i++) {
+            Column column = columns.get(i);
+            try {
+                canonical.add(Values.keyPart(column.type(), Values.parse(column.type(), parts.get(i))));
+            } catch (BadValue e) {
+                throw Refusal.invalid(
+                        "invalid_key",
+                        "a value of type " + column.type() + " for " + column.name(),
+                        Refusal.quote(parts.get(i)) + ", which " + e.reason(),
+                        "Correct the value.");
+            }
+        }
+        return Keys.join(canonical);
+    }
+}

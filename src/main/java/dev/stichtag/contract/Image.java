@@ -1,0 +1,156 @@
+package dev.stichtag.contract;
+
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Values;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A row's values in the shape of one contract version, by column index. */
+public final class Image {
+    private final Contract contract;
+    private final @Nullable String[] values;
+    private final State[] states;
+
+    private enum State {
+        KNOWN,
+        /** The connector left it out: it is what it was in the version before. */
+        UNCHANGED,
+        UNKNOWN
+    }
+
+    private Image(Contract contract, @Nullable String[] values, State[] states) {
+        this.contract = contract;
+        this.values = values;
+        this.states = states;
+    }
+
+    /** Reads a change that any version of the contract admitted. */
+    public static Image of(Contract contract, Change change) {
+        int count = contract.columns().size();
+        Image image = new Image(contract, new String[count], new State[count]);
+        for (int i = 0; i < count; i++) {
+            try {
+                image.states[i] = image.read(i, contract.columns().get(i), change);
+            } catch (BadValue e) {
+                image.values[i] = null;
+                image.states[i] = State.UNKNOWN;
+            }
+        }
+        return image;
+    }
+
+    private State read(int index, Column column, Change change) {
+        String stored = change.values().get(column.slot());
+        if (stored != null || change.values().containsKey(column.slot())) {
+            values[index] = stored != null && column.isRetyped() ? Values.parse(column.type(), stored) : stored;
+            return State.KNOWN;
+        }
+        String undeclared = Undeclared.slot(column.sourceName());
+        if (change.unavailable().contains(column.slot()) || change.unavailable().contains(undeclared)) {
+            return State.UNCHANGED;
+        }
+        State earlier = column.previous() == null ? State.UNKNOWN : read(index, column.previous(), change);
+        String old = values[index];
+        if (old != null) {
+            values[index] = Values.parse(
+                    column.type(),
+                    column.conversion() == null ? old : column.conversion().apply(old));
+        }
+        if (earlier != State.UNKNOWN || !change.values().containsKey(undeclared)) {
+            return earlier;
+        }
+        values[index] = Undeclared.read(
+                column.type(),
+                change.values().get(undeclared),
+                contract.heading().dialect());
+        return State.KNOWN;
+    }
+
+    /** This image with its unchanged columns filled from the version before, or left unknown. */
+    public Image after(@Nullable Image before) {
+        if (!Arrays.asList(states).contains(State.UNCHANGED)) {
+            return this;
+        }
+        Image filled = new Image(contract, values.clone(), states.clone());
+        for (int i = 0; i < states.length; i++) {
+            if (states[i] == State.UNCHANGED) {
+                filled.values[i] = before == null ? null : before.values[i];
+                filled.states[i] = before == null ? State.UNKNOWN : before.states[i];
+            }
+        }
+        return filled;
+    }
+
+    public @Nullable String value(int index) {
+        return values[index];
+    }
+
+    public boolean isKnown(int index) {
+        return states[index] == State.KNOWN;
+    }
+
+    /** Whether the column's value depends on the version before. */
+    public boolean isUnchanged(int index) {
+        return states[index] == State.UNCHANGED;
+    }
+
+    public List<String> unknownColumns() {
+        return IntStream.range(0, states.length)
+                .filter(i -> !isKnown(i))
+                .mapToObj(i -> contract.columns().get(i).name())
+                .toList();
+    }
+
+    /** Whether a column that both images know has another value. */
+    public boolean differsFrom(Image other) {
+        for (int i = 0; i < values.length; i++) {
+            if (isKnown(i) && other.isKnown(i) && !Objects.equals(values[i], other.values[i])) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The text of the entity that these columns name, or null if one of them is null. */
+    public @Nullable String entity(int[] columns) {
+        List<String> parts = new ArrayList<>(columns.length);
+        for (int index : columns) {
+            String value = values[index];
+            if (value == null) {
+                return null;
+            }
+            parts.add(Values.keyPart(contract.columns().get(index).type(), value));
+        }
+        return Keys.join(parts);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Image image
+                && Arrays.equals(values, image.values)
+                && Arrays.equals(states, image.states);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(values);
+    }
+
+    /** The row as answers give it. */
+    public Map<String, @Nullable Object> toJson() {
+        Map<String, @Nullable Object> json = new LinkedHashMap<>();
+        for (int i = 0; i < values.length; i++) {
+            Column column = contract.columns().get(i);
+            json.put(column.name(), Values.toJson(column.type(), values[i]));
+        }
+        return json;
+    }
+}

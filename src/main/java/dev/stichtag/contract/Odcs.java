@@ -1,0 +1,148 @@
+package dev.stichtag.contract;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Values;
+import dev.stichtag.change.Words;
+import dev.stichtag.yaml.Yaml;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads contracts from files of the Open Data Contract Standard, version 3, and joins each table's versions. */
+public final class Odcs {
+    static final int MAX_COLUMNS = 1600;
+
+    private final Map<String, SortedMap<VersionNumber, Draft>> drafts = new LinkedHashMap<>();
+
+    private record Draft(Contract.Heading heading, Yaml object) {}
+
+    /** Adds the tables of one file. */
+    public void read(Yaml file, String source, Dialect dialect) {
+        String kind = file.get("kind").required("DataContract");
+        if (kind != null && !kind.equalsIgnoreCase("DataContract")) {
+            file.get("kind").reject("The kind is " + Refusal.quote(kind), "Write 'kind: DataContract'.");
+        }
+        String standard = file.get("apiVersion").required("v3.1.0");
+        if (standard != null && !standard.matches("[vV]?3(\\..*)?")) {
+            file.get("apiVersion")
+                    .reject(
+                            "Only version 3 of the standard is read, and this is " + Refusal.quote(standard),
+                            "Write the contract for 'apiVersion: v3.1.0'.");
+        }
+        VersionNumber version = version(file.get("version"));
+        Long since = since(custom(file, "since"));
+        if (file.get("schema").items().isEmpty()) {
+            file.get("schema")
+                    .reject("The contract describes no table", "Add 'schema:' with a table and its properties.");
+        }
+        for (Yaml object : file.get("schema").items()) {
+            String name = object.get("name").required("payments");
+            String physicalName = object.get("physicalName").required("public." + (name == null ? "payments" : name));
+            if (name != null && isName(object.get("name"), name)) {
+                add(new Draft(
+                        new Contract.Heading(
+                                source,
+                                dialect,
+                                name,
+                                physicalName == null ? name : physicalName,
+                                version,
+                                since,
+                                object.place()),
+                        object));
+            }
+        }
+    }
+
+    private void add(Draft draft) {
+        Contract.Heading heading = draft.heading;
+        SortedMap<VersionNumber, Draft> versions =
+                drafts.computeIfAbsent(Words.lower(heading.table()), name -> new TreeMap<>());
+        Draft other =
+                versions.isEmpty() ? null : versions.getOrDefault(heading.version(), versions.get(versions.firstKey()));
+        if (other != null && !other.heading.source().equals(heading.source())) {
+            draft.object.reject(
+                    "The table name " + heading.table() + " is taken by " + other.heading.place(),
+                    "Give one of them another 'name'; 'physicalName' may stay.");
+        } else if (other != null && other.heading.version().equals(heading.version())) {
+            draft.object.reject(
+                    "Version " + heading.version() + " of " + heading.table() + " is also in " + other.heading.place(),
+                    "Raise the 'version' of the newer file.");
+        } else {
+            versions.put(heading.version(), draft);
+        }
+    }
+
+    /** The tables read so far, by name. */
+    public Map<String, Table> tables() {
+        Map<String, Table> tables = new TreeMap<>();
+        Map<String, Draft> byPhysicalName = new HashMap<>();
+        for (SortedMap<VersionNumber, Draft> versions : drafts.values()) {
+            List<Contract> contracts = new ArrayList<>();
+            versions.values().forEach(draft -> contracts.add(Properties.read(draft.heading, draft.object, contracts)));
+            Draft newest = requireNonNull(versions.get(versions.lastKey()));
+            Draft other =
+                    byPhysicalName.putIfAbsent(newest.heading.source() + " " + newest.heading.physicalName(), newest);
+            if (other != null) {
+                newest.object
+                        .get("physicalName")
+                        .reject(
+                                newest.heading.physicalName() + " already has the contract " + other.heading.place(),
+                                "Use the same 'name' for all versions of a table.");
+            }
+            tables.put(newest.heading.table(), new Table(contracts));
+        }
+        return tables;
+    }
+
+    private static VersionNumber version(Yaml node) {
+        String text = node.required("1.0.0");
+        VersionNumber version = text == null ? null : VersionNumber.parse(text);
+        if (text != null && version == null) {
+            node.reject("The version " + Refusal.quote(text) + " is not three numbers", "Write it like 1.0.0.");
+        }
+        return version == null ? new VersionNumber(0, 0, 0) : version;
+    }
+
+    private static @Nullable Long since(Yaml node) {
+        String text = node.text();
+        try {
+            return text == null ? null : Micros.of(Instant.parse(Values.parse(ColumnType.INSTANT, text)));
+        } catch (BadValue | DateTimeException e) {
+            node.reject("'since' is not an instant", "Write the time of the migration like 2026-03-01T04:00:00Z.");
+            return null;
+        }
+    }
+
+    static boolean isName(Yaml node, String name) {
+        if (name.length() > 128 || name.startsWith("+") || !name.equals(Words.printable(name))) {
+            node.reject(
+                    "The name " + Refusal.quote(name) + " cannot be used",
+                    "Use at most 128 printable characters, and no leading +.");
+            return false;
+        }
+        return true;
+    }
+
+    /** The value of one of the standard's {@code customProperties}. */
+    static Yaml custom(Yaml owner, String property) {
+        for (Yaml entry : owner.get("customProperties").items()) {
+            if (property.equalsIgnoreCase(entry.get("property").text())) {
+                return entry.get("value");
+            }
+        }
+        return owner.absent(property);
+    }
+}

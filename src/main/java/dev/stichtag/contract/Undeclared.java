@@ -1,0 +1,62 @@
+package dev.stichtag.contract;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.change.WireType;
+import dev.stichtag.change.WireValues;
+import dev.stichtag.change.Words;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column that its contract does not declare has no known type. So history keeps it as it arrived, with all that is
+ * needed to read it once a later version declares it.
+ */
+final class Undeclared {
+    private Undeclared() {}
+
+    static String slot(String sourceName) {
+        return "+" + Words.lower(sourceName);
+    }
+
+    static @Nullable String keep(@Nullable Object value, @Nullable WireType schema, WireSettings settings) {
+        if (value == null) {
+            return null;
+        }
+        Map<String, Object> kept = new TreeMap<>(Map.of("value", value));
+        if (schema != null) {
+            kept.put("schema", schema.toJson());
+        }
+        for (String mode : WireSettings.MODES.keySet()) {
+            if (!settings.get(mode, "").isEmpty()) {
+                kept.put(mode, settings.get(mode, ""));
+            }
+        }
+        return Json.write(kept);
+    }
+
+    static @Nullable String read(ColumnType type, @Nullable String stored, Dialect dialect) {
+        if (stored == null) {
+            return null;
+        }
+        Map<String, @Nullable Object> kept = requireNonNull(Json.object(Json.parse(stored)));
+        Map<String, @Nullable Object> schema = Json.object(kept.get("schema"));
+        Map<String, String> modes = new HashMap<>();
+        for (String mode : WireSettings.MODES.keySet()) {
+            if (kept.get(mode) instanceof String value) {
+                modes.put(mode, value);
+            }
+        }
+        return WireValues.read(
+                type,
+                requireNonNull(kept.get("value")),
+                schema == null ? null : WireType.of(schema),
+                new WireSettings(dialect, modes));
+    }
+}

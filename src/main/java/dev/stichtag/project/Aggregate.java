@@ -1,0 +1,37 @@
+package dev.stichtag.project;
+
+import dev.stichtag.change.Words;
+import org.jspecify.annotations.Nullable;
+
+/** How a feature makes one value of an entity's rows or changes. */
+public enum Aggregate {
+    /** No aggregate: an expression over the entity's one row. */
+    ROW,
+    COUNT,
+    COUNT_DISTINCT,
+    SUM,
+    AVG,
+    MIN,
+    MAX,
+    STDDEV,
+    FIRST,
+    LAST,
+    PERCENTILE;
+
+    /** Whether the value follows from a running count and sum. */
+    public boolean isAdditive() {
+        return this == COUNT || this == SUM || this == AVG;
+    }
+
+    public boolean needsNumbers() {
+        return this == SUM || this == AVG || this == STDDEV || this == PERCENTILE;
+    }
+
+    static @Nullable Aggregate named(String function) {
+        return switch (function) {
+            case "count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile" ->
+                Words.parse(Aggregate.class, function);
+            default -> null;
+        };
+    }
+}

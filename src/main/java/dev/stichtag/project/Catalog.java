@@ -1,0 +1,103 @@
+package dev.stichtag.project;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Odcs;
+import dev.stichtag.contract.Table;
+import dev.stichtag.yaml.Mistakes;
+import dev.stichtag.yaml.Place;
+import dev.stichtag.yaml.Yaml;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The contracts and views of a project, with the files that they came from. It holds no address or secret, so the store
+ * records it whole and can answer with it long after the files have changed.
+ *
+ * @param files text by path: {@code contracts/<source>/…} and {@code features/<view>.yaml}
+ */
+public record Catalog(
+        Map<String, Dialect> dialects,
+        SortedMap<String, String> files,
+        Map<String, Table> tables,
+        Map<String, View> views) {
+    public static final String CONTRACTS = "contracts";
+    static final String FEATURES = "features";
+
+    public static Catalog read(Map<String, Dialect> dialects, SortedMap<String, String> files, Mistakes mistakes) {
+        Odcs odcs = new Odcs();
+        boolean allTablesKnown = true;
+        for (Map.Entry<String, String> file :
+                files.subMap(CONTRACTS + "/", CONTRACTS + "0").entrySet()) {
+            Yaml yaml = Yaml.parse(file.getKey(), file.getValue(), mistakes);
+            String[] path = file.getKey().split("/", -1);
+            String source = dialects.keySet().stream()
+                    .filter(name -> path.length > 2 && name.equalsIgnoreCase(path[1]))
+                    .findFirst()
+                    .orElse(null);
+            if (source == null && !dialects.isEmpty()) {
+                mistakes.add(
+                        new Place(file.getKey(), 1),
+                        "The contract is not in the folder of a source",
+                        "Move it to contracts/<source>/. " + Spelling.suggest(path[1], dialects.keySet()));
+            }
+            if (yaml != null) {
+                odcs.read(
+                        yaml,
+                        source == null ? path[1] : source,
+                        dialects.getOrDefault(source == null ? "" : source, Dialect.POSTGRES));
+            }
+            allTablesKnown &= yaml != null;
+        }
+        Map<String, Table> tables = odcs.tables();
+        Map<String, View> views = new TreeMap<>();
+        for (Map.Entry<String, String> file : files.tailMap(FEATURES + "/").entrySet()) {
+            String name = file.getKey()
+                    .substring(file.getKey().lastIndexOf('/') + 1, file.getKey().lastIndexOf('.'));
+            Yaml yaml = Yaml.parse(file.getKey(), file.getValue(), mistakes);
+            View view = yaml == null ? null : Views.read(name, yaml, tables, allTablesKnown, mistakes);
+            if (view != null && views.put(name, view) != null) {
+                mistakes.add(
+                        new Place(file.getKey(), 1),
+                        "Two files define the view " + name,
+                        "A view is named by its file. Rename one.");
+            }
+        }
+        return new Catalog(dialects, files, tables, views);
+    }
+
+    /** Reads what {@link #toJson} wrote. */
+    public static Catalog fromJson(String json) {
+        Map<String, @Nullable Object> stored = requireNonNull(Json.object(Json.parse(json)));
+        Map<String, Dialect> dialects = new TreeMap<>();
+        requireNonNull(Json.object(stored.get("dialects")))
+                .forEach((source, word) -> dialects.put(source, Words.parse(Dialect.class, String.valueOf(word))));
+        SortedMap<String, String> files = new TreeMap<>();
+        requireNonNull(Json.object(stored.get("files"))).forEach((path, text) -> files.put(path, String.valueOf(text)));
+        Mistakes mistakes = new Mistakes();
+        Catalog catalog = read(dialects, files, mistakes);
+        mistakes.throwIfAny();
+        return catalog;
+    }
+
+    public String toJson() {
+        Map<String, String> words = new TreeMap<>();
+        dialects.forEach((source, dialect) -> words.put(source, Words.of(dialect)));
+        return Json.write(new TreeMap<>(Map.of("dialects", words, "files", files)));
+    }
+
+    public Table table(String name) {
+        Table table = Spelling.lookUp(tables, name);
+        if (table == null) {
+            throw Refusal.unknown("table", name, tables.keySet());
+        }
+        return table;
+    }
+}

@@ -1,0 +1,35 @@
+package dev.stichtag.project;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.yaml.Place;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * A user's expression, rewritten token by token from listed words only. Columns appear as quoted names: {@code
+ * "amount"}, {@code "before.amount"}, {@code "$op"} and {@code "$superseded"}.
+ *
+ * @param withoutClockWords the same, with texts such as 'now' made unreadable as times. If PostgreSQL rejects only
+ *     this one, the expression reads the clock
+ * @param columns names of the table's columns that it reads, before or after a change
+ * @param identity the same, with slots for names, so that it outlasts the rename of a column
+ * @param scale the most decimal places that its value can have, or {@link ColumnType#ANY} if there is no telling
+ */
+public record Expression(
+        String sql, String withoutClockWords, Set<String> columns, String identity, int scale, Place place) {
+    public static final String OP = "$op";
+    public static final String SUPERSEDED = "$superseded";
+    public static final String BEFORE = "before.";
+
+    Expression and(Expression other) {
+        Set<String> both = new TreeSet<>(columns);
+        both.addAll(other.columns);
+        return new Expression(
+                "(" + sql + ") AND (" + other.sql + ")",
+                "(" + withoutClockWords + ") AND (" + other.withoutClockWords + ")",
+                both,
+                identity + " & " + other.identity,
+                ColumnType.ANY,
+                other.place);
+    }
+}

@@ -1,0 +1,238 @@
+package dev.stichtag.project;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.contract.Column;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.yaml.Place;
+import dev.stichtag.yaml.Yaml;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one feature. Settings that it lacks come from its view. */
+final class FeatureReader {
+    static final List<String> SHARED_KEYS = List.of("where", "over", "time", "zone", "deletes", "grace", "late");
+
+    private static final Duration HOUR = Duration.ofHours(1);
+    private static final Duration DAY = Duration.ofDays(1);
+
+    private final Yaml own;
+    private final Yaml view;
+    private final Rewriter.Scope scope;
+
+    FeatureReader(Yaml entry, Yaml view, Contract contract) {
+        this.view = view;
+        own = entry.isScalar() ? entry.absent(entry.name()) : entry;
+        scope = new Rewriter.Scope(
+                contract,
+                setting("over").choice(Feature.Over.ROWS),
+                setting("deletes").choice(Feature.Deletes.REMOVE));
+    }
+
+    /** Returns null if the feature has no usable value. */
+    @Nullable
+    Feature read(Yaml entry, boolean keyed) {
+        Names.check(entry, entry.name(), "feature");
+        own.allowOnly(
+                Stream.concat(SHARED_KEYS.stream(), Stream.of("value", "sliding", "tumbling", "read", "description"))
+                        .toArray(String[]::new));
+        Yaml valueNode = entry.isScalar() ? entry : own.get("value");
+        Feature.Value value = value(valueNode);
+        Expression shared = condition(view.get("where"));
+        Expression where = condition(own.get("where"));
+        Column time = time();
+        Window window = window();
+        ZoneId zone = zone(time, window);
+        if (window != null
+                && scope.over() == Feature.Over.ROWS
+                && !setting("time").isPresent()) {
+            own.get("sliding")
+                    .or(own.get("tumbling"))
+                    .reject(
+                            "A window over rows needs to know where a row lies in time",
+                            "Add 'time:' with a timestamp column, or 'over: changes' to go by commit time.");
+        }
+        if (scope.over() == Feature.Over.CHANGES && own.get("deletes").isPresent()) {
+            own.get("deletes")
+                    .reject("'deletes' has no meaning over changes", "Remove it. A delete is a change with op = 'd'.");
+        }
+        if (value != null
+                && value.aggregate() == Aggregate.ROW
+                && (!keyed || window != null || scope.over() == Feature.Over.CHANGES)) {
+            valueNode.reject(
+                    "This value needs an aggregate, since it covers more than one row",
+                    "Wrap it in count, sum, avg, min, max, stddev, first, last or percentile"
+                            + (keyed ? "." : ", or make the table's key the entity."));
+        }
+        Expression filter = shared == null ? where : where == null ? shared : shared.and(where);
+        return value == null
+                ? null
+                : new Feature(
+                        entry.name(), value, filter, scope.over(), scope.deletes(), time, zone, window, entry.place());
+    }
+
+    private Yaml setting(String key) {
+        return own.get(key).or(view.get(key));
+    }
+
+    private Feature.@Nullable Value value(Yaml node) {
+        String text = node.required("sum(amount)");
+        try {
+            return text == null ? null : value(Token.split(text), node.place());
+        } catch (BadExpression e) {
+            e.reportAt(node);
+            return null;
+        }
+    }
+
+    private Feature.Value value(List<Token> tokens, Place place) {
+        Aggregate aggregate = isOneCall(tokens) ? Aggregate.named(tokens.get(0).word()) : null;
+        if (aggregate == null) {
+            return new Feature.Value(Aggregate.ROW, Rewriter.rewrite(tokens, scope, place), null);
+        }
+        List<Token> inner = tokens.subList(2, tokens.size() - 1);
+        int size = inner.size();
+        if (aggregate == Aggregate.COUNT && size == 1 && inner.get(0).is("*")) {
+            return new Feature.Value(aggregate, null, null);
+        }
+        if (size > 0 && inner.get(0).is("distinct")) {
+            if (aggregate != Aggregate.COUNT) {
+                throw new BadExpression("Only count takes distinct", "Remove 'distinct'.");
+            }
+            return new Feature.Value(
+                    Aggregate.COUNT_DISTINCT, Rewriter.rewrite(inner.subList(1, size), scope, place), null);
+        }
+        if (aggregate != Aggregate.PERCENTILE) {
+            return new Feature.Value(aggregate, Rewriter.rewrite(inner, scope, place), null);
+        }
+        BigDecimal fraction =
+                size > 2 && inner.get(size - 2).is(",") && inner.get(size - 1).kind() == Token.Kind.NUMBER
+                        ? new BigDecimal(inner.get(size - 1).text())
+                        : null;
+        if (fraction == null || fraction.compareTo(BigDecimal.ONE) > 0) {
+            throw new BadExpression(
+                    "A percentile needs a fraction from 0 to 1", "Write it like percentile(amount, 0.95).");
+        }
+        return new Feature.Value(
+                aggregate, Rewriter.rewrite(inner.subList(0, size - 2), scope, place), fraction.stripTrailingZeros());
+    }
+
+    private static boolean isOneCall(List<Token> tokens) {
+        if (tokens.size() < 3 || !tokens.get(1).is("(")) {
+            return false;
+        }
+        int depth = 0;
+        for (int i = 1; i < tokens.size(); i++) {
+            depth += tokens.get(i).nesting();
+            if (depth == 0) {
+                return i == tokens.size() - 1;
+            }
+        }
+        return false;
+    }
+
+    private @Nullable Expression condition(Yaml node) {
+        String text = node.text();
+        try {
+            return text == null ? null : Rewriter.rewrite(Token.split(text), scope, node.place());
+        } catch (BadExpression e) {
+            e.reportAt(node);
+            return null;
+        }
+    }
+
+    private @Nullable Column time() {
+        Yaml node = setting("time");
+        Column column = Views.column(node, scope.contract());
+        if (column != null && !column.type().isMoment()) {
+            node.reject(
+                    column.name() + " is " + column.type() + ", and cannot place a row in time",
+                    Spelling.suggest(
+                            "",
+                            scope.contract().columns().stream()
+                                    .filter(other -> other.type().isMoment())
+                                    .map(Column::name)
+                                    .toList()));
+            return null;
+        }
+        return column;
+    }
+
+    private ZoneId zone(@Nullable Column time, @Nullable Window window) {
+        Yaml node = setting("zone");
+        String text = node.text();
+        if (text == null) {
+            if (time != null && window != null && time.type().kind() != ColumnType.Kind.INSTANT) {
+                setting("time")
+                        .reject(
+                                time.name() + " has no time zone",
+                                "Say in which zone the source writes it, such as 'zone: UTC'.");
+            }
+            return ZoneId.of("UTC");
+        }
+        // PostgreSQL reads abbreviations and offsets otherwise than people mean them.
+        List<String> zones = ZoneId.getAvailableZoneIds().stream()
+                .filter(id -> id.contains("/") || id.equals("UTC"))
+                .toList();
+        String zone = zones.stream()
+                .filter(text.strip()::equalsIgnoreCase)
+                .findFirst()
+                .orElse(null);
+        if (zone == null) {
+            String meant = Spelling.nearest(text, zones);
+            node.reject(
+                    "Unknown zone " + Refusal.quote(text),
+                    meant == null ? "Use UTC or a region, such as Europe/Berlin." : "Did you mean '" + meant + "'?");
+        }
+        return ZoneId.of(zone == null ? "UTC" : zone);
+    }
+
+    private @Nullable Window window() {
+        Yaml sliding = own.get("sliding");
+        Yaml tumbling = own.get("tumbling");
+        Duration grace = Durations.fixed(setting("grace"));
+        Window.Late late = setting("late").choice(Window.Late.REVISE);
+        if (!tumbling.isPresent()) {
+            Stream.of("read", "grace", "late")
+                    .map(own::get)
+                    .filter(Yaml::isPresent)
+                    .forEach(node -> node.reject(
+                            "'" + node.name() + "' belongs to a tumbling window", "Remove it, or add 'tumbling: 1d'."));
+            Duration length = Durations.fixed(sliding);
+            if (length != null && length.isZero()) {
+                sliding.reject("The window is empty", "Give it a length above 0.");
+            }
+            return length == null ? null : new Window.Sliding(length);
+        }
+        if (sliding.isPresent()) {
+            sliding.reject("A feature has one window", "Keep either 'sliding' or 'tumbling'.");
+        }
+        Window.Read read = own.get("read").choice(Window.Read.CURRENT);
+        Durations.Length length = Durations.length(tumbling);
+        if (length != null && length.months() == 0 && !fitsCalendar(length.fixed())) {
+            tumbling.reject(
+                    "Windows of this length do not fit a calendar",
+                    "Use seconds or minutes that divide an hour, hours that divide a day, or whole days or months.");
+            return null;
+        }
+        return length == null
+                ? null
+                : new Window.Tumbling(
+                        length.months(), length.fixed(), read, grace == null ? Duration.ZERO : grace, late);
+    }
+
+    private static boolean fitsCalendar(Duration length) {
+        return divides(DAY, length)
+                || (divides(HOUR, length) && divides(length, DAY))
+                || (divides(Duration.ofSeconds(1), length) && divides(length, HOUR));
+    }
+
+    private static boolean divides(Duration part, Duration whole) {
+        return !part.isZero() && !whole.isZero() && whole.toMillis() % part.toMillis() == 0;
+    }
+}

@@ -1,0 +1,134 @@
+package dev.stichtag.project;
+
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.change.Words;
+import dev.stichtag.yaml.Yaml;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code stichtag.yaml}. */
+final class Settings {
+    static final String FILE = "stichtag.yaml";
+
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)(?::-([^}]*))?}");
+    private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);
+
+    private final Map<String, String> environment;
+
+    Settings(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    Map<String, Source> sources(Yaml file) {
+        file.allowOnly("sources", "indexes");
+        if (file.get("indexes").isPresent()) {
+            file.get("indexes").note("Search indexes are not built by this release", "The section has no effect.");
+        }
+        if (file.get("sources").entries().isEmpty()) {
+            file.get("sources")
+                    .reject(
+                            "The project has no source",
+                            "Add 'sources:', and under a name of your choice 'kind: postgres' and the connector's 'topic_prefix'.");
+        }
+        Map<String, Source> sources = new LinkedHashMap<>();
+        for (Yaml entry : file.get("sources").entries()) {
+            Source source = source(entry);
+            if (sources.values().stream().anyMatch(other -> other.topicPrefix().equals(source.topicPrefix()))) {
+                entry.get("topic_prefix")
+                        .reject(
+                                "Two sources have the topic prefix " + source.topicPrefix(),
+                                "Give each connector its own.");
+            }
+            sources.put(source.name(), source);
+        }
+        return sources;
+    }
+
+    private Source source(Yaml entry) {
+        entry.allowOnly("kind", "topic_prefix", "topics", "url", "debezium", "watermark");
+        Names.check(entry, entry.name(), "source");
+        entry.get("kind").required("postgres");
+        Dialect dialect = entry.get("kind").choice(Dialect.POSTGRES);
+        WireSettings wire = new WireSettings(dialect, debezium(entry.get("debezium")));
+        Yaml prefixNode = entry.get("topic_prefix");
+        String prefix = prefixNode.required(entry.name()) == null ? null : expand(prefixNode);
+        if (prefix != null && !prefix.matches("[\\w.-]{1,200}")) {
+            prefixNode.reject(
+                    Refusal.quote(prefix) + " cannot start a Kafka topic's name", "Use the connector's topic.prefix.");
+        }
+        Yaml watermark = entry.get("watermark").allowOnly("settle", "markers", "pushed_in_order");
+        Duration settle = Durations.fixed(watermark.get("settle"));
+        return new Source(
+                entry.name(),
+                prefix == null ? entry.name() : prefix,
+                topics(entry.get("topics")),
+                expand(entry.get("url")),
+                wire,
+                settle == null ? DEFAULT_SETTLE : settle,
+                watermark.get("markers").flag(!wire.isFlattened()),
+                watermark.get("pushed_in_order").flag(false));
+    }
+
+    private @Nullable Pattern topics(Yaml node) {
+        String text = expand(node);
+        try {
+            return text == null ? null : Pattern.compile(text);
+        } catch (PatternSyntaxException e) {
+            node.reject("'topics' is not a regular expression: " + e.getDescription(), "Write it like 'ledger\\..*'.");
+            return null;
+        }
+    }
+
+    /** Takes the settings alone, or the whole document that Kafka Connect's REST interface holds. */
+    private Map<String, String> debezium(Yaml node) {
+        Map<String, String> settings = new HashMap<>();
+        for (Yaml entry : node.get("config").or(node).entries()) {
+            String name = Words.lower(entry.name());
+            List<String> modes = WireSettings.MODES.get(name);
+            // Other settings keep their ${…}, which belong to Kafka Connect.
+            String value = modes == null ? entry.text() : expand(entry);
+            if (value != null && modes != null && !modes.contains(Words.lower(value.strip()))) {
+                entry.reject(name + " cannot be " + Refusal.quote(value), Spelling.suggest(value, modes));
+            }
+            String meant =
+                    modes == null && name.endsWith("mode") ? Spelling.nearest(name, WireSettings.MODES.keySet()) : null;
+            if (meant != null) {
+                entry.reject("Unknown setting " + Refusal.quote(name), "Did you mean '" + meant + "'?");
+            }
+            if (value != null) {
+                settings.put(name, value);
+            }
+        }
+        return settings;
+    }
+
+    private @Nullable String expand(Yaml node) {
+        String text = node.text();
+        if (text == null) {
+            return null;
+        }
+        StringBuilder result = new StringBuilder();
+        Matcher variable = VARIABLE.matcher(text.strip());
+        while (variable.find()) {
+            String value = environment.getOrDefault(variable.group(1), variable.group(2));
+            if (value == null) {
+                node.reject(
+                        "The environment variable " + variable.group(1) + " is not set",
+                        "Set it, or give a default as in ${" + variable.group(1) + ":-value}.");
+                return null;
+            }
+            variable.appendReplacement(result, Matcher.quoteReplacement(value));
+        }
+        return variable.appendTail(result).toString();
+    }
+}

@@ -1,0 +1,187 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Keys;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Bulk;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+
+/**
+ * Appends changes to one table's history, with their deltas, inside one batch.
+ *
+ * <p>Writers that share a table take no lock on keys. Each numbers its records on from the last one that it read, so if
+ * two extend one key, the primary key fails the second, which tries again. Only what reaches across keys, a truncate or
+ * a key change with unchanged values, needs the table alone.
+ */
+public final class Appender {
+    /** Records read for a key whose newest one does not suffice. It grows from there. */
+    private static final int SECOND_LOOK = 64;
+
+    private final Batch batch;
+    private final StoredTable table;
+    private final List<Groupings.Live> groupings;
+    private final Activity activity;
+    private final Records records;
+
+    /** The batch must be tried again with its tables held alone. */
+    public static final class NeedsTableAlone extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        NeedsTableAlone() {
+            super("The batch reaches across keys", null, false, false);
+        }
+    }
+
+    private record Fresh(Arrival arrival, Version version) {}
+
+    /** The table must be locked, shared or alone. */
+    public Appender(Batch batch, StoredTable table, Groupings groupings, Activity activity) {
+        this.batch = batch;
+        this.table = table;
+        this.groupings = groupings.live(batch, table.id());
+        this.activity = activity;
+        records = new Records(batch, table);
+    }
+
+    /** Returns a result for each arrival, in their order. */
+    public List<Arrival.Result> append(List<Arrival> arrivals) {
+        Ranking ranking = Ranking.load(batch, table);
+        Map<String, KeyArrivals> byKey = new TreeMap<>();
+        for (int i = 0; i < arrivals.size(); i++) {
+            byKey.computeIfAbsent(
+                            arrivals.get(i).change().key(),
+                            key -> new KeyArrivals(
+                                    ranking, table.contract().heading().dialect()))
+                    .add(i, arrivals.get(i));
+        }
+        Arrival.Result[] results = new Arrival.Result[arrivals.size()];
+        judge(byKey, results);
+        List<Fresh> fresh = new ArrayList<>(arrivals.size());
+        Map<String, List<Version>> touched = new LinkedHashMap<>();
+        byKey.forEach((key, each) -> {
+            List<Version> versions =
+                    each.extend(batch.id(), (arrival, version) -> fresh.add(new Fresh(arrival, version)));
+            if (!versions.isEmpty()) {
+                touched.put(key, versions);
+            }
+        });
+        if (!fresh.isEmpty()) {
+            if (fresh.stream().anyMatch(each -> each.version.change().inherits()) || touched.containsKey(Keys.TABLE)) {
+                requireAlone();
+            }
+            insert(fresh);
+            derive(touched, ranking);
+            List<Change> changes =
+                    fresh.stream().map(each -> each.version.change()).toList();
+            noteStart(changes);
+            Doubts.markFollowing(batch, table, groupings(), changes);
+        }
+        return Arrays.asList(results);
+    }
+
+    private void judge(Map<String, KeyArrivals> byKey, Arrival.Result[] results) {
+        Predicate<Change> selfContained =
+                change -> groupings.stream().allMatch(live -> live.grouping().isServedBy(change));
+        Map<String, KeyArrivals> open = new LinkedHashMap<>(byKey);
+        for (long count = 1; !open.isEmpty(); count = count == 1 ? SECOND_LOOK : count * 8) {
+            if (count == SECOND_LOOK * 8L) {
+                // A redelivery of old changes must not load all that came since.
+                Map<String, List<Version>> twins = records.committedWith(open.values().stream()
+                        .flatMap(each -> each.freshChanges().stream())
+                        .toList());
+                open.forEach((key, each) -> each.offerTwins(twins.getOrDefault(key, List.of())));
+            }
+            Map<String, List<Version>> newest = records.newest(open.keySet(), (int) Math.min(count, Integer.MAX_VALUE));
+            open.entrySet()
+                    .removeIf(each -> each.getValue()
+                            .judge(newest.getOrDefault(each.getKey(), List.of()), selfContained, results));
+        }
+    }
+
+    private void insert(List<Fresh> fresh) {
+        new Bulk<>(fresh, batch.id())
+                .bigint("event_us", row -> row.version.change().eventMicros())
+                .bigint("ingestion_us", row -> row.version.change().ingestionMicros())
+                .bigint("kafka_offset", row -> row.arrival.coordinates().offset())
+                .integer("kafka_partition", row -> row.arrival.coordinates().partition())
+                .integer("seq", row -> row.version.seq())
+                .integer("contract_id", row -> row.arrival.contractId())
+                .text("op", row -> row.version.change().op().code())
+                .text("origin", row -> row.version.change().origin().code())
+                .flag("top", row -> row.version.top())
+                .text("key", row -> row.version.change().key())
+                .position("position", row -> row.version.change().position())
+                .text("transaction", row -> row.version.change().transaction())
+                .text("kafka_topic", row -> row.arrival.coordinates().topic())
+                .text("row_values", row -> Json.write(row.version.change().values()))
+                .text(
+                        "unavailable",
+                        row -> row.version.change().unavailable().isEmpty()
+                                ? null
+                                : Json.write(row.version.change().unavailable()))
+                .run(batch, """
+                        INSERT INTO %s (batch_id, event_us, ingestion_us, kafka_offset, kafka_partition, seq, contract_id, op, origin, top,
+                                        key, position, transaction, kafka_topic, row_values, unavailable)
+                        SELECT $1, event_us, ingestion_us, kafka_offset, kafka_partition, seq, contract_id, op::"char", origin::"char", top,
+                               key, position, transaction, kafka_topic, row_values::json, unavailable::json
+                        FROM <rows>""".formatted(table.history()));
+    }
+
+    private void derive(Map<String, List<Version>> touched, Ranking ranking) {
+        if (touched.containsKey(Keys.TABLE)) {
+            rerank();
+            return;
+        }
+        Set<String> heirs = new HashSet<>();
+        for (Set<String> next = records.heirsOf(touched.values()); !next.isEmpty(); next.removeAll(heirs)) {
+            requireAlone();
+            heirs.addAll(next);
+            Map<String, List<Version>> whole = records.all(next);
+            touched.putAll(whole);
+            next = records.heirsOf(whole.values());
+        }
+        Deltas deltas = new Deltas(batch, groupings, ranking, records, activity);
+        touched.forEach((key, versions) -> deltas.derive(key, versions, Version.PENDING, batch.id()));
+        deltas.flush();
+    }
+
+    /** Brings the deltas of every key in line with a truncate or an epoch of this batch. */
+    public void rerank() {
+        requireAlone();
+        Deltas deltas = new Deltas(batch, groupings, Ranking.load(batch, table), records, activity);
+        deltas.deriveAll();
+        deltas.flush();
+    }
+
+    private void noteStart(List<Change> changes) {
+        Map<Boolean, Long> earliest = new HashMap<>();
+        changes.forEach(change -> earliest.merge(!change.fromLog(), change.eventMicros(), Math::min));
+        new Bulk<>(List.copyOf(earliest.entrySet()), table.sourceId(), table.id(), batch.id())
+                .flag("observed", Map.Entry::getKey)
+                .bigint("start_us", Map.Entry::getValue)
+                .run(batch, """
+                        INSERT INTO history_start SELECT $1, $2, observed, start_us, $3 FROM <rows>
+                        WHERE NOT EXISTS (SELECT FROM history_start s
+                            WHERE s.source_id = $1 AND s.table_id = $2 AND s.observed = r.observed AND s.start_us <= r.start_us)""");
+    }
+
+    private void requireAlone() {
+        if (!batch.holdsAlone(table.id())) {
+            throw new NeedsTableAlone();
+        }
+    }
+
+    List<Grouping> groupings() {
+        return groupings.stream().map(Groupings.Live::grouping).toList();
+    }
+}

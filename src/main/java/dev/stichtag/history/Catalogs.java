@@ -1,0 +1,183 @@
+package dev.stichtag.history;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Digest;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Table;
+import dev.stichtag.contract.VersionNumber;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Sql;
+import dev.stichtag.store.Store;
+import dev.stichtag.yaml.Mistakes;
+import dev.stichtag.yaml.Place;
+import io.vertx.sqlclient.Row;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Records catalogs and their contract versions in the store, and reads them back. */
+public final class Catalogs {
+    private final Store store;
+    private final Map<Integer, StoredCatalog> loaded = new ConcurrentHashMap<>();
+
+    public Catalogs(Store store) {
+        this.store = store;
+    }
+
+    private record Recorded(String table, String source, VersionNumber version, String fingerprint, int catalogId) {}
+
+    /**
+     * Records a project's catalog, together with the older contract versions that its folder no longer has.
+     *
+     * @throws Mistakes.Found if it contradicts what is recorded
+     */
+    public StoredCatalog record(Catalog project) {
+        int id = store.batch(batch -> {
+            batch.lock("catalog");
+            List<Recorded> recorded = batch.rows("""
+                            SELECT t.name, s.name, c.version, c.fingerprint, c.catalog_id
+                            FROM contract c JOIN source_table t ON t.id = c.table_id JOIN source s ON s.id = t.source_id ORDER BY c.id""").stream()
+                    .map(row -> new Recorded(
+                            row.getString(0),
+                            row.getString(1),
+                            requireNonNull(VersionNumber.parse(row.getString(2))),
+                            row.getString(3),
+                            row.getInteger(4)))
+                    .toList();
+            Mistakes mistakes = new Mistakes();
+            Catalog catalog = withRecordedVersions(batch, project, recorded, mistakes);
+            recorded.forEach(version -> compare(catalog, version, recorded, mistakes));
+            mistakes.throwIfAny();
+            return insert(batch, catalog);
+        });
+        return load(store, id);
+    }
+
+    private Catalog withRecordedVersions(Sql sql, Catalog project, List<Recorded> recorded, Mistakes mistakes) {
+        SortedMap<String, String> files = new TreeMap<>(project.files());
+        for (Recorded old : recorded) {
+            Table table = project.tables().get(old.table);
+            if (table != null
+                    && table.source().equals(old.source)
+                    && old.version.compareTo(table.contract().version()) < 0
+                    && version(table, old.version) == null) {
+                Catalog origin = load(sql, old.catalogId).catalog();
+                String file = requireNonNull(version(origin.table(old.table), old.version))
+                        .heading()
+                        .place()
+                        .file();
+                String name = file.substring(file.lastIndexOf('/') + 1);
+                files.put(
+                        Catalog.CONTRACTS + "/" + old.source + "/recorded-" + old.version + "/" + name,
+                        requireNonNull(origin.files().get(file)));
+            }
+        }
+        return files.size() == project.files().size() ? project : Catalog.read(project.dialects(), files, mistakes);
+    }
+
+    private static void compare(Catalog catalog, Recorded old, List<Recorded> recorded, Mistakes mistakes) {
+        Table table = catalog.tables().get(old.table);
+        if (table == null) {
+            return;
+        }
+        if (!table.source().equals(old.source)) {
+            mistakes.add(
+                    table.contract().heading().place(),
+                    "The store holds " + old.table + " as a table of the source " + old.source,
+                    "Keep the source's name, or give the table a new one.");
+            return;
+        }
+        for (Contract contract : table.versions()) {
+            Place place = contract.heading().place();
+            if (contract.version().equals(old.version)
+                    && !contract.fingerprint().equals(old.fingerprint)) {
+                mistakes.add(
+                        place,
+                        "Version " + old.version + " of " + old.table
+                                + " is recorded in the store with other columns, types or rules",
+                        "Undo the edit, or raise 'version'.");
+            } else if (contract.version().compareTo(old.version) < 0
+                    && recorded.stream()
+                            .noneMatch(other ->
+                                    other.table.equals(old.table) && other.version.equals(contract.version()))) {
+                mistakes.add(
+                        place,
+                        "Version " + contract.version() + " of " + old.table + " is new, but lower than the recorded "
+                                + old.version,
+                        "Give it a higher 'version'.");
+            }
+        }
+    }
+
+    private static @Nullable Contract version(Table table, VersionNumber version) {
+        return table.versions().stream()
+                .filter(contract -> contract.version().equals(version))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static int insert(Batch batch, Catalog catalog) {
+        String content = catalog.toJson();
+        List<Row> existing = batch.rows("SELECT id FROM catalog WHERE digest = $1", Digest.hex(content));
+        if (!existing.isEmpty()) {
+            return existing.get(0).getInteger(0);
+        }
+        int id = batch.row(
+                        "INSERT INTO catalog (batch_id, digest, content) VALUES ($1, $2, $3) RETURNING id",
+                        batch.id(),
+                        Digest.hex(content),
+                        content)
+                .getInteger(0);
+        for (String source : catalog.dialects().keySet()) {
+            batch.rows(
+                    "INSERT INTO source (name) SELECT $1 WHERE NOT EXISTS (SELECT FROM source WHERE name = $1)",
+                    source);
+        }
+        for (Table table : catalog.tables().values()) {
+            for (Row created : batch.rows("""
+                    INSERT INTO source_table (source_id, name) SELECT id, $2 FROM source
+                    WHERE name = $1 AND NOT EXISTS (SELECT FROM source_table WHERE name = $2) RETURNING id""", table.source(), table.name())) {
+                batch.execute("CREATE TABLE history_%d (LIKE history INCLUDING INDEXES) INHERITS (history)"
+                        .formatted(created.getInteger(0)));
+            }
+            for (Contract contract : table.versions()) {
+                batch.rows("""
+                        INSERT INTO contract (batch_id, table_id, version, fingerprint, catalog_id)
+                        SELECT $1, id, $3, $4, $5 FROM source_table WHERE name = $2 ON CONFLICT DO NOTHING""", batch.id(), table.name(), contract.version().toString(), contract.fingerprint(), id);
+            }
+        }
+        return id;
+    }
+
+    public StoredCatalog load(Sql sql, int id) {
+        StoredCatalog known = loaded.get(id);
+        if (known != null) {
+            return known;
+        }
+        Catalog catalog = Catalog.fromJson(
+                sql.row("SELECT content FROM catalog WHERE id = $1", id).getString(0));
+        Map<String, Integer> sourceIds = new TreeMap<>();
+        sql.rows("SELECT name, id FROM source").forEach(row -> sourceIds.put(row.getString(0), row.getInteger(1)));
+        Map<String, StoredTable> tables = new TreeMap<>();
+        for (Row row : sql.rows(
+                "SELECT t.name, t.id, t.source_id, c.version, c.id FROM source_table t JOIN contract c ON c.table_id = t.id")) {
+            Table table = catalog.tables().get(row.getString(0));
+            if (table != null) {
+                tables.computeIfAbsent(
+                                table.name(),
+                                name -> new StoredTable(row.getInteger(1), row.getInteger(2), table, new HashMap<>()))
+                        .contractIds()
+                        .put(requireNonNull(VersionNumber.parse(row.getString(3))), row.getInteger(4));
+            }
+        }
+        StoredCatalog stored = new StoredCatalog(id, catalog, sourceIds, tables);
+        loaded.put(id, stored);
+        return stored;
+    }
+}

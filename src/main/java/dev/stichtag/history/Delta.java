@@ -1,0 +1,82 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Position;
+import dev.stichtag.contract.Image;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One step as one entity sees it. The columns of the table {@code delta} say what the parts mean. */
+record Delta(
+        String entity,
+        String key,
+        int seq,
+        @Nullable Position position,
+        long atMicros,
+        long eventMicros,
+        @Nullable Op op,
+        int was,
+        int becomes,
+        @Nullable Integer beforeSeq,
+        @Nullable Long beforeMicros,
+        @Nullable String before,
+        @Nullable String after) {
+
+    private static final int ABSENT = 0;
+    private static final int ALIVE = 1;
+    private static final int DELETED = 2;
+    private static final int ELSEWHERE = 3;
+
+    /** A step is one delta, or two if it moves the row to another entity. */
+    static void of(Grouping grouping, String key, Step step, Consumer<Delta> sink) {
+        Step.Held held = step.before();
+        String from = held == null ? null : grouping.entityOf(held.image());
+        String to = step.after() == null ? from : grouping.entityOf(step.after());
+        if (held == null && step.after() == null) {
+            to = grouping.entityOf(
+                    Image.of(grouping.table().contract(), step.version().change()));
+        }
+        int was = held == null ? ABSENT : held.alive() ? ALIVE : DELETED;
+        if (from != null && !from.equals(to)) {
+            sink.accept(of(grouping, from, key, step, was, ABSENT, null));
+            was = was == ALIVE ? ELSEWHERE : ABSENT;
+        } else if (from == null) {
+            was = was == ALIVE ? ELSEWHERE : ABSENT;
+        }
+        if (to != null) {
+            sink.accept(of(
+                    grouping,
+                    to,
+                    key,
+                    step,
+                    was,
+                    step.after() != null ? ALIVE : was == ABSENT ? ABSENT : DELETED,
+                    step.op()));
+        }
+    }
+
+    private static Delta of(
+            Grouping grouping, String entity, String key, Step step, int was, int becomes, @Nullable Op op) {
+        Step.Held held = was == ABSENT ? null : step.before();
+        Change change = step.version().change();
+        return new Delta(
+                entity,
+                key,
+                step.version().stepSeq(),
+                op == null ? null : change.position(),
+                step.atMicros(),
+                change.eventMicros(),
+                op,
+                was,
+                becomes,
+                held == null ? null : held.version().seq(),
+                held == null ? null : held.version().change().eventMicros(),
+                held == null ? null : grouping.project(held.image()),
+                becomes == ALIVE ? grouping.project(step.after()) : null);
+    }
+
+    boolean leavesLiveRow() {
+        return becomes == ALIVE;
+    }
+}

@@ -1,0 +1,175 @@
+package dev.stichtag.history;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Position;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Bulk;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Derives and writes the deltas of one table. A batch's deltas for a key are the difference between its timeline with
+ * that batch and without, so they are the same whether made as the batch is written or years later.
+ */
+final class Deltas {
+    private static final int FLUSH_AT = 50_000;
+
+    private final Batch batch;
+    private final Ranking ranking;
+    private final Records records;
+    private final Map<Contract, Timelines> timelines = new HashMap<>();
+    private final Map<Groupings.Live, List<Signed>> pending = new LinkedHashMap<>();
+    private final Map<Contract, List<Groupings.Live>> byContract;
+    private final Activity activity;
+
+    private record Signed(Delta delta, int sign, boolean appended, long batchId) {}
+
+    Deltas(Batch batch, List<Groupings.Live> groupings, Ranking ranking, Records records, Activity activity) {
+        this.batch = batch;
+        this.ranking = ranking;
+        this.records = records;
+        this.activity = activity;
+        byContract = groupings.stream()
+                .collect(Collectors.groupingBy(live -> live.grouping().table().contract()));
+        byContract
+                .keySet()
+                .forEach(contract -> timelines.put(contract, new Timelines(contract, ranking, records::ancestorOf)));
+        groupings.forEach(live -> pending.put(live, new ArrayList<>()));
+    }
+
+    /** Adds what the batch with this number and id changed for one key. */
+    void derive(String key, List<Version> versions, long number, long batchId) {
+        byContract.forEach((contract, groupings) -> {
+            Timelines timeline = requireNonNull(timelines.get(contract));
+            List<Step> before = timeline.steps(versions, number - 1);
+            List<Step> after = timeline.steps(versions, number);
+            int same = 0;
+            while (same < before.size()
+                    && same < after.size()
+                    && before.get(same).equals(after.get(same))) {
+                same++;
+            }
+            for (Groupings.Live live : groupings) {
+                if (live.covers(key)) {
+                    add(live, key, before.subList(same, before.size()), after.subList(same, after.size()), batchId);
+                }
+            }
+        });
+    }
+
+    private void add(Groupings.Live live, String key, List<Step> gone, List<Step> come, long batchId) {
+        List<Signed> rows = requireNonNull(pending.get(live));
+        if (gone.isEmpty()) {
+            come.forEach(step -> Delta.of(
+                    live.grouping(),
+                    key,
+                    step,
+                    delta -> rows.add(new Signed(delta, 1, delta.leavesLiveRow(), batchId))));
+        } else {
+            Map<Delta, Integer> signs = new LinkedHashMap<>();
+            gone.forEach(step -> Delta.of(live.grouping(), key, step, delta -> signs.merge(delta, -1, Integer::sum)));
+            come.forEach(step -> Delta.of(live.grouping(), key, step, delta -> signs.merge(delta, 1, Integer::sum)));
+            signs.forEach((delta, sign) -> {
+                if (sign != 0) {
+                    rows.add(new Signed(delta, sign, false, batchId));
+                }
+            });
+        }
+        if (rows.size() >= FLUSH_AT) {
+            flush();
+        }
+    }
+
+    /** Adds what each batch so far changed for one key, given all its records. */
+    void replay(String key, List<Version> versions, Predicate<Change> selfContained) {
+        SortedMap<Long, Long> foreign = ranking.batches();
+        addAncestorBatches(versions, foreign, new HashSet<>());
+        SortedMap<Long, Long> batches = new TreeMap<>(foreign);
+        versions.forEach(version -> batches.put(version.number(), version.batchId()));
+        int start = 0;
+        for (Map.Entry<Long, Long> each :
+                batches.tailMap(versions.get(0).number()).entrySet()) {
+            long number = each.getKey();
+            int end = start;
+            while (end < versions.size() && versions.get(end).number() == number) {
+                end++;
+            }
+            List<Change> arriving =
+                    versions.subList(start, end).stream().map(Version::change).toList();
+            int anchor = foreign.containsKey(number)
+                    ? 0
+                    : Front.anchor(versions.subList(0, start), arriving, ranking.knownBy(number), selfContained);
+            derive(key, versions.subList(Math.max(0, anchor), end), number, each.getValue());
+            start = end;
+        }
+    }
+
+    private void addAncestorBatches(List<Version> versions, Map<Long, Long> batches, Set<Position> visited) {
+        for (Version version : versions) {
+            if (version.change().inherits() && visited.add(version.change().logPosition())) {
+                List<Version> ancestor = records.ancestorOf(version.change());
+                ancestor.forEach(each -> batches.put(each.number(), each.batchId()));
+                addAncestorBatches(ancestor, batches, visited);
+            }
+        }
+    }
+
+    /** Adds what the pending batch changed for every key of the table. */
+    void deriveAll() {
+        SortedMap<String, List<Version>> page = pending.isEmpty() ? new TreeMap<>() : records.pageAfter(null);
+        for (; !page.isEmpty(); page = records.pageAfter(page.lastKey())) {
+            page.forEach((key, versions) -> derive(key, versions, Version.PENDING, batch.id()));
+        }
+    }
+
+    void flush() {
+        pending.forEach((live, rows) -> {
+            // In the order of the index, and an entity's rows side by side.
+            rows.sort(Comparator.comparing(row -> row.delta.entity()));
+            new Bulk<>(rows)
+                    .bigint("batch_id", Signed::batchId)
+                    .bigint("at_us", row -> row.delta.atMicros())
+                    .bigint("event_us", row -> row.delta.eventMicros())
+                    .bigint("before_us", row -> row.delta.beforeMicros())
+                    .integer("seq", row -> row.delta.seq())
+                    .integer("before_seq", row -> row.delta.beforeSeq())
+                    .integer("sign", Signed::sign)
+                    .integer("was", row -> row.delta.was())
+                    .integer("becomes", row -> row.delta.becomes())
+                    .text(
+                            "op",
+                            row -> row.delta.op() == null
+                                    ? null
+                                    : row.delta.op().code())
+                    .flag("appended", Signed::appended)
+                    .text("entity", row -> row.delta.entity())
+                    .text("key", row -> row.delta.key())
+                    .position("position", row -> row.delta.position())
+                    .text("before", row -> row.delta.before())
+                    .text("after", row -> row.delta.after())
+                    .run(batch, """
+                            INSERT INTO %s (batch_id, at_us, event_us, before_us, seq, before_seq, sign, was, becomes, op, appended,
+                                            entity, key, position, before, after)
+                            SELECT batch_id, at_us, event_us, before_us, seq, before_seq, sign, was, becomes, op::"char", appended,
+                                   entity, key, position, before::jsonb, after::jsonb
+                            FROM <rows>""".formatted(Grouping.deltas(live.grouping().id())));
+            activity.count(
+                    live.grouping().id(),
+                    rows.stream().map(row -> row.delta.entity()).toList());
+            rows.clear();
+        });
+    }
+}

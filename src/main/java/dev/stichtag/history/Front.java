@@ -1,0 +1,88 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The edge of a set of changes in rank, event time and ingestion time. It answers whether another change lies wholly
+ * beyond the set, so that a key with a long history can be extended from its last few records.
+ */
+final class Front {
+    private final Ranking ranking;
+    private @Nullable Change highest;
+    private @Nullable Change lowest;
+    private long latestEvent = Long.MIN_VALUE;
+    private long earliestEvent = Long.MAX_VALUE;
+    private long latestIngestion = Long.MIN_VALUE;
+    private long earliestObservation = Long.MAX_VALUE;
+
+    Front(Ranking ranking) {
+        this.ranking = ranking;
+    }
+
+    void add(Change change) {
+        if (change.fromLog()) {
+            highest = highest == null || ranking.compare(change, highest) > 0 ? change : highest;
+            lowest = lowest == null || ranking.compare(change, lowest) < 0 ? change : lowest;
+        } else {
+            earliestObservation = Math.min(earliestObservation, change.ingestionMicros());
+        }
+        latestEvent = Math.max(latestEvent, change.eventMicros());
+        earliestEvent = Math.min(earliestEvent, change.eventMicros());
+        latestIngestion = Math.max(latestIngestion, change.ingestionMicros());
+    }
+
+    /** The {@link Version#top} of a change that arrives after this set. */
+    boolean isBelow(Change change) {
+        if (change.eventMicros() < latestEvent) {
+            return false;
+        }
+        if (!change.fromLog()) {
+            return change.ingestionMicros() > latestIngestion;
+        }
+        return change.ingestionMicros() >= latestIngestion && (highest == null || ranking.compare(change, highest) > 0);
+    }
+
+    /**
+     * The index of the newest version that hides all earlier ones from the later ones and from the arriving changes:
+     * the timeline from there on is the same without them. Returns -1 if there is none.
+     *
+     * @param selfContained whether a change has all the values that deltas need
+     */
+    static int anchor(List<Version> versions, List<Change> arriving, Ranking ranking, Predicate<Change> selfContained) {
+        Front later = new Front(ranking);
+        arriving.forEach(later::add);
+        for (int i = versions.size() - 1; i >= 0; i--) {
+            Change change = versions.get(i).change();
+            if (versions.get(i).top()
+                    && change.fromLog()
+                    && !change.op().removes()
+                    && later.isAbove(change)
+                    && later.truncatesAgreeWith(change)
+                    && (change.unavailable().isEmpty()
+                            || (later.earliestObservation == Long.MAX_VALUE && selfContained.test(change)))) {
+                return i;
+            }
+            later.add(change);
+        }
+        return -1;
+    }
+
+    private boolean isAbove(Change change) {
+        return earliestEvent >= change.eventMicros()
+                && earliestObservation > change.ingestionMicros()
+                && (lowest == null || ranking.compare(lowest, change) > 0);
+    }
+
+    private boolean truncatesAgreeWith(Change change) {
+        for (Version truncate : ranking.truncates()) {
+            if (ranking.compare(truncate.change(), change) < 0
+                    && truncate.change().ingestionMicros() >= earliestObservation) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,83 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Digest;
+import dev.stichtag.change.Json;
+import dev.stichtag.contract.Image;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A table's steps, arranged by an entity and cut down to the columns that its views read. */
+public final class Grouping {
+    /** The member of a delta's row that lists the columns whose values are not known. No column has this name. */
+    public static final String UNKNOWN = "+";
+
+    private static final int LONGEST_ENTITY = 500;
+
+    private final int id;
+    private final StoredTable table;
+    private final int[] entity;
+    private final int[] columns;
+
+    Grouping(int id, StoredTable table, List<String> entity, List<String> columns) {
+        this.id = id;
+        this.table = table;
+        this.entity = entity.stream().mapToInt(table.contract()::indexOf).toArray();
+        this.columns = columns.stream().mapToInt(table.contract()::indexOf).toArray();
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public StoredTable table() {
+        return table;
+    }
+
+    /** The relation that holds a grouping's deltas. */
+    public static String deltas(int groupingId) {
+        return "delta_" + groupingId;
+    }
+
+    /** An entity's text as deltas hold it. One too long for an index is replaced by its hash. */
+    public static String stored(String entity) {
+        return entity.length() <= LONGEST_ENTITY ? entity : "%#" + Digest.hex(entity);
+    }
+
+    @Nullable
+    String entityOf(@Nullable Image image) {
+        String text = image == null ? null : image.entity(entity);
+        return text == null ? null : stored(text);
+    }
+
+    /** Whether a change tells all that this grouping needs, without the version before. */
+    boolean isServedBy(Change change) {
+        Image image = Image.of(table.contract(), change);
+        return IntStream.concat(IntStream.of(entity), IntStream.of(columns)).noneMatch(image::isUnchanged);
+    }
+
+    /** The needed columns as a JSON object of canonical text. Nulls are left out. */
+    @Nullable
+    String project(@Nullable Image image) {
+        if (image == null) {
+            return null;
+        }
+        Map<String, Object> row = new LinkedHashMap<>();
+        List<String> unknown = new ArrayList<>(0);
+        for (int index : columns) {
+            String name = table.contract().columns().get(index).name();
+            String value = image.value(index);
+            if (value != null) {
+                row.put(name, value);
+            } else if (!image.isKnown(index)) {
+                unknown.add(name);
+                row.put(UNKNOWN, unknown);
+            }
+        }
+        return Json.write(row);
+    }
+}

@@ -1,0 +1,183 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Micros;
+import dev.stichtag.project.View;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Store;
+import io.vertx.sqlclient.Row;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The groupings of the store: finding or creating one for a view, building it from history, and retiring it. */
+public final class Groupings {
+    /** How long a grouping is kept up after the last pod that served from it. Longer than any rolling update's overlap. */
+    private static final Duration KEPT = Duration.ofMinutes(30);
+
+    private final Store store;
+    private final Catalogs catalogs;
+    private final Activity activity;
+
+    /** A grouping that writers must keep up. While it is being built, they do so for the keys that it has reached. */
+    record Live(Grouping grouping, boolean ready, @Nullable String builtThrough) {
+        boolean covers(String key) {
+            return ready || (builtThrough != null && Keys.compare(key, builtThrough) <= 0);
+        }
+    }
+
+    public Groupings(Store store, Catalogs catalogs, Activity activity) {
+        this.store = store;
+        this.catalogs = catalogs;
+        this.activity = activity;
+    }
+
+    /** The table must be locked. */
+    List<Live> live(Batch batch, int tableId) {
+        return batch
+                .rows(
+                        "SELECT id, catalog_id, entity, columns, ready, built_through FROM grouping WHERE table_id = $1 AND retired_after IS NULL ORDER BY id",
+                        tableId)
+                .stream()
+                .map(row -> {
+                    StoredTable table = catalogs.load(batch, row.getInteger(1)).tables().values().stream()
+                            .filter(each -> each.id() == tableId)
+                            .findFirst()
+                            .orElseThrow();
+                    Grouping grouping = new Grouping(
+                            row.getInteger(0),
+                            table,
+                            List.of(row.getArrayOfStrings(2)),
+                            List.of(row.getArrayOfStrings(3)));
+                    return new Live(grouping, row.getBoolean(4), row.getString(5));
+                })
+                .toList();
+    }
+
+    /** The id of a grouping for each view, by the view's name. New ones are empty until they are built. */
+    public Map<String, Integer> provide(StoredCatalog catalog) {
+        return store.batch(batch -> {
+            batch.lock("groupings");
+            Map<String, Integer> ids = new TreeMap<>();
+            Map<List<Object>, List<View>> unserved = new LinkedHashMap<>();
+            for (View view : catalog.catalog().views().values()) {
+                StoredTable table = catalog.table(view.table().name());
+                List<Row> found = batch.rows(
+                        """
+                        UPDATE grouping SET needed_us = micros(now()) WHERE id = (
+                            SELECT id FROM grouping WHERE contract_id = $1 AND entity = $2 AND columns @> $3 AND retired_after IS NULL
+                            ORDER BY ready DESC, id DESC LIMIT 1) RETURNING id""",
+                        table.contractId(table.contract()),
+                        view.entityNames().toArray(String[]::new),
+                        view.columns().toArray(String[]::new));
+                found.forEach(row -> ids.put(view.name(), row.getInteger(0)));
+                unserved.computeIfAbsent(List.of(table.id(), view.entityNames()), key -> new ArrayList<>())
+                        .add(view);
+            }
+            // Views with one entity move together, so that writers end up with one grouping for it.
+            unserved.values().removeIf(views -> views.stream().allMatch(view -> ids.containsKey(view.name())));
+            for (List<View> views : unserved.values()) {
+                int id = create(batch, catalog, views);
+                views.forEach(view -> ids.put(view.name(), id));
+            }
+            return ids;
+        });
+    }
+
+    private static int create(Batch batch, StoredCatalog catalog, List<View> views) {
+        StoredTable table = catalog.table(views.get(0).table().name());
+        int id = batch.row(
+                        """
+                        INSERT INTO grouping (table_id, contract_id, catalog_id, entity, columns, needed_us)
+                        VALUES ($1, $2, $3, $4, $5, micros(now())) RETURNING id""",
+                        table.id(),
+                        table.contractId(table.contract()),
+                        catalog.id(),
+                        views.get(0).entityNames().toArray(String[]::new),
+                        views.stream()
+                                .flatMap(view -> view.columns().stream())
+                                .distinct()
+                                .sorted()
+                                .toArray(String[]::new))
+                .getInteger(0);
+        batch.execute("""
+                CREATE TABLE %1$s (LIKE delta INCLUDING INDEXES) INHERITS (delta);
+                CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)""".formatted(Grouping.deltas(id)));
+        return id;
+    }
+
+    /** Builds the next page of keys, holding up the table's writers for that long. Returns whether it is ready. */
+    public boolean build(StoredTable table, int groupingId) {
+        if (store.row("SELECT ready FROM grouping WHERE id = $1", groupingId).getBoolean(0)) {
+            return true;
+        }
+        return store.batch(batch -> {
+            batch.lockTables(List.of(table.id()), true);
+            Live live = live(batch, table.id()).stream()
+                    .filter(each -> each.grouping.id() == groupingId)
+                    .findFirst()
+                    .orElse(null);
+            if (live == null || live.ready) {
+                return live != null;
+            }
+            Records records = new Records(batch, table);
+            SortedMap<String, List<Version>> page = records.pageAfter(live.builtThrough);
+            if (page.isEmpty()) {
+                Doubts.markAll(batch, live.grouping);
+                batch.rows("UPDATE grouping SET ready = true WHERE id = $1", groupingId);
+                return true;
+            }
+            Deltas deltas = new Deltas(
+                    batch, List.of(new Live(live.grouping, true, null)), Ranking.load(batch, table), records, activity);
+            page.forEach((key, versions) -> deltas.replay(key, versions, live.grouping::isServedBy));
+            deltas.flush();
+            batch.rows(
+                    "UPDATE grouping SET built_through = $2, needed_us = micros(now()) WHERE id = $1",
+                    groupingId,
+                    page.lastKey());
+            return false;
+        });
+    }
+
+    /** Says that this pod uses these groupings. Returns false if one has been retired meanwhile. */
+    public boolean keep(Set<Integer> ids) {
+        return store.rows(
+                                "UPDATE grouping SET needed_us = micros(now()) WHERE id = ANY($1) AND retired_after IS NULL RETURNING id",
+                                (Object) ids.toArray(Integer[]::new))
+                        .size()
+                == ids.size();
+    }
+
+    /** Stops keeping up what no pod uses and the newest definition does not name. Its deltas stay, for receipts. */
+    public void retireUnused() {
+        String unused = """
+                retired_after IS NULL AND needed_us < micros(now()) - %d AND id::text NOT IN (
+                    SELECT value FROM json_each_text((SELECT groupings::json FROM definition ORDER BY number DESC LIMIT 1)))""".formatted(Micros.of(KEPT));
+        for (Row row : store.rows("SELECT id, table_id FROM grouping WHERE " + unused)) {
+            store.batch(batch -> {
+                batch.lock("groupings");
+                batch.lockTables(List.of(row.getInteger(1)), true);
+                return batch.rows(
+                        "UPDATE grouping SET retired_after = (SELECT number FROM head) WHERE id = $1 AND " + unused,
+                        row.getInteger(0));
+            });
+        }
+    }
+
+    /** A batch id and number up to which nothing more will be written to a table. */
+    public record Horizon(long batchId, long number) {}
+
+    public Horizon horizon(int tableId) {
+        return store.batch(batch -> {
+            batch.lockTables(List.of(tableId), true);
+            Row row = batch.row("SELECT (SELECT last_value FROM batch_id), number FROM head");
+            return new Horizon(row.getLong(0), row.getLong(1));
+        });
+    }
+}

@@ -1,0 +1,165 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Keys;
+import dev.stichtag.contract.Image;
+import dev.stichtag.store.Known;
+import dev.stichtag.store.Sql;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one table's rows and versions from the records alone, as known at one batch. Lives for one request. */
+public final class HistoryReader {
+    private static final int KEYS_PER_LOOK = 2000;
+
+    private final Sql sql;
+    private final StoredTable table;
+    private final long known;
+    private final Records records;
+    private final Ranking ranking;
+    private final Timelines timelines;
+
+    public HistoryReader(Sql sql, StoredTable table, long known) {
+        this.sql = sql;
+        this.table = table;
+        this.known = known;
+        records = new Records(sql, table);
+        ranking = Ranking.load(sql, table).knownBy(known);
+        timelines = new Timelines(table.contract(), ranking, records::ancestorOf);
+    }
+
+    /** The last step of each key at the instant. A key with none is absent. */
+    public Map<String, Step> stepsAt(List<String> keys, long visibleMicros) {
+        Map<String, List<Version>> histories = records.byKey(
+                "SELECT " + Version.COLUMNS + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + table.history()
+                        + " WHERE key = k AND event_us <= $2 AND " + Known.by("batch_id", "$3")
+                        + " ORDER BY seq DESC LIMIT 1) h",
+                keys.toArray(String[]::new),
+                visibleMicros,
+                known);
+        histories.putAll(records.all(histories.entrySet().stream()
+                .filter(each -> !standsAlone(each.getValue().get(0)))
+                .map(Map.Entry::getKey)
+                .toList()));
+        Map<String, Step> steps = new HashMap<>();
+        histories.forEach((key, versions) -> timelines.steps(versions, known).stream()
+                .filter(step -> step.atMicros() <= visibleMicros)
+                .forEach(step -> steps.put(key, step)));
+        return steps;
+    }
+
+    /** Whether the newest visible record tells the row by itself. */
+    private static boolean standsAlone(Version version) {
+        Change change = version.change();
+        return version.top() && change.unavailable().isEmpty() && (change.fromLog() || version.seq() == 1);
+    }
+
+    /** The first rows alive at the instant whose keys follow the given one, in the order of the keys' text. */
+    public Map<String, Step> rowsAfter(@Nullable String after, int limit, long visibleMicros) {
+        Map<String, Step> rows = new LinkedHashMap<>();
+        for (int look = limit; rows.size() < limit; look = KEYS_PER_LOOK) {
+            List<String> keys = sql
+                    .rows(
+                            "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
+                                    + " $1 AND key <> $2 AND seq = 1 ORDER BY key LIMIT $3",
+                            after == null ? "" : after,
+                            Keys.TABLE,
+                            (long) look)
+                    .stream()
+                    .map(row -> row.getString(0))
+                    .toList();
+            Map<String, Step> steps = stepsAt(keys, visibleMicros);
+            for (String key : keys) {
+                Step step = steps.get(key);
+                if (step != null && step.after() != null && rows.size() < limit) {
+                    rows.put(key, step);
+                }
+            }
+            if (keys.size() < look) {
+                break;
+            }
+            after = keys.get(keys.size() - 1);
+        }
+        return rows;
+    }
+
+    /** Every version of a key, lowest first, with the truncates that deleted it. */
+    public List<Step> history(String key) {
+        return history(List.of(key)).getOrDefault(key, List.of());
+    }
+
+    public Map<String, List<Step>> history(Collection<String> keys) {
+        Map<String, List<Step>> histories = new HashMap<>();
+        records.all(keys).forEach((key, versions) -> histories.put(key, withUnseen(versions)));
+        return histories;
+    }
+
+    /** The timeline leaves out observations that were never visible, and an auditor must see them too. */
+    private List<Step> withUnseen(List<Version> versions) {
+        Map<Integer, Step> steps = new HashMap<>();
+        timelines
+                .steps(versions, known)
+                .forEach(step -> steps.put(step.version().stepSeq(), step));
+        List<Step> all = new ArrayList<>();
+        for (Version version : ranking.rank(
+                versions.stream().filter(each -> each.number() <= known).toList())) {
+            Step step = steps.get(version.stepSeq());
+            if (step != null) {
+                all.add(step);
+            } else if (!version.change().fromLog()) {
+                all.add(new Step(
+                        version, version.change().eventMicros(), null, Image.of(table.contract(), version.change())));
+            }
+        }
+        return all;
+    }
+
+    /** The records of one source transaction, in the order of their keys. A truncate has the key of the table. */
+    public List<ChangeId> changesOf(String transaction, long skipped, int limit) {
+        return sql
+                .rows(
+                        "SELECT key, seq FROM (SELECT * FROM " + table.history()
+                                + " WHERE transaction = $1 OFFSET 0) h WHERE " + Known.by("batch_id", "$2")
+                                + " ORDER BY key, seq OFFSET $3 LIMIT $4",
+                        transaction,
+                        known,
+                        skipped,
+                        (long) limit)
+                .stream()
+                .map(row -> new ChangeId(
+                        row.getString(0), row.getString(0).equals(Keys.TABLE) ? -row.getInteger(1) : row.getInteger(1)))
+                .toList();
+    }
+
+    /** Of these keys, those with a change in the quarantine that was committed by the instant. */
+    public Set<String> quarantined(Collection<String> keys, long visibleMicros) {
+        return sql
+                .rows(
+                        """
+                        SELECT k FROM unnest($1::text[]) k WHERE EXISTS (
+                            SELECT FROM quarantine q WHERE q.table_id = $2 AND q.key = k AND q.event_us <= $3 AND %s
+                            AND NOT EXISTS (SELECT FROM quarantine_decision d WHERE d.quarantine_id = q.id AND %s) OFFSET 0)""".formatted(Known.by("q.batch_id", "$4"), Known.by("d.batch_id", "$4")),
+                        keys.toArray(String[]::new),
+                        table.id(),
+                        visibleMicros,
+                        known)
+                .stream()
+                .map(row -> row.getString(0))
+                .collect(Collectors.toSet());
+    }
+
+    /** Whether any row has a change in the quarantine that was committed by the instant. */
+    public boolean hasQuarantined(long visibleMicros) {
+        Long since = sql.row(
+                        "SELECT " + Doubts.since("$1", "$2", "$3", Known.floor("$3")), -table.id(), Doubts.KEYED, known)
+                .getLong(0);
+        return since != null && since <= visibleMicros;
+    }
+}

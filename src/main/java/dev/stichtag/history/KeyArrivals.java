@@ -1,0 +1,161 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Origin;
+import dev.stichtag.change.Position;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The changes that one batch brings for one key, judged against as many of the key's records as that takes. */
+final class KeyArrivals {
+    /** Commit times stray from log order by microseconds. MySQL's may be a statement's start, and older by a lock wait. */
+    private static final long POSTGRES_SLACK_MICROS = 10 * Micros.PER_SECOND;
+
+    private static final long OTHER_SLACK_MICROS = 300 * Micros.PER_SECOND;
+
+    private static final Comparator<Arrival> LIKELY_ORDER = Comparator.comparing(
+            Arrival::change,
+            Comparator.comparingLong(Change::eventMicros)
+                    .thenComparingLong(Change::ingestionMicros)
+                    .thenComparing(Change::position, Comparator.nullsFirst(Comparator.naturalOrder())));
+
+    private final Ranking ranking;
+    private final long slackMicros;
+    private final List<Integer> indexes = new ArrayList<>(1);
+    private final List<Arrival> arrivals = new ArrayList<>(1);
+    private List<Arrival> fresh = List.of();
+    private List<Version> stored = List.of();
+    private List<Version> twins = List.of();
+
+    private record Identity(
+            Origin origin, int epoch, @Nullable Position position, long readMicros) {}
+
+    KeyArrivals(Ranking ranking, Dialect dialect) {
+        this.ranking = ranking;
+        slackMicros = dialect == Dialect.POSTGRES ? POSTGRES_SLACK_MICROS : OTHER_SLACK_MICROS;
+    }
+
+    void add(int index, Arrival arrival) {
+        indexes.add(index);
+        arrivals.add(arrival);
+    }
+
+    /** Records further back that may be earlier deliveries. */
+    void offerTwins(List<Version> candidates) {
+        twins = candidates;
+    }
+
+    /**
+     * Judges the arrivals against the key's newest records. Returns false if older ones are needed.
+     *
+     * @param results takes each arrival's result at its index
+     */
+    boolean judge(List<Version> newest, Predicate<Change> selfContained, Arrival.Result[] results) {
+        stored = newest;
+        if (newest.isEmpty() && arrivals.size() == 1 && ranking.truncates().isEmpty()) {
+            fresh = arrivals;
+            results[indexes.get(0)] = Arrival.Result.APPLIED;
+            return true;
+        }
+        Map<Identity, Change> seen = new HashMap<>();
+        NavigableMap<Change, Change> logged = new TreeMap<>(ranking::compare);
+        ranking.truncates().forEach(truncate -> note(truncate.change(), logged));
+        for (List<Version> versions : List.of(twins, newest)) {
+            for (Version version : versions) {
+                seen.put(identity(version.change()), version.change());
+                note(version.change(), logged);
+            }
+        }
+        fresh = new ArrayList<>(arrivals.size());
+        for (int i = 0; i < arrivals.size(); i++) {
+            Change change = arrivals.get(i).change();
+            Change twin = seen.get(identity(change));
+            Arrival.Result result = contradicts(change, logged)
+                    ? Arrival.Result.POSITION_RESET
+                    : twin == null
+                            ? Arrival.Result.APPLIED
+                            : twin.agreesWith(change) ? Arrival.Result.DUPLICATE : Arrival.Result.CONFLICT;
+            results[indexes.get(i)] = result;
+            if (result == Arrival.Result.APPLIED) {
+                seen.put(identity(change), change);
+                note(change, logged);
+                fresh.add(arrivals.get(i));
+            }
+        }
+        if (fresh.isEmpty() || newest.isEmpty() || newest.get(0).seq() == 1) {
+            return true;
+        }
+        int anchor = Front.anchor(newest, freshChanges(), ranking, selfContained);
+        stored = newest.subList(Math.max(0, anchor), newest.size());
+        return anchor >= 0;
+    }
+
+    private Identity identity(Change change) {
+        return new Identity(
+                change.origin(),
+                ranking.epochOf(change),
+                change.position(),
+                change.fromLog() ? 0 : change.eventMicros());
+    }
+
+    private void note(Change change, Map<Change, Change> logged) {
+        if (hasCredibleTime(change)) {
+            logged.put(change, change);
+        }
+    }
+
+    private boolean contradicts(Change change, NavigableMap<Change, Change> logged) {
+        if (!hasCredibleTime(change)) {
+            return false;
+        }
+        Change above = logged.ceilingKey(change);
+        Change below = logged.floorKey(change);
+        return (above != null && above.eventMicros() < change.eventMicros() - slackMicros)
+                || (below != null && below.eventMicros() > change.eventMicros() + slackMicros);
+    }
+
+    /** A commit dated long after the connector saw it shows a wrong clock, not a new log. */
+    private boolean hasCredibleTime(Change change) {
+        return change.fromLog()
+                && change.eventMicros()
+                        <= Math.min(change.ingestionMicros(), System.currentTimeMillis() * 1000) + OTHER_SLACK_MICROS;
+    }
+
+    List<Change> freshChanges() {
+        return fresh.stream().map(Arrival::change).toList();
+    }
+
+    /** Numbers the new records, and returns them after the stored ones that they can affect. Empty if nothing is new. */
+    List<Version> extend(long batchId, BiConsumer<Arrival, Version> sink) {
+        if (fresh.isEmpty()) {
+            return List.of();
+        }
+        fresh.sort(LIKELY_ORDER);
+        List<Version> versions = new ArrayList<>(stored);
+        Front front = new Front(ranking);
+        stored.forEach(version -> front.add(version.change()));
+        int seq = stored.isEmpty() ? 0 : stored.get(stored.size() - 1).seq();
+        for (Arrival arrival : fresh) {
+            Version version = new Version(
+                    arrival.change(),
+                    Math.incrementExact(seq++),
+                    front.isBelow(arrival.change()),
+                    batchId,
+                    Version.PENDING);
+            front.add(arrival.change());
+            versions.add(version);
+            sink.accept(arrival, version);
+        }
+        return versions;
+    }
+}

@@ -1,0 +1,64 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Coordinates;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Origin;
+import dev.stichtag.change.Position;
+import dev.stichtag.change.Words;
+import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Sql;
+import io.vertx.sqlclient.Row;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Says where changes came from: their source transaction, log position, three times, Kafka coordinates and batch. */
+public final class Provenance {
+    private Provenance() {}
+
+    public static ChangeId idOf(String key, Step step) {
+        return new ChangeId(key, step.version().stepSeq());
+    }
+
+    public static Map<ChangeId, Fields> of(Sql sql, StoredTable table, Collection<ChangeId> ids) {
+        List<ChangeId> distinct = ids.stream().distinct().toList();
+        Map<ChangeId, Fields> described = new HashMap<>();
+        List<Row> rows = new Bulk<>(distinct)
+                .text("step_key", ChangeId::key)
+                .integer("step_seq", ChangeId::seq)
+                .text("key", ChangeId::recordKey)
+                .run(sql, """
+                        SELECT r.step_key, r.step_seq, h.op::text, h.origin::text, h.transaction, h.position, h.event_us, h.ingestion_us,
+                               b.stored_us, b.number, h.kafka_topic, h.kafka_partition, h.kafka_offset, (SELECT version FROM contract WHERE id = h.contract_id)
+                        FROM <rows>, LATERAL (SELECT * FROM %s WHERE key = r.key AND seq = abs(r.step_seq) OFFSET 0) h,
+                             LATERAL (SELECT * FROM batch WHERE id = h.batch_id OFFSET 0) b""".formatted(table.history()));
+        for (Row row : rows) {
+            String key = row.getString(0);
+            described.put(
+                    new ChangeId(key, row.getInteger(1)),
+                    Fields.of("table", table.name())
+                            .and("key", key.equals(Keys.TABLE) ? null : key)
+                            .and("op", row.getString(2))
+                            .and("origin", Words.of(Origin.ofCode(row.getString(3))))
+                            .and("transaction", row.getString(4))
+                            .and(
+                                    "position",
+                                    row.getBuffer(5) == null
+                                            ? null
+                                            : Position.ofBytes(row.getBuffer(5).getBytes())
+                                                    .toString())
+                            .and("event_time", Micros.text(row.getLong(6)))
+                            .and("ingestion_time", Micros.text(row.getLong(7)))
+                            .and("stored_time", Micros.text(row.getLong(8)))
+                            .and("batch", row.getLong(9))
+                            .and(
+                                    "kafka",
+                                    new Coordinates(row.getString(10), row.getInteger(11), row.getLong(12)).toJson())
+                            .and("contract_version", row.getString(13)));
+        }
+        return described;
+    }
+}

@@ -1,0 +1,149 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Coordinates;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Cause;
+import dev.stichtag.store.Sql;
+import io.vertx.sqlclient.Row;
+import java.nio.charset.StandardCharsets;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Lists and shows what the quarantine holds. */
+public final class QuarantineReader {
+    /** A page of whole records ends after about this many bytes. */
+    private static final long PAGE_BYTES = 16 << 20;
+
+    private static final String FROM = """
+            FROM quarantine q LEFT JOIN quarantine_decision d ON d.quarantine_id = q.id
+            WHERE q.id > $1 AND q.id <= $2 AND ($3::int IS NULL OR q.table_id = $3) AND ($4::text IS NULL OR q.cause = $4)""";
+    private static final String SUMMARY = """
+            SELECT q.id, (SELECT name FROM source_table WHERE id = q.table_id), q.key, q.cause, q.detail, q.event_us, q.transaction,
+                   q.kafka_topic, q.kafka_partition, q.kafka_offset, (SELECT stored_us FROM batch WHERE id = q.batch_id), d.decision, d.reason""";
+
+    private final Sql sql;
+
+    /** Which entries are meant. Each part that is null selects all. */
+    public record Selection(
+            @Nullable Long id,
+            @Nullable StoredTable table,
+            @Nullable Cause cause) {
+        private @Nullable Object[] parameters(long after, long limit) {
+            return new @Nullable Object[] {
+                id == null ? after : Math.max(after, id - 1),
+                id == null ? Long.MAX_VALUE : id,
+                table == null ? null : table.id(),
+                cause == null ? null : Words.of(cause),
+                limit
+            };
+        }
+    }
+
+    public record Waiting(long id, @Nullable Integer tableId, InputRecord record) {}
+
+    public QuarantineReader(Sql sql) {
+        this.sql = sql;
+    }
+
+    public List<Map<String, @Nullable Object>> list(Selection selection, boolean decidedToo, long after, int limit) {
+        return sql
+                .rows(
+                        SUMMARY + "\n" + FROM + (decidedToo ? "" : " AND d.decision IS NULL")
+                                + " ORDER BY q.id LIMIT $5",
+                        selection.parameters(after, limit))
+                .stream()
+                .map(QuarantineReader::summary)
+                .toList();
+    }
+
+    /** One entry with its record: the bytes in base64, and as text where they are text. */
+    public Map<String, @Nullable Object> show(long id) {
+        List<Row> rows = sql.rows(
+                SUMMARY + ", q.headers, q.record_key, q.record_value\n" + FROM + " LIMIT $5",
+                new Selection(id, null, null).parameters(0, 1));
+        if (rows.isEmpty()) {
+            throw new Refusal(
+                    Refusal.Kind.NOT_FOUND,
+                    "unknown_entry",
+                    "the id of an entry of the quarantine",
+                    Long.toString(id),
+                    "List them at /v1/quarantine.");
+        }
+        Row row = rows.get(0);
+        Fields record = Fields.of("headers", Json.parse(row.getString("headers")));
+        for (String part : List.of("key", "value")) {
+            byte[] bytes = bytes(row, "record_" + part);
+            String text = bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+            record.and(part, text == null || text.indexOf('\uFFFD') >= 0 ? null : text)
+                    .and(
+                            part + "_base64",
+                            bytes == null ? null : Base64.getEncoder().encodeToString(bytes));
+        }
+        return Fields.copyOf(summary(row)).and("record", record);
+    }
+
+    /** The next entries without a decision, with their records. */
+    public List<Waiting> waiting(Selection selection, long after, int limit) {
+        return sql.rows("""
+                        SELECT * FROM (
+                            SELECT *, sum(size) OVER (ORDER BY id) - size AS bytes_before FROM (
+                                SELECT q.*, coalesce(octet_length(q.record_value), 0) AS size %s AND d.decision IS NULL ORDER BY q.id LIMIT $5) p) s
+                        WHERE bytes_before < %d ORDER BY id""".formatted(FROM, PAGE_BYTES), selection.parameters(after, limit)).stream()
+                .map(QuarantineReader::waiting)
+                .toList();
+    }
+
+    private static Waiting waiting(Row row) {
+        Map<String, String> headers = new LinkedHashMap<>();
+        Json.parseTexts(row.getString("headers")).forEach((name, value) -> headers.put(name, String.valueOf(value)));
+        Coordinates coordinates = new Coordinates(
+                row.getString("kafka_topic"), row.getInteger("kafka_partition"), row.getLong("kafka_offset"));
+        return new Waiting(
+                row.getLong("id"),
+                row.getInteger("table_id"),
+                new InputRecord(
+                        coordinates,
+                        row.getLong("kafka_ms"),
+                        headers,
+                        bytes(row, "record_key"),
+                        bytes(row, "record_value")));
+    }
+
+    /** How many entries wait, by table and cause. The table is null for records that name none. */
+    public record Count(@Nullable String table, Cause cause, long waiting) {}
+
+    public List<Count> counts() {
+        return sql
+                .rows(
+                        "SELECT t.name, c.cause, c.waiting FROM quarantine_count c LEFT JOIN source_table t ON t.id = c.table_id WHERE waiting > 0 ORDER BY 1, 2")
+                .stream()
+                .map(row -> new Count(row.getString(0), Words.parse(Cause.class, row.getString(1)), row.getLong(2)))
+                .toList();
+    }
+
+    private static byte @Nullable [] bytes(Row row, String column) {
+        return row.getBuffer(column) == null ? null : row.getBuffer(column).getBytes();
+    }
+
+    private static Map<String, @Nullable Object> summary(Row row) {
+        return Fields.of("id", row.getLong(0))
+                .and("table", row.getString(1))
+                .and("key", row.getString(2))
+                .and("cause", row.getString(3))
+                .and("detail", row.getString(4))
+                .and("event_time", Micros.textOrNull(row.getLong(5)))
+                .and("transaction", row.getString(6))
+                .and("kafka", new Coordinates(row.getString(7), row.getInteger(8), row.getLong(9)).toJson())
+                .and("stored_time", Micros.textOrNull(row.getLong(10)))
+                .and("decision", row.getString(11))
+                .and("reason", row.getString(12));
+    }
+}

@@ -1,0 +1,115 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Position;
+import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Sql;
+import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one table's records, a key's always in order of arrival. Lives for one batch or one request. */
+final class Records {
+    private static final int PAGE = 20_000;
+
+    private final Sql sql;
+    private final String history;
+    private final Map<Position, List<Version>> ancestors = new HashMap<>();
+
+    Records(Sql sql, StoredTable table) {
+        this.sql = sql;
+        history = table.history();
+    }
+
+    /** The newest records of each key. A key with none is absent. */
+    Map<String, List<Version>> newest(Collection<String> keys, int count) {
+        return byKey(
+                "SELECT " + Version.COLUMNS + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + history
+                        + " WHERE key = k ORDER BY seq DESC LIMIT $2) h",
+                keys.toArray(String[]::new),
+                (long) count);
+    }
+
+    Map<String, List<Version>> all(Collection<String> keys) {
+        return keys.isEmpty() ? Map.of() : newest(keys, Integer.MAX_VALUE);
+    }
+
+    /** The records that may be earlier deliveries of these changes. */
+    Map<String, List<Version>> committedWith(List<Change> changes) {
+        return byKey(
+                "SELECT " + Version.COLUMNS + " FROM " + history
+                        + " h WHERE key = ANY($1) AND event_us IN (SELECT unnest($2::bigint[]))",
+                changes.stream().map(Change::key).distinct().toArray(String[]::new),
+                changes.stream().map(Change::eventMicros).distinct().toArray(Long[]::new));
+    }
+
+    /** All records of the next keys, or nothing at the end. A page ends with a whole key. */
+    SortedMap<String, List<Version>> pageAfter(@Nullable String key) {
+        String range = "key " + (key == null ? ">=" : ">") + " $1 AND key <> $2";
+        SortedMap<String, List<Version>> page = new TreeMap<>(Keys::compare);
+        page.putAll(byKey(
+                "SELECT " + Version.COLUMNS + " FROM " + history + " h WHERE " + range
+                        + " AND key <= (SELECT max(key) FROM (SELECT key FROM " + history + " WHERE " + range
+                        + " ORDER BY key LIMIT " + PAGE + ") p)",
+                key == null ? "" : key,
+                Keys.TABLE));
+        return page;
+    }
+
+    /** All records of the key that a key change left behind. */
+    List<Version> ancestorOf(Change create) {
+        return ancestors.computeIfAbsent(
+                create.logPosition(),
+                position -> byKey(
+                                "SELECT " + Version.COLUMNS + " FROM " + history
+                                        + " h WHERE key = (SELECT min(key || '') FROM " + history
+                                        + " WHERE op = 'd' AND position = $1 AND event_us = $2)",
+                                io.vertx.core.buffer.Buffer.buffer(position.bytes()),
+                                create.eventMicros())
+                        .values()
+                        .stream()
+                        .findFirst()
+                        .orElse(List.of()));
+    }
+
+    /** The keys that took values over from these records' keys in a key change. */
+    Set<String> heirsOf(Collection<List<Version>> histories) {
+        List<Change> deletes = histories.stream()
+                .flatMap(List::stream)
+                .map(Version::change)
+                .filter(change -> change.op() == Op.DELETE)
+                .toList();
+        return new Bulk<>(deletes)
+                        .position("position", Change::position)
+                        .run(
+                                sql,
+                                "SELECT h.key FROM <rows> JOIN " + history
+                                        + " h ON h.position = r.position AND h.op = 'c' AND h.unavailable IS NOT NULL")
+                        .stream()
+                        .map(row -> row.getString(0))
+                        .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    Map<String, List<Version>> byKey(String statement, @Nullable Object... parameters) {
+        Map<String, List<Version>> byKey = new HashMap<>();
+        for (Row row : sql.rows(statement, parameters)) {
+            Version version = Version.of(row);
+            byKey.computeIfAbsent(version.change().key(), key -> new ArrayList<>(2))
+                    .add(version);
+        }
+        byKey.values().forEach(versions -> versions.sort(Comparator.comparingInt(Version::seq)));
+        return byKey;
+    }
+}

@@ -1,0 +1,42 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Op;
+import dev.stichtag.contract.Image;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one version does to its row.
+ *
+ * @param atMicros from when the row shows it: its event time, or an earlier one of a version that ranks higher
+ * @param before the last version that had values, even if the row was deleted since
+ * @param after null for a delete
+ */
+public record Step(
+        Version version,
+        long atMicros,
+        @Nullable Held before,
+        @Nullable Image after) {
+
+    /** A version's values, and whether the row still lives. */
+    public record Held(Version version, Image image, boolean alive) {}
+
+    public @Nullable Image aliveBefore() {
+        return before != null && before.alive ? before.image : null;
+    }
+
+    /** What the step is for features over changes, or null if it is no change. */
+    public @Nullable Op op() {
+        Change change = version.change();
+        if (after == null) {
+            return Op.DELETE;
+        }
+        if (change.fromLog()) {
+            return change.op();
+        }
+        if (before == null) {
+            return null;
+        }
+        return !before.alive ? Op.CREATE : after.differsFrom(before.image) ? Op.UPDATE : null;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.stichtag.history;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Position;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Image;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a key's versions into its steps, as known at a batch. This is the one place that says what history means. The
+ * result depends on the set of versions alone.
+ */
+final class Timelines {
+    private final Contract contract;
+    private final Ranking ranking;
+    private final Function<Change, List<Version>> ancestors;
+    private final Map<Inheritance, Optional<Image>> inherited = new HashMap<>();
+
+    private record Inheritance(Position position, long eventMicros, long known) {}
+
+    /** @param ancestors all versions of the key that was deleted at the position of a create; none if there is none */
+    Timelines(Contract contract, Ranking ranking, Function<Change, List<Version>> ancestors) {
+        this.contract = contract;
+        this.ranking = ranking;
+        this.ancestors = ancestors;
+    }
+
+    List<Step> steps(List<Version> versions, long known) {
+        return walk(rank(versions, known), known);
+    }
+
+    private List<Version> rank(List<Version> versions, long known) {
+        List<Version> stored = new ArrayList<>(versions.size());
+        for (Version version : versions) {
+            if (version.number() <= known) {
+                stored.add(version);
+            }
+        }
+        return stored.isEmpty() ? stored : ranking.knownBy(known).rank(stored);
+    }
+
+    private List<Step> walk(List<Version> ranked, long known) {
+        long[] at = new long[ranked.size()];
+        for (int i = at.length - 1; i >= 0; i--) {
+            at[i] = Math.min(ranked.get(i).change().eventMicros(), i + 1 < at.length ? at[i + 1] : Long.MAX_VALUE);
+        }
+        List<Step> steps = new ArrayList<>(at.length);
+        Step.Held held = null;
+        Image latest = null;
+        for (int i = 0; i < at.length; i++) {
+            Version version = ranked.get(i);
+            Change change = version.change();
+            if (change.op().removes()) {
+                if (change.op() == Op.DELETE || (held != null && held.alive())) {
+                    steps.add(new Step(version, at[i], held, null));
+                }
+                held = held == null ? null : new Step.Held(held.version(), held.image(), false);
+                latest = null;
+                continue;
+            }
+            latest = Image.of(contract, change).after(change.inherits() ? inheritance(change, known) : latest);
+            // An observation that a change committed earlier outranks is never seen, and must not count as that change
+            // too.
+            if (change.fromLog() || held == null || at[i] == change.eventMicros()) {
+                steps.add(new Step(version, at[i], held, latest));
+                held = new Step.Held(version, latest, true);
+            }
+        }
+        return steps;
+    }
+
+    /** The row that the old key held when the key changed. */
+    private @Nullable Image inheritance(Change create, long known) {
+        Inheritance key = new Inheritance(create.logPosition(), create.eventMicros(), known);
+        Optional<Image> image = inherited.get(key);
+        if (image == null) {
+            List<Version> ranked = rank(ancestors.apply(create), known);
+            int end = 0;
+            while (end < ranked.size() && !isOtherHalf(ranked.get(end).change(), create)) {
+                end++;
+            }
+            List<Step> steps = end == ranked.size() ? List.of() : walk(ranked.subList(0, end), known);
+            image = Optional.ofNullable(
+                    steps.isEmpty() ? null : steps.get(steps.size() - 1).after());
+            inherited.put(key, image);
+        }
+        return image.orElse(null);
+    }
+
+    private static boolean isOtherHalf(Change delete, Change create) {
+        return delete.op() == Op.DELETE
+                && delete.logPosition().equals(create.logPosition())
+                && delete.eventMicros() == create.eventMicros();
+    }
+}

@@ -1,0 +1,60 @@
+package dev.stichtag.history;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
+import dev.stichtag.change.Position;
+import io.vertx.sqlclient.Row;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * One record of history.
+ *
+ * @param seq counts its key's records in order of arrival, from 1
+ * @param top whether it ranked above, and was no older than, every earlier record of its key
+ * @param number of its batch, or {@link #PENDING}
+ */
+public record Version(Change change, int seq, boolean top, long batchId, long number) {
+    /** The number of the batch that is being written. */
+    static final long PENDING = Long.MAX_VALUE;
+
+    /** Selects a version from a history relation {@code h}. */
+    static final String COLUMNS = """
+            h.key, h.seq, h.top, h.batch_id, (SELECT b.number FROM batch b WHERE b.id = h.batch_id), h.op::text, h.origin::text,
+            h.position, h.event_us, h.ingestion_us, h.transaction, h.row_values::text, h.unavailable::text""";
+
+    static Version of(Row row) {
+        Set<String> unavailable = row.getString(12) == null
+                ? Set.of()
+                : ((List<?>) requireNonNull(Json.parse(row.getString(12))))
+                        .stream().map(String::valueOf).collect(Collectors.toSet());
+        Change change = new Change(
+                row.getString(0),
+                requireNonNull(Op.ofCode(row.getString(5))),
+                Origin.ofCode(row.getString(6)),
+                row.getBuffer(7) == null
+                        ? null
+                        : Position.ofBytes(row.getBuffer(7).getBytes()),
+                row.getLong(8),
+                row.getLong(9),
+                row.getString(10),
+                Json.parseTexts(row.getString(11)),
+                unavailable);
+        return new Version(
+                change,
+                row.getInteger(1),
+                row.getBoolean(2),
+                row.getLong(3),
+                row.getLong(4) == null ? PENDING : row.getLong(4));
+    }
+
+    /** Names it as the cause of a step of some key. A truncate belongs to no key, and counts below zero. */
+    int stepSeq() {
+        return change.op() == Op.TRUNCATE ? -seq : seq;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.stichtag.store;
+
+import dev.stichtag.change.Position;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Many rows as one array for each column, so that a single statement takes them through {@code unnest}. */
+public final class Bulk<T> {
+    private final List<T> items;
+    private final List<@Nullable Object> parameters = new ArrayList<>();
+    private final List<String> arrays = new ArrayList<>();
+
+    /** Reads one column of an item. */
+    public interface Getter<T, V> {
+        @Nullable
+        V of(T item);
+    }
+
+    /** @param leading the statement's parameters $1, $2, … */
+    public Bulk(List<T> items, @Nullable Object... leading) {
+        this.items = items;
+        parameters.addAll(Arrays.asList(leading));
+    }
+
+    public Bulk<T> text(String name, Getter<T, String> getter) {
+        return add(name, "text", new String[items.size()], getter);
+    }
+
+    public Bulk<T> bigint(String name, Getter<T, Long> getter) {
+        return add(name, "bigint", new Long[items.size()], getter);
+    }
+
+    public Bulk<T> integer(String name, Getter<T, Integer> getter) {
+        return add(name, "integer", new Integer[items.size()], getter);
+    }
+
+    public Bulk<T> flag(String name, Getter<T, Boolean> getter) {
+        return add(name, "boolean", new Boolean[items.size()], getter);
+    }
+
+    public Bulk<T> bytes(String name, Getter<T, byte[]> getter) {
+        return add(name, "bytea", new Buffer[items.size()], item -> {
+            byte[] bytes = getter.of(item);
+            return bytes == null ? null : Buffer.buffer(bytes);
+        });
+    }
+
+    public Bulk<T> position(String name, Getter<T, Position> getter) {
+        return bytes(name, item -> {
+            Position position = getter.of(item);
+            return position == null ? null : position.bytes();
+        });
+    }
+
+    private <V> Bulk<T> add(String name, String type, @Nullable V[] array, Getter<T, V> getter) {
+        for (int i = 0; i < array.length; i++) {
+            array[i] = getter.of(items.get(i));
+        }
+        parameters.add(array);
+        arrays.add("unnest($" + parameters.size() + "::" + type + "[]) AS \"" + name + "\"");
+        return this;
+    }
+
+    /** Runs a statement in which {@code <rows>} stands for the items, as a table {@code r}. Without items, runs nothing. */
+    public Uni<List<Row>> ask(Sql sql, String statement) {
+        if (items.isEmpty()) {
+            return Uni.createFrom().item(List.of());
+        }
+        // In a select list, unnest streams its arrays; in FROM it would copy them first.
+        return sql.ask(
+                statement.replace("<rows>", "(SELECT " + String.join(", ", arrays) + ") r"), parameters.toArray());
+    }
+
+    public List<Row> run(Sql sql, String statement) {
+        return ask(sql, statement).await().indefinitely();
+    }
+}

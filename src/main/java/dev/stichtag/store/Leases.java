@@ -1,0 +1,26 @@
+package dev.stichtag.store;
+
+import dev.stichtag.change.Micros;
+import java.time.Duration;
+import java.util.UUID;
+
+/** Picks one pod for scheduled work. A lease only spares the others the effort: the work is safe if two do it. */
+public final class Leases {
+    private static final Duration TERM = Duration.ofSeconds(5);
+
+    private final Store store;
+    private final UUID holder = UUID.randomUUID();
+
+    public Leases(Store store) {
+        this.store = store;
+    }
+
+    /** Takes or renews the lease, unless another pod holds it. */
+    public boolean hold(String name) {
+        return !store.rows("""
+                INSERT INTO lease AS l VALUES ($1, $2, micros(clock_timestamp()) + $3)
+                ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, until_us = excluded.until_us
+                WHERE l.holder = excluded.holder OR l.until_us < excluded.until_us - $3
+                RETURNING name""", name, holder, Micros.of(TERM)).isEmpty();
+    }
+}

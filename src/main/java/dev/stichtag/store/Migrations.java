@@ -1,0 +1,111 @@
+package dev.stichtag.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Refusal;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Collection;
+import java.util.List;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+import org.flywaydb.core.api.ResourceProvider;
+import org.flywaydb.core.api.resource.LoadableResource;
+import org.flywaydb.core.internal.resource.StringResource;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.ds.PGSimpleDataSource;
+
+/** Brings a store's schema up to date, forward only. */
+final class Migrations implements ResourceProvider {
+    static final String SCHEMA = "stichtag";
+
+    /** Listed, because a native image has no class path to search. */
+    static final List<String> FILES = List.of("V1__store.sql");
+
+    private static final int OLDEST_POSTGRES = 14;
+
+    static void apply(DatabaseUrl url) {
+        PGSimpleDataSource source = new PGSimpleDataSource();
+        source.setServerNames(new String[] {url.host()});
+        source.setPortNumbers(new int[] {url.port()});
+        source.setDatabaseName(url.database());
+        source.setUser(url.user());
+        source.setPassword(url.password());
+        source.setSslMode(url.options().getOrDefault("sslmode", "prefer"));
+        source.setSslRootCert(url.options().get("sslrootcert"));
+        source.setConnectTimeout(10);
+        checkServer(source, url);
+        try {
+            Flyway.configure()
+                    .dataSource(source)
+                    .schemas(SCHEMA)
+                    .resourceProvider(new Migrations())
+                    .javaMigrationClassProvider(List::of)
+                    .placeholderReplacement(false)
+                    .ignoreMigrationPatterns("*:future")
+                    .load()
+                    .migrate();
+        } catch (FlywayException e) {
+            throw new Refusal(
+                    Refusal.Kind.UNAVAILABLE,
+                    "migration_failed",
+                    "to set up the schema '" + SCHEMA + "' in " + url,
+                    String.valueOf(e.getMessage()).strip(),
+                    "The user needs the right to create a schema, or to own that one.");
+        }
+    }
+
+    private static void checkServer(PGSimpleDataSource source, DatabaseUrl url) {
+        try (Connection connection = source.getConnection();
+                Statement statement = connection.createStatement();
+                ResultSet encoding = statement.executeQuery("SHOW server_encoding")) {
+            int version = connection.getMetaData().getDatabaseMajorVersion();
+            if (!encoding.next() || !encoding.getString(1).equals("UTF8") || version < OLDEST_POSTGRES) {
+                throw Refusal.invalid(
+                        "unsuitable_store",
+                        "PostgreSQL " + OLDEST_POSTGRES + " or later, with the encoding UTF8",
+                        "version " + version + " with " + encoding.getString(1),
+                        "Use another database.");
+            }
+        } catch (SQLException e) {
+            throw new Failures.Outage(url + ": " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public @Nullable LoadableResource getResource(String name) {
+        return FILES.contains(name) ? load(name) : null;
+    }
+
+    @Override
+    public Collection<LoadableResource> getResources(String prefix, String[] suffixes) {
+        return FILES.stream()
+                .filter(name -> name.startsWith(prefix) && !prefix.isEmpty())
+                .map(Migrations::load)
+                .toList();
+    }
+
+    private static LoadableResource load(String name) {
+        try (InputStream in = requireNonNull(Migrations.class.getResourceAsStream("/db/" + name), name)) {
+            return new StringResource(new String(in.readAllBytes(), StandardCharsets.UTF_8)) {
+                @Override
+                public String getFilename() {
+                    return name;
+                }
+
+                @Override
+                public String getRelativePath() {
+                    return name;
+                }
+            };
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package dev.stichtag.store;
+
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.pgclient.PgBuilder;
+import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.pgclient.SslMode;
+import io.vertx.sqlclient.Pool;
+import io.vertx.sqlclient.PoolOptions;
+import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.SqlClient;
+import io.vertx.sqlclient.SqlConnection;
+import io.vertx.sqlclient.Tuple;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The connections to the store. Reads have their own pool and time limit, so that they never hold up the stream. */
+public final class Store implements Sql, AutoCloseable {
+    public static final Duration READ_LIMIT = Duration.ofSeconds(30);
+
+    /** Beyond any statement of ours. Past it, the connection is taken for dead. */
+    static final Duration WRITE_LIMIT = Duration.ofMinutes(15);
+
+    private static final int CONNECTIONS = 8;
+
+    private final Pool readers;
+    private final Pool writers;
+
+    private Store(Vertx vertx, DatabaseUrl url) {
+        readers = pool(vertx, options(url).addProperty("statement_timeout", Long.toString(READ_LIMIT.toMillis())));
+        writers = pool(vertx, options(url));
+    }
+
+    /** Migrates the store, and connects. Several pods may do so at once. */
+    public static Store open(Vertx vertx, DatabaseUrl url) {
+        Migrations.apply(url);
+        return connect(vertx, url);
+    }
+
+    /** Connects without touching anything. */
+    public static Store connect(Vertx vertx, DatabaseUrl url) {
+        return new Store(vertx, url);
+    }
+
+    private static PgConnectOptions options(DatabaseUrl url) {
+        SslMode ssl = SslMode.of(url.options().getOrDefault("sslmode", "prefer"));
+        PgConnectOptions options = new PgConnectOptions()
+                .setHost(url.host())
+                .setPort(url.port())
+                .setDatabase(url.database())
+                .setUser(url.user())
+                .setPassword(url.password())
+                .setSslMode(ssl)
+                .setTrustAll(ssl != SslMode.VERIFY_CA && ssl != SslMode.VERIFY_FULL)
+                .setCachePreparedStatements(true)
+                .setPreparedStatementCacheSqlLimit(1 << 20)
+                .addProperty("application_name", "stichtag")
+                .addProperty("search_path", Migrations.SCHEMA)
+                .addProperty("TimeZone", "UTC")
+                .addProperty("intervalStyle", "iso_8601")
+                .addProperty("default_transaction_isolation", "read committed")
+                .addProperty("jit", "off")
+                .addProperty("work_mem", "32MB")
+                // Every statement is written for an index. A plan made while a table was small must stay good.
+                .addProperty("plan_cache_mode", "force_generic_plan")
+                .addProperty("enable_seqscan", "off")
+                .addProperty("max_parallel_workers_per_gather", "0")
+                // A frozen pod must not keep its locks.
+                .addProperty("idle_in_transaction_session_timeout", "30s");
+        options.setConnectTimeout(5000).setTcpKeepAlive(true);
+        options.setHostnameVerificationAlgorithm(ssl == SslMode.VERIFY_FULL ? "HTTPS" : "");
+        String rootCertificate = url.options().get("sslrootcert");
+        return rootCertificate == null
+                ? options
+                : options.setPemTrustOptions(new PemTrustOptions().addCertPath(rootCertificate));
+    }
+
+    private static Pool pool(Vertx vertx, PgConnectOptions options) {
+        return PgBuilder.pool()
+                .using(vertx)
+                .connectingTo(options)
+                .with(new PoolOptions().setMaxSize(CONNECTIONS).setConnectionTimeout((int) READ_LIMIT.toSeconds()))
+                .build();
+    }
+
+    @Override
+    public Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
+        return run(readers, statement, parameters, READ_LIMIT.plusSeconds(5));
+    }
+
+    /** Runs the work in one transaction, and numbers it if the work asked for a batch id. Not for the event loop. */
+    public <T> T batch(Function<Batch, T> work) {
+        SqlConnection connection =
+                settle(writers::getConnection, "connect", WRITE_LIMIT).await().indefinitely();
+        Batch batch = new Batch(connection);
+        try {
+            return batch.run(work);
+        } finally {
+            connection.close();
+        }
+    }
+
+    static Uni<List<Row>> run(SqlClient client, String statement, @Nullable Object[] parameters, Duration limit) {
+        return settle(
+                        () -> client.preparedQuery(statement)
+                                .collecting(Collectors.<Row>toList())
+                                .execute(Tuple.wrap(parameters)),
+                        statement,
+                        limit)
+                .map(result -> Objects.requireNonNullElse(result.value(), List.<Row>of()));
+    }
+
+    static <T> Uni<T> settle(Supplier<Future<T>> action, String statement, Duration limit) {
+        return Uni.createFrom()
+                .<T>emitter(emitter -> action.get().onSuccess(emitter::complete).onFailure(emitter::fail))
+                .ifNoItem()
+                .after(limit)
+                .fail()
+                .onFailure()
+                .transform(failure -> Failures.classify(failure, statement));
+    }
+
+    @Override
+    public void close() {
+        readers.close();
+        writers.close();
+    }
+}

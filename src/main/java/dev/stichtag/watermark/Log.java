@@ -1,0 +1,17 @@
+package dev.stichtag.watermark;
+
+import dev.stichtag.project.Source;
+import java.util.Map;
+
+/** What the watermark needs to know of Kafka. */
+public interface Log {
+
+    /** The offsets from {@code first} to just before {@code end} that a partition holds now. */
+    record Range(long first, long end) {}
+
+    /** Every partition of the source's topics. */
+    Map<Partition, Range> ranges(Source source);
+
+    /** Whether the range holds nothing to read, as where Kafka keeps only the markers of its own transactions. */
+    boolean isEmpty(Partition partition, Range range);
+}

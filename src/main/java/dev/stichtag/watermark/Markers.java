@@ -1,0 +1,47 @@
+package dev.stichtag.watermark;
+
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Words;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.store.Sql;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a source's transactions against the counts in their markers. */
+final class Markers {
+    private Markers() {}
+
+    /** A transaction that is not whole in the store. */
+    record Incomplete(String transaction, long commitMicros, boolean ended) {
+        String reason() {
+            return "transaction " + Words.printable(transaction) + " of " + Micros.text(commitMicros)
+                    + (ended ? " has fewer changes in the store than its END marker counts" : " has no END marker yet");
+        }
+    }
+
+    /** The first in (after, through]. A change in the quarantine counts, since its own caveat tells of it. */
+    static @Nullable Incomplete firstIncomplete(
+            Sql sql, int sourceId, List<StoredTable> tables, long afterMicros, long throughMicros) {
+        String lacking = tables.stream()
+                .map(table -> """
+                CASE WHEN NOT m.counts ? %1$s THEN false
+                     WHEN (m.counts ->> %1$s)::bigint <= (SELECT count(*) FROM %2$s WHERE transaction = m.transaction) THEN false
+                     ELSE (m.counts ->> %1$s)::bigint > (SELECT count(*) FROM (
+                         SELECT key, position FROM %2$s WHERE transaction = m.transaction
+                         UNION SELECT coalesce(key, id || '%%'), position FROM quarantine WHERE transaction = m.transaction AND table_id + 0 = %3$d) c) END""".formatted(Quoting.literal(table.name()), table.history(), table.id()))
+                .collect(Collectors.joining(" OR "));
+        return sql
+                .rows("""
+                        SELECT m.transaction, m.commit_us, m.ended FROM marker m
+                        WHERE m.source_id = $1 AND m.commit_us > $2 AND m.commit_us <= $3 AND CASE WHEN m.ended THEN %s ELSE NOT EXISTS (
+                            SELECT FROM marker e WHERE e.source_id = $1 AND e.commit_us BETWEEN m.commit_us AND $3 AND e.transaction = m.transaction AND e.ended
+                            OFFSET 0) END
+                        ORDER BY m.commit_us LIMIT 1""".formatted(lacking.isEmpty() ? "false" : lacking), sourceId, afterMicros, throughMicros)
+                .stream()
+                .map(row -> new Incomplete(row.getString(0), row.getLong(1), row.getBoolean(2)))
+                .findFirst()
+                .orElse(null);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.stichtag.watermark;
+
+import dev.stichtag.project.Source;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds how far one source is complete in Kafka. A commit time that is stored was sent before the end offsets that are
+ * sampled afterwards, and so was everything committed earlier. Once those offsets are stored, so is all of that.
+ */
+final class Sampler {
+    private static final int MAX_WAITING = 1000;
+
+    private final Source source;
+    private final Log log;
+    private final Offsets offsets;
+    private final Deque<Sample> waiting = new ArrayDeque<>();
+    private Map<Partition, Long> storedBefore = Map.of();
+    private @Nullable Long completeMicros;
+    private @Nullable String obstacle;
+
+    private record Sample(long commitMicros, Map<Partition, Log.Range> ranges) {}
+
+    Sampler(Source source, Log log, Offsets offsets) {
+        this.source = source;
+        this.log = log;
+        this.offsets = offsets;
+    }
+
+    /** @param newestMicros the newest commit time that is stored */
+    void sample(long newestMicros) {
+        obstacle = null;
+        try {
+            Long sampled = waiting.isEmpty() ? completeMicros : Long.valueOf(waiting.getLast().commitMicros);
+            if ((sampled == null || newestMicros > sampled) && waiting.size() < MAX_WAITING) {
+                Map<Partition, Log.Range> ranges = log.ranges(source);
+                if (ranges.isEmpty()) {
+                    obstacle = "Kafka has no topic of this source";
+                    return;
+                }
+                waiting.add(new Sample(newestMicros, ranges));
+            }
+            Map<Partition, Long> stored = offsets.stored();
+            while (!waiting.isEmpty() && isStored(waiting.getFirst(), stored)) {
+                completeMicros = waiting.removeFirst().commitMicros;
+            }
+            storedBefore = stored;
+        } catch (org.apache.kafka.common.KafkaException e) {
+            obstacle = "Kafka does not tell its end offsets: " + e.getMessage();
+        }
+    }
+
+    private boolean isStored(Sample sample, Map<Partition, Long> stored) {
+        for (Map.Entry<Partition, Log.Range> each : sample.ranges.entrySet()) {
+            Partition partition = each.getKey();
+            Log.Range missing = new Log.Range(
+                    stored.getOrDefault(partition, each.getValue().first()),
+                    each.getValue().end());
+            boolean stuck = Objects.equals(stored.get(partition), storedBefore.get(partition));
+            if (missing.first() < missing.end() && !(stuck && log.isEmpty(partition, missing))) {
+                obstacle = partition + " is stored up to offset " + missing.first() + " of " + missing.end();
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The newest commit time up to which Kafka holds nothing that is not stored. */
+    @Nullable
+    Long completeMicros() {
+        return completeMicros;
+    }
+
+    @Nullable
+    String obstacle() {
+        return obstacle;
+    }
+}

@@ -1,0 +1,211 @@
+package dev.stichtag.watermark;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.history.Doubts;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Source;
+import dev.stichtag.store.Sql;
+import dev.stichtag.store.Store;
+import io.vertx.sqlclient.Row;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves the watermarks. A source's watermark W says that every change committed at or before W is stored. Each move is
+ * a record with a batch number, so a receipt finds the watermark of its time.
+ */
+public final class Watermarks {
+    private final Store store;
+    private final StoredCatalog catalog;
+    private final Map<String, Sampler> samplers = new HashMap<>();
+
+    /** @param holding why the watermark is not further, in words */
+    public record State(
+            @Nullable Long watermarkMicros,
+            @Nullable Long newestCommitMicros,
+            @Nullable String holding) {
+        public Fields toJson() {
+            return Fields.of("watermark", Micros.textOrNull(watermarkMicros))
+                    .and("newest_commit", Micros.textOrNull(newestCommitMicros))
+                    .and("holding", holding);
+        }
+    }
+
+    private record Bound(@Nullable Long micros, String reason) {}
+
+    /** @param log null without Kafka */
+    public Watermarks(
+            Store store, StoredCatalog catalog, Collection<Source> sources, @Nullable Log log, Offsets offsets) {
+        this.store = store;
+        this.catalog = catalog;
+        if (log != null) {
+            sources.forEach(source -> samplers.put(source.name(), new Sampler(source, log, offsets)));
+        }
+    }
+
+    /** The SQL for a table's watermark in a row of {@code watermark}. */
+    public static String ofTable(String row, String tableId) {
+        return "CASE WHEN %1$s.held ? (%2$s)::text THEN (%1$s.held ->> (%2$s)::text)::bigint ELSE %1$s.watermark_us END"
+                .formatted(row, tableId);
+    }
+
+    /** The SQL for the number of the batch at which a table's watermark reached an instant; null if it has not. */
+    public static String reached(StoredTable table, String micros) {
+        return "(SELECT wm.number FROM watermark wm WHERE wm.source_id = %d AND wm.watermark_us >= %2$s AND %3$s >= %2$s ORDER BY wm.watermark_us, wm.number LIMIT 1)"
+                .formatted(table.sourceId(), micros, ofTable("wm", Integer.toString(table.id())));
+    }
+
+    /** Moves a source's watermark as far as is safe now. For one thread. */
+    public void advance(Source source) {
+        Row row = store.row(
+                "SELECT streamed_us, pushed_us, (SELECT max(commit_us) FROM marker WHERE source_id = $1 AND commit_us <= micros(now())) FROM source WHERE id = $1",
+                catalog.sourceId(source.name()));
+        Long streamed = row.getLong(0);
+        Long pushed = row.getLong(1);
+        Sampler sampler = samplers.get(source.name());
+        Bound bound;
+        if (sampler != null && streamed != null) {
+            sampler.sample(streamed);
+            bound = new Bound(
+                    sampler.completeMicros(),
+                    Objects.requireNonNullElse(
+                            sampler.obstacle(),
+                            "no later commit has arrived; a quiet source needs heartbeat.action.query"));
+        } else if (source.pushedInOrder() && pushed != null) {
+            bound = new Bound(pushed, "no later commit has been pushed");
+        } else {
+            bound = new Bound(
+                    null,
+                    sampler != null
+                            ? "no commit has been streamed yet; a snapshot comes first, and a quiet source needs heartbeat.action.query"
+                            : "nobody has said that all changes up to a later time are pushed; see POST /v1/sources/"
+                                    + source.name() + "/watermark");
+        }
+        // A change can overtake its BEGIN marker, which is on another partition.
+        Long newestMarker = row.getLong(2);
+        long settle = Micros.of(source.settle());
+        if (bound.micros != null
+                && source.awaitMarkers()
+                && newestMarker != null
+                && newestMarker > 0
+                && newestMarker + 999 < bound.micros) {
+            bound = new Bound(
+                    newestMarker,
+                    "changes arrive without transaction markers; if the connector no longer sends them, set watermark.markers to false");
+        }
+        move(source, new Bound(bound.micros == null ? null : bound.micros - settle, bound.reason), null);
+    }
+
+    /**
+     * Takes a sender's word that it has pushed every change up to an instant, or up to the newest commit stored.
+     *
+     * @param forced an operator's reason to pass transactions that their markers show to be incomplete
+     */
+    public State vouch(Source source, @Nullable Long throughMicros, @Nullable String forced) {
+        int sourceId = catalog.sourceId(source.name());
+        Row row = store.row("""
+                SELECT micros(clock_timestamp()), greatest(streamed_us, pushed_us, (SELECT max(start_us) FROM history_start WHERE source_id = $1 AND observed))
+                FROM source WHERE id = $1""", sourceId);
+        Long through = throughMicros == null ? row.getLong(1) : throughMicros;
+        if (through == null || (throughMicros != null && throughMicros > row.getLong(0))) {
+            throw Refusal.invalid(
+                    "invalid_watermark",
+                    "an instant that has passed",
+                    through == null ? "none, and no commit in the store" : Micros.text(through),
+                    "Give the time up to which every change has been pushed, as 'through'.");
+        }
+        store.batch(batch ->
+                batch.rows("UPDATE source SET vouched_us = greatest(vouched_us, $2) WHERE id = $1", sourceId, through));
+        move(source, new Bound(through, "nobody has said that all changes up to a later time are pushed"), forced);
+        return state(source);
+    }
+
+    public State state(Source source) {
+        Row row = store.row("""
+                SELECT (SELECT watermark_us FROM watermark WHERE source_id = $1 ORDER BY number DESC LIMIT 1), greatest(streamed_us, pushed_us), holding
+                FROM source WHERE id = $1""", catalog.sourceId(source.name()));
+        return new State(row.getLong(0), row.getLong(1), row.getString(2));
+    }
+
+    private void move(Source source, Bound offered, @Nullable String forced) {
+        int sourceId = catalog.sourceId(source.name());
+        store.batch(batch -> {
+            batch.lock("watermark " + sourceId);
+            Row row = batch.row("""
+                    SELECT w.watermark_us, w.held::text, s.vouched_us, micros(clock_timestamp()), s.holding FROM source s
+                    LEFT JOIN LATERAL (SELECT * FROM watermark WHERE source_id = s.id ORDER BY number DESC LIMIT 1) w ON true WHERE s.id = $1""", sourceId);
+            Long current = row.getLong(0);
+            Long target = forced == null ? later(offered.micros, row.getLong(2)) : offered.micros;
+            Bound bound = new Bound(target == null ? null : Math.min(target, row.getLong(3)), offered.reason);
+            if (source.awaitMarkers() && forced == null) {
+                bound = wholeTransactions(batch, source, current, bound);
+            }
+            if (!bound.reason.equals(row.getString(4))) {
+                batch.rows("UPDATE source SET holding = $2 WHERE id = $1", sourceId, bound.reason);
+            }
+            Long next = later(current, bound.micros);
+            if (next != null) {
+                Map<String, @Nullable Object> heldBefore =
+                        row.getString(1) == null ? Map.of() : requireNonNull(Json.object(Json.parse(row.getString(1))));
+                Map<String, @Nullable Object> held = held(batch, sourceId, next, current, heldBefore);
+                if (!next.equals(current) || !held.equals(heldBefore)) {
+                    batch.rows(
+                            "INSERT INTO watermark VALUES ($1, $2, $3, $4::text::jsonb, $5)",
+                            sourceId,
+                            batch.number(),
+                            next,
+                            held.isEmpty() ? null : Json.write(held),
+                            forced);
+                }
+            }
+            return true;
+        });
+    }
+
+    /** Stepping back before one transaction can cut into another, where a source dates each statement by itself. */
+    private Bound wholeTransactions(Sql sql, Source source, @Nullable Long current, Bound offered) {
+        Bound bound = offered;
+        long after = current == null ? 0 : current;
+        while (bound.micros != null && bound.micros > after) {
+            Markers.Incomplete incomplete = Markers.firstIncomplete(
+                    sql, catalog.sourceId(source.name()), catalog.tablesOf(source.name()), after, bound.micros);
+            if (incomplete == null) {
+                break;
+            }
+            bound = new Bound(incomplete.commitMicros() - 1, incomplete.reason());
+        }
+        return bound;
+    }
+
+    /** A broken table stays just before its first change in the quarantine, or where it was if that is later. */
+    private static Map<String, @Nullable Object> held(
+            Sql sql, int sourceId, long next, @Nullable Long current, Map<String, @Nullable Object> heldBefore) {
+        Map<String, @Nullable Object> held = new TreeMap<>();
+        for (Row row : sql.rows("""
+                SELECT t.id::text, (SELECT min(event_us) FROM doubt WHERE scope = -t.id AND entity = $2 AND closed_by = 0)
+                FROM source_table t WHERE t.source_id = $1""", sourceId, Doubts.BROKEN)) {
+            if (row.getLong(1) != null) {
+                long hold = requireNonNull(
+                        later(row.getLong(1) - 1, (Long) heldBefore.getOrDefault(row.getString(0), current)));
+                if (hold < next) {
+                    held.put(row.getString(0), hold);
+                }
+            }
+        }
+        return held;
+    }
+
+    private static @Nullable Long later(@Nullable Long left, @Nullable Long right) {
+        return left == null ? right : right == null ? left : Long.valueOf(Math.max(left, right));
+    }
+}

@@ -1,0 +1,24 @@
+package dev.stichtag.feature;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Words;
+import java.util.Collection;
+import java.util.List;
+
+/** Something that an answer does not know. */
+public record Caveat(Code code, String detail) {
+
+    public enum Code {
+        AHEAD_OF_WATERMARK,
+        BEFORE_HISTORY,
+        QUARANTINED_CHANGES,
+        UNAVAILABLE_VALUE
+    }
+
+    public static List<Fields> toJson(Collection<Caveat> caveats) {
+        return caveats.stream()
+                .distinct()
+                .map(caveat -> Fields.of("code", Words.of(caveat.code)).and("detail", caveat.detail))
+                .toList();
+    }
+}

@@ -1,0 +1,49 @@
+package dev.stichtag.feature;
+
+import dev.stichtag.change.Micros;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How much of one table the store held at a batch.
+ *
+ * @param startMicros the start of its history
+ * @param doubtedMicros from when a quarantined record may concern any of its rows
+ */
+public record Coverage(
+        String table,
+        @Nullable Long watermarkMicros,
+        @Nullable Long startMicros,
+        @Nullable Long doubtedMicros) {
+
+    /**
+     * The caveats that hold for every answer on the table.
+     *
+     * @param visibleMicros {@link Moment#EVERYTHING} for the latest, which is ahead of the watermark by its nature
+     * @param reachMicros the earliest commit time on which the answer depends
+     */
+    public List<Caveat> caveats(long visibleMicros, long reachMicros) {
+        List<Caveat> caveats = new ArrayList<>();
+        if (visibleMicros != Moment.EVERYTHING && (watermarkMicros == null || visibleMicros > watermarkMicros)) {
+            caveats.add(new Caveat(
+                    Caveat.Code.AHEAD_OF_WATERMARK,
+                    watermarkMicros == null
+                            ? table + " has no watermark yet, so earlier changes may still arrive"
+                            : "Changes of " + table + " after " + Micros.text(watermarkMicros) + " may still arrive"));
+        }
+        if (startMicros == null || reachMicros < startMicros) {
+            caveats.add(new Caveat(
+                    Caveat.Code.BEFORE_HISTORY,
+                    startMicros == null
+                            ? "Nothing of " + table + " is stored yet"
+                            : "The history of " + table + " starts at " + Micros.text(startMicros)));
+        }
+        if (doubtedMicros != null && doubtedMicros <= visibleMicros) {
+            caveats.add(new Caveat(
+                    Caveat.Code.QUARANTINED_CHANGES,
+                    "The quarantine holds records of " + table + " that break its contract or name no row"));
+        }
+        return caveats;
+    }
+}

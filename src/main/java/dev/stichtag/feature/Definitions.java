@@ -1,0 +1,196 @@
+package dev.stichtag.feature;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.history.Catalogs;
+import dev.stichtag.history.Groupings;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.project.View;
+import dev.stichtag.store.Store;
+import dev.stichtag.yaml.Mistakes;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import io.vertx.sqlclient.Row;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts this pod's project in force, and loads the definitions that were in force before.
+ *
+ * <p>A project comes into force once its views' groupings are built. Until then the pod answers with the newest
+ * definition of the store. Every writer keeps up every pod's groupings, so pods of two projects can run side by side.
+ */
+public final class Definitions {
+    private static final Logger LOG = Logger.getLogger(Definitions.class);
+
+    private final Store store;
+    private final Catalogs catalogs;
+    private final Groupings groupings;
+    private final StoredCatalog own;
+    private final Map<Integer, Definition> loaded = new ConcurrentHashMap<>();
+    private volatile @Nullable Definition serving;
+    private volatile @Nullable Map<String, Integer> building;
+
+    public Definitions(Store store, Catalogs catalogs, Groupings groupings, StoredCatalog own) {
+        this.store = store;
+        this.catalogs = catalogs;
+        this.groupings = groupings;
+        this.own = own;
+        building = groupings.provide(own);
+        serving = store.rows("SELECT id FROM definition ORDER BY number DESC LIMIT 1").stream()
+                .map(row -> load(row.getInteger(0)))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Does one step towards putting the project in force. Returns whether it is. */
+    public synchronized boolean build() {
+        Map<String, Integer> ids = building;
+        if (ids == null) {
+            return true;
+        }
+        for (View view : own.catalog().views().values()) {
+            if (!groupings.build(own.table(view.table().name()), requireNonNull(ids.get(view.name())))) {
+                return false;
+            }
+        }
+        serving = load(putInForce(Json.write(ids)));
+        building = null;
+        return true;
+    }
+
+    /** Tells the store which groupings this pod needs, and starts anew if it was away so long that one is gone. */
+    public synchronized void keep() {
+        Map<String, Integer> ids = building;
+        Definition current = serving;
+        boolean kept = current == null || groupings.keep(current.groupingIds());
+        if (ids == null ? !kept : !groupings.keep(Set.copyOf(ids.values()))) {
+            LOG.warn("This pod's views were no longer kept up. Building them again.");
+            building = groupings.provide(own);
+        }
+        groupings.retireUnused();
+    }
+
+    private int putInForce(String groupingIds) {
+        Map<String, Map<String, TypedFeature>> typed = type(own);
+        return store.batch(batch -> {
+            batch.lock("definition");
+            for (Row newest :
+                    batch.rows("SELECT id, catalog_id, groupings FROM definition ORDER BY number DESC LIMIT 1")) {
+                if (newest.getInteger(1) == own.id() && newest.getString(2).equals(groupingIds)) {
+                    return newest.getInteger(0);
+                }
+            }
+            String[] tumbling = typed.values().stream()
+                    .flatMap(features -> features.values().stream())
+                    .filter(feature -> feature.feature().tumbling() != null)
+                    .map(TypedFeature::fingerprint)
+                    .toArray(String[]::new);
+            batch.rows(
+                    "INSERT INTO window_series (fingerprint, number) SELECT unnest($1::text[]), $2 ON CONFLICT DO NOTHING",
+                    tumbling,
+                    batch.number());
+            return batch.row(
+                            "INSERT INTO definition (number, catalog_id, groupings) VALUES ($1, $2, $3) RETURNING id",
+                            batch.number(),
+                            own.id(),
+                            groupingIds)
+                    .getInteger(0);
+        });
+    }
+
+    public boolean isBuilding() {
+        return building != null;
+    }
+
+    public @Nullable Definition servingOrNull() {
+        return serving;
+    }
+
+    public Definition serving() {
+        Definition definition = serving;
+        if (definition == null) {
+            throw stillBuilding("the project");
+        }
+        return definition;
+    }
+
+    public ServedView view(Definition definition, String name) {
+        ServedView view = Spelling.lookUp(definition.views(), name);
+        if (view != null) {
+            return view;
+        }
+        if (Spelling.lookUp(own.catalog().views(), name) == null) {
+            throw Refusal.unknown("view", name, definition.views().keySet());
+        }
+        if (isBuilding() && definition.equals(serving)) {
+            throw stillBuilding("the view " + name);
+        }
+        throw new Refusal(
+                Refusal.Kind.NOT_FOUND,
+                "view_not_yet_defined",
+                "a view that was in force at that receipt or known_at",
+                Refusal.quote(name),
+                "Ask with as_of alone.");
+    }
+
+    static Refusal stillBuilding(String what) {
+        return new Refusal(
+                Refusal.Kind.UNAVAILABLE,
+                "view_building",
+                what + " to be in force",
+                "that it is still being built from history",
+                "Try again shortly. /v1/status shows when it is done.");
+    }
+
+    Uni<Definition> find(int id) {
+        Definition known = loaded.get(id);
+        return known != null
+                ? Uni.createFrom().item(known)
+                : Uni.createFrom().item(() -> load(id)).runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
+    }
+
+    private Definition load(int id) {
+        Definition known = loaded.get(id);
+        if (known != null) {
+            return known;
+        }
+        Row row = store.rows("SELECT catalog_id, groupings FROM definition WHERE id = $1", id).stream()
+                .findFirst()
+                .orElseThrow(Receipt::fromLostFuture);
+        StoredCatalog catalog = catalogs.load(store, row.getInteger(0));
+        Map<String, @Nullable Object> groupingIds = requireNonNull(Json.object(Json.parse(row.getString(1))));
+        Map<String, ServedView.Series> series = new HashMap<>();
+        store.rows("SELECT fingerprint, id, number FROM window_series")
+                .forEach(each ->
+                        series.put(each.getString(0), new ServedView.Series(each.getInteger(1), each.getLong(2))));
+        Map<String, ServedView> views = new TreeMap<>();
+        type(catalog).forEach((name, features) -> {
+            View view = requireNonNull(catalog.catalog().views().get(name));
+            views.put(
+                    name,
+                    new ServedView(
+                            view,
+                            catalog.table(view.table().name()),
+                            ((Long) requireNonNull(groupingIds.get(name))).intValue(),
+                            features,
+                            series));
+        });
+        return loaded.computeIfAbsent(id, key -> new Definition(id, catalog, views));
+    }
+
+    private Map<String, Map<String, TypedFeature>> type(StoredCatalog catalog) {
+        Mistakes mistakes = new Mistakes();
+        Map<String, Map<String, TypedFeature>> typed = new Typing(store, mistakes).check(catalog.catalog());
+        mistakes.throwIfAny();
+        return typed;
+    }
+}

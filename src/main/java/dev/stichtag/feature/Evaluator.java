@@ -1,0 +1,164 @@
+package dev.stichtag.feature;
+
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.history.Activity;
+import dev.stichtag.history.Grouping;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.Sql;
+import dev.stichtag.store.Store;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Computes features. Serving, training sets, lineage and windows all come through here, so they cannot disagree. */
+public final class Evaluator {
+    private final Store store;
+    private final Activity activity;
+
+    public Evaluator(Store store, Activity activity) {
+        this.store = store;
+        this.activity = activity;
+    }
+
+    /** One reading for each question, in their order. */
+    public Uni<List<Reading>> evaluate(ServedView view, List<TypedFeature> features, List<Question> questions) {
+        return fromDeltas(store, view, features, questions, ReadSql.Mode.UNLESS_ROLLED)
+                .flatMap(rows -> {
+                    List<Reading> readings = new ArrayList<>(
+                            rows.stream().map(row -> reading(features, row)).toList());
+                    IntStream.range(0, rows.size())
+                            .filter(i -> rows.get(i).getBoolean(ReadSql.BUSY))
+                            .forEach(i -> report(view, questions.get(i)));
+                    List<Integer> rolled = IntStream.range(0, rows.size())
+                            .filter(i -> rows.get(i).getBoolean(ReadSql.ROLLED))
+                            .boxed()
+                            .toList();
+                    return rolled.isEmpty()
+                            ? Uni.createFrom().item(readings)
+                            : fromRollups(view, features, questions, rolled, readings);
+                })
+                .onFailure(Evaluator::isAboutData)
+                .recoverWithUni(failure -> blame(view, features, questions, failure));
+    }
+
+    /** The value of a tumbling feature's window that starts at each question's edge. Not for the event loop. */
+    public List<@Nullable String> windows(Sql sql, ServedView view, TypedFeature feature, List<Question> questions) {
+        List<@Nullable String> values = new ArrayList<>();
+        fromDeltas(sql, view, List.of(feature), questions, ReadSql.Mode.ONE_WINDOW)
+                .await()
+                .indefinitely()
+                .forEach(row ->
+                        values.add(reading(List.of(feature), row).values().get(0)));
+        return values;
+    }
+
+    private static Uni<List<Row>> fromDeltas(
+            Sql sql, ServedView view, List<TypedFeature> features, List<Question> questions, ReadSql.Mode mode) {
+        return questions.isEmpty()
+                ? Uni.createFrom().item(List.of())
+                : sql.ask(
+                        view.statement(mode, features, () -> new ReadSql(view, features, mode).statement()),
+                        Question.parameters(questions));
+    }
+
+    private Uni<List<Reading>> fromRollups(
+            ServedView view,
+            List<TypedFeature> features,
+            List<Question> questions,
+            List<Integer> rolled,
+            List<Reading> readings) {
+        List<TypedFeature> rollable = new ReadSql(view, features, ReadSql.Mode.UNLESS_ROLLED).rollable();
+        return store.ask(
+                        view.statement(Rollups.class, rollable, () -> Rollups.read(view, rollable)),
+                        Question.parameters(rolled.stream().map(questions::get).toList()))
+                // Rollups also see versions that are gone, whose values may be the ones that fail.
+                .onFailure(Evaluator::isAboutData)
+                .recoverWithItem(List.of())
+                .flatMap(rows -> {
+                    int[] answered = new int[questions.size()];
+                    for (Row row : rows) {
+                        int index = rolled.get(row.getLong(0).intValue() - 1);
+                        TypedFeature feature = rollable.get(row.getInteger(1));
+                        Reading partial = readings.get(index);
+                        partial.values()
+                                .set(
+                                        features.indexOf(feature),
+                                        TypedFeature.canonical(feature.result(), row.getString(2)));
+                        readings.set(index, new Reading(partial.values(), partial.doubted(), partial.unknown(), true));
+                        answered[index] += row.getBoolean(3) ? 1 : 0;
+                        if (row.getLong(4) > Rollups.FEW_BEYOND) {
+                            report(view, questions.get(index));
+                        }
+                    }
+                    List<Integer> open = rolled.stream()
+                            .filter(index -> answered[index] < rollable.size())
+                            .toList();
+                    return fromDeltas(
+                                    store,
+                                    view,
+                                    features,
+                                    open.stream().map(questions::get).toList(),
+                                    ReadSql.Mode.FROM_DELTAS)
+                            .map(exact -> {
+                                IntStream.range(0, open.size())
+                                        .forEach(i -> readings.set(open.get(i), reading(features, exact.get(i))));
+                                return readings;
+                            });
+                });
+    }
+
+    private void report(ServedView view, Question question) {
+        activity.report(new Activity.Entity(view.groupingId(), Grouping.stored(question.entity())));
+    }
+
+    private static Reading reading(List<TypedFeature> features, Row row) {
+        List<@Nullable String> values = new ArrayList<>(features.size());
+        for (int i = 0; i < features.size(); i++) {
+            values.add(TypedFeature.canonical(features.get(i).result(), row.getString(ReadSql.FIRST_VALUE + i)));
+        }
+        return new Reading(
+                values,
+                Boolean.TRUE.equals(row.getBoolean(ReadSql.DOUBTED)),
+                Boolean.TRUE.equals(row.getBoolean(ReadSql.UNKNOWN)),
+                row.getBoolean(ReadSql.SEEN));
+    }
+
+    /** Narrows a failure down to one feature and one entity, by halves. */
+    private Uni<List<Reading>> blame(
+            ServedView view, List<TypedFeature> features, List<Question> questions, Throwable failure) {
+        if (questions.size() > 1) {
+            int half = questions.size() / 2;
+            return evaluate(view, features, questions.subList(0, half))
+                    .chain(() -> evaluate(view, features, questions.subList(half, questions.size())))
+                    .chain(() -> Uni.createFrom().failure(failure));
+        }
+        if (features.size() > 1) {
+            int half = features.size() / 2;
+            return evaluate(view, features.subList(0, half), questions)
+                    .chain(() -> evaluate(view, features.subList(half, features.size()), questions))
+                    .chain(() -> Uni.createFrom().failure(failure));
+        }
+        return Uni.createFrom()
+                .failure(new Refusal(
+                        Refusal.Kind.UNPROCESSABLE,
+                        "feature_failed",
+                        "a value of " + view.name() + ":" + features.get(0).name() + " for "
+                                + Refusal.quote(questions.get(0).entity()) + " as of "
+                                + Micros.text(questions.get(0).edgeMicros()),
+                        "the error "
+                                + Refusal.quote(
+                                        failure instanceof Failures.Rejected rejected
+                                                ? rejected.reason()
+                                                : String.valueOf(failure.getMessage())),
+                        "Guard the expression in " + features.get(0).feature().place() + ", as in a / nullif(b, 0)."));
+    }
+
+    public static boolean isAboutData(Throwable failure) {
+        return failure instanceof BadValue || (failure instanceof Failures.Rejected rejected && rejected.isAboutData());
+    }
+}

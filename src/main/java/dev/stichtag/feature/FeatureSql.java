@@ -1,0 +1,222 @@
+package dev.stichtag.feature;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Column;
+import dev.stichtag.project.Aggregate;
+import dev.stichtag.project.Expression;
+import dev.stichtag.project.Feature;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.project.Window;
+import dev.stichtag.store.Known;
+import dev.stichtag.watermark.Watermarks;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The SQL of one feature over the rows of {@link DeltaSql}: its filter, its window and its aggregate. */
+public final class FeatureSql {
+    private final ServedView view;
+    private final TypedFeature typed;
+    private final Feature feature;
+
+    /** The times in [from, until), as SQL for two {@code timestamptz}. */
+    record Bounds(String from, String until) {}
+
+    public FeatureSql(ServedView view, TypedFeature typed) {
+        this.view = view;
+        this.typed = typed;
+        feature = typed.feature();
+    }
+
+    /** Where a row lies in time. */
+    public String placement() {
+        Column time = feature.time();
+        if (time == null) {
+            return "instant(\"$event\")";
+        }
+        String column = Quoting.identifier(time.name());
+        return time.type().kind() == ColumnType.Kind.INSTANT
+                ? column
+                : "(" + column + "::timestamp AT TIME ZONE " + zone() + ")";
+    }
+
+    /** Whether a row lies where some window can hold it. */
+    public String isPlaced() {
+        return placement() + " BETWEEN '0001-01-01Z' AND '9999-12-31Z'";
+    }
+
+    /** The start of the tumbling window that lies {@code shift} windows after the one that holds the instant. */
+    public String windowStart(String instant, int shift) {
+        Window.Tumbling tumbling = requireNonNull(feature.tumbling());
+        return "window_start(%s, %d, %d, %s, %d)"
+                .formatted(instant, tumbling.months(), tumbling.length().toSeconds(), zone(), shift);
+    }
+
+    /** The window that is read at {@code edge} microseconds, or null without one. */
+    @Nullable
+    Bounds window(String edge) {
+        String justAfter = "instant(" + edge + " + 1)";
+        if (feature.window() instanceof Window.Sliding sliding) {
+            return new Bounds("instant(" + edge + " + 1 - " + Micros.of(sliding.length()) + ")", justAfter);
+        }
+        if (feature.tumbling() == null) {
+            return null;
+        }
+        String open = "instant(" + edge + " - " + graceMicros() + ")";
+        return readsClosed()
+                ? new Bounds(windowStart(open, -1), windowStart(open, 0))
+                : new Bounds(windowStart("instant(" + edge + ")", 0), justAfter);
+    }
+
+    /** Whether it reads a closed window as it was when it closed. */
+    boolean isFrozen() {
+        return readsClosed() && requireNonNull(feature.tumbling()).late() == Window.Late.FREEZE;
+    }
+
+    /** The instant, in microseconds, as of which a window with this end closes. */
+    String closesAt(String end) {
+        return "(micros(" + end + ") + " + graceMicros() + ")";
+    }
+
+    /** The number of the batch that closed the window which closes at these microseconds; beyond all numbers while it is open. */
+    public String closedBy(String closesAt) {
+        return "greatest(%d, coalesce(%s, %d))"
+                .formatted(view.series(typed).number(), Watermarks.reached(view.table(), closesAt), Long.MAX_VALUE);
+    }
+
+    /** Whether a row counts. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
+    String counts(@Nullable Bounds window) {
+        return counts(
+                window == null
+                        ? "true"
+                        : "%1$s >= %2$s AND %1$s < %3$s".formatted(placement(), window.from, window.until));
+    }
+
+    private String counts(String inWindow) {
+        Expression where = feature.where();
+        String alive = feature.deletes() == Feature.Deletes.SUPERSEDE
+                ? ""
+                : " AND NOT " + Quoting.identifier(Expression.SUPERSEDED);
+        return "CASE WHEN " + inWindow + alive + " THEN " + (where == null ? "true" : "(" + where.sql() + ")")
+                + " ELSE false END";
+    }
+
+    String argument() {
+        Expression argument = feature.value().argument();
+        return argument == null ? "1" : "(" + argument.sql() + ")";
+    }
+
+    /** Floats are added as decimals, so that the order of the rows cannot show in the sum. */
+    String summand() {
+        return feature.aggregate() == Aggregate.COUNT
+                ? "0"
+                : argument() + (typed.argument().kind() == ColumnType.Kind.FLOAT ? "::text::numeric" : "");
+    }
+
+    /** The value, as text, of the rows that meet a condition. */
+    String aggregate(String condition) {
+        String filter = " FILTER (WHERE " + condition + ")";
+        String isPresent = "CASE WHEN " + condition + " THEN " + argument() + " IS NOT NULL END";
+        String present = " FILTER (WHERE " + isPresent + ")";
+        String placed = " FILTER (WHERE " + placement() + " IS NOT NULL AND " + isPresent + ")";
+        String text = SqlTypes.toText(argument(), typed.argument());
+        return switch (feature.aggregate()) {
+            case ROW -> "min(" + text + ")" + filter;
+            case COUNT, SUM, AVG -> additive("count(" + argument() + ")" + filter, "sum(" + summand() + ")" + filter);
+            case COUNT_DISTINCT -> result("count(DISTINCT " + argument() + ")" + filter);
+            case MIN, MAX -> result(Words.of(feature.aggregate()) + "(" + argument() + ")" + filter);
+            case STDDEV -> result("stddev_samp(" + summand() + ")" + filter);
+            case FIRST -> "(array_agg(" + text + " ORDER BY " + order("ASC NULLS FIRST") + ")" + placed + ")[1]";
+            case LAST -> "(array_agg(" + text + " ORDER BY " + order("DESC NULLS LAST") + ")" + placed + ")[1]";
+            case PERCENTILE ->
+                result("percentile(array_agg(%1$s::numeric ORDER BY %1$s)%2$s, %3$s)"
+                        .formatted(
+                                summand(),
+                                present,
+                                requireNonNull(feature.value().fraction()).toPlainString()));
+        };
+    }
+
+    /** The value, as text, from a count and a sum. */
+    String additive(String count, String sum) {
+        return result(
+                switch (feature.aggregate()) {
+                    case COUNT -> count;
+                    case SUM -> "coalesce(" + sum + ", 0)";
+                    default -> "trim_scale((" + sum + ")::numeric) / nullif(" + count + ", 0)";
+                });
+    }
+
+    private String result(String value) {
+        return SqlTypes.toText(
+                typed.result().kind() == ColumnType.Kind.FLOAT
+                        ? "(" + value + ")::" + SqlTypes.name(typed.result())
+                        : value,
+                typed.result());
+    }
+
+    private String order(String direction) {
+        List<String> terms = feature.over() == Feature.Over.CHANGES
+                ? List.of(placement(), "\"$event\"", "\"$position\"", "length(\"$key\")", "\"$key\"")
+                : List.of(placement(), "length(\"$key\")", "\"$key\"");
+        return terms.stream().map(term -> term + " " + direction).collect(Collectors.joining(", "));
+    }
+
+    /**
+     * The sides of the deltas {@code d} that meet a condition, each with the span of instants T at which it counts: from
+     * {@code from_us}, but not before {@code at_us}, until just before {@code until_us}. So a window, which has two times,
+     * becomes a running total over one. {@code counted} is false for a side that is listed only for being unknown.
+     */
+    String spans(String condition) {
+        String time = placement();
+        String from = Long.toString(-Long.MAX_VALUE);
+        String until = Long.toString(Long.MAX_VALUE);
+        String inWindow = feature.window() == null ? "true" : isPlaced();
+        if (feature.window() instanceof Window.Sliding sliding) {
+            from = "micros(" + time + ")";
+            until = from + " + " + Micros.of(sliding.length());
+        } else if (readsClosed()) {
+            from = closesAt(windowStart(time, 1));
+            until = closesAt(windowStart(time, 2));
+        } else if (feature.tumbling() != null) {
+            from = "micros(" + time + ")";
+            until = "micros(" + windowStart(time, 1) + ")";
+        }
+        if (isFrozen()) {
+            inWindow = "CASE WHEN %s THEN \"$at\" <= %s AND %s ELSE false END"
+                    .formatted(inWindow, from, Known.by("\"$batch\"", closedBy(from), "0"));
+        }
+        boolean ordered = feature.aggregate() == Aggregate.FIRST || feature.aggregate() == Aggregate.LAST;
+        return """
+                (SELECT "$key" AS key, "$seq" AS seq, "$change" AS change_seq, "$batch" AS batch_id, "$at" AS at_us, "$weight" AS weight, "$unknown" AS unknown,
+                        "$counted" AS counted,
+                        CASE WHEN "$counted" THEN %s END AS from_us, CASE WHEN "$counted" THEN %s END AS until_us,
+                        CASE WHEN "$counted" THEN %s END AS summand, CASE WHEN "$counted" THEN %s::text END AS argument, %s AS placement
+                 FROM (SELECT *, CASE WHEN %s THEN %s IS NOT NULL ELSE false END AS "$counted" FROM %s s OFFSET 0) c WHERE "$counted" OR "$unknown")""".formatted(
+                        from,
+                        until,
+                        feature.aggregate().isAdditive() ? summand() : "0",
+                        argument(),
+                        ordered ? time : "0",
+                        counts(inWindow),
+                        argument(),
+                        new DeltaSql(view, List.of(typed)).sides(condition));
+    }
+
+    private boolean readsClosed() {
+        Window.Tumbling tumbling = feature.tumbling();
+        return tumbling != null && tumbling.read() == Window.Read.CLOSED;
+    }
+
+    private long graceMicros() {
+        return Micros.of(requireNonNull(feature.tumbling()).grace());
+    }
+
+    private String zone() {
+        return Quoting.literal(feature.zone().getId());
+    }
+}

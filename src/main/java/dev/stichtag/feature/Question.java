@@ -1,0 +1,41 @@
+package dev.stichtag.feature;
+
+import dev.stichtag.history.Grouping;
+import dev.stichtag.store.Known;
+import java.util.List;
+
+/**
+ * One entity at one time.
+ *
+ * @param visibleMicros commits up to here count
+ * @param edgeMicros windows are measured from here
+ * @param known the number of the last batch that counts
+ * @param firstBatchId no delta of an earlier batch matters
+ */
+public record Question(String entity, long visibleMicros, long edgeMicros, long known, long firstBatchId) {
+
+    public static Question at(String entity, long micros, long known) {
+        return new Question(entity, micros, micros, known, 0);
+    }
+
+    public static Question at(String entity, Moment moment) {
+        return new Question(entity, moment.visibleMicros(), moment.edgeMicros(), moment.known(), 0);
+    }
+
+    /** As SQL, a table {@code q} whose {@code "$n"} counts the questions from 1. No name can be a user's column's. */
+    static final String TABLE = """
+            unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[]) WITH ORDINALITY q ("$who", "$visible", "$edge", "$known", "$first", "$n")""";
+
+    static final String FLOOR = Known.floor("$6");
+
+    static Object[] parameters(List<Question> questions) {
+        return new Object[] {
+            questions.stream().map(question -> Grouping.stored(question.entity)).toArray(String[]::new),
+            questions.stream().map(Question::visibleMicros).toArray(Long[]::new),
+            questions.stream().map(Question::edgeMicros).toArray(Long[]::new),
+            questions.stream().map(Question::known).toArray(Long[]::new),
+            questions.stream().map(Question::firstBatchId).toArray(Long[]::new),
+            questions.stream().mapToLong(Question::known).min().orElse(0)
+        };
+    }
+}

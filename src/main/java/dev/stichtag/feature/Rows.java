@@ -1,0 +1,172 @@
+package dev.stichtag.feature;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Image;
+import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.HistoryReader;
+import dev.stichtag.history.Provenance;
+import dev.stichtag.history.Step;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.store.Store;
+import java.nio.charset.StandardCharsets;
+import java.util.Base64;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Answers requests for a table's rows and a row's history. Not for the event loop. */
+public final class Rows {
+    private final Store store;
+    private final Moments moments;
+
+    public Rows(Store store, Moments moments) {
+        this.store = store;
+        this.moments = moments;
+    }
+
+    /** One request's standpoint on one table. */
+    private record Look(Moment moment, StoredTable table, HistoryReader reader) {
+        List<Caveat> caveats(boolean quarantined, Collection<Step> steps) {
+            List<Caveat> caveats = moment.coverage(table).caveats(moment.visibleMicros(), moment.visibleMicros());
+            if (quarantined) {
+                caveats.add(new Caveat(
+                        Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here"));
+            }
+            List<String> unknown = steps.stream()
+                    .map(Step::after)
+                    .filter(Objects::nonNull)
+                    .flatMap(image -> image.unknownColumns().stream())
+                    .distinct()
+                    .toList();
+            if (!unknown.isEmpty()) {
+                caveats.add(new Caveat(
+                        Caveat.Code.UNAVAILABLE_VALUE,
+                        "A value of " + String.join(", ", unknown) + " is not known, and is given as null"));
+            }
+            return caveats;
+        }
+
+        Fields sign(Fields answer, List<Caveat> caveats) {
+            return moment.sign(Fields.of("table", table.name()).and(answer).and("caveats", Caveat.toJson(caveats)));
+        }
+    }
+
+    private Look look(String tableName, When when) {
+        Moment moment = moments.resolve(
+                        when, definition -> List.of(definition.catalog().table(tableName)))
+                .await()
+                .indefinitely();
+        StoredTable table = moment.definition().catalog().table(tableName);
+        return new Look(moment, table, new HistoryReader(store, table, moment.known()));
+    }
+
+    public Fields page(String tableName, When when, @Nullable String after, int limit) {
+        Look look = look(tableName, when);
+        Map<String, Step> steps =
+                look.reader.rowsAfter(after == null ? null : keyOf(after), limit + 1, look.moment.visibleMicros());
+        List<String> keys = steps.keySet().stream().limit(limit).toList();
+        String next = steps.keySet().retainAll(Set.copyOf(keys)) ? cursor(keys.get(limit - 1)) : null;
+        return look.sign(
+                Fields.of("rows", describe(look, steps)).and("next", next),
+                look.caveats(look.reader.hasQuarantined(look.moment.visibleMicros()), steps.values()));
+    }
+
+    public Fields row(String tableName, List<String> keyParts, When when) {
+        Look look = look(tableName, when);
+        String key = Contract.keyOf(look.table.contract().key(), keyParts);
+        Step step =
+                look.reader.stepsAt(List.of(key), look.moment.visibleMicros()).get(key);
+        List<Caveat> caveats = look.caveats(
+                !look.reader
+                        .quarantined(List.of(key), look.moment.visibleMicros())
+                        .isEmpty(),
+                step == null ? List.of() : List.of(step));
+        if (step == null || step.after() == null) {
+            throw new Refusal(
+                    Refusal.Kind.NOT_FOUND,
+                    "row_not_found",
+                    "a row of " + look.table.name() + " with the key " + Refusal.quote(key) + " as of "
+                            + Micros.text(look.moment.edgeMicros()),
+                    step == null
+                            ? "none"
+                            : "that it was deleted at "
+                                    + Micros.text(step.version().change().eventMicros()),
+                    caveats.stream().map(caveat -> caveat.detail() + ". ").collect(Collectors.joining())
+                            + "Its history shows every version.");
+        }
+        return look.sign(describe(look, Map.of(key, step)).get(0), caveats);
+    }
+
+    /** @param skipped how many versions earlier pages had */
+    public Fields history(String tableName, List<String> keyParts, When when, long skipped, int limit) {
+        Look look = look(tableName, when);
+        String key = Contract.keyOf(look.table.contract().key(), keyParts);
+        List<Step> all = look.reader.history(key).stream()
+                .filter(step -> step.version().change().eventMicros() <= look.moment.visibleMicros())
+                .toList();
+        List<Step> steps = all.stream().skip(skipped).limit(limit).toList();
+        Map<ChangeId, Fields> origins = Provenance.of(
+                store,
+                look.table,
+                steps.stream().map(step -> Provenance.idOf(key, step)).toList());
+        List<Fields> versions = steps.stream()
+                .map(step ->
+                        requireNonNull(origins.get(Provenance.idOf(key, step))).and("values", json(step.after())))
+                .toList();
+        return look.sign(
+                Fields.of("key", key)
+                        .and("versions", versions)
+                        .and("next", skipped + limit < all.size() ? Long.toString(skipped + limit) : null),
+                look.caveats(
+                        !look.reader
+                                .quarantined(List.of(key), look.moment.visibleMicros())
+                                .isEmpty(),
+                        steps));
+    }
+
+    /** Safe in a URL, and never empty. */
+    private static String cursor(String key) {
+        return "k" + Base64.getUrlEncoder().withoutPadding().encodeToString(key.getBytes(StandardCharsets.UTF_8));
+    }
+
+    private static String keyOf(String cursor) {
+        String key = cursor.matches("k[\\w-]*") && cursor.length() % 4 != 2
+                ? new String(Base64.getUrlDecoder().decode(cursor.substring(1)), StandardCharsets.UTF_8)
+                : "\0";
+        if (key.indexOf(0) >= 0) {
+            throw Refusal.invalid(
+                    "invalid_parameter",
+                    "the 'next' of the page before as 'after'",
+                    Refusal.quote(cursor),
+                    "Pass it unchanged.");
+        }
+        return key;
+    }
+
+    private List<Fields> describe(Look look, Map<String, Step> steps) {
+        Map<ChangeId, Fields> origins = Provenance.of(
+                store,
+                look.table,
+                steps.entrySet().stream()
+                        .map(row -> Provenance.idOf(row.getKey(), row.getValue()))
+                        .toList());
+        return steps.entrySet().stream()
+                .map(row -> Fields.of("key", row.getKey())
+                        .and("values", json(row.getValue().after()))
+                        .and("change", origins.get(Provenance.idOf(row.getKey(), row.getValue()))))
+                .toList();
+    }
+
+    static @Nullable Map<String, @Nullable Object> json(@Nullable Image image) {
+        return image == null ? null : image.toJson();
+    }
+}

@@ -1,0 +1,186 @@
+package dev.stichtag.feature;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Digest;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.TypeNames;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Column;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.project.Aggregate;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Expression;
+import dev.stichtag.project.Feature;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.project.View;
+import dev.stichtag.project.Window;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.Sql;
+import dev.stichtag.yaml.Mistakes;
+import dev.stichtag.yaml.Place;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Lets PostgreSQL check every expression against its contract's types, and learns the types of the values. */
+public final class Typing {
+    private final Sql sql;
+    private final Mistakes mistakes;
+
+    /** Needs no table, so any PostgreSQL will do. */
+    public Typing(Sql sql, Mistakes mistakes) {
+        this.sql = sql;
+        this.mistakes = mistakes;
+    }
+
+    /** The features that have no mistake, by view. */
+    public Map<String, Map<String, TypedFeature>> check(Catalog catalog) {
+        Map<String, Map<String, TypedFeature>> views = new TreeMap<>();
+        for (View view : catalog.views().values()) {
+            Map<String, TypedFeature> features = new LinkedHashMap<>();
+            for (Feature feature : view.features().values()) {
+                TypedFeature typed = check(view, feature);
+                if (typed != null) {
+                    features.put(feature.name(), typed);
+                }
+            }
+            views.put(view.name(), features);
+        }
+        return views;
+    }
+
+    private @Nullable TypedFeature check(View view, Feature feature) {
+        String row = nullRow(view.table().contract(), feature);
+        Expression where = feature.where();
+        if (where != null) {
+            typeOf(where, "CASE WHEN %s THEN 1 END", row);
+        }
+        ask(
+                "SELECT (now() AT TIME ZONE " + Quoting.literal(feature.zone().getId()) + ")::text",
+                feature.place(),
+                "Update the time zone data of the store.");
+        Expression argument = feature.value().argument();
+        ColumnType type = argument == null ? ColumnType.BIGINT : typeOf(argument, "(%s)", row);
+        if (type == null) {
+            return null;
+        }
+        Aggregate aggregate = feature.aggregate();
+        if (argument != null && aggregate.needsNumbers() && !type.isNumber()) {
+            mistakes.add(
+                    argument.place(),
+                    Words.of(aggregate) + " needs numbers, and its argument is " + type,
+                    "Cast it, as in x::numeric, or for a length of time use extract(epoch from x).");
+            return null;
+        }
+        if (argument != null && (aggregate == Aggregate.MIN || aggregate == Aggregate.MAX)) {
+            typeOf(argument, "min(%s)", row);
+        }
+        if (argument != null && type.kind() == ColumnType.Kind.DECIMAL) {
+            type = ColumnType.decimal(ColumnType.ANY, argument.scale());
+        }
+        return new TypedFeature(
+                feature,
+                type,
+                result(aggregate, type, argument == null ? 0 : argument.scale()),
+                fingerprint(view, feature));
+    }
+
+    /** As PostgreSQL's own aggregates, except that a percentile stays exact. */
+    private static ColumnType result(Aggregate aggregate, ColumnType argument, int scale) {
+        boolean floating = argument.kind() == ColumnType.Kind.FLOAT;
+        return switch (aggregate) {
+            case COUNT, COUNT_DISTINCT -> ColumnType.BIGINT;
+            case SUM ->
+                floating
+                        ? ColumnType.DOUBLE
+                        : argument.kind() != ColumnType.Kind.INTEGER
+                                ? ColumnType.decimal(ColumnType.ANY, scale)
+                                : argument.size() <= Integer.SIZE
+                                        ? ColumnType.BIGINT
+                                        : ColumnType.decimal(ColumnType.ANY, 0);
+            case AVG, STDDEV, PERCENTILE -> floating ? ColumnType.DOUBLE : ColumnType.DECIMAL;
+            case ROW, MIN, MAX, FIRST, LAST -> argument;
+        };
+    }
+
+    private @Nullable ColumnType typeOf(Expression expression, String form, String row) {
+        String select = "SELECT pg_typeof(%s)::text FROM " + row.replace("%", "%%");
+        String name = ask(
+                select.formatted(form.formatted(expression.sql())),
+                expression.place(),
+                "Check the types that the contract declares, and add a cast if need be.");
+        if (name == null) {
+            return null;
+        }
+        if (!expression.withoutClockWords().equals(expression.sql())) {
+            try {
+                sql.rows(select.formatted(form.formatted(expression.withoutClockWords())));
+            } catch (Failures.Rejected e) {
+                mistakes.add(
+                        expression.place(),
+                        "The expression reads the clock, and a feature depends on its rows alone",
+                        "For recent rows, use 'time' with 'sliding' or 'tumbling'.");
+            }
+        }
+        ColumnType type = TypeNames.physical(name, Dialect.POSTGRES);
+        if (type == null) {
+            mistakes.add(
+                    expression.place(),
+                    "The expression has the type " + name + ", which a feature cannot have",
+                    "Cast it, as in 'x'::text.");
+            return null;
+        }
+        return type.isMoment() || type.kind() == ColumnType.Kind.TIME ? ColumnType.of(type.kind()) : type;
+    }
+
+    private @Nullable String ask(String statement, Place place, String suggestion) {
+        try {
+            return sql.row(statement).getString(0);
+        } catch (Failures.Rejected e) {
+            mistakes.add(place, "PostgreSQL refuses this: " + Words.printable(e.reason()), suggestion);
+            return null;
+        }
+    }
+
+    private static String nullRow(Contract contract, Feature feature) {
+        List<String> columns = new ArrayList<>(List.of(
+                "NULL::text AS " + Quoting.identifier(Expression.OP),
+                "NULL::boolean AS " + Quoting.identifier(Expression.SUPERSEDED)));
+        for (String name : feature.columns()) {
+            String type = SqlTypes.name(requireNonNull(contract.column(name)).type());
+            columns.add("NULL::" + type + " AS " + Quoting.identifier(name));
+            if (feature.over() == Feature.Over.CHANGES) {
+                columns.add("NULL::" + type + " AS " + Quoting.identifier(Expression.BEFORE + name));
+            }
+        }
+        return "(SELECT " + String.join(", ", columns) + " OFFSET 0) x";
+    }
+
+    /** Closed windows are stored under it, so its form must not change between releases. */
+    private static String fingerprint(View view, Feature feature) {
+        Expression argument = feature.value().argument();
+        Expression where = feature.where();
+        Window.Tumbling tumbling = feature.tumbling();
+        String window = tumbling != null
+                ? tumbling.months() + " " + tumbling.length() + " " + tumbling.grace() + " " + tumbling.late()
+                : feature.window() instanceof Window.Sliding sliding ? "sliding " + sliding.length() : "";
+        return Digest.hex(Json.write(List.of(
+                view.table().name(),
+                view.entity().stream().map(Column::slot).toList(),
+                feature.aggregate().name(),
+                argument == null ? "" : argument.identity(),
+                String.valueOf(feature.value().fraction()),
+                where == null ? "" : where.identity(),
+                feature.over().name(),
+                feature.deletes().name(),
+                feature.time() == null ? "" : feature.time().slot(),
+                feature.zone().getId(),
+                window)));
+    }
+}

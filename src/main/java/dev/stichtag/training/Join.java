@@ -1,0 +1,71 @@
+package dev.stichtag.training;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.TypedFeature;
+import dev.stichtag.tabular.Field;
+import dev.stichtag.tabular.Line;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One view's part in a training set: its features, and the label columns that name its entity. */
+record Join(ServedView view, List<TypedFeature> features, List<Integer> entityColumns) {
+
+    /** The label column that holds one of a view's entity columns. */
+    static String labelColumn(Recipe recipe, ServedView view, String column) {
+        String forView = Spelling.lookUp(recipe.entities(), view.name() + "." + column);
+        return forView != null
+                ? forView
+                : Objects.requireNonNullElse(Spelling.lookUp(recipe.entities(), column), column);
+    }
+
+    /** Null if the label leaves a part of the entity empty. */
+    @Nullable
+    String entity(Line line) {
+        List<String> parts = new ArrayList<>();
+        for (int column : entityColumns) {
+            String cell = line.cells().get(column);
+            if (cell == null || cell.isBlank()) {
+                return null;
+            }
+            // A spreadsheet keeps 15 digits of a long id, and prints it so.
+            if (view.view().entity().get(parts.size()).type().isNumber()
+                    && cell.matches("\\s*\\d(\\.\\d+)?[eE]\\+\\d+\\s*")) {
+                throw Refusal.invalid(
+                        "invalid_labels",
+                        "an entity with all its digits in " + line.place(),
+                        Refusal.quote(cell),
+                        "Format the column as text, and save the file again.");
+            }
+            parts.add(cell);
+        }
+        try {
+            return view.entity(parts);
+        } catch (Refusal e) {
+            throw Refusal.invalid("invalid_labels", e.expected() + " in " + line.place(), e.found(), e.next());
+        }
+    }
+
+    List<Field> fields() {
+        return features.stream()
+                .map(feature -> field(view.name() + "__" + feature.name(), feature.result()))
+                .toList();
+    }
+
+    private static Field field(String name, ColumnType type) {
+        return switch (type.kind()) {
+            case BOOLEAN -> new Field(name, Field.Kind.BOOLEAN, 0);
+            case INTEGER -> new Field(name, Field.Kind.INTEGER, 0);
+            case DECIMAL -> new Field(name, Field.Kind.DECIMAL, type.scale());
+            case FLOAT -> new Field(name, Field.Kind.FLOAT, 0);
+            case DATE -> new Field(name, Field.Kind.DATE, 0);
+            case TIMESTAMP -> new Field(name, Field.Kind.TIMESTAMP, 0);
+            case INSTANT -> new Field(name, Field.Kind.INSTANT, 0);
+            default -> Field.text(name);
+        };
+    }
+}

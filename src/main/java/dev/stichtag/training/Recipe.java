@@ -1,0 +1,24 @@
+package dev.stichtag.training;
+
+import dev.stichtag.feature.Receipt;
+import dev.stichtag.tabular.ReadOptions;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a training set is to hold, and how its labels are read.
+ *
+ * @param features each {@code view} or {@code view:feature}
+ * @param entities the label column for an entity column ({@code id}) or for one view's ({@code customer.id}), where the
+ *     names differ
+ * @param time the label column with the time; without one, a column with a usual name
+ * @param knownAt the label column with the stored time up to which that label may see
+ */
+public record Recipe(
+        List<String> features,
+        Map<String, String> entities,
+        @Nullable String time,
+        @Nullable String knownAt,
+        ReadOptions options,
+        @Nullable Receipt receipt) {}

@@ -1,0 +1,193 @@
+package dev.stichtag.window;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.feature.Caveat;
+import dev.stichtag.feature.Definitions;
+import dev.stichtag.feature.Moment;
+import dev.stichtag.feature.Moments;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.TypedFeature;
+import dev.stichtag.feature.When;
+import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.Grouping;
+import dev.stichtag.history.Provenance;
+import dev.stichtag.project.Window;
+import dev.stichtag.store.Known;
+import dev.stichtag.store.Store;
+import io.vertx.sqlclient.Row;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Lists closed windows and late changes. It first lets the closer catch up, so it shows all that is stored. */
+public final class Listings {
+    private static final int CAUSES_PER_ENTRY = 100;
+    private static final String ENTRIES =
+            "SELECT e.*, (SELECT stored_us FROM batch WHERE number = e.known) AS stored_us FROM window_entry e ";
+
+    private final Store store;
+    private final Definitions definitions;
+    private final Moments moments;
+    private final Closer closer;
+
+    private record Subject(Moment moment, ServedView view, TypedFeature feature, Window.Tumbling tumbling) {
+        boolean freezes() {
+            return tumbling.late() == Window.Late.FREEZE;
+        }
+
+        Fields sign(Fields answer) {
+            List<Caveat> caveats =
+                    moment.coverage(view.table()).caveats(moment.visibleMicros(), moment.visibleMicros());
+            return moment.sign(Fields.of("view", view.name())
+                    .and("feature", feature.name())
+                    .and("late", Words.of(tumbling.late()))
+                    .and(answer)
+                    .and("caveats", Caveat.toJson(caveats)));
+        }
+    }
+
+    public Listings(Store store, Definitions definitions, Moments moments, Closer closer) {
+        this.store = store;
+        this.definitions = definitions;
+        this.moments = moments;
+        this.closer = closer;
+    }
+
+    /** An entity's closed windows that ever held a row, newest first. */
+    public Fields windows(
+            String viewName,
+            List<String> entityParts,
+            String featureName,
+            When when,
+            @Nullable Long beforeMicros,
+            int limit) {
+        Subject subject = subject(viewName, featureName, when);
+        String entity = subject.view.entity(entityParts);
+        closer.catchUp(subject.view, subject.feature, Grouping.stored(entity));
+        // A window that only a late change filled is not listed under a receipt from before that change.
+        String shown = "series_id = $1 AND entity = $2 AND known <= $3 AND visible_us <= $4";
+        List<Row> rows = store.rows(
+                ENTRIES + """
+                        WHERE %1$s AND start_us IN (
+                            SELECT start_us FROM window_entry c WHERE %1$s AND entry = 1 AND start_us < $5 AND EXISTS (
+                                SELECT FROM window_state w WHERE (w.series_id, w.entity, w.start_us) = (c.series_id, c.entity, c.start_us) AND %2$s)
+                            ORDER BY start_us DESC LIMIT $6)
+                        ORDER BY start_us DESC, entry""".formatted(shown, Known.by("w.first_id", "$3")),
+                subject.view.series(subject.feature).id(),
+                Grouping.stored(entity),
+                subject.moment.known(),
+                subject.moment.visibleMicros(),
+                Objects.requireNonNullElse(beforeMicros, Long.MAX_VALUE),
+                limit + 1L);
+        Map<ChangeId, Fields> origins = origins(subject, rows);
+        List<Fields> windows = rows.stream()
+                .collect(Collectors.groupingBy(row -> row.getLong("start_us"), LinkedHashMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .map(entries -> window(subject, entries, origins))
+                .toList();
+        return subject.sign(Fields.of("entity", entity)
+                .and("windows", windows.stream().limit(limit).toList())
+                .and("next", windows.size() > limit ? windows.get(limit - 1).get("start") : null));
+    }
+
+    /** The late changes of all entities, in the order in which they were recorded. */
+    public Fields lateChanges(String viewName, String featureName, When when, long afterId, int limit) {
+        Subject subject = subject(viewName, featureName, when);
+        closer.catchUp(subject.view, subject.feature, null);
+        List<Row> rows = store.rows(
+                ENTRIES
+                        + "WHERE series_id = $1 AND entry > 1 AND id > $2 AND known <= $3 AND visible_us <= $4 ORDER BY id LIMIT $5",
+                subject.view.series(subject.feature).id(),
+                afterId,
+                subject.moment.known(),
+                subject.moment.visibleMicros(),
+                limit + 1L);
+        Map<ChangeId, Fields> origins = origins(subject, rows);
+        List<Fields> late = rows.stream()
+                .limit(limit)
+                .map(row -> Fields.of("entity", row.getString("entity"))
+                        .and(span(row))
+                        .and(entry(subject, row, origins)))
+                .toList();
+        return subject.sign(Fields.of("late_changes", late)
+                .and(
+                        "next",
+                        rows.size() > limit ? rows.get(limit - 1).getLong("id").toString() : null));
+    }
+
+    private Subject subject(String viewName, String featureName, When when) {
+        Moment moment = moments.resolve(
+                        when,
+                        definition ->
+                                List.of(definitions.view(definition, viewName).table()))
+                .await()
+                .indefinitely();
+        ServedView view = definitions.view(moment.definition(), viewName);
+        TypedFeature feature = view.feature(featureName);
+        Window.Tumbling tumbling = feature.feature().tumbling();
+        if (tumbling == null) {
+            throw Refusal.invalid(
+                    "not_tumbling",
+                    "a feature with a tumbling window",
+                    feature.name() + ", which has none",
+                    "Only tumbling windows close. Ask for its lineage instead.");
+        }
+        return new Subject(moment, view, feature, tumbling);
+    }
+
+    private static Fields window(Subject subject, List<Row> rows, Map<ChangeId, Fields> origins) {
+        List<Fields> entries =
+                rows.stream().map(row -> entry(subject, row, origins)).toList();
+        List<Fields> revisions = subject.freezes() ? entries.subList(0, 1) : entries;
+        return span(rows.get(0))
+                .and("value", revisions.get(revisions.size() - 1).get("value"))
+                .and("revision", revisions.size())
+                .and("revisions", revisions)
+                .and("late_changes", entries.subList(1, entries.size()));
+    }
+
+    private static Fields span(Row row) {
+        return Fields.of("start", Micros.text(row.getLong("start_us"))).and("end", Micros.text(row.getLong("end_us")));
+    }
+
+    private static Fields entry(Subject subject, Row row, Map<ChangeId, Fields> origins) {
+        boolean listedOnly = subject.freezes() && row.getInteger("entry") > 1;
+        Fields entry = Fields.of("revision", listedOnly ? null : row.getInteger("entry"))
+                .and(listedOnly ? "value_if_revised" : "value", subject.feature.toJson(row.getString("value")))
+                .and("as_of", Micros.text(row.getLong("visible_us")))
+                .and("batch", row.getLong("known"))
+                .and("stored_time", Micros.text(row.getLong("stored_us")))
+                .and(
+                        "causes",
+                        causes(row).limit(CAUSES_PER_ENTRY).map(origins::get).toList())
+                .and("cause_count", causes(row).count());
+        return row.getString("failure") == null ? entry : entry.and("failure", row.getString("failure"));
+    }
+
+    private Map<ChangeId, Fields> origins(Subject subject, List<Row> rows) {
+        return Provenance.of(
+                store,
+                subject.view.table(),
+                rows.stream()
+                        .flatMap(row -> causes(row).limit(CAUSES_PER_ENTRY))
+                        .toList());
+    }
+
+    private static Stream<ChangeId> causes(Row row) {
+        return ((List<?>) requireNonNull(Json.parse(Objects.requireNonNullElse(row.getString("causes"), "[]"))))
+                .stream()
+                        .map(pair -> (List<?>) pair)
+                        .map(pair -> new ChangeId((String) pair.get(0), ((Long) pair.get(1)).intValue()));
+    }
+}

@@ -14,7 +14,7 @@ import java.util.Properties;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A Java program from the distribution's {@code demo/lib}, run as a child that cannot outlive this process. */
+/** A Java program of the distribution, run as a child that cannot outlive this process. */
 final class ChildJvm {
     /**
      * The program ignores the terminal's Ctrl-C, so that its owner decides the order of a shutdown. A subshell waits on
@@ -44,27 +44,41 @@ final class ChildJvm {
 
     private final String name;
     private final Path log;
+    private final Map<String, String> environment;
     private final List<String> command = new ArrayList<>();
     private volatile @Nullable Process process;
 
-    /** The arguments are further JVM options, then the main class, then its own arguments. */
+    /** A program from {@code demo/lib}. The arguments are further JVM options, then the main class, then its own. */
     ChildJvm(String name, Path log, List<String> arguments) {
-        this.name = name;
-        this.log = log;
-        command.addAll(List.of("/bin/sh", "-c", GUARD, "stichtag-demo"));
+        this(name, log, Map.of());
         command.add(Path.of(System.getProperty("java.home", ""), "bin", "java").toString());
         command.addAll(JVM_OPTIONS);
-        command.addAll(List.of("-cp", libraries().resolve("*").toString()));
+        command.addAll(List.of("-cp", home().resolve("demo/lib/*").toString()));
         command.addAll(arguments);
     }
 
-    private static Path libraries() {
+    private ChildJvm(String name, Path log, Map<String, String> environment) {
+        this.name = name;
+        this.log = log;
+        this.environment = environment;
+        command.addAll(List.of("/bin/sh", "-c", GUARD, "stichtag-demo"));
+    }
+
+    /** The distribution's launcher. Of the settings in our own environment it gets none, so it reaches no other store. */
+    static ChildJvm service(Path log, List<String> arguments, Map<String, String> environment) {
+        ChildJvm jvm = new ChildJvm("stichtag", log, environment);
+        jvm.command.add(home().resolve("bin/stichtag").toString());
+        jvm.command.addAll(arguments);
+        return jvm;
+    }
+
+    static Path home() {
         String home = System.getProperty("stichtag.home");
         if (home == null || !Files.isDirectory(Path.of(home, "demo", "lib"))) {
             throw new StackFailure("This build of stichtag has no Kafka and no Debezium of its own."
                     + " Use bin/stichtag of the full distribution, which ./mvnw package leaves in target/dist.");
         }
-        return Path.of(home, "demo", "lib").toAbsolutePath();
+        return Path.of(home).toAbsolutePath();
     }
 
     /** Writes a settings file that only its owner can read, since it may hold a password. */
@@ -88,8 +102,11 @@ final class ChildJvm {
     synchronized void launch() {
         kill();
         try {
-            process = new ProcessBuilder(command)
-                    .redirectErrorStream(true)
+            ProcessBuilder builder = new ProcessBuilder(command);
+            builder.environment().keySet().removeIf(name -> name.matches("(KAFKA|STICHTAG|QUARKUS)_.*"));
+            builder.environment().put("JAVA_HOME", System.getProperty("java.home", ""));
+            builder.environment().putAll(environment);
+            process = builder.redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                     .start();
         } catch (IOException e) {

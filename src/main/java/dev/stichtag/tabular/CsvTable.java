@@ -1,5 +1,6 @@
 package dev.stichtag.tabular;
 
+import dev.stichtag.feature.Rows;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

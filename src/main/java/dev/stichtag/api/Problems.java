@@ -1,0 +1,115 @@
+package dev.stichtag.api;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.Store;
+import dev.stichtag.tabular.TabularException;
+import jakarta.ws.rs.WebApplicationException;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.ext.ExceptionMapper;
+import jakarta.ws.rs.ext.Provider;
+import java.io.IOException;
+import java.util.UUID;
+import org.jboss.logging.Logger;
+
+/** Turns every failure into an RFC 9457 problem document. */
+@Provider
+public class Problems implements ExceptionMapper<Throwable> {
+    private static final Logger LOG = Logger.getLogger(Problems.class);
+
+    @Override
+    public Response toResponse(Throwable failure) {
+        Fields problem = describe(failure);
+        int status = (Integer) requireNonNull(problem.get("status"));
+        return Response.status(status)
+                .type("application/problem+json")
+                .header("Retry-After", status == 503 ? "2" : null)
+                .entity(Json.write(problem))
+                .build();
+    }
+
+    static Fields describe(Throwable failure) {
+        if (failure instanceof Refusal refusal) {
+            int status = switch (refusal.kind()) {
+                case INVALID -> 400;
+                case NOT_FOUND -> 404;
+                case CONFLICT -> 409;
+                case TOO_LARGE -> 413;
+                case UNPROCESSABLE -> 422;
+                case UNAVAILABLE -> 503;
+            };
+            return problem(status, refusal.code(), refusal.expected(), refusal.found(), refusal.next())
+                    .and("detail", refusal.getMessage());
+        }
+        if (failure instanceof TabularException) {
+            return problem(
+                            400,
+                            "invalid_labels",
+                            "labels that can be read and written exactly",
+                            String.valueOf(failure.getMessage()),
+                            "Correct the file or the options.")
+                    .and("detail", failure.getMessage());
+        }
+        if (failure instanceof Failures.Outage) {
+            return problem(
+                    503,
+                    "store_unavailable",
+                    "a store that answers",
+                    "none",
+                    "Try again. Sending changes twice is safe.");
+        }
+        if (failure instanceof Failures.Rejected rejected && rejected.isTimeout()) {
+            return problem(
+                    422,
+                    "too_slow",
+                    "a read that takes up to " + Store.READ_LIMIT.toSeconds() + " seconds",
+                    "a longer one",
+                    "Ask for fewer entities, features or steps.");
+        }
+        if (failure instanceof Failures.Rejected rejected && rejected.isAboutData()) {
+            return problem(
+                    422,
+                    "feature_failed",
+                    "an expression that takes every version of the rows",
+                    Refusal.quote(rejected.reason()),
+                    "Guard it, as in a / nullif(b, 0).");
+        }
+        if (failure instanceof WebApplicationException web) {
+            Response.StatusType status = web.getResponse().getStatusInfo();
+            return problem(
+                    status.getStatusCode(),
+                    Words.lower(status.getReasonPhrase()).replace(' ', '_'),
+                    "a route, method and media type that exist",
+                    status.getReasonPhrase(),
+                    "See /q/openapi.");
+        }
+        if (failure instanceof IOException) {
+            return problem(
+                    400,
+                    "invalid_body",
+                    "a whole body",
+                    Words.printable(String.valueOf(failure.getMessage())),
+                    "Send it again. Sending changes twice is safe.");
+        }
+        String id = UUID.randomUUID().toString();
+        LOG.errorf(failure, "Request failed, with the id %s", id);
+        return problem(
+                500, "internal", "an answer", "a fault of the service", "The log has it under the id " + id + ".");
+    }
+
+    private static Fields problem(int status, String code, String expected, String found, String next) {
+        return Fields.of("type", "urn:stichtag:problem:" + code)
+                .and("title", code.replace('_', ' '))
+                .and("status", status)
+                .and("code", code)
+                .and("detail", "Expected " + expected + ", but found " + found + ". " + next)
+                .and("expected", expected)
+                .and("found", found)
+                .and("next", next);
+    }
+}

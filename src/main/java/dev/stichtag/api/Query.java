@@ -1,0 +1,131 @@
+package dev.stichtag.api;
+
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.Words;
+import dev.stichtag.feature.When;
+import jakarta.ws.rs.core.UriInfo;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The parameters of one request. A misspelt one is refused, since ignoring an {@code asof} would give a wrong number. */
+final class Query {
+    static final int MAX_PAGE = 1000;
+
+    private static final int DEFAULT_PAGE = 100;
+    private static final List<String> TIME = List.of("as_of", "known_at", "receipt");
+
+    private final Map<String, List<String>> parameters;
+
+    private Query(UriInfo uri, List<String> allowed) {
+        parameters = uri.getQueryParameters();
+        for (String name : parameters.keySet()) {
+            if (!name.isEmpty() && !allowed.contains(name)) {
+                throw Refusal.invalid(
+                        "unknown_parameter",
+                        "a parameter of this route",
+                        Refusal.quote(name),
+                        allowed.isEmpty() ? "It takes none." : Spelling.suggest(name, allowed));
+            }
+        }
+    }
+
+    static Query of(UriInfo uri, String... allowed) {
+        return new Query(uri, List.of(allowed));
+    }
+
+    /** For a route that also takes {@code as_of}, {@code known_at} and {@code receipt}. */
+    static Query timed(UriInfo uri, String... allowed) {
+        return new Query(uri, Stream.concat(TIME.stream(), Stream.of(allowed)).toList());
+    }
+
+    When when() {
+        return When.parse(text("as_of"), text("known_at"), text("receipt"));
+    }
+
+    @Nullable
+    String text(String name) {
+        List<String> values = parameters.getOrDefault(name, List.of());
+        if (values.size() > 1) {
+            throw Refusal.invalid(
+                    "invalid_parameter", "one value for " + name, values.size() + " values", "Give it once.");
+        }
+        return values.isEmpty() ? null : values.get(0);
+    }
+
+    /** Of a parameter that may be repeated, or hold several values with commas between them. */
+    List<String> list(String name) {
+        return parameters.getOrDefault(name, List.of()).stream()
+                .flatMap(value -> Stream.of(value.split(",", -1)))
+                .map(String::strip)
+                .filter(value -> !value.isEmpty())
+                .toList();
+    }
+
+    <E extends Enum<E>> @Nullable E choice(String name, Class<E> type) {
+        return choice(name, text(name), type);
+    }
+
+    static <E extends Enum<E>> @Nullable E choice(String name, @Nullable String text, Class<E> type) {
+        try {
+            return text == null ? null : Words.parse(type, text);
+        } catch (IllegalArgumentException e) {
+            throw Refusal.invalid(
+                    "invalid_parameter",
+                    "a known " + name,
+                    Refusal.quote(String.valueOf(text)),
+                    Spelling.suggest(
+                            String.valueOf(text),
+                            EnumSet.allOf(type).stream().map(Words::of).toList()));
+        }
+    }
+
+    @Nullable
+    Long instant(String name) {
+        String text = text(name);
+        return text == null ? null : When.instant(name, text);
+    }
+
+    int limit() {
+        return (int) number("limit", DEFAULT_PAGE, 1, MAX_PAGE);
+    }
+
+    /** An {@code after} that counts. */
+    long after() {
+        return number("after", 0, 0, Long.MAX_VALUE / 2);
+    }
+
+    private long number(String name, long otherwise, long least, long most) {
+        String text = text(name);
+        long number = text == null ? otherwise : text.matches("\\d{1,18}") ? Long.parseLong(text) : -1;
+        if (number < least || number > most) {
+            throw Refusal.invalid(
+                    "invalid_parameter",
+                    name + " as a whole number from " + least + " to " + most,
+                    Refusal.quote(String.valueOf(text)),
+                    "Follow 'next' for further pages.");
+        }
+        return number;
+    }
+
+    /** The parts of the key in this segment of the path. It is split before it is decoded, so a part may hold a comma. */
+    static List<String> key(int segment, io.vertx.core.http.HttpServerRequest request) {
+        String raw = request.path().replaceAll("/+", "/").split("/", -1)[segment + 1];
+        try {
+            return Stream.of(raw.split(",", -1))
+                    .map(part -> URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8))
+                    .toList();
+        } catch (IllegalArgumentException e) {
+            throw Refusal.invalid(
+                    "invalid_key",
+                    "percent-encoded parts joined by commas",
+                    Refusal.quote(raw),
+                    "Write a percent sign as %25.");
+        }
+    }
+}

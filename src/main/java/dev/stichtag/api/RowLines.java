@@ -1,0 +1,58 @@
+package dev.stichtag.api;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Words;
+import dev.stichtag.tabular.TableWriter;
+import dev.stichtag.training.TrainingSet;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a training set as JSON lines: a head with its fields, an array of texts for each row, and an end. */
+final class RowLines implements TableWriter {
+    private final OutputStream out;
+    private long rows;
+
+    RowLines(OutputStream out, TrainingSet set) {
+        this.out = out;
+        line(
+                out,
+                Fields.of("receipt", set.receipt().toString())
+                        .and("rows", set.rowCount())
+                        .and(
+                                "fields",
+                                set.fields().stream()
+                                        .map(field -> Fields.of("name", field.name())
+                                                .and("kind", Words.of(field.kind()))
+                                                .and("scale", field.scale()))
+                                        .toList()));
+    }
+
+    @Override
+    public void write(List<@Nullable String> cells) {
+        line(out, cells);
+        rows++;
+    }
+
+    @Override
+    public void close() {
+        line(out, Fields.of("end", rows));
+        try {
+            out.flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static void line(OutputStream out, Object value) {
+        try {
+            out.write((Json.write(value) + "\n").getBytes(StandardCharsets.UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

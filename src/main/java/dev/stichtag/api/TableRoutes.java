@@ -1,0 +1,50 @@
+package dev.stichtag.api;
+
+import dev.stichtag.change.Json;
+import dev.stichtag.pod.Host;
+import io.vertx.core.http.HttpServerRequest;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.UriInfo;
+
+/** Rows and their history. */
+@Path("/v1/tables/{table}/rows")
+@Produces(MediaType.APPLICATION_JSON)
+public class TableRoutes {
+    private static final int KEY_SEGMENT = 4;
+
+    private final Host host;
+
+    TableRoutes(Host host) {
+        this.host = host;
+    }
+
+    @GET
+    public String page(@PathParam("table") String table, @Context UriInfo uri) {
+        Query query = Query.timed(uri, "limit", "after");
+        return Json.write(host.pod().reads().rows().page(table, query.when(), query.text("after"), query.limit()));
+    }
+
+    @GET
+    @Path("/{key}")
+    public String row(@PathParam("table") String table, @Context UriInfo uri, @Context HttpServerRequest request) {
+        return Json.write(host.pod()
+                .reads()
+                .rows()
+                .row(table, Query.key(KEY_SEGMENT, request), Query.timed(uri).when()));
+    }
+
+    @GET
+    @Path("/{key}/history")
+    public String history(@PathParam("table") String table, @Context UriInfo uri, @Context HttpServerRequest request) {
+        Query query = Query.timed(uri, "limit", "after");
+        return Json.write(host.pod()
+                .reads()
+                .rows()
+                .history(table, Query.key(KEY_SEGMENT, request), query.when(), query.after(), query.limit()));
+    }
+}

@@ -1,0 +1,114 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.feature.Typing;
+import dev.stichtag.project.Project;
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.LocalPostgres;
+import dev.stichtag.store.Store;
+import dev.stichtag.yaml.Mistake;
+import dev.stichtag.yaml.Mistakes;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "check",
+        header = "Report every mistake in a project.",
+        description =
+                "Expressions are checked by PostgreSQL: by the one in STICHTAG_STORE_URL, where nothing is written, or else by a temporary one.",
+        footer = "%nExample:%n  stichtag check --project examples/bank")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class CheckCommand implements Callable<Integer> {
+    static final String STORE_URL = "STICHTAG_STORE_URL";
+
+    @Option(
+            names = "--project",
+            paramLabel = "DIR",
+            defaultValue = ".",
+            description = "The project's folder. Default: this one.")
+    private Path folder;
+
+    @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --project.")
+    private @Nullable Path positional;
+
+    @Option(names = "--json", description = "Print the mistakes and notes as JSON.")
+    private boolean json;
+
+    @Spec
+    private CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException {
+        Mistakes mistakes = new Mistakes();
+        Project project = Project.read(positional == null ? folder : positional, System.getenv(), mistakes);
+        checkTypes(project, mistakes);
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            out.println(Json.write(
+                    Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes()))));
+            return mistakes.count() == 0 ? 0 : Main.REFUSED;
+        }
+        mistakes.notes().forEach(note -> out.println("note: " + note));
+        mistakes.throwIfAny();
+        out.printf(
+                Locale.ROOT,
+                "No mistakes in %d table(s) and %d view(s).%n",
+                project.catalog().tables().size(),
+                project.catalog().views().size());
+        return 0;
+    }
+
+    static @Nullable DatabaseUrl storeUrl() {
+        String url = System.getenv(STORE_URL);
+        return url == null || url.isBlank() ? null : DatabaseUrl.parse(url, STORE_URL);
+    }
+
+    static void checkTypes(Project project, Mistakes mistakes) throws IOException {
+        if (project.catalog().views().values().stream()
+                .allMatch(view -> view.features().isEmpty())) {
+            return;
+        }
+        DatabaseUrl url = storeUrl();
+        if (url != null) {
+            checkTypes(project, mistakes, url);
+            return;
+        }
+        Path folder = Files.createTempDirectory("stichtag-check-");
+        try (LocalPostgres postgres = LocalPostgres.start(folder, Map.of("shared_buffers", "16MB"))) {
+            checkTypes(project, mistakes, DatabaseUrl.parse(postgres.url(), STORE_URL));
+        } finally {
+            org.apache.commons.io.file.PathUtils.deleteDirectory(folder);
+        }
+    }
+
+    private static void checkTypes(Project project, Mistakes mistakes, DatabaseUrl url) {
+        io.vertx.core.Vertx vertx = io.vertx.core.Vertx.vertx();
+        try (Store store = Store.connect(vertx, url)) {
+            new Typing(store, mistakes).check(project.catalog());
+        } finally {
+            vertx.close().toCompletionStage().toCompletableFuture().join();
+        }
+    }
+
+    private static List<Fields> toJson(List<Mistake> mistakes) {
+        return mistakes.stream()
+                .map(mistake -> Fields.of("file", mistake.place().file())
+                        .and("line", mistake.place().line())
+                        .and("message", mistake.message())
+                        .and("suggestion", mistake.suggestion()))
+                .toList();
+    }
+}

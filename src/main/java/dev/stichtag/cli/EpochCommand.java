@@ -1,0 +1,41 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "epoch",
+        header = "Record that a source's log positions started again, after a restore or a failover.",
+        description =
+                "Changes committed from then on rank above all earlier ones. Those that were quarantined for their positions are released.",
+        footer = "%nExample:%n  stichtag epoch bank --start 2026-03-01T04:00:00Z")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class EpochCommand implements Runnable {
+    @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
+    private String source;
+
+    @Option(
+            names = "--start",
+            required = true,
+            paramLabel = "INSTANT",
+            description = "After the old log's last commit, and no later than the new log's first.")
+    private String start;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public void run() {
+        Answer epoch =
+                remote.client().post("/v1/sources/" + Client.segment(source) + "/epochs", Fields.of("start", start));
+        remote.print(
+                epoch,
+                out -> out.println("An epoch of " + epoch.get("source") + " starts at " + epoch.get("start")
+                        + ". Released " + epoch.get("released") + " change(s)."));
+    }
+}

@@ -1,0 +1,155 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Keys;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "explain",
+        header = "Show what makes up a value and how it came to be, or what a source transaction changed.",
+        footer =
+                "%nExamples:%n  stichtag explain account 10 balance --as-of 2026-03-01T12:00:00Z%n  stichtag explain --transaction 7421")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ExplainCommand implements Runnable {
+    @Parameters(
+            arity = "0..3",
+            paramLabel = "VIEW ENTITY FEATURE",
+            hideParamSyntax = true,
+            description = "The value. Join the parts of an entity with commas.")
+    private List<String> value = new ArrayList<>();
+
+    @Option(names = "--transaction", paramLabel = "ID", description = "A source transaction, instead of a value.")
+    private @Nullable String transaction;
+
+    @Option(names = "--source", description = "The transaction's source, if the project has several.")
+    private @Nullable String source;
+
+    @Option(names = "--as-of", paramLabel = "TIME", description = "An instant, watermark or latest (the default).")
+    private @Nullable String asOf;
+
+    @Option(names = "--known-at", paramLabel = "INSTANT", description = "Use only what was stored by then.")
+    private @Nullable String knownAt;
+
+    @Option(names = "--receipt", description = "Explain the answer that came with this receipt.")
+    private @Nullable String receipt;
+
+    @Option(
+            names = "--limit",
+            paramLabel = "N",
+            defaultValue = "20",
+            description = "The most changes and steps to show. Default: 20.")
+    private int limit;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public void run() {
+        if (transaction == null ? value.size() != 3 : !value.isEmpty() || asOf != null) {
+            throw remote.usage("Give either VIEW ENTITY FEATURE, or --transaction without --as-of");
+        }
+        Client client = remote.client();
+        String query = Client.query(Fields.of("as_of", asOf)
+                .and("known_at", knownAt)
+                .and("receipt", receipt)
+                .and("limit", limit));
+        if (transaction != null) {
+            Answer effects = client.get("/v1/sources/" + Client.segment(source == null ? onlySource(client) : source)
+                    + "/transactions/" + Client.segment(transaction) + query);
+            remote.print(effects, out -> printEffects(effects, out));
+            return;
+        }
+        String entity = Keys.split(value.get(1)).stream().map(Client::segment).collect(Collectors.joining(","));
+        Answer lineage = client.get("/v1/features/" + Client.segment(value.get(0)) + "/" + entity + "/"
+                + Client.segment(value.get(2)) + "/lineage" + query);
+        remote.print(lineage, out -> printLineage(lineage, out));
+    }
+
+    private String onlySource(Client client) {
+        List<Answer> sources = client.get("/v1/status").get("sources").items();
+        if (sources.size() != 1) {
+            throw remote.usage("The project has several sources. Name one with --source");
+        }
+        return sources.get(0).get("source").text();
+    }
+
+    private static void printLineage(Answer lineage, PrintWriter out) {
+        out.println(lineage.get("view") + " " + lineage.get("entity") + ": " + lineage.get("feature") + " = "
+                + lineage.get("value") + " as of " + lineage.get("as_of"));
+        lineage.get("caveats")
+                .items()
+                .forEach(caveat -> out.println("Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
+        out.println(
+                lineage.get("changes").items().isEmpty() ? "\nNo change counts towards it." : "\nIt is made up of:");
+        lineage.get("changes")
+                .items()
+                .forEach(change -> out.printf(
+                        Locale.ROOT,
+                        "  %14s  %s, %s%n",
+                        change.get("value"),
+                        describe(change),
+                        change.get("event_time")));
+        out.print(lineage.get("next").isNull() ? "" : "  … and more; raise --limit\n");
+        out.println(lineage.get("timeline").items().isEmpty() ? "\nIt has never changed." : "\nIt came to be so:");
+        out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier steps; raise --limit\n");
+        for (Answer step : lineage.get("timeline").items()) {
+            out.println("  " + step.get("at") + "  " + step.get("old_value") + " → " + step.get("new_value"));
+            for (Answer cause : step.get("causes").items()) {
+                out.println("      "
+                        + switch (cause.get("cause").text()) {
+                            case "expiry" -> "left the window: ";
+                            case "entry" -> "entered the window: ";
+                            default -> "";
+                        }
+                        + describe(cause));
+            }
+            long hidden = step.get("cause_count").number()
+                    - step.get("causes").items().size();
+            out.print(hidden == 0 ? "" : "      … and " + hidden + " more\n");
+        }
+        out.println("\nReceipt: " + lineage.get("receipt"));
+    }
+
+    private static void printEffects(Answer effects, PrintWriter out) {
+        out.println(
+                "Transaction " + effects.get("transaction") + " of " + effects.get("source") + " changed these rows:");
+        for (Answer change : effects.get("changes").items()) {
+            out.println("  " + describe(change) + ", " + change.get("event_time"));
+            Stream.of("before", "after")
+                    .filter(side -> !change.get(side).isNull())
+                    .forEach(side -> out.printf(Locale.ROOT, "      %-6s %s%n", side, change.get(side)));
+        }
+        out.println(effects.get("features").items().isEmpty() ? "\nIt changed no feature." : "\nand these features:");
+        effects.get("features")
+                .items()
+                .forEach(feature -> out.println("  " + feature.get("view") + " " + feature.get("entity") + ": "
+                        + feature.get("feature") + "  " + feature.get("old_value") + " → " + feature.get("new_value")));
+        out.print(effects.get("next").isNull() ? "" : "\nIt has more changes; raise --limit.\n");
+    }
+
+    private static String describe(Answer change) {
+        String row = change.get("table") + (change.get("key").isNull() ? "" : " " + change.get("key"));
+        return switch (change.get("op").text()) {
+                    case "c" -> row + " created";
+                    case "u" -> row + " updated";
+                    case "d" -> row + " deleted";
+                    case "t" -> row + " truncated";
+                    default -> row + " read by a " + change.get("origin");
+                }
+                + (change.get("transaction").isNull()
+                        ? ""
+                        : " by transaction " + change.get("transaction") + " at position " + change.get("position"));
+    }
+}

@@ -1,0 +1,95 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Refusal;
+import dev.stichtag.client.Client;
+import dev.stichtag.demo.StackFailure;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.LocalPostgres;
+import dev.stichtag.tabular.TabularException;
+import dev.stichtag.yaml.Mistakes;
+import io.quarkus.runtime.annotations.QuarkusMain;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.NoSuchFileException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** Only {@code serve} starts Quarkus, so that the other commands answer at once. */
+@QuarkusMain
+@Command(
+        name = "stichtag",
+        version = "stichtag 0.1.0",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        description = "Point-in-time features from a ledger's change log.",
+        subcommands = {
+            DemoCommand.class,
+            ServeCommand.class,
+            CheckCommand.class,
+            StatusCommand.class,
+            ReplayCommand.class,
+            WatermarkCommand.class,
+            TrainingSetCommand.class,
+            ExplainCommand.class,
+            QuarantineCommand.class,
+            EpochCommand.class
+        },
+        exitCodeListHeading = "%nExit codes:%n",
+        exitCodeList = {
+            "0:done",
+            "1:refused, or mistakes found",
+            "2:wrong usage",
+            "69:the service or the store is not available",
+            "70:a fault of stichtag"
+        })
+public final class Main {
+    static final int REFUSED = 1;
+    static final int UNAVAILABLE = 69;
+    static final int FAULT = 70;
+
+    public static void main(String... arguments) {
+        System.exit(commandLine()
+                .setOut(new PrintWriter(System.out, true, StandardCharsets.UTF_8))
+                .setErr(new PrintWriter(System.err, true, StandardCharsets.UTF_8))
+                .execute(arguments));
+    }
+
+    public static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, command.getErr()));
+    }
+
+    /** Prints a failure, and returns its exit code. Only a fault of our own gets a stack trace. */
+    static int explain(Throwable failure, PrintWriter err) {
+        if (failure instanceof Mistakes.Found) {
+            err.println(failure.getMessage());
+            return REFUSED;
+        }
+        boolean unavailable = failure instanceof Failures.Outage
+                || failure instanceof LocalPostgres.Failure
+                || failure instanceof StackFailure
+                || (failure instanceof Client.Failure client && client.isUnavailable());
+        if (unavailable
+                || failure instanceof Refusal
+                || failure instanceof Client.Failure
+                || failure instanceof TabularException) {
+            err.println("stichtag: " + failure.getMessage());
+            return unavailable ? UNAVAILABLE : REFUSED;
+        }
+        Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
+        if (cause instanceof IOException) {
+            err.println("stichtag: "
+                    + (cause instanceof NoSuchFileException
+                            ? "There is no such file or folder: "
+                            : cause instanceof java.nio.file.AccessDeniedException ? "Access is denied to " : "")
+                    + cause.getMessage());
+            return REFUSED;
+        }
+        failure.printStackTrace(err);
+        return FAULT;
+    }
+}

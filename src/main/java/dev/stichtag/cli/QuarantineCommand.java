@@ -1,0 +1,124 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Words;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "quarantine",
+        header = "List, show, release or discard the records that could not be applied.",
+        footer =
+                "%nExamples:%n  stichtag quarantine list --table payments%n  stichtag quarantine show 17%n  stichtag quarantine discard 17 --reason 'a test record'")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class QuarantineCommand implements Runnable {
+    enum Action {
+        LIST,
+        SHOW,
+        RELEASE,
+        DISCARD
+    }
+
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            defaultValue = "list",
+            paramLabel = "ACTION",
+            description = "list (the default), show, release or discard.")
+    private Action action;
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "ID", description = "One entry.")
+    private @Nullable Long id;
+
+    @Option(names = "--table", description = "Only this table's entries.")
+    private @Nullable String table;
+
+    @Option(names = "--cause", description = "Only entries with this cause.")
+    private @Nullable String cause;
+
+    @Option(names = "--reason", description = "Recorded with the decision. A discard needs one.")
+    private @Nullable String reason;
+
+    @Option(names = "--after", paramLabel = "ID", description = "List the entries after this one.")
+    private @Nullable Long after;
+
+    @Option(names = "--all", description = "List released and discarded entries too.")
+    private boolean all;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public void run() {
+        switch (action) {
+            case LIST -> list();
+            case SHOW -> show();
+            case RELEASE, DISCARD -> decide();
+        }
+    }
+
+    private void list() {
+        Answer page = remote.client()
+                .get("/v1/quarantine"
+                        + Client.query(Fields.of("table", table)
+                                .and("cause", cause)
+                                .and("after", after)
+                                .and("state", all ? "all" : null)));
+        remote.print(page, out -> {
+            page.get("entries").items().forEach(entry -> out.println(line(entry)));
+            out.println(
+                    page.get("entries").items().isEmpty()
+                            ? "No entries."
+                            : page.get("next").isNull() ? "" : "There are more: add --after " + page.get("next"));
+        });
+    }
+
+    private void show() {
+        if (id == null) {
+            throw remote.usage("show needs the ID of an entry");
+        }
+        Answer entry = remote.client().get("/v1/quarantine/" + id);
+        Answer record = entry.get("record");
+        remote.print(
+                entry,
+                out -> out.println(
+                        line(entry) + "\nKafka: " + entry.get("kafka") + "\nKey:   " + record.get("key") + "\nValue: "
+                                + (record.get("value").isNull()
+                                        ? "base64 " + record.get("value_base64")
+                                        : record.get("value"))));
+    }
+
+    private void decide() {
+        if (action == Action.DISCARD && (reason == null || (id == null && table == null && cause == null))) {
+            throw remote.usage("discard needs --reason, and an ID, --table or --cause");
+        }
+        Answer result = remote.client()
+                .post(
+                        "/v1/quarantine/" + Words.of(action),
+                        Fields.of("id", id)
+                                .and("table", table)
+                                .and("cause", cause)
+                                .and("reason", reason));
+        remote.print(
+                result,
+                out -> out.println(
+                        action == Action.DISCARD
+                                ? "Discarded " + result.get("discarded") + "."
+                                : "Released " + result.get("released") + ". " + result.get("remaining")
+                                        + " still fail, and stay."));
+    }
+
+    private static String line(Answer entry) {
+        return entry.get("id") + "  " + (entry.get("table").isNull() ? "-" : entry.get("table"))
+                + (entry.get("key").isNull() ? "" : " " + entry.get("key")) + "  " + entry.get("cause") + ": "
+                + entry.get("detail")
+                + (entry.get("decision").isNull()
+                        ? ""
+                        : "  [" + entry.get("decision") + ": " + entry.get("reason") + "]");
+    }
+}

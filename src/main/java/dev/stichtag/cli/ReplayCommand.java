@@ -1,0 +1,87 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.RecordLines;
+import dev.stichtag.change.Words;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import dev.stichtag.ingest.Outcome;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.io.input.BoundedInputStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "replay",
+        header = "Load dumps of Kafka records.",
+        description =
+                "A dump has a JSON line for each record, as 'kcat -C -J' prints it, or bare Debezium envelopes. It may be gzipped. Loading it twice is safe.",
+        footer = "%nExample:%n  stichtag replay payments.jsonl.gz transactions.jsonl.gz")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ReplayCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "FILE", arity = "1..*", description = "In any order.")
+    private List<Path> files;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public Integer call() throws IOException {
+        Client client = remote.client();
+        Map<String, Long> totals = new LinkedHashMap<>();
+        Stream.concat(Stream.of("received"), Stream.of(Outcome.values()).map(Words::of))
+                .forEach(name -> totals.put(name, 0L));
+        long totalBytes = 0;
+        for (Path file : files) {
+            totalBytes += Files.size(file);
+        }
+        Progress progress = new Progress(remote.err());
+        long doneBytes = 0;
+        for (Path file : files) {
+            try (BoundedInputStream in =
+                    BoundedInputStream.builder().setPath(file).get()) {
+                RecordLines lines = new RecordLines(in, Long.MAX_VALUE);
+                for (List<byte[]> batch = lines.nextLines(); !batch.isEmpty(); batch = lines.nextLines()) {
+                    Answer tally = client.push(join(batch));
+                    totals.replaceAll((name, count) -> count + tally.get(name).number());
+                    progress.show("Kilobytes", (doneBytes + in.getCount()) >> 10, totalBytes >> 10);
+                }
+                doneBytes += in.getCount();
+            } catch (IOException e) {
+                throw new IOException(
+                        file + " cannot be read to its end (" + e.getMessage()
+                                + "). What came before is stored, and loading it again is safe.",
+                        e);
+            } finally {
+                progress.end();
+            }
+        }
+        remote.print(
+                new Answer(totals),
+                out -> out.println(totals.entrySet().stream()
+                        .map(total -> total.getValue() + " " + total.getKey())
+                        .collect(Collectors.joining(", "))));
+        if (totals.getOrDefault(Words.of(Outcome.QUARANTINED), 0L) > 0) {
+            remote.err().println("See why with 'stichtag quarantine list'.");
+        }
+        return 0;
+    }
+
+    private static byte[] join(List<byte[]> lines) {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        for (byte[] line : lines) {
+            body.writeBytes(line);
+            body.write('\n');
+        }
+        return body.toByteArray();
+    }
+}

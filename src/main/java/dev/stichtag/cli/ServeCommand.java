@@ -1,0 +1,99 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.project.Project;
+import dev.stichtag.yaml.Mistakes;
+import io.quarkus.runtime.Quarkus;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "serve",
+        header = "Run the service.",
+        description = {
+            "With STICHTAG_STORE_URL it uses that PostgreSQL, and otherwise starts its own.",
+            "With KAFKA_BOOTSTRAP_SERVERS it consumes the sources' topics. It always takes changes over HTTP."
+        },
+        footer = "%nExample:%n  stichtag serve --project examples/bank")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ServeCommand implements Callable<Integer> {
+    @Option(
+            names = "--project",
+            paramLabel = "DIR",
+            defaultValue = ".",
+            description = "The project's folder. Default: this one.")
+    private Path folder;
+
+    @Option(
+            names = "--data-dir",
+            paramLabel = "DIR",
+            description = "Where its own PostgreSQL keeps its data. Default: .stichtag in the project.")
+    private @Nullable Path dataDir;
+
+    @Option(names = "--port", paramLabel = "N", defaultValue = "8080", description = "Default: 8080.")
+    private int port;
+
+    @Option(
+            names = "--host",
+            paramLabel = "ADDRESS",
+            defaultValue = "127.0.0.1",
+            description = "The address to listen on. Default: 127.0.0.1.")
+    private String host;
+
+    @Option(
+            names = "--allow-unauthenticated",
+            description = "Listen beyond this computer, though anyone who reaches the port can then read and write.")
+    private boolean allowUnauthenticated;
+
+    @Override
+    public Integer call() throws IOException {
+        Mistakes mistakes = new Mistakes();
+        Project project = Project.read(folder, System.getenv(), mistakes);
+        if (mistakes.count() > 0) {
+            CheckCommand.checkTypes(project, mistakes);
+            mistakes.throwIfAny();
+        }
+        checkAddress(host, port, allowUnauthenticated);
+        System.setProperty("quarkus.http.host", host);
+        System.setProperty("quarkus.http.port", Integer.toString(port));
+        Server.prepare(new Server.Plan(
+                project,
+                mistakes.notes(),
+                CheckCommand.storeUrl(),
+                dataDir == null ? folder.resolve(".stichtag") : dataDir,
+                !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
+                "http://" + host + ":" + port));
+        AtomicInteger exitCode = new AtomicInteger();
+        Quarkus.run(Server.class, (code, failure) -> exitCode.set(code));
+        return exitCode.get();
+    }
+
+    static void checkAddress(String host, int port, boolean allowUnauthenticated) {
+        try (ServerSocket probe = new ServerSocket()) {
+            InetAddress address = InetAddress.getByName(host);
+            if (!address.isLoopbackAddress() && !allowUnauthenticated) {
+                throw Refusal.invalid(
+                        "unauthenticated",
+                        "a loopback address, since the service has no authentication",
+                        Refusal.quote(host),
+                        "Restrict the port by other means, and add --allow-unauthenticated.");
+            }
+            probe.setReuseAddress(true);
+            probe.bind(new java.net.InetSocketAddress(address, port < 1 ? -1 : port));
+        } catch (IOException | IllegalArgumentException e) {
+            throw Refusal.invalid(
+                    "address_unusable",
+                    "to listen on " + Words.printable(host) + ":" + port,
+                    Refusal.quote(String.valueOf(e.getMessage())),
+                    "Choose another --port.");
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package dev.stichtag.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.pod.Host;
+import dev.stichtag.project.Project;
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.LocalPostgres;
+import dev.stichtag.yaml.Mistake;
+import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.QuarkusApplication;
+import jakarta.inject.Singleton;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code serve} does once Quarkus is up. */
+@Singleton
+@io.quarkus.arc.Unremovable
+public class Server implements QuarkusApplication {
+    private static final Logger LOG = Logger.getLogger(Server.class);
+    private static final Duration STORE_PATIENCE = Duration.ofSeconds(60);
+
+    /** Quarkus passes on nothing but strings. */
+    private static volatile @Nullable Plan plan;
+
+    private final Host host;
+
+    /** @param store null for a PostgreSQL of our own in {@code dataDir} */
+    record Plan(
+            Project project,
+            List<Mistake> notes,
+            @Nullable DatabaseUrl store,
+            Path dataDir,
+            boolean withKafka,
+            String address) {}
+
+    Server(Host host) {
+        this.host = host;
+    }
+
+    static void prepare(Plan prepared) {
+        plan = prepared;
+    }
+
+    @Override
+    public int run(String... arguments) throws InterruptedException {
+        Plan chosen = requireNonNull(plan);
+        try {
+            chosen.notes.forEach(LOG::warn);
+            DatabaseUrl store = chosen.store != null
+                    ? chosen.store
+                    : DatabaseUrl.parse(
+                            host.own(LocalPostgres.start(chosen.dataDir, Map.of()))
+                                    .url(),
+                            "the local store");
+            start(chosen, store);
+            LOG.infof(
+                    "Serving %d table(s) and %d view(s) at %s, from %s. Changes come %s.",
+                    chosen.project.catalog().tables().size(),
+                    chosen.project.catalog().views().size(),
+                    chosen.address,
+                    chosen.store == null ? "a PostgreSQL in " + chosen.dataDir : store,
+                    chosen.withKafka ? "from Kafka and over HTTP" : "over HTTP alone");
+        } catch (RuntimeException e) {
+            return Main.explain(e, new PrintWriter(System.err, true, StandardCharsets.UTF_8));
+        }
+        Quarkus.waitForExit();
+        return 0;
+    }
+
+    /** A store that starts along with us needs a moment. One that rejects the password never will do. */
+    private void start(Plan chosen, DatabaseUrl store) throws InterruptedException {
+        long deadline = System.nanoTime() + STORE_PATIENCE.toNanos();
+        for (boolean first = true; ; first = false) {
+            try {
+                host.start(chosen.project, store, chosen.withKafka);
+                return;
+            } catch (Failures.Outage e) {
+                if (System.nanoTime() - deadline > 0
+                        || (e.getCause() instanceof SQLException refused
+                                && String.valueOf(refused.getSQLState()).matches("28.*|3D.*|08004"))) {
+                    throw e;
+                }
+                if (first) {
+                    LOG.warnf("%s Waiting up to %d seconds.", e.getMessage(), STORE_PATIENCE.toSeconds());
+                }
+                Thread.sleep(1000);
+            }
+        }
+    }
+}

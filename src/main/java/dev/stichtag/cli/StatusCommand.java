@@ -1,0 +1,46 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.client.Answer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "status",
+        header = "Show each table's watermark, what holds it, and its quarantine.",
+        footer = "%nExample:%n  stichtag status")
+final class StatusCommand implements Runnable {
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public void run() {
+        Answer status = remote.client().get("/v1/status");
+        remote.print(status, out -> {
+            for (Answer source : status.get("sources").items()) {
+                out.println("Source " + source.get("source") + ": " + watermark(source));
+                for (Answer table : source.get("tables").items()) {
+                    out.println("  " + table.get("table") + ", contract " + table.get("contract_version")
+                            + (Boolean.TRUE.equals(table.get("broken").value()) ? ": BROKEN, " + watermark(table) : "")
+                            + unlessEmpty(", quarantined ", table.get("quarantined"))
+                            + unlessEmpty(", undeclared columns ", table.get("undeclared_columns")));
+                }
+            }
+            out.println("Views: " + status.get("views")
+                    + (Boolean.TRUE.equals(status.get("building").value()) ? ", and new ones are being built" : ""));
+            out.println("Quarantine: " + status.get("quarantined") + " waiting"
+                    + unlessEmpty("\nLost to Kafka's retention: ", status.get("kafka_gaps")));
+            if (Boolean.TRUE.equals(status.get("halted").value())) {
+                out.println("Consumption has HALTED. The log says why.");
+            }
+        });
+    }
+
+    static String watermark(Answer state) {
+        return (state.get("watermark").isNull() ? "no watermark" : "watermark " + state.get("watermark"))
+                + (state.get("holding").isNull() ? "" : " (" + state.get("holding") + ")");
+    }
+
+    private static String unlessEmpty(String label, Answer value) {
+        return value.text().length() <= 2 ? "" : label + value;
+    }
+}

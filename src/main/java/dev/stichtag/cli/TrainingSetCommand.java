@@ -1,0 +1,197 @@
+package dev.stichtag.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Words;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import dev.stichtag.tabular.Field;
+import dev.stichtag.tabular.FileFormat;
+import dev.stichtag.tabular.TableWriter;
+import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.net.http.HttpRequest;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "training-set",
+        header = "Join features to labels, each as of the label's own time.",
+        footer =
+                "%nExample:%n  stichtag training-set labels.csv --features account,customer:risk_tier \\%n      --entity customer.id=customer_id --output set.parquet")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class TrainingSetCommand implements Callable<Integer> {
+    @Parameters(
+            paramLabel = "LABELS",
+            description = "A CSV or Parquet file with entity columns, a time, and anything else.")
+    private Path labels;
+
+    @Option(
+            names = "--features",
+            required = true,
+            split = ",",
+            paramLabel = "VIEW[:FEATURE]",
+            description = "What to join.")
+    private List<String> features;
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Parquet if its name ends so, else CSV. Default: CSV on standard output.")
+    private @Nullable Path output;
+
+    @Option(
+            names = "--time",
+            paramLabel = "COLUMN",
+            description =
+                    "The labels' time. Default: event_timestamp, as_of, time, timestamp, label_time or event_time.")
+    private @Nullable String time;
+
+    @Option(
+            names = "--entity",
+            paramLabel = "[VIEW.]COLUMN=LABEL_COLUMN",
+            description = "Where a label column is named otherwise than the entity's.")
+    private List<String> entities = new ArrayList<>();
+
+    @Option(
+            names = "--known-at",
+            paramLabel = "COLUMN",
+            description = "A label sees only what was stored by the time in this column.")
+    private @Nullable String knownAt;
+
+    @Option(names = "--zone", description = "The zone of times that have none, such as UTC or Europe/Berlin.")
+    private @Nullable String zone;
+
+    @Option(names = "--date-order", paramLabel = "DMY|MDY", description = "How to read a date like 03/04/2026.")
+    private @Nullable String dateOrder;
+
+    @Option(names = "--receipt", description = "Reproduce the set that came with this receipt.")
+    private @Nullable String receipt;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public Integer call() throws IOException {
+        if (!Files.isRegularFile(labels)) {
+            throw new NoSuchFileException(labels.toString());
+        }
+        if (output == null) {
+            Answer summary = download(FileFormat.CSV, System.out);
+            printSummary(summary, remote.err());
+            return 0;
+        }
+        if (Files.exists(output) && Files.isSameFile(output, labels)) {
+            throw remote.usage("--output would overwrite the labels");
+        }
+        // Under its own name only once it is whole.
+        Path partial = output.resolveSibling(output.getFileName() + ".partial");
+        try {
+            Answer summary;
+            try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(partial))) {
+                summary = download(
+                        Words.lower(output.toString()).matches(".*\\.(parquet|pq)")
+                                ? FileFormat.PARQUET
+                                : FileFormat.CSV,
+                        out);
+            }
+            Files.move(partial, output, StandardCopyOption.REPLACE_EXISTING);
+            remote.print(summary, out -> printSummary(summary, out));
+        } finally {
+            Files.deleteIfExists(partial);
+        }
+        return 0;
+    }
+
+    private Answer download(FileFormat format, OutputStream out) throws IOException {
+        String query = Client.query(Fields.of("features", String.join(",", features))
+                .and("entity", String.join(",", entities))
+                .and("time", time)
+                .and("known_at", knownAt)
+                .and("zone", zone)
+                .and("date_order", dateOrder)
+                .and("receipt", receipt)
+                .and("format", "ndjson"));
+        Progress progress = new Progress(remote.err());
+        try (BufferedReader lines = new BufferedReader(new InputStreamReader(
+                remote.client()
+                        .open(
+                                "/v1/training-sets" + query,
+                                "application/octet-stream",
+                                HttpRequest.BodyPublishers.ofFile(labels)),
+                StandardCharsets.UTF_8))) {
+            Answer head = next(lines);
+            List<Field> fields = head.get("fields").items().stream()
+                    .map(field -> new Field(
+                            field.get("name").text(),
+                            Words.parse(Field.Kind.class, field.get("kind").text()),
+                            (int) field.get("scale").number()))
+                    .toList();
+            TableWriter writer = TableWriter.open(
+                    format,
+                    out,
+                    fields,
+                    Map.of("stichtag.receipt", head.get("receipt").text()));
+            Map<String, Long> caveats = new TreeMap<>();
+            long rows = 0;
+            for (Answer line = next(lines); line.get("end").isNull(); line = next(lines)) {
+                List<@Nullable String> cells = new ArrayList<>();
+                line.items().forEach(cell -> cells.add((String) cell.value()));
+                writer.write(cells);
+                String marks = cells.get(cells.size() - 1);
+                Stream.of(marks == null ? new String[0] : marks.split(" ", -1))
+                        .forEach(code -> caveats.merge(code, 1L, Long::sum));
+                progress.show("Labels", ++rows, head.get("rows").number());
+            }
+            writer.close();
+            return new Answer(Fields.of("rows", rows)
+                    .and("caveats", caveats)
+                    .and("receipt", head.get("receipt").text()));
+        } finally {
+            progress.end();
+        }
+    }
+
+    private static Answer next(BufferedReader lines) {
+        try {
+            Answer answer = new Answer(Json.parse(Objects.requireNonNullElse(lines.readLine(), "")));
+            Answer problem = answer.get("problem");
+            if (!problem.isNull()) {
+                throw new Client.Failure(problem.get("detail").toString(), (int)
+                        problem.get("status").number());
+            }
+            return answer;
+        } catch (IOException | Json.Malformed e) {
+            throw new Client.Failure(
+                    "The service went away before the training set was whole. Run the command again.", 0);
+        }
+    }
+
+    private static void printSummary(Answer summary, PrintWriter out) {
+        out.println("Wrote " + summary.get("rows") + " rows.");
+        requireNonNull(Json.object(summary.get("caveats").value()))
+                .forEach((code, count) -> out.println(count + " of them are marked " + code + "."));
+        out.println("Receipt: " + summary.get("receipt"));
+    }
+}

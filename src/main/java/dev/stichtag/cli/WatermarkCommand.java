@@ -1,0 +1,45 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "watermark",
+        header = "Say that every change of a source up to an instant has been pushed.",
+        description = "A source that is fed over HTTP or from files has no other way to move its watermark.",
+        footer = "%nExample:%n  stichtag watermark bank --through 2026-03-01T00:00:00Z")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class WatermarkCommand implements Runnable {
+    @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
+    private String source;
+
+    @Option(names = "--through", paramLabel = "INSTANT", description = "Default: the newest commit in the store.")
+    private @Nullable String through;
+
+    @Option(
+            names = "--force",
+            paramLabel = "REASON",
+            description = "Also pass transactions that their markers show to be incomplete. The reason is recorded.")
+    private @Nullable String reason;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public void run() {
+        Answer state = remote.client()
+                .post(
+                        "/v1/sources/" + Client.segment(source) + "/watermark",
+                        Fields.of("through", through)
+                                .and("force", reason != null)
+                                .and("reason", reason));
+        remote.print(
+                state, out -> out.println("Source " + state.get("source") + ": " + StatusCommand.watermark(state)));
+    }
+}

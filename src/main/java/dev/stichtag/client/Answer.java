@@ -1,0 +1,38 @@
+package dev.stichtag.client;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Json;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A JSON value that the service sent. A member that is not there reads as null. */
+public record Answer(@Nullable Object value) {
+
+    public Answer get(String member) {
+        return new Answer(value instanceof Map<?, ?> fields ? fields.get(member) : null);
+    }
+
+    public List<Answer> items() {
+        return value instanceof List<?> items ? items.stream().map(Answer::new).toList() : List.of();
+    }
+
+    public boolean isNull() {
+        return value == null;
+    }
+
+    public long number() {
+        return (Long) requireNonNull(value);
+    }
+
+    public String text() {
+        return value instanceof String text ? text : Json.write(value);
+    }
+
+    /** For a terminal, which a row's text must not be able to steer. */
+    @Override
+    public String toString() {
+        return text().replaceAll("\\p{Cc}", "?");
+    }
+}

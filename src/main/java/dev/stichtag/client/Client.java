@@ -1,0 +1,121 @@
+package dev.stichtag.client;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Refusal;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.stream.Collectors;
+
+/** The HTTP interface of one service. A problem document becomes a {@link Failure}. */
+public final class Client {
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofSeconds(5))
+            .build();
+    private final String base;
+
+    /** The service refused, or could not be reached. The message is for the user. */
+    public static final class Failure extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        private final int status;
+
+        /** @param status of the response, or 0 if there was none */
+        public Failure(String message, int status) {
+            super(message, null, false, false);
+            this.status = status;
+        }
+
+        public boolean isUnavailable() {
+            return status == 0 || status == 503;
+        }
+    }
+
+    public Client(String url) {
+        base = url.replaceAll("/+$", "");
+        if (!base.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?")) {
+            throw Refusal.invalid(
+                    "invalid_url",
+                    "the service's address, such as http://127.0.0.1:8080",
+                    Refusal.quote(url),
+                    "Correct --url.");
+        }
+    }
+
+    /** One segment of a path. */
+    public static String segment(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
+    }
+
+    /** A query from the parameters that are not null. */
+    public static String query(Fields parameters) {
+        return parameters.entrySet().stream()
+                .filter(each -> each.getValue() != null)
+                .map(each -> each.getKey() + "=" + segment(String.valueOf(each.getValue())))
+                .collect(Collectors.joining("&", "?", ""));
+    }
+
+    public Answer get(String path) {
+        return read(send(request(path).GET()));
+    }
+
+    public Answer post(String path, Fields body) {
+        return read(open(path, "application/json", HttpRequest.BodyPublishers.ofString(Json.write(body))));
+    }
+
+    public Answer push(byte[] lines) {
+        return read(open("/v1/changes", "application/x-ndjson", HttpRequest.BodyPublishers.ofByteArray(lines)));
+    }
+
+    /** Posts, and returns the answer's body as it arrives. */
+    public InputStream open(String path, String mediaType, HttpRequest.BodyPublisher body) {
+        return send(request(path).header("Content-Type", mediaType).POST(body));
+    }
+
+    private HttpRequest.Builder request(String path) {
+        return HttpRequest.newBuilder(URI.create(base + path));
+    }
+
+    private InputStream send(HttpRequest.Builder request) {
+        try {
+            HttpResponse<InputStream> response = http.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
+            if (response.statusCode() == 200) {
+                return response.body();
+            }
+            boolean problem =
+                    response.headers().firstValue("Content-Type").orElse("").startsWith("application/problem+json");
+            String detail = problem
+                    ? read(response.body()).get("detail").toString()
+                    : base + " answered with the status " + response.statusCode() + ".";
+            response.body().close();
+            throw new Failure(detail, response.statusCode());
+        } catch (IOException e) {
+            throw unreachable();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw unreachable();
+        }
+    }
+
+    private Answer read(InputStream body) {
+        try (body) {
+            return new Answer(Json.parse(body.readAllBytes()));
+        } catch (IOException | Json.Malformed e) {
+            throw unreachable();
+        }
+    }
+
+    private Failure unreachable() {
+        return new Failure(
+                "No stichtag answers at " + base + ". Start one with 'stichtag serve', or give its address with --url.",
+                0);
+    }
+}

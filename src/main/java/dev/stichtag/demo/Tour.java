@@ -1,0 +1,159 @@
+package dev.stichtag.demo;
+
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.net.http.HttpRequest;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+
+/** Does things to the bank, and prints what the live service then says. */
+final class Tour {
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final String ACCOUNT = "/v1/features/account/" + Bank.TOUR_ACCOUNT;
+    private static final String CUSTOMER = "/v1/features/customer/" + Bank.TOUR_CUSTOMER;
+    private static final String WINDOWS =
+            "/v1/features/account_activity/" + Bank.TOUR_ACCOUNT + "/daily_volume/windows";
+
+    private final Bank bank;
+    private final Client client;
+    private final String bootstrapServers;
+    private final PrintWriter out;
+
+    Tour(Bank bank, Client client, String bootstrapServers, PrintWriter out) {
+        this.bank = bank;
+        this.client = client;
+        this.bootstrapServers = bootstrapServers;
+        this.out = out;
+    }
+
+    void give() throws IOException, InterruptedException {
+        List<Instant> life = lifeOfPayment();
+        List<Instant> tiers = raisedRiskTier();
+        secondDelivery();
+        deletedPayment();
+        lateChange();
+        trainingSet(List.of(life.get(0), life.get(1), tiers.get(0), tiers.get(1)));
+    }
+
+    private List<Instant> lifeOfPayment() throws InterruptedException {
+        out.println("\n1. A payment goes pending, settled, returned. History has all three.");
+        List<Instant> times = List.of(
+                bank.execute("INSERT INTO payments VALUES (100, 10, 'shop-1', 250.00, 'pending', 'invoice 7', now())"),
+                bank.execute("UPDATE payments SET status = 'settled' WHERE id = 100"),
+                bank.execute("UPDATE payments SET status = 'returned' WHERE id = 100"));
+        awaitWatermark(times.get(2));
+        for (Answer version : client.get("/v1/tables/payments/rows/100/history")
+                .get("versions")
+                .items()) {
+            out.printf(
+                    Locale.ROOT,
+                    "   %-27s  %-8s  transaction %s  balance then %s%n",
+                    version.get("event_time"),
+                    version.get("values").get("status"),
+                    version.get("transaction"),
+                    value(ACCOUNT + "?as_of=" + version.get("event_time"), "balance"));
+        }
+        return times;
+    }
+
+    private List<Instant> raisedRiskTier() throws InterruptedException {
+        out.println("\n2. A customer's risk tier is raised. The earlier instant still shows the old one.");
+        List<Instant> times = List.of(
+                bank.execute("SELECT 1"),
+                bank.execute("UPDATE customers SET risk_tier = 'high' WHERE id = " + Bank.TOUR_CUSTOMER));
+        awaitWatermark(times.get(1));
+        times.forEach(time -> out.printf(
+                Locale.ROOT, "   as of %-27s  risk_tier %s%n", time, value(CUSTOMER + "?as_of=" + time, "risk_tier")));
+        return times;
+    }
+
+    private void secondDelivery() throws InterruptedException {
+        out.println("\n3. A settlement is delivered twice. The balance stays.");
+        bank.execute("INSERT INTO payments VALUES (101, 10, 'shop-2', 75.50, 'pending', 'invoice 8', now())");
+        awaitWatermark(bank.execute("UPDATE payments SET status = 'settled' WHERE id = 101"));
+        Answer kafka = client.get("/v1/tables/payments/rows/101").get("change").get("kafka");
+        out.println("   after the settlement: balance " + value(ACCOUNT, "balance"));
+        Answer tally = client.push(KafkaRecords.line(
+                bootstrapServers,
+                kafka.get("topic").text(),
+                (int) kafka.get("partition").number(),
+                kafka.get("offset").number()));
+        out.println("   its Kafka record again: " + tally.get("applied") + " applied, " + tally.get("duplicate")
+                + " duplicate, balance " + value(ACCOUNT, "balance"));
+    }
+
+    private void deletedPayment() throws InterruptedException {
+        out.println("\n4. That payment is deleted. The balance forgets it, and a receipt does not.");
+        String receipt = client.get(ACCOUNT).get("receipt").text();
+        awaitWatermark(bank.execute("DELETE FROM payments WHERE id = 101"));
+        out.println("   now: balance " + value(ACCOUNT, "balance"));
+        out.println("   with the receipt of the answer before: balance "
+                + value(ACCOUNT + "?receipt=" + receipt, "balance"));
+    }
+
+    private void lateChange() throws InterruptedException {
+        out.println(
+                "\n5. Bookings are backdated into a day that has closed. Each revises it, and the old values stay.");
+        bank.execute(
+                "INSERT INTO payments VALUES (102, 10, 'shop-3', 40.00, 'settled', 'backdated', date_trunc('day', now()) - interval '5 days' + interval '12 hours')");
+        awaitWatermark(
+                bank.execute(
+                        "INSERT INTO payments SELECT 103, 10, 'shop-4', 2.50, 'settled', 'backdated', booked_at FROM payments WHERE id = 102"));
+        List<Answer> windows = client.get(WINDOWS).get("windows").items();
+        Answer window = windows.get(windows.size() - 1);
+        out.println("   daily_volume of the day from " + window.get("start"));
+        for (Answer revision : window.get("revisions").items()) {
+            out.printf(
+                    Locale.ROOT,
+                    "   revision %s: %6s  %s%n",
+                    revision.get("revision"),
+                    revision.get("value"),
+                    revision.get("causes").items().stream()
+                            .map(cause ->
+                                    "late: payment " + cause.get("key") + ", transaction " + cause.get("transaction"))
+                            .findFirst()
+                            .orElse("at its closing"));
+        }
+    }
+
+    private void trainingSet(List<Instant> times) throws IOException {
+        out.println("\n6. A training set. Each label sees its own time and nothing later.");
+        String labels = times.stream()
+                .map(time -> Bank.TOUR_ACCOUNT + "," + Bank.TOUR_CUSTOMER + "," + time + "\n")
+                .collect(Collectors.joining("", "account_id,id,time\n", ""));
+        try (InputStream set = client.open(
+                "/v1/training-sets?features=account:balance,customer:risk_tier",
+                "text/csv",
+                HttpRequest.BodyPublishers.ofString(labels))) {
+            new String(set.readAllBytes(), StandardCharsets.UTF_8).lines().forEach(line -> out.println("   " + line));
+        }
+        out.println("   Today's rows would have given every label the balance " + value(ACCOUNT, "balance")
+                + " and the tier " + value(CUSTOMER, "risk_tier") + ".");
+    }
+
+    private Answer value(String path, String feature) {
+        return client.get(path).get("values").get(feature);
+    }
+
+    private void awaitWatermark(Instant instant) throws InterruptedException {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            Answer source = client.get("/v1/status").get("sources").items().get(0);
+            if (!source.get("watermark").isNull()
+                    && !Instant.parse(source.get("watermark").text()).isBefore(instant)) {
+                return;
+            }
+            if (System.nanoTime() - deadline > 0) {
+                throw new StackFailure("The watermark did not reach " + instant + ": " + source.get("holding") + ".");
+            }
+            Thread.sleep(100);
+        }
+    }
+}

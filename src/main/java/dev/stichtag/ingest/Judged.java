@@ -1,0 +1,22 @@
+package dev.stichtag.ingest;
+
+import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Message;
+import dev.stichtag.contract.Verdict;
+import dev.stichtag.history.Quarantine;
+import dev.stichtag.history.StoredTable;
+
+/** A record after all that can be decided about it without the store. */
+sealed interface Judged {
+
+    record Admitted(InputRecord record, StoredTable table, Verdict.Admitted verdict) implements Judged {}
+
+    record Rejected(Quarantine.Entry entry) implements Judged {}
+
+    record Marked(int sourceId, Message.Marker marker) implements Judged {}
+
+    /** It changes no table of ours, but shows that the source has committed up to this time. */
+    record Witness(Outcome outcome, int sourceId, long commitMicros) implements Judged {}
+
+    record Skipped(Outcome outcome) implements Judged {}
+}

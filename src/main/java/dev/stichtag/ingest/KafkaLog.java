@@ -1,0 +1,93 @@
+package dev.stichtag.ingest;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.project.Source;
+import dev.stichtag.watermark.Log;
+import dev.stichtag.watermark.Partition;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
+
+/** Asks Kafka how far its partitions go, through a consumer of no group. */
+public final class KafkaLog implements Log, AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+    private final Map<String, Object> settings = new HashMap<>();
+    private @Nullable KafkaConsumer<byte[], byte[]> consumer;
+
+    /** @param client the addresses and credentials of Kafka clients */
+    public KafkaLog(Map<String, Object> client) {
+        settings.putAll(client);
+        settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
+        settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+        settings.putAll(Map.of(
+                ConsumerConfig.CLIENT_ID_CONFIG, "stichtag-watermark-" + UUID.randomUUID(),
+                ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed",
+                ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, "false",
+                ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none",
+                ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "1",
+                ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, "10",
+                ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG, "65536"));
+    }
+
+    @Override
+    public synchronized Map<Partition, Range> ranges(Source source) {
+        Pattern topics = Pattern.compile(source.topicPattern());
+        List<TopicPartition> partitions = consumer().listTopics(PATIENCE).entrySet().stream()
+                .filter(topic -> topics.matcher(topic.getKey()).matches())
+                .flatMap(topic -> topic.getValue().stream())
+                .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
+                .toList();
+        Map<TopicPartition, Long> firsts = consumer().beginningOffsets(partitions, PATIENCE);
+        Map<Partition, Range> ranges = new TreeMap<>();
+        consumer()
+                .endOffsets(partitions, PATIENCE)
+                .forEach((partition, end) -> ranges.put(
+                        new Partition(partition.topic(), partition.partition()),
+                        new Range(requireNonNull(firsts.get(partition)), end)));
+        return ranges;
+    }
+
+    @Override
+    public synchronized boolean isEmpty(Partition partition, Range range) {
+        TopicPartition kafkaPartition = new TopicPartition(partition.topic(), partition.number());
+        consumer().assign(List.of(kafkaPartition));
+        try {
+            consumer().seek(kafkaPartition, range.first());
+            for (int poll = 0; poll < 10 && consumer().position(kafkaPartition, PATIENCE) < range.end(); poll++) {
+                for (org.apache.kafka.clients.consumer.ConsumerRecord<byte[], byte[]> record :
+                        consumer().poll(Duration.ofMillis(100))) {
+                    return record.offset() >= range.end();
+                }
+            }
+            return consumer().position(kafkaPartition, PATIENCE) >= range.end();
+        } finally {
+            consumer().unsubscribe();
+        }
+    }
+
+    /** Made on first use, since a broker's name may not resolve while it is down. */
+    private KafkaConsumer<byte[], byte[]> consumer() {
+        if (consumer == null) {
+            consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        }
+        return consumer;
+    }
+
+    @Override
+    public synchronized void close() {
+        if (consumer != null) {
+            consumer.close();
+        }
+    }
+}

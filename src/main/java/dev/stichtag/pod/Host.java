@@ -1,0 +1,102 @@
+package dev.stichtag.pod;
+
+import dev.stichtag.change.Refusal;
+import dev.stichtag.ingest.KafkaLog;
+import dev.stichtag.ingest.KafkaStream;
+import dev.stichtag.project.Project;
+import dev.stichtag.store.DatabaseUrl;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.runtime.ShutdownEvent;
+import io.smallrye.common.annotation.Identifier;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.eclipse.microprofile.config.Config;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Holds the pod inside Quarkus. HTTP and the probes are up before it, so that waiting for the store fails no liveness. */
+@Singleton
+public class Host {
+    private final io.vertx.core.Vertx vertx;
+    private final MeterRegistry meters;
+    private final KafkaStream stream;
+    private final Config config;
+    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private volatile @Nullable Pod pod;
+
+    Host(io.vertx.core.Vertx vertx, MeterRegistry meters, @Identifier("changes") KafkaStream stream, Config config) {
+        this.vertx = vertx;
+        this.meters = meters;
+        this.stream = stream;
+        this.config = config;
+    }
+
+    /** @param withKafka whether to consume the sources' topics, or to take changes over HTTP alone */
+    public void start(Project project, DatabaseUrl store, boolean withKafka) {
+        Map<String, Object> client = kafkaClient();
+        KafkaLog log = withKafka ? own(new KafkaLog(client)) : null;
+        Pod started = own(Pod.start(vertx, store, project, log, meters));
+        if (withKafka) {
+            stream.start(project.topicPattern(), client, started.writer(), started.offsets());
+            own(stream::stop);
+        }
+        pod = started;
+    }
+
+    /** {@code KAFKA_SASL_MECHANISM} in the environment is {@code sasl.mechanism} for the client, and so on. */
+    private Map<String, Object> kafkaClient() {
+        Set<String> known = org.apache.kafka.clients.consumer.ConsumerConfig.configNames();
+        Map<String, Object> client = new HashMap<>();
+        known.forEach(name ->
+                config.getOptionalValue("kafka." + name, String.class).ifPresent(value -> client.put(name, value)));
+        return client;
+    }
+
+    /** Closes the thing at shutdown, before all that was owned earlier. */
+    public synchronized <T extends AutoCloseable> T own(T closeable) {
+        owned.push(closeable);
+        return closeable;
+    }
+
+    public Pod pod() {
+        Pod current = pod;
+        if (current == null) {
+            throw new Refusal(
+                    Refusal.Kind.UNAVAILABLE,
+                    "starting",
+                    "a service that is ready",
+                    "one that is starting or stopping",
+                    "Try again shortly.");
+        }
+        return current;
+    }
+
+    public boolean isStarted() {
+        return pod != null;
+    }
+
+    /** Why consumption has stopped for good, or null. */
+    public @Nullable Throwable halt() {
+        return stream.halt();
+    }
+
+    void onShutdown(@Observes ShutdownEvent event) {
+        stop();
+    }
+
+    public synchronized void stop() {
+        pod = null;
+        while (!owned.isEmpty()) {
+            try {
+                owned.pop().close();
+            } catch (Exception e) {
+                Logger.getLogger(Host.class).warn("A part did not stop cleanly", e);
+            }
+        }
+    }
+}

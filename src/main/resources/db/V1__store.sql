@@ -37,6 +37,13 @@ CREATE TABLE source (
     holding     text    -- why the watermark is not further
 ) WITH (fillfactor = 10);
 
+-- A source that has been polled since a batch. Its history stays lossy, even once it is streamed.
+CREATE TABLE lossy_source (
+    source_id integer PRIMARY KEY REFERENCES source,
+    number    bigint NOT NULL,
+    loss      text   NOT NULL
+);
+
 CREATE TABLE source_table (
     id        integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     source_id integer NOT NULL REFERENCES source,
@@ -97,6 +104,7 @@ CREATE TABLE history (
     kafka_topic     text,
     row_values      json    NOT NULL,
     unavailable     json,
+    seen            text, -- of a repair: the source transactions that its snapshot saw
     PRIMARY KEY (key, seq)
 );
 CREATE INDEX ON history (transaction) WHERE transaction IS NOT NULL;

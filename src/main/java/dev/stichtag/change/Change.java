@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One version of a row, or one truncate, as its contract admitted it.
  *
  * @param position present for every change from the log
+ * @param seen of a repair: the transactions that it outranks
  * @param values canonical text by slot (see {@code Column}); for a delete, the key alone
  * @param unavailable slots that the connector left out because they did not change
  */
@@ -22,6 +23,7 @@ public record Change(
         long eventMicros,
         long ingestionMicros,
         @Nullable String transaction,
+        @Nullable Seen seen,
         Map<String, @Nullable String> values,
         Set<String> unavailable) {
 

@@ -45,6 +45,9 @@ public final class Decoder {
             Map<String, WireType> schema,
             @Nullable WireSettings settings) {
         Map<String, @Nullable Object> source = Json.object(fields.get("source"));
+        if (source != null && Observation.CONNECTOR.equals(source.get("connector"))) {
+            return Observation.read(fields, new SourceBlock(source));
+        }
         if (source != null && fields.get("op") instanceof String op) {
             return op.equals("m") ? commit(new SourceBlock(source), fields) : envelope(record, fields, source, schema);
         }
@@ -115,6 +118,7 @@ public final class Decoder {
                 event,
                 ingestion == null ? event : ingestion,
                 observed ? null : source.transaction(fields.get("transaction")),
+                null,
                 Json.object(key.value()),
                 row == null ? Map.of() : row,
                 types);

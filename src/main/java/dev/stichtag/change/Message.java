@@ -41,6 +41,7 @@ public sealed interface Message {
             long eventMicros,
             long ingestionMicros,
             @Nullable String transaction,
+            @Nullable Seen seen,
             @Nullable Map<String, @Nullable Object> key,
             Map<String, @Nullable Object> row,
             Map<String, WireType> schema)

@@ -5,7 +5,9 @@ import java.util.List;
 /** How we learned of a version: from the source's log, or by an observation of the row. */
 public enum Origin {
     LOG("l"),
-    SNAPSHOT("s");
+    SNAPSHOT("s"),
+    POLL("p"),
+    REPAIR("r");
 
     private static final List<Origin> ALL = List.of(values());
     private final String code;
@@ -25,5 +27,10 @@ public enum Origin {
             }
         }
         throw new IllegalStateException("The store holds the origin '" + code + "', written by a later release");
+    }
+
+    /** Whether we read the row from the source ourselves, so that its values are plain text. */
+    public boolean isOwnReading() {
+        return this == POLL || this == REPAIR;
     }
 }

@@ -34,7 +34,8 @@ import picocli.CommandLine.Command;
             TrainingSetCommand.class,
             ExplainCommand.class,
             QuarantineCommand.class,
-            EpochCommand.class
+            EpochCommand.class,
+            ContractCommand.class
         },
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {

@@ -1,6 +1,7 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.client.Answer;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -17,10 +18,14 @@ final class StatusCommand implements Runnable {
         Answer status = remote.client().get("/v1/status");
         remote.print(status, out -> {
             for (Answer source : status.get("sources").items()) {
-                out.println("Source " + source.get("source") + ": " + watermark(source));
+                out.println("Source " + source.get("source") + ": " + watermark(source)
+                        + unlessEmpty(", polling ", source.get("polling")));
                 for (Answer table : source.get("tables").items()) {
                     out.println("  " + table.get("table") + ", contract " + table.get("contract_version")
                             + (Boolean.TRUE.equals(table.get("broken").value()) ? ": BROKEN, " + watermark(table) : "")
+                            + table.get("caveats").items().stream()
+                                    .map(caveat -> ", " + caveat.get("code"))
+                                    .collect(Collectors.joining())
                             + unlessEmpty(", quarantined ", table.get("quarantined"))
                             + unlessEmpty(", undeclared columns ", table.get("undeclared_columns")));
                 }
@@ -41,6 +46,6 @@ final class StatusCommand implements Runnable {
     }
 
     private static String unlessEmpty(String label, Answer value) {
-        return value.text().length() <= 2 ? "" : label + value;
+        return value.isNull() || value.text().length() <= 2 ? "" : label + value;
     }
 }

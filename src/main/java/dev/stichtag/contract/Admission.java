@@ -118,18 +118,19 @@ final class Admission {
             if (settings.isUnavailable(value)) {
                 markUnavailable(column.slot());
             } else {
-                values.put(
-                        column.slot(),
-                        value == null
-                                ? null
-                                : WireValues.read(
-                                        column.type(), value, envelope.schema().get(name), settings));
+                values.put(column.slot(), value == null ? null : canonical(column, name, value));
             }
         } catch (BadValue e) {
             fail(
                     e.isRetyped() ? Cause.COLUMN_RETYPED : Cause.UNSTORABLE,
                     "The value of " + column.name() + ", declared as " + column.type() + ", " + e.reason());
         }
+    }
+
+    private String canonical(Column column, String name, Object value) {
+        return envelope.origin().isOwnReading()
+                ? Values.parse(column.type(), value.toString())
+                : WireValues.read(column.type(), value, envelope.schema().get(name), settings);
     }
 
     private void keep(String name, @Nullable Object value) {
@@ -141,7 +142,9 @@ final class Admission {
             } else {
                 values.put(
                         Undeclared.slot(name),
-                        Undeclared.keep(value, envelope.schema().get(name), settings));
+                        envelope.origin().isOwnReading()
+                                ? Undeclared.keepText(value)
+                                : Undeclared.keep(value, envelope.schema().get(name), settings));
             }
         } catch (BadValue e) {
             fail(Cause.UNSTORABLE, "The value of " + Words.printable(name) + " " + e.reason());
@@ -205,6 +208,7 @@ final class Admission {
                 envelope.eventMicros(),
                 envelope.ingestionMicros(),
                 envelope.transaction(),
+                envelope.seen(),
                 values,
                 unavailable);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Json;
+import dev.stichtag.change.Values;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.WireType;
 import dev.stichtag.change.WireValues;
@@ -41,11 +42,18 @@ final class Undeclared {
         return Json.write(kept);
     }
 
+    static @Nullable String keepText(@Nullable Object value) {
+        return value == null ? null : Json.write(Map.of("text", value.toString()));
+    }
+
     static @Nullable String read(ColumnType type, @Nullable String stored, Dialect dialect) {
         if (stored == null) {
             return null;
         }
         Map<String, @Nullable Object> kept = requireNonNull(Json.object(Json.parse(stored)));
+        if (kept.get("text") instanceof String text) {
+            return Values.parse(type, text);
+        }
         Map<String, @Nullable Object> schema = Json.object(kept.get("schema"));
         Map<String, String> modes = new HashMap<>();
         for (String mode : WireSettings.MODES.keySet()) {

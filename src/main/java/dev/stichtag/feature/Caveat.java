@@ -12,7 +12,9 @@ public record Caveat(Code code, String detail) {
         AHEAD_OF_WATERMARK,
         BEFORE_HISTORY,
         QUARANTINED_CHANGES,
-        UNAVAILABLE_VALUE
+        LOSSY_SOURCE,
+        UNAVAILABLE_VALUE,
+        REPAIRED
     }
 
     public static List<Fields> toJson(Collection<Caveat> caveats) {
@@ -20,5 +22,9 @@ public record Caveat(Code code, String detail) {
                 .distinct()
                 .map(caveat -> Fields.of("code", Words.of(caveat.code)).and("detail", caveat.detail))
                 .toList();
+    }
+
+    public static Caveat lossy(String subject, String loss) {
+        return new Caveat(Code.LOSSY_SOURCE, subject + " is polled: " + loss);
     }
 }

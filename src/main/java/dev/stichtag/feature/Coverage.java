@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param startMicros the start of its history
  * @param doubtedMicros from when a quarantined record may concern any of its rows
+ * @param loss what its history misses because it is or was polled
  */
 public record Coverage(
         String table,
         @Nullable Long watermarkMicros,
         @Nullable Long startMicros,
-        @Nullable Long doubtedMicros) {
+        @Nullable Long doubtedMicros,
+        @Nullable String loss) {
 
     /**
      * The caveats that hold for every answer on the table.
@@ -43,6 +45,9 @@ public record Coverage(
             caveats.add(new Caveat(
                     Caveat.Code.QUARANTINED_CHANGES,
                     "The quarantine holds records of " + table + " that break its contract or name no row"));
+        }
+        if (loss != null) {
+            caveats.add(Caveat.lossy(table, loss));
         }
         return caveats;
     }

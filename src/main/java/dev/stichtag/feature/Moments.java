@@ -32,7 +32,8 @@ public final class Moments {
                    (SELECT coalesce(CASE WHEN bool_or(observed AND table_id = t.id) THEN min(start_us) FILTER (WHERE table_id = t.id) END, min(start_us))
                     FROM history_start s WHERE s.source_id = t.source_id AND %2$s),
                    least(%3$s, %4$s),
-                   EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number)
+                   EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number),
+                   (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number)
             FROM (SELECT number, stored_us, known_floor(number) AS floor FROM batch
                   WHERE number IN (SELECT coalesce(n, (SELECT number FROM head WHERE only_row)) FROM unnest($1::bigint[]) n) OFFSET 0) b,
                  unnest($2::int[], $3::int[]) t (id, source_id)""".formatted(
@@ -168,6 +169,6 @@ public final class Moments {
                 .findFirst()
                 .orElseThrow()
                 .name();
-        return new Coverage(name, row.getLong(4), row.getLong(5), row.getLong(6));
+        return new Coverage(name, row.getLong(4), row.getLong(5), row.getLong(6), row.getString(8));
     }
 }

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -122,6 +123,7 @@ public final class Appender {
                 .text("key", row -> row.version.change().key())
                 .position("position", row -> row.version.change().position())
                 .text("transaction", row -> row.version.change().transaction())
+                .text("seen", row -> Objects.toString(row.version.change().seen(), null))
                 .text("kafka_topic", row -> row.arrival.coordinates().topic())
                 .text("row_values", row -> Json.write(row.version.change().values()))
                 .text(
@@ -131,9 +133,9 @@ public final class Appender {
                                 : Json.write(row.version.change().unavailable()))
                 .run(batch, """
                         INSERT INTO %s (batch_id, event_us, ingestion_us, kafka_offset, kafka_partition, seq, contract_id, op, origin, top,
-                                        key, position, transaction, kafka_topic, row_values, unavailable)
+                                        key, position, transaction, kafka_topic, row_values, unavailable, seen)
                         SELECT $1, event_us, ingestion_us, kafka_offset, kafka_partition, seq, contract_id, op::"char", origin::"char", top,
-                               key, position, transaction, kafka_topic, row_values::json, unavailable::json
+                               key, position, transaction, kafka_topic, row_values::json, unavailable::json, seen
                         FROM <rows>""".formatted(table.history()));
     }
 

@@ -113,8 +113,8 @@ public final class Doubts {
             for (String values : Stream.of(entry.getString(3), entry.getString(4))
                     .filter(Objects::nonNull)
                     .toList()) {
-                Change row =
-                        new Change("", Op.READ, Origin.SNAPSHOT, null, 0, 0, null, Json.parseTexts(values), Set.of());
+                Change row = new Change(
+                        "", Op.READ, Origin.SNAPSHOT, null, 0, 0, null, null, Json.parseTexts(values), Set.of());
                 for (Grouping grouping : groupings) {
                     String entity = grouping.entityOf(Image.of(grouping.table().contract(), row));
                     if (entity != null) {

@@ -1,6 +1,7 @@
 package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Front {
     private final Ranking ranking;
+    private final List<Change> repairs = new ArrayList<>(0);
     private @Nullable Change highest;
     private @Nullable Change lowest;
     private long latestEvent = Long.MIN_VALUE;
@@ -23,6 +25,9 @@ final class Front {
     }
 
     void add(Change change) {
+        if (change.seen() != null) {
+            repairs.add(change);
+        }
         if (change.fromLog()) {
             highest = highest == null || ranking.compare(change, highest) > 0 ? change : highest;
             lowest = lowest == null || ranking.compare(change, lowest) < 0 ? change : lowest;
@@ -40,9 +45,11 @@ final class Front {
             return false;
         }
         if (!change.fromLog()) {
-            return change.ingestionMicros() > latestIngestion;
+            return change.ingestionMicros() > latestIngestion && change.seen() == null && repairs.isEmpty();
         }
-        return change.ingestionMicros() >= latestIngestion && (highest == null || ranking.compare(change, highest) > 0);
+        return change.ingestionMicros() >= latestIngestion
+                && repairs.stream().noneMatch(repair -> ranking.outranks(repair, change))
+                && (highest == null || ranking.compare(change, highest) > 0);
     }
 
     /**
@@ -73,6 +80,7 @@ final class Front {
     private boolean isAbove(Change change) {
         return earliestEvent >= change.eventMicros()
                 && earliestObservation > change.ingestionMicros()
+                && repairs.isEmpty()
                 && (lowest == null || ranking.compare(lowest, change) > 0);
     }
 

@@ -2,14 +2,19 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Keys;
+import dev.stichtag.change.Seen;
 import dev.stichtag.store.Sql;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The order of one table's versions, given the truncates and epochs that were known at some batch. */
 final class Ranking {
@@ -88,7 +93,7 @@ final class Ranking {
 
     /**
      * One key's versions and the table's truncates, lowest first. An observation stands just below the first change from
-     * the log whose ingestion time is not earlier than its own.
+     * the log whose ingestion time is not earlier than its own; a repair, just below the first that its snapshot did not see.
      */
     List<Version> rank(List<Version> versions) {
         if (versions.size() <= 1 && truncates.isEmpty()) {
@@ -100,16 +105,36 @@ final class Ranking {
         logged.sort(Comparator.comparing(Version::change, this::compare));
         observed.sort(Comparator.comparing(Version::change, BY_READING));
         List<Version> ranked = new ArrayList<>(logged.size() + observed.size());
-        int next = 0;
+        Deque<Version> waiting = observed.stream()
+                .filter(each -> each.change().seen() == null)
+                .collect(Collectors.toCollection(ArrayDeque::new));
+        List<Version> repairs = observed.stream()
+                .filter(each -> each.change().seen() != null)
+                .collect(Collectors.toCollection(ArrayList::new));
         for (Version version : logged) {
-            while (next < observed.size()
-                    && observed.get(next).change().ingestionMicros()
-                            <= version.change().ingestionMicros()) {
-                ranked.add(observed.get(next++));
+            int start = ranked.size();
+            while (!waiting.isEmpty() && !outranks(waiting.getFirst().change(), version.change())) {
+                ranked.add(waiting.removeFirst());
             }
+            repairs.removeIf(repair -> !outranks(repair.change(), version.change()) && ranked.add(repair));
+            ranked.subList(start, ranked.size()).sort(Comparator.comparing(Version::change, BY_READING));
             ranked.add(version);
         }
-        ranked.addAll(observed.subList(next, observed.size()));
+        Stream.concat(waiting.stream(), repairs.stream())
+                .sorted(Comparator.comparing(Version::change, BY_READING))
+                .forEach(ranked::add);
         return ranked;
+    }
+
+    /** Whether an observation came after a change from the log. Transaction ids mean nothing across epochs. */
+    boolean outranks(Change observation, Change logged) {
+        Seen seen = observation.seen();
+        if (seen == null) {
+            return observation.ingestionMicros() > logged.ingestionMicros();
+        }
+        if (epochOf(logged) != epochOf(observation) || logged.transaction() == null) {
+            return logged.eventMicros() < observation.eventMicros();
+        }
+        return seen.includes(logged);
     }
 }

@@ -89,7 +89,7 @@ final class Records {
         List<Change> deletes = histories.stream()
                 .flatMap(List::stream)
                 .map(Version::change)
-                .filter(change -> change.op() == Op.DELETE)
+                .filter(change -> change.op() == Op.DELETE && change.fromLog())
                 .toList();
         return new Bulk<>(deletes)
                         .position("position", Change::position)

@@ -2,6 +2,7 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
 import dev.stichtag.contract.Image;
 import org.jspecify.annotations.Nullable;
 
@@ -29,13 +30,14 @@ public record Step(
     public @Nullable Op op() {
         Change change = version.change();
         if (after == null) {
-            return Op.DELETE;
+            return change.fromLog() || aliveBefore() != null ? Op.DELETE : null;
         }
         if (change.fromLog()) {
             return change.op();
         }
         if (before == null) {
-            return null;
+            // A row that a repair finds stands for the create that was lost. A snapshot's was there all along.
+            return change.origin() == Origin.REPAIR ? Op.CREATE : null;
         }
         return !before.alive ? Op.CREATE : after.differsFrom(before.image) ? Op.UPDATE : null;
     }

@@ -96,7 +96,7 @@ final class Timelines {
 
     private static boolean isOtherHalf(Change delete, Change create) {
         return delete.op() == Op.DELETE
-                && delete.logPosition().equals(create.logPosition())
+                && create.logPosition().equals(delete.position())
                 && delete.eventMicros() == create.eventMicros();
     }
 }

@@ -7,6 +7,7 @@ import dev.stichtag.change.Json;
 import dev.stichtag.change.Op;
 import dev.stichtag.change.Origin;
 import dev.stichtag.change.Position;
+import dev.stichtag.change.Seen;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.Set;
@@ -26,7 +27,7 @@ public record Version(Change change, int seq, boolean top, long batchId, long nu
     /** Selects a version from a history relation {@code h}. */
     static final String COLUMNS = """
             h.key, h.seq, h.top, h.batch_id, (SELECT b.number FROM batch b WHERE b.id = h.batch_id), h.op::text, h.origin::text,
-            h.position, h.event_us, h.ingestion_us, h.transaction, h.row_values::text, h.unavailable::text""";
+            h.position, h.event_us, h.ingestion_us, h.transaction, h.row_values::text, h.unavailable::text, h.seen""";
 
     static Version of(Row row) {
         Set<String> unavailable = row.getString(12) == null
@@ -43,6 +44,7 @@ public record Version(Change change, int seq, boolean top, long batchId, long nu
                 row.getLong(8),
                 row.getLong(9),
                 row.getString(10),
+                row.getString(13) == null ? null : Seen.parse(row.getString(13)),
                 Json.parseTexts(row.getString(11)),
                 unavailable);
         return new Version(

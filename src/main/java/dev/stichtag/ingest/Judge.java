@@ -11,8 +11,9 @@ import dev.stichtag.contract.Verdict;
 import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
-import java.util.Collection;
+import dev.stichtag.store.Store;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -26,9 +27,14 @@ final class Judge {
     private final StoredCatalog catalog;
     private final Router router;
 
-    Judge(Collection<Source> sources, StoredCatalog catalog) {
+    Judge(Project project, StoredCatalog catalog, Store store) {
         this.catalog = catalog;
-        router = new Router(sources, catalog);
+        router = new Router(project.sources().values(), catalog);
+    }
+
+    /** For a record that the quarantine has kept. */
+    Judged judgeAgain(InputRecord kept) {
+        return judge(kept);
     }
 
     Judged judge(InputRecord record) {
@@ -87,6 +93,7 @@ final class Judge {
                             envelope.eventMicros(),
                             envelope.ingestionMicros(),
                             envelope.transaction(),
+                            envelope.seen(),
                             Map.of(),
                             Set.of());
             return new Judged.Rejected(new Quarantine.Entry(

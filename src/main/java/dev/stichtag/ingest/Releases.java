@@ -45,7 +45,7 @@ public final class Releases {
     /** Sends the records down the one path again, with their own event times. Those that fail again stay. */
     public Result release(QuarantineReader.Selection selection, String reason) {
         return eachPage(selection, page -> {
-            List<Judged> judged = writer.judge(
+            List<Judged> judged = writer.judgeAgain(
                     page.stream().map(QuarantineReader.Waiting::record).toList());
             // A record whose table has lost its contract would be ignored, and so lost.
             List<Integer> passing = IntStream.range(0, page.size())

@@ -1,18 +1,21 @@
 package dev.stichtag.ingest;
 
 import dev.stichtag.change.InputRecord;
+import dev.stichtag.contract.Cause;
+import dev.stichtag.contract.Verdict;
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Appender;
 import dev.stichtag.history.Groupings;
+import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.StoredCatalog;
-import dev.stichtag.project.Source;
+import dev.stichtag.project.Project;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Writes records to the store, one batch at a time for each caller. Not for the event loop. */
 public final class Writer {
@@ -34,7 +37,7 @@ public final class Writer {
 
     public Writer(
             Store store,
-            Collection<Source> sources,
+            Project project,
             StoredCatalog catalog,
             Groupings groupings,
             Activity activity,
@@ -42,13 +45,40 @@ public final class Writer {
         this.store = store;
         this.groupings = groupings;
         this.activity = activity;
-        judge = new Judge(sources, catalog);
+        judge = new Judge(project, catalog, store);
         reporter = new Reporter(meters, catalog);
     }
 
     /** Returns each record's outcome once all are durable and readable. */
     public List<Outcome> push(List<InputRecord> records) {
         return write(judge(records), new Delivery(false, Set.of(), (batch, outcomes) -> {}));
+    }
+
+    /**
+     * Writes {@link Observation}s of one table. One that only confirms the stored row is a duplicate, and is not stored.
+     *
+     * @param inSameBatch may run more than once
+     */
+    public List<Outcome> observe(List<InputRecord> records, Consumer<Batch> inSameBatch) {
+        return write(
+                Confirmations.skip(store, judge(records)),
+                new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
+    }
+
+    /** What its contract makes of a record. Nothing is written. */
+    public Verdict preview(InputRecord record) {
+        Judged judged = judge.judge(record);
+        if (judged instanceof Judged.Rejected rejected) {
+            Quarantine.Entry entry = rejected.entry();
+            return new Verdict.Rejected(entry.cause(), entry.detail(), entry.keyed() ? entry.change() : null);
+        }
+        return judged instanceof Judged.Admitted admitted
+                ? admitted.verdict()
+                : new Verdict.Rejected(Cause.UNREADABLE, "The record is no change of a table with a contract", null);
+    }
+
+    List<Judged> judgeAgain(List<InputRecord> kept) {
+        return kept.stream().map(judge::judgeAgain).toList();
     }
 
     List<Judged> judge(List<InputRecord> records) {

@@ -12,11 +12,14 @@ import dev.stichtag.feature.Typing;
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.Groupings;
+import dev.stichtag.history.Losses;
 import dev.stichtag.history.QuarantineReader;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.ingest.Releases;
 import dev.stichtag.ingest.Writer;
+import dev.stichtag.poll.Pollers;
 import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
@@ -48,6 +51,7 @@ public final class Pod implements AutoCloseable {
     private final Offsets offsets;
     private final Watermarks watermarks;
     private final Reads reads;
+    private final Pollers pollers;
     private final Status status;
     private final Chores chores = new Chores();
 
@@ -74,22 +78,23 @@ public final class Pod implements AutoCloseable {
             Mistakes mistakes = new Mistakes();
             new Typing(store, mistakes).check(project.catalog());
             mistakes.throwIfAny();
-            return new Pod(store, project, log, meters);
+            return new Pod(vertx, store, project, log, meters);
         } catch (RuntimeException e) {
             store.close();
             throw e;
         }
     }
 
-    private Pod(Store store, Project project, @Nullable Log log, MeterRegistry meters) {
+    private Pod(io.vertx.core.Vertx vertx, Store store, Project project, @Nullable Log log, MeterRegistry meters) {
         this.store = store;
         this.project = project;
         Catalogs catalogs = new Catalogs(store);
         Activity activity = new Activity();
         Groupings groupings = new Groupings(store, catalogs, activity);
         catalog = catalogs.record(project.catalog());
+        Losses.record(store, project, catalog);
         definitions = new Definitions(store, catalogs, groupings, catalog);
-        writer = new Writer(store, project.sources().values(), catalog, groupings, activity, meters);
+        writer = new Writer(store, project, catalog, groupings, activity, meters);
         releases = new Releases(store, catalog, writer, groupings, activity);
         offsets = new Offsets(store);
         watermarks = new Watermarks(store, catalog, project.sources().values(), log, offsets);
@@ -105,7 +110,8 @@ public final class Pod implements AutoCloseable {
                 new Listings(store, definitions, moments, closer),
                 new TrainingSets(definitions, moments, evaluator),
                 new QuarantineReader(store));
-        status = new Status(store, project, catalog, definitions, watermarks, offsets, meters);
+        pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
+        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, meters);
         startChores(new Rollups(store, groupings, activity), closer);
     }
 
@@ -141,6 +147,11 @@ public final class Pod implements AutoCloseable {
                 () -> definitions.servingOrNull() != null
                         && leases.hold("windows " + definitions.serving().id())
                         && closer.catchUp(definitions.serving()));
+        for (Source source : project.sources().values()) {
+            if (source.polling() != null) {
+                chores.repeat("polling " + source.name(), source.polling().every(), () -> pollers.poll(source));
+            }
+        }
         chores.repeat("gauges", Duration.ofSeconds(2), () -> {
             status.refreshGauges();
             return false;
@@ -199,6 +210,7 @@ public final class Pod implements AutoCloseable {
     @Override
     public void close() {
         chores.close();
+        pollers.close();
         status.removeGauges();
         store.close();
     }

@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Words;
+import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.history.Doubts;
 import dev.stichtag.history.QuarantineReader;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.poll.Pollers;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Bulk;
@@ -36,6 +38,7 @@ public final class Status {
     private final Definitions definitions;
     private final Watermarks watermarks;
     private final Offsets offsets;
+    private final Pollers pollers;
     private final MeterRegistry meters;
     private final List<Meter> gauges = new ArrayList<>();
     private volatile Map<String, TableState> gauged = Map.of();
@@ -55,6 +58,7 @@ public final class Status {
             Definitions definitions,
             Watermarks watermarks,
             Offsets offsets,
+            Pollers pollers,
             MeterRegistry meters) {
         this.store = store;
         this.project = project;
@@ -62,6 +66,7 @@ public final class Status {
         this.definitions = definitions;
         this.watermarks = watermarks;
         this.offsets = offsets;
+        this.pollers = pollers;
         this.meters = meters;
         for (String table : catalog.tables().keySet()) {
             gauge(
@@ -98,12 +103,20 @@ public final class Status {
         List<Fields> sources = new ArrayList<>();
         for (Source source : project.sources().values()) {
             Watermarks.State state = watermarks.state(source);
+            List<Fields> losses = Caveat.toJson(
+                    source.polling() == null
+                            ? List.of()
+                            : List.of(
+                                    Caveat.lossy(source.name(), source.polling().loss())));
             sources.add(Fields.of("source", source.name())
                     .and(state.toJson())
+                    .and("caveats", losses)
+                    .and("polling", source.polling() == null ? null : pollers.status(source))
                     .and(
                             "tables",
                             catalog.tablesOf(source.name()).stream()
-                                    .map(table -> table(table, requireNonNull(tables.get(table.name())), state))
+                                    .map(table -> table(table, requireNonNull(tables.get(table.name())), state)
+                                            .and("caveats", losses))
                                     .toList()));
         }
         Definition serving = definitions.servingOrNull();

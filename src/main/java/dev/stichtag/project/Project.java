@@ -22,13 +22,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A user's project, as read from its folder. */
-public record Project(Map<String, Source> sources, Catalog catalog) {
+public record Project(Map<String, Source> sources, Catalog catalog, Map<String, TableOptions> tableOptions) {
     private static final int MAX_FILES = 5000;
 
     /** Reads as much as it can. The project may be served only if no mistake was added. */
     public static Project read(Path folder, Map<String, String> environment, Mistakes mistakes) {
         SortedMap<String, String> files = new TreeMap<>();
         Map<String, Source> sources = Map.of();
+        Yaml settings = null;
         Path settingsFile = child(folder, Settings.FILE, "stichtag.yml");
         if (settingsFile == null) {
             mistakes.add(
@@ -37,7 +38,7 @@ public record Project(Map<String, Source> sources, Catalog catalog) {
                     "Give the project's folder with --project.");
         } else {
             String text = text(settingsFile, Settings.FILE, mistakes);
-            Yaml settings = text == null ? null : Yaml.parse(Settings.FILE, text, mistakes);
+            settings = text == null ? null : Yaml.parse(Settings.FILE, text, mistakes);
             sources = settings == null ? sources : new Settings(environment).sources(settings);
             collect(folder, Catalog.CONTRACTS, files, mistakes);
             if (files.isEmpty()) {
@@ -50,7 +51,10 @@ public record Project(Map<String, Source> sources, Catalog catalog) {
         }
         Map<String, Dialect> dialects = new TreeMap<>();
         sources.forEach((name, source) -> dialects.put(name, source.wire().dialect()));
-        return new Project(sources, Catalog.read(dialects, files, mistakes));
+        Catalog catalog = Catalog.read(dialects, files, mistakes);
+        return settings == null
+                ? new Project(sources, catalog, Map.of())
+                : new Settings(environment).complete(settings, sources, catalog);
     }
 
     public Source source(String name) {

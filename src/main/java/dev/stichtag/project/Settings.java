@@ -25,12 +25,18 @@ final class Settings {
 
     private final Map<String, String> environment;
 
+    /** Reads a scalar, with its environment variables filled in. */
+    interface Expander {
+        @Nullable
+        String text(Yaml node);
+    }
+
     Settings(Map<String, String> environment) {
         this.environment = environment;
     }
 
     Map<String, Source> sources(Yaml file) {
-        file.allowOnly("sources", "indexes");
+        file.allowOnly("sources", "tables", "indexes");
         if (file.get("indexes").isPresent()) {
             file.get("indexes").note("Search indexes are not built by this release", "The section has no effect.");
         }
@@ -54,12 +60,28 @@ final class Settings {
         return sources;
     }
 
+    /** Reads what needs the contracts, and checks the sources against them. */
+    Project complete(Yaml file, Map<String, Source> sources, Catalog catalog) {
+        for (Source source : sources.values()) {
+            if (source.polling() != null) {
+                source.polling()
+                        .check(
+                                file.get("sources").get(source.name()),
+                                catalog.tables().values().stream()
+                                        .filter(table -> table.source().equals(source.name()))
+                                        .toList());
+            }
+        }
+        return new Project(sources, catalog, TableOptions.read(file.get("tables"), catalog, this::expand));
+    }
+
     private Source source(Yaml entry) {
-        entry.allowOnly("kind", "topic_prefix", "topics", "url", "debezium", "watermark");
+        entry.allowOnly("kind", "topic_prefix", "topics", "url", "debezium", "watermark", "registry", "poll");
         Names.check(entry, entry.name(), "source");
         entry.get("kind").required("postgres");
         Dialect dialect = entry.get("kind").choice(Dialect.POSTGRES);
         WireSettings wire = new WireSettings(dialect, debezium(entry.get("debezium")));
+        ConnectorWarnings.note(entry.get("debezium"), wire);
         Yaml prefixNode = entry.get("topic_prefix");
         String prefix = prefixNode.required(entry.name()) == null ? null : expand(prefixNode);
         if (prefix != null && !prefix.matches("[\\w.-]{1,200}")) {
@@ -76,7 +98,9 @@ final class Settings {
                 wire,
                 settle == null ? DEFAULT_SETTLE : settle,
                 watermark.get("markers").flag(!wire.isFlattened()),
-                watermark.get("pushed_in_order").flag(false));
+                watermark.get("pushed_in_order").flag(false),
+                Registry.read(entry.get("registry"), this::expand),
+                Polling.read(entry, dialect));
     }
 
     private @Nullable Pattern topics(Yaml node) {

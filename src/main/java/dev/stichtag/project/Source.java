@@ -21,7 +21,9 @@ public record Source(
         WireSettings wire,
         Duration settle,
         boolean awaitMarkers,
-        boolean pushedInOrder) {
+        boolean pushedInOrder,
+        @Nullable Registry registry,
+        @Nullable Polling polling) {
 
     /** Matches every topic of this source: tables, transaction markers, schema records and heartbeats. */
     public String topicPattern() {

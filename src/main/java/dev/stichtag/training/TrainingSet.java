@@ -175,7 +175,14 @@ public final class TrainingSet implements AutoCloseable {
             Reading reading = requireNonNull(readings.get(question));
             rows.get(i).addAll(reading.values());
             for (Caveat caveat : reading.caveats(
-                    coverages.getOrDefault(question.known(), new Coverage(table.name(), null, null, null)),
+                    coverages.getOrDefault(
+                            question.known(),
+                            new Coverage(
+                                    table.name(),
+                                    null,
+                                    null,
+                                    null,
+                                    moment.coverage(table).loss())),
                     join.features(),
                     question)) {
                 caveats.get(i).add(Words.of(caveat.code()));

@@ -1,0 +1,64 @@
+package dev.stichtag.change;
+
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row that we read from a source ourselves, as a record. So it takes the same way as any other, through contract and
+ * quarantine. Its values are text that {@link Values#parse} reads.
+ *
+ * @param topicPrefix of the source
+ * @param readMicros the source's clock at the reading
+ * @param seen of a repair: see {@link Seen#parse}
+ */
+public record Observation(
+        String topicPrefix,
+        String physicalName,
+        Origin origin,
+        long readMicros,
+        @Nullable String seen) {
+    /** As {@code source.connector}. */
+    static final String CONNECTOR = "stichtag";
+
+    /** @param row by the source's column names */
+    public InputRecord present(Map<String, @Nullable String> row) {
+        return record(Op.READ, "after", row);
+    }
+
+    /** Says that no row has this key. */
+    public InputRecord absent(Map<String, @Nullable String> key) {
+        return record(Op.DELETE, "before", key);
+    }
+
+    private InputRecord record(Op op, String side, Map<String, @Nullable String> values) {
+        Fields source = Fields.of("connector", CONNECTOR)
+                .and("name", topicPrefix)
+                .and("origin", Words.of(origin))
+                .and("ts_us", readMicros)
+                .and("seen", seen);
+        return new InputRecord(
+                new Coordinates(topicPrefix + "." + physicalName, null, null),
+                null,
+                Map.of(),
+                null,
+                Json.write(Fields.of("op", op.code()).and(side, values).and("source", source))
+                        .getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** Reads the fields of such a record. */
+    static Message read(Map<String, @Nullable Object> fields, SourceBlock source) {
+        Op op = Op.DELETE.code().equals(fields.get("op")) ? Op.DELETE : Op.READ;
+        Map<String, @Nullable Object> row = Json.object(fields.get(op == Op.DELETE ? "before" : "after"));
+        Origin origin = Words.of(Origin.REPAIR).equals(source.fields().get("origin")) ? Origin.REPAIR : Origin.POLL;
+        Long readMicros = source.eventMicros();
+        if (row == null || readMicros == null) {
+            return new Message.Unreadable("The observation has no row or no time");
+        }
+        Seen seen =
+                source.fields().get("seen") instanceof String text && origin == Origin.REPAIR ? Seen.parse(text) : null;
+        return new Message.Envelope(
+                op, origin, source.name(), List.of(), null, readMicros, readMicros, null, seen, null, row, Map.of());
+    }
+}

@@ -1,0 +1,6 @@
+package dev.stichtag.cli;
+
+import picocli.CommandLine.Command;
+
+@Command(name = "contract", header = "Write contracts from a source, and compare versions.")
+final class ContractCommand {}

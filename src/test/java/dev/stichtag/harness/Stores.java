@@ -1,0 +1,81 @@
+package dev.stichtag.harness;
+
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.LocalPostgres;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One real PostgreSQL for all tests of a JVM, and a new database in it for each that asks. */
+public final class Stores {
+    public static final io.vertx.core.Vertx VERTX = io.vertx.core.Vertx.vertx();
+
+    private static final LocalPostgres SERVER = start();
+    private static final AtomicInteger COUNT = new AtomicInteger();
+
+    private Stores() {}
+
+    private static LocalPostgres start() {
+        try {
+            Path folder = Files.createTempDirectory(
+                    Path.of(System.getProperty("stichtag.home")).getParent(), "test-store-");
+            return LocalPostgres.start(folder, Map.of("fsync", "off", "max_connections", "200"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The address of a new, empty database. */
+    public static String create() {
+        String name = "test_" + COUNT.incrementAndGet();
+        execute(SERVER.url(), "CREATE DATABASE " + name + " STRATEGY file_copy");
+        return SERVER.url().replaceFirst("/postgres$", "/" + name);
+    }
+
+    public static Connection connect(String url) throws SQLException {
+        DatabaseUrl parts = DatabaseUrl.parse(url, "the test's database");
+        return DriverManager.getConnection(
+                "jdbc:postgresql://" + parts.host() + ":" + parts.port() + "/" + parts.database(),
+                parts.user(),
+                parts.password());
+    }
+
+    public static void execute(String url, String sql) {
+        try (Connection connection = connect(url);
+                Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Each row as its columns' text, with | between them. */
+    public static List<String> query(String url, String sql) {
+        try (Connection connection = connect(url);
+                Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(sql)) {
+            List<String> rows = new ArrayList<>();
+            while (result.next()) {
+                StringJoiner row = new StringJoiner("|");
+                for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+                    row.add(result.getString(i));
+                }
+                rows.add(row.toString());
+            }
+            return rows;
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -72,6 +72,13 @@ final class ChildJvm {
         return jvm;
     }
 
+    /** Any other program, under the same guard. */
+    static ChildJvm program(String name, Path log, List<String> command) {
+        ChildJvm child = new ChildJvm(name, log, Map.of());
+        child.command.addAll(command);
+        return child;
+    }
+
     static Path home() {
         String home = System.getProperty("stichtag.home");
         if (home == null || !Files.isDirectory(Path.of(home, "demo", "lib"))) {

@@ -1,5 +1,6 @@
 package dev.stichtag.store;
 
+import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import java.net.URLDecoder;
@@ -20,12 +21,30 @@ public record DatabaseUrl(
     private static final List<String> SSL_MODES =
             List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
 
+    /** @param user and {@code port}: what an address that leaves them out means */
+    private record Kind(List<String> schemes, String user, int port) {
+        static Kind of(Dialect dialect) {
+            return switch (dialect) {
+                case POSTGRES -> new Kind(List.of("postgresql", "postgres"), "postgres", 5432);
+                case MYSQL -> new Kind(List.of("mysql", "mariadb"), "root", 3306);
+                case SQLSERVER -> new Kind(List.of("sqlserver"), "sa", 1433);
+            };
+        }
+    }
+
     /** @param setting where the address came from, for the error */
     public static DatabaseUrl parse(String url, String setting) {
+        return parse(url, setting, Dialect.POSTGRES);
+    }
+
+    /** Every dialect takes PostgreSQL's options. Without a database, only PostgreSQL has one: the user's. */
+    public static DatabaseUrl parse(String url, String setting, Dialect dialect) {
+        Kind kind = Kind.of(dialect);
+        String expected = setting + " as " + kind.schemes.get(0) + "://user:password@host:port/database";
         Matcher parts = FORM.matcher(url.strip());
         String scheme = Words.lower(url.strip()).replaceFirst("(?s):.*", "");
-        if (!parts.matches() || !(scheme.equals("postgresql") || scheme.equals("postgres"))) {
-            throw invalid(setting, "something else");
+        if (!parts.matches() || !kind.schemes.contains(scheme)) {
+            throw invalid(expected, "something else");
         }
         Map<String, String> options = new TreeMap<>();
         for (String option : Objects.requireNonNullElse(parts.group(6), "").split("&", -1)) {
@@ -33,37 +52,44 @@ public record DatabaseUrl(
             if (pair.length == 2
                     && OPTIONS.contains(pair[0])
                     && (!pair[0].equals("sslmode") || SSL_MODES.contains(pair[1]))) {
-                options.put(pair[0], decode(pair[1], setting));
+                options.put(pair[0], decode(pair[1], expected));
             } else if (!option.isEmpty()) {
                 throw invalid(
-                        setting, "an option other than sslmode (" + String.join(", ", SSL_MODES) + ") and sslrootcert");
+                        expected,
+                        "an option other than sslmode (" + String.join(", ", SSL_MODES) + ") and sslrootcert");
             }
         }
-        String user = decode(Objects.requireNonNullElse(parts.group(1), "postgres"), setting);
-        String database = parts.group(5) == null || parts.group(5).isEmpty() ? user : decode(parts.group(5), setting);
+        String user = decode(Objects.requireNonNullElse(parts.group(1), kind.user), expected);
+        String database = parts.group(5) == null || parts.group(5).isEmpty()
+                ? (dialect == Dialect.POSTGRES ? user : "")
+                : decode(parts.group(5), expected);
+        int port = parts.group(4) == null ? kind.port : Integer.parseInt(parts.group(4));
+        if (port < 1 || port > 65_535) {
+            throw invalid(expected, "a port outside 1 to 65535");
+        }
         return new DatabaseUrl(
                 parts.group(3),
-                parts.group(4) == null ? 5432 : Integer.parseInt(parts.group(4)),
+                port,
                 database,
                 user,
-                decode(Objects.requireNonNullElse(parts.group(2), ""), setting),
+                decode(Objects.requireNonNullElse(parts.group(2), ""), expected),
                 options);
     }
 
-    private static String decode(String part, String setting) {
+    private static String decode(String part, String expected) {
         try {
             return URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8);
         } catch (IllegalArgumentException e) {
-            throw invalid(setting, "a % that starts no escape");
+            throw invalid(expected, "a % that starts no escape");
         }
     }
 
-    private static Refusal invalid(String setting, String found) {
-        return Refusal.invalid(
-                "invalid_url",
-                setting + " as postgresql://user:password@host:port/database",
-                found,
-                "Correct it, and percent-encode special characters.");
+    private static Refusal invalid(String expected, String found) {
+        return Refusal.invalid("invalid_url", expected, found, "Correct it, and percent-encode special characters.");
+    }
+
+    public String sslMode() {
+        return options.getOrDefault("sslmode", "prefer");
     }
 
     /** Leaves out the password. */

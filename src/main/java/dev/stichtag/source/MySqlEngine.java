@@ -1,0 +1,203 @@
+package dev.stichtag.source;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.source.TableShape.Field;
+import dev.stichtag.store.DatabaseUrl;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.mysqlclient.MySQLConnectOptions;
+import io.vertx.mysqlclient.MySQLConnection;
+import io.vertx.mysqlclient.SslMode;
+import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.SqlConnection;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** MySQL and MariaDB. */
+final class MySqlEngine implements Engine {
+    private static final Set<String> SHAPES = Set.of(
+            "geometry",
+            "point",
+            "linestring",
+            "polygon",
+            "multipoint",
+            "multilinestring",
+            "multipolygon",
+            "geometrycollection",
+            "geomcollection");
+
+    @Override
+    public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
+        MySQLConnectOptions options = new MySQLConnectOptions().setCharset("utf8mb4");
+        Engine.address(options, url);
+        options.setSslMode(
+                switch (url.sslMode()) {
+                    case "disable" -> SslMode.DISABLED;
+                    case "require" -> SslMode.REQUIRED;
+                    case "verify-ca" -> SslMode.VERIFY_CA;
+                    case "verify-full" -> SslMode.VERIFY_IDENTITY;
+                    default -> SslMode.PREFERRED;
+                });
+        return MySQLConnection.connect(vertx, options);
+    }
+
+    @Override
+    public void begin(Link link) {
+        prepare(link);
+        link.execute("START TRANSACTION READ ONLY");
+    }
+
+    @Override
+    public Point beginSnapshot(Link link) {
+        prepare(link);
+        return new Point(MySqlSnapshots.begin(link), null);
+    }
+
+    /** The server's own {@code sql_mode} might pad text, or refuse the zero dates that a table holds. */
+    private static void prepare(Link link) {
+        link.execute("SET time_zone = '+00:00', sql_mode = ''");
+        link.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    }
+
+    @Override
+    public long clockMicros(Link link) {
+        return link.row("SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))")
+                .getLong(0);
+    }
+
+    @Override
+    public List<Name> tables(Link link) {
+        return link.rows("""
+                SELECT CAST(table_schema AS CHAR), CAST(table_name AS CHAR) FROM information_schema.tables
+                WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
+                  AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1, 2""").stream()
+                .map(row -> new Name(row.getString(0), row.getString(1)))
+                .toList();
+    }
+
+    @Override
+    public TableShape describe(Link link, Name name) {
+        List<String> parts = List.of(name.schema(), name.table());
+        List<Field> columns = link.rows("""
+                SELECT CAST(column_name AS CHAR), CAST(column_type AS CHAR), is_nullable = 'YES',
+                       coalesce(column_default, 'NULL') <> 'NULL' OR extra LIKE '%auto_increment%', coalesce(generation_expression, '') <> ''
+                FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position""", parts).stream()
+                .map(row -> new Field(
+                        row.getString(0),
+                        row.getString(1),
+                        Dialect.MYSQL,
+                        row.getLong(2) == 1,
+                        row.getLong(3) == 1,
+                        row.getLong(4) == 1))
+                .toList();
+        List<Row> indexed = link.rows("""
+                SELECT CAST(column_name AS CHAR), index_name = 'PRIMARY', seq_in_index FROM information_schema.statistics
+                WHERE table_schema = ? AND table_name = ? AND column_name IS NOT NULL ORDER BY seq_in_index""", parts);
+        return new TableShape(
+                name.schema(),
+                name.table(),
+                columns,
+                indexed.stream()
+                        .filter(row -> row.getLong(1) == 1)
+                        .map(row -> row.getString(0))
+                        .toList(),
+                indexed.stream()
+                        .filter(row -> row.getLong(2) == 1)
+                        .map(row -> row.getString(0))
+                        .collect(Collectors.toSet()),
+                null,
+                false);
+    }
+
+    @Override
+    public String quote(String identifier) {
+        return '`' + identifier.replace("`", "``") + '`';
+    }
+
+    @Override
+    public String parameter(int number) {
+        return "?";
+    }
+
+    @Override
+    public ColumnText text(Field field, String column, WireSettings wire) {
+        if (SHAPES.contains(field.typeWord())) {
+            return new ColumnText(
+                    "CAST(" + column + " AS BINARY)",
+                    text -> Geometries.mySql(text, field.typeWord().equals("point")));
+        }
+        ColumnType type = field.columnType();
+        return switch (type.kind()) {
+            case BYTES -> ColumnText.of(column);
+            case BITS -> ColumnText.of(asText("LPAD(BIN(" + column + " + 0), " + type.size() + ", '0')"));
+            // A float prints six digits, and all of them once it is a double.
+            case FLOAT -> ColumnText.of(asText(column + " * 1e0"));
+            case BOOLEAN, INTEGER -> ColumnText.of(asText(column + " + 0"));
+            case DATE, TIMESTAMP, INSTANT -> new ColumnText(asText(column), text -> moment(field, text));
+            // The binary log's reader writes no spaces.
+            case JSON -> new ColumnText(asText(column), MySqlEngine::compact);
+            default -> ColumnText.of(asText(column));
+        };
+    }
+
+    /** Debezium turns a date with a zero month or day into null, or into 1970 where the column takes no null. */
+    private static @Nullable String moment(Field field, String text) {
+        boolean zero = text.startsWith("00", 5) || text.startsWith("00", 8);
+        if (zero && field.nullable()) {
+            return null;
+        }
+        return (zero ? "1970-01-01 00:00:00" : text)
+                + (field.columnType().kind() == ColumnType.Kind.INSTANT ? "Z" : "");
+    }
+
+    private static String compact(String json) {
+        try {
+            return Json.write(Json.parse(json));
+        } catch (Json.Malformed e) {
+            // The contract refuses this row, and no other.
+            return json;
+        }
+    }
+
+    @Override
+    public String keyText(Field field, String column) {
+        if (sortsByNumber(field)) {
+            return asText(column + " + 0");
+        }
+        return switch (field.columnType().kind()) {
+            case BYTES -> asText("HEX(" + column + ")");
+            case FLOAT -> asText(column + " * 1e0");
+            default -> asText(column);
+        };
+    }
+
+    /** A number compared with text would pass through a double. */
+    @Override
+    public String keyValue(Field field, String parameter) {
+        ColumnType type = field.columnType();
+        if (sortsByNumber(field)) {
+            return "CAST(" + parameter + " AS UNSIGNED)";
+        }
+        return switch (type.kind()) {
+            case BYTES -> "UNHEX(" + parameter + ")";
+            case INTEGER -> "CAST(" + parameter + (field.type().contains("unsigned") ? " AS UNSIGNED)" : " AS SIGNED)");
+            case DECIMAL -> "CAST(" + parameter + " AS DECIMAL(65, " + type.scale() + "))";
+            case DATE, TIMESTAMP, INSTANT -> "CAST(" + parameter + " AS DATETIME(6))";
+            case TIME -> "CAST(" + parameter + " AS TIME(6))";
+            default -> parameter;
+        };
+    }
+
+    private static boolean sortsByNumber(Field field) {
+        return Set.of("enum", "set", "bit").contains(field.typeWord());
+    }
+
+    private static String asText(String value) {
+        return "CAST(" + value + " AS CHAR CHARACTER SET utf8mb4)";
+    }
+}

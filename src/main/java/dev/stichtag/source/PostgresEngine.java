@@ -1,0 +1,162 @@
+package dev.stichtag.source;
+
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.source.TableShape.Field;
+import dev.stichtag.store.DatabaseUrl;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.pgclient.PgConnection;
+import io.vertx.pgclient.SslMode;
+import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.SqlConnection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** PostgreSQL, as a primary or a replica. */
+final class PostgresEngine implements Engine {
+    private static final String TABLE = """
+            (SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+             WHERE n.nspname = $1::text AND c.relname = $2::text)""";
+
+    @Override
+    public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
+        PgConnectOptions options = new PgConnectOptions().setSslMode(SslMode.of(url.sslMode()));
+        Engine.address(options, url);
+        // A connection pooler refuses most other settings here, so each transaction makes its own.
+        options.setProperties(Map.of("application_name", "stichtag", "client_encoding", "utf8"));
+        return PgConnection.connect(vertx, options);
+    }
+
+    /** With {@code row_security} off, a policy that would hide rows is an error instead. */
+    @Override
+    public void begin(Link link) {
+        link.execute("""
+                BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+                SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';
+                SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 3; SET LOCAL row_security = off""");
+    }
+
+    /** {@code txid_current_snapshot} is {@code pg_current_snapshot} under the name that versions before 13 know too. */
+    @Override
+    public Point beginSnapshot(Link link) {
+        begin(link);
+        Row row = link.row("""
+                SELECT txid_current_snapshot()::text || ' ' || pg_wal_lsn_diff(
+                           CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END, '0/0'),
+                       CASE WHEN pg_is_in_recovery() THEN (extract(epoch FROM pg_last_xact_replay_timestamp()) * 1000000)::bigint END""");
+        return new Point(() -> row.getString(0), row.getLong(1));
+    }
+
+    @Override
+    public long clockMicros(Link link) {
+        return link.row("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint")
+                .getLong(0);
+    }
+
+    @Override
+    public List<Name> tables(Link link) {
+        return link.rows("""
+                SELECT n.nspname::text, c.relname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+                WHERE c.relkind IN ('r', 'p') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' ORDER BY 1, 2""").stream()
+                .map(row -> new Name(row.getString(0), row.getString(1)))
+                .toList();
+    }
+
+    @Override
+    public TableShape describe(Link link, Name name) {
+        List<String> parts = List.of(name.schema(), name.table());
+        List<Field> columns = link.rows("""
+                WITH RECURSIVE typed AS (
+                    SELECT attnum, attname, atttypid AS type_id, atttypmod AS modifier, false AS is_array, attnotnull AS required,
+                           atthasdef OR attidentity <> '' AS has_default, coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' AS generated, 0 AS depth
+                    FROM pg_attribute a WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped
+                    UNION ALL
+                    SELECT attnum, attname, CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.typelem END,
+                           CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE modifier END, is_array OR t.typtype <> 'd',
+                           required OR (t.typnotnull AND NOT is_array), has_default, generated, depth + 1
+                    FROM typed JOIN pg_type t ON t.oid = type_id
+                    WHERE t.typtype = 'd' OR EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid))
+                SELECT DISTINCT ON (attnum) attname::text, format_type(type_id, modifier) || CASE WHEN is_array THEN '[]' ELSE '' END,
+                       NOT required, has_default AND NOT generated, generated
+                FROM typed ORDER BY attnum, depth DESC""".formatted(TABLE), parts).stream()
+                .map(row -> new Field(
+                        row.getString(0),
+                        row.getString(1),
+                        Dialect.POSTGRES,
+                        row.getBoolean(2),
+                        row.getBoolean(3),
+                        row.getBoolean(4)))
+                .toList();
+        List<Row> indexed = link.rows("""
+                SELECT a.attname::text, i.indisprimary, k.place = 1
+                FROM pg_index i CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, place)
+                JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
+                WHERE i.indrelid = %s AND i.indisvalid AND i.indpred IS NULL AND k.place <= i.indnkeyatts ORDER BY k.place""".formatted(TABLE), parts);
+        List<Row> table = link.rows("""
+                SELECT CASE relreplident WHEN 'd' THEN 'default' WHEN 'f' THEN 'full' WHEN 'i' THEN 'index' ELSE 'nothing' END,
+                       relkind = 'r' AND relhassubclass
+                FROM pg_class WHERE oid = %s""".formatted(TABLE), parts);
+        if (table.isEmpty()) {
+            throw new SourceFailure("The table " + name + " was dropped while it was read");
+        }
+        return new TableShape(
+                name.schema(),
+                name.table(),
+                columns,
+                indexed.stream()
+                        .filter(row -> row.getBoolean(1))
+                        .map(row -> row.getString(0))
+                        .toList(),
+                indexed.stream()
+                        .filter(row -> row.getBoolean(2))
+                        .map(row -> row.getString(0))
+                        .collect(Collectors.toSet()),
+                table.get(0).getString(0),
+                table.get(0).getBoolean(1));
+    }
+
+    @Override
+    public String quote(String identifier) {
+        return Quoting.identifier(identifier);
+    }
+
+    @Override
+    public String parameter(int number) {
+        return "$" + number;
+    }
+
+    /** The log reports an heir's rows under the heir's name. */
+    @Override
+    public String from(TableShape table) {
+        return (table.inherited() ? "ONLY " : "") + Engine.super.from(table);
+    }
+
+    @Override
+    public ColumnText text(Field field, String column, WireSettings wire) {
+        return PostgresTexts.of(field, column, wire);
+    }
+
+    @Override
+    public String keyText(Field field, String column) {
+        return column + "::text";
+    }
+
+    /** The server has quoted the type's name itself. */
+    @Override
+    public String keyValue(Field field, String parameter) {
+        return parameter + "::text::"
+                + (field.columnType().isMoment() ? field.type().replaceFirst("\\(\\d\\)", "") : field.type());
+    }
+
+    @Override
+    public String after(List<String> columns, IntFunction<String> value) {
+        return "(" + String.join(", ", columns) + ") > ("
+                + IntStream.range(0, columns.size()).mapToObj(value).collect(Collectors.joining(", ")) + ")";
+    }
+}

@@ -1,0 +1,114 @@
+package dev.stichtag.source;
+
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.store.DatabaseUrl;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A source database, read-only. Any call may throw a {@link SourceFailure}, and the next one connects anew. */
+public final class SourceDatabase implements AutoCloseable {
+    private final Vertx vertx;
+    private final DatabaseUrl url;
+    private final WireSettings wire;
+    private final Engine engine;
+    private final AtomicReference<@Nullable Link> idle = new AtomicReference<>();
+    private volatile boolean closed;
+
+    private SourceDatabase(Vertx vertx, DatabaseUrl url, WireSettings wire) {
+        this.vertx = vertx;
+        this.url = url;
+        this.wire = wire;
+        engine = switch (wire.dialect()) {
+            case POSTGRES -> new PostgresEngine();
+            case MYSQL -> new MySqlEngine();
+            case SQLSERVER -> new SqlServerEngine();
+        };
+    }
+
+    /** Spells values as a connector with Debezium's defaults does. */
+    public static SourceDatabase connect(Vertx vertx, Dialect dialect, String url) {
+        return connect(vertx, new WireSettings(dialect, Map.of()), url);
+    }
+
+    /** Spells values as a connector with these settings does. They matter for intervals, and numerics without a scale. */
+    public static SourceDatabase connect(Vertx vertx, WireSettings wire, String url) {
+        DatabaseUrl address;
+        try {
+            address = DatabaseUrl.parse(url, "the source's url", wire.dialect());
+        } catch (Refusal e) {
+            throw new SourceFailure("Expected " + e.expected() + ", and found " + e.found() + ". " + e.next());
+        }
+        SourceDatabase database = new SourceDatabase(vertx, address, wire);
+        database.idle.set(database.open());
+        return database;
+    }
+
+    /** The qualified names of all tables but the system's. */
+    public List<String> tables() {
+        return read(engine::tables).stream().map(Engine.Name::toString).toList();
+    }
+
+    /** Finds a table in any letter case. Null if there is none. */
+    public @Nullable TableShape describe(String physicalName) {
+        return read(link -> Optional.ofNullable(Shapes.find(engine, link, physicalName)))
+                .orElse(null);
+    }
+
+    /** Takes a connection of its own, until it is closed. */
+    public Snapshot snapshot() {
+        Link link = open();
+        try {
+            return new Snapshot(engine, link, wire);
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    public long clockMicros() {
+        return read(engine::clockMicros);
+    }
+
+    /** Runs the work in one short transaction. */
+    <T> T read(Function<Link, T> work) {
+        Link kept = idle.getAndSet(null);
+        Link link = kept != null && kept.isOpen() ? kept : open();
+        try {
+            engine.begin(link);
+            T result = work.apply(link);
+            link.execute("COMMIT");
+            if (!idle.compareAndSet(null, link) || closed) {
+                link.close();
+            }
+            return result;
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    private Link open() {
+        try {
+            return new Link(url, engine.connect(vertx, url));
+        } catch (IllegalArgumentException | VertxException e) {
+            throw new SourceFailure("Cannot connect to the source " + url + " with these options: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        Link link = idle.getAndSet(null);
+        if (link != null) {
+            link.close();
+        }
+    }
+}

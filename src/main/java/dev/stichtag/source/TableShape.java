@@ -1,0 +1,87 @@
+package dev.stichtag.source;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.TypeNames;
+import dev.stichtag.change.Words;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as the source's catalog describes it.
+ *
+ * @param schema in MySQL, the database
+ * @param primaryKey in key order; empty if there is none
+ * @param indexedColumns those that lead an index over all rows
+ * @param replicaIdentity PostgreSQL's: {@code default}, {@code full}, {@code index} or {@code nothing}
+ * @param inherited whether other tables inherit from it in PostgreSQL, and so show their rows in it. Partitions do not count
+ */
+public record TableShape(
+        String schema,
+        String name,
+        List<Field> columns,
+        List<String> primaryKey,
+        Set<String> indexedColumns,
+        @Nullable String replicaIdentity,
+        boolean inherited) {
+
+    /**
+     * A column at the source.
+     *
+     * @param type the full SQL type. A domain is given as the type beneath it
+     * @param generated whether it is computed from other columns. PostgreSQL's log leaves such a column out
+     */
+    public record Field(
+            String name, String type, Dialect dialect, boolean nullable, boolean hasDefault, boolean generated) {
+
+        /** A type that we do not know, such as an enum, is text. */
+        public ColumnType columnType() {
+            return Objects.requireNonNullElse(TypeNames.physical(type, dialect), ColumnType.TEXT);
+        }
+
+        /** The type's name in ODCS. */
+        public String logicalType() {
+            return switch (columnType().kind()) {
+                case BOOLEAN -> "boolean";
+                case INTEGER -> "integer";
+                case DECIMAL, FLOAT -> "number";
+                case DATE -> "date";
+                case TIME, ZONED_TIME -> "time";
+                case TIMESTAMP, INSTANT -> "timestamp";
+                case JSON -> "object";
+                case ARRAY -> "array";
+                case TEXT, UUID, BYTES, BITS, INTERVAL -> "string";
+            };
+        }
+
+        /** The first word of the type, without a schema. */
+        String typeWord() {
+            return Words.lower(type).replaceFirst("(?s)[ (\\[].*", "").replaceFirst(".*\\.", "");
+        }
+    }
+
+    public String physicalName() {
+        return schema + "." + name;
+    }
+
+    /** Finds a column in any letter case. */
+    public @Nullable Field column(String columnName) {
+        return Spelling.lookUp(columns.stream().collect(Collectors.toMap(Field::name, field -> field)), columnName);
+    }
+
+    /** @throws SourceFailure if there is no such column */
+    public Field require(String columnName) {
+        Field field = column(columnName);
+        if (field == null) {
+            throw new SourceFailure("The table " + physicalName() + " has no column " + columnName + ". "
+                    + Spelling.suggest(
+                            columnName, columns.stream().map(Field::name).toList()));
+        }
+        return field;
+    }
+}

@@ -9,8 +9,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name its name in features and answers
  * @param sourceName its name in records
- * @param slot its name in history. A rename keeps the slot; a conversion starts a new one
+ * @param slot its name in history. A slot holds values of one type: a rename keeps it, a new type or a conversion
+ *     starts another
  * @param previous the same column in the version before
+ * @param renamedFrom the former name that its file declares
  * @param conversion how a value of {@code previous} becomes one of this column, if a cast does not do
  */
 public record Column(
@@ -21,10 +23,26 @@ public record Column(
         boolean required,
         List<Rule> rules,
         @Nullable Column previous,
+        @Nullable String renamedFrom,
         @Nullable Conversion conversion) {
 
-    /** Whether earlier versions left values of another type in this column's slot. */
+    /** Parts a slot into an identity and a type. No name can hold it. */
+    static final char TYPE_MARK = '\t';
+
+    /** Stays the same as long as its values mean the same: across a rename and a new type, but not a conversion. */
+    public String identity() {
+        int mark = slot.indexOf(TYPE_MARK);
+        return mark < 0 ? slot : slot.substring(0, mark);
+    }
+
+    /** Whether the slot holds this column's values as some version with another type admitted them. */
+    boolean isOtherTypeIn(String otherSlot) {
+        String identity = identity();
+        return otherSlot.startsWith(identity)
+                && (otherSlot.length() == identity.length() || otherSlot.charAt(identity.length()) == TYPE_MARK);
+    }
+
     boolean isRetyped() {
-        return previous != null && previous.slot.equals(slot) && (!previous.type.equals(type) || previous.isRetyped());
+        return previous != null && !previous.type.equals(type);
     }
 }

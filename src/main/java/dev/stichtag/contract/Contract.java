@@ -3,6 +3,7 @@ package dev.stichtag.contract;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.BadValue;
+import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Digest;
 import dev.stichtag.change.Json;
@@ -18,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One version of one table's contract. */
@@ -83,6 +85,21 @@ public final class Contract {
 
     public int indexOf(String columnName) {
         return requireNonNull(indexes.get(columnName), columnName);
+    }
+
+    /** Whether every row has the key that it has in an earlier version, in the same spelling. */
+    public boolean keepsKeyOf(Contract earlier) {
+        return key.size() == earlier.key.size()
+                && IntStream.range(0, key.size()).allMatch(i -> isSameKeyPart(earlier.key.get(i), key.get(i)));
+    }
+
+    private static boolean isSameKeyPart(Column earlier, Column later) {
+        ColumnType.Kind from = earlier.type().kind();
+        ColumnType.Kind to = later.type().kind();
+        Set<ColumnType.Kind> spelledAlike =
+                Set.of(ColumnType.Kind.INTEGER, ColumnType.Kind.DECIMAL, ColumnType.Kind.TEXT, ColumnType.Kind.UUID);
+        return earlier.identity().equals(later.identity())
+                && (from == to || (spelledAlike.contains(from) && spelledAlike.contains(to)));
     }
 
     /** Changes whenever the contract would admit or read anything differently, and not with its comments or layout. */

@@ -1,18 +1,33 @@
 package dev.stichtag.contract;
 
 import java.math.BigDecimal;
+import java.util.Objects;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
-/** How a new contract version reads a column's older values: multiplied by a factor, or replaced from a list. */
-public record Conversion(@Nullable BigDecimal factor, SortedMap<String, String> replacements) {
-
-    String apply(String value) {
+/**
+ * How a new contract version reads a column's older values: multiplied by a factor, or replaced from a list.
+ *
+ * @param untilMicros if the column kept its name, the event time from which the source writes new values. An older
+ *     version that is still in use admits those too, and they must stay as they are
+ */
+public record Conversion(
+        @Nullable BigDecimal factor,
+        SortedMap<String, String> replacements,
+        @Nullable Long untilMicros) {
+    String apply(String value, long eventMicros) {
+        if (untilMicros != null && eventMicros >= untilMicros) {
+            return value;
+        }
         if (factor == null) {
             return replacements.getOrDefault(value, value);
         }
         return Character.isDigit(value.charAt(value.length() - 1))
                 ? new BigDecimal(value).multiply(factor).toPlainString()
                 : value;
+    }
+
+    boolean doesTheSameAs(Conversion other) {
+        return Objects.equals(factor, other.factor) && replacements.equals(other.replacements);
     }
 }

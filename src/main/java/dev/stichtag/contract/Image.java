@@ -50,19 +50,27 @@ public final class Image {
     private State read(int index, Column column, Change change) {
         String stored = change.values().get(column.slot());
         if (stored != null || change.values().containsKey(column.slot())) {
-            values[index] = stored != null && column.isRetyped() ? Values.parse(column.type(), stored) : stored;
+            values[index] = stored;
             return State.KNOWN;
         }
         String undeclared = Undeclared.slot(column.sourceName());
-        if (change.unavailable().contains(column.slot()) || change.unavailable().contains(undeclared)) {
+        if (change.unavailable().contains(undeclared)
+                || change.unavailable().stream().anyMatch(column::isOtherTypeIn)) {
             return State.UNCHANGED;
+        }
+        // Also from a later version: pods on two versions write to one history.
+        for (Map.Entry<String, @Nullable String> other : change.values().entrySet()) {
+            if (column.isOtherTypeIn(other.getKey())) {
+                values[index] = other.getValue() == null ? null : Values.parse(column.type(), other.getValue());
+                return State.KNOWN;
+            }
         }
         State earlier = column.previous() == null ? State.UNKNOWN : read(index, column.previous(), change);
         String old = values[index];
         if (old != null) {
-            values[index] = Values.parse(
-                    column.type(),
-                    column.conversion() == null ? old : column.conversion().apply(old));
+            Conversion conversion = column.conversion();
+            values[index] =
+                    Values.parse(column.type(), conversion == null ? old : conversion.apply(old, change.eventMicros()));
         }
         if (earlier != State.UNKNOWN || !change.values().containsKey(undeclared)) {
             return earlier;

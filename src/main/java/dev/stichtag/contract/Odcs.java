@@ -7,6 +7,7 @@ import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
 import dev.stichtag.change.Values;
 import dev.stichtag.change.Words;
 import dev.stichtag.yaml.Yaml;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads contracts from files of the Open Data Contract Standard, version 3, and joins each table's versions. */
@@ -31,6 +33,12 @@ public final class Odcs {
 
     /** Adds the tables of one file. */
     public void read(Yaml file, String source, Dialect dialect) {
+        read(file, source, dialect, table -> true);
+    }
+
+    /** Adds those tables of one file whose names are wanted. */
+    public void read(Yaml file, String source, Dialect dialect, Predicate<String> wanted) {
+        checkKeys(file, List.of("customProperties"), List.of("since"));
         String kind = file.get("kind").required("DataContract");
         if (kind != null && !kind.equalsIgnoreCase("DataContract")) {
             file.get("kind").reject("The kind is " + Refusal.quote(kind), "Write 'kind: DataContract'.");
@@ -43,7 +51,6 @@ public final class Odcs {
                             "Write the contract for 'apiVersion: v3.1.0'.");
         }
         VersionNumber version = version(file.get("version"));
-        Long since = since(custom(file, "since"));
         if (file.get("schema").items().isEmpty()) {
             file.get("schema")
                     .reject("The contract describes no table", "Add 'schema:' with a table and its properties.");
@@ -51,7 +58,23 @@ public final class Odcs {
         for (Yaml object : file.get("schema").items()) {
             String name = object.get("name").required("payments");
             String physicalName = object.get("physicalName").required("public." + (name == null ? "payments" : name));
-            if (name != null && isName(object.get("name"), name)) {
+            checkKeys(
+                    object,
+                    List.of("properties", "physicalName", "physicalType", "customProperties"),
+                    List.of("since"));
+            Long since = since(custom(object, "since").or(custom(file, "since")));
+            if (physicalName != null && !physicalName.contains(".")) {
+                object.get("physicalName")
+                        .note(
+                                "Debezium names a table with its schema or database, so no change may match "
+                                        + Refusal.quote(physicalName),
+                                "Write it like "
+                                        + (dialect == Dialect.POSTGRES
+                                                ? "public."
+                                                : dialect == Dialect.MYSQL ? "shop." : "dbo.")
+                                        + physicalName + ".");
+            }
+            if (name != null && wanted.test(name) && isName(object.get("name"), name)) {
                 add(new Draft(
                         new Contract.Heading(
                                 source,
@@ -91,7 +114,7 @@ public final class Odcs {
         Map<String, Draft> byPhysicalName = new HashMap<>();
         for (SortedMap<VersionNumber, Draft> versions : drafts.values()) {
             List<Contract> contracts = new ArrayList<>();
-            versions.values().forEach(draft -> contracts.add(Properties.read(draft.heading, draft.object, contracts)));
+            versions.values().forEach(draft -> contracts.add(next(draft, contracts)));
             Draft newest = requireNonNull(versions.get(versions.lastKey()));
             Draft other =
                     byPhysicalName.putIfAbsent(newest.heading.source() + " " + newest.heading.physicalName(), newest);
@@ -105,6 +128,62 @@ public final class Odcs {
             tables.put(newest.heading.table(), new Table(contracts));
         }
         return tables;
+    }
+
+    private static Contract next(Draft draft, List<Contract> earlier) {
+        Contract contract = Properties.read(draft.heading, draft.object, earlier);
+        Contract before = earlier.isEmpty() ? contract : earlier.get(earlier.size() - 1);
+        if (!contract.key().isEmpty() && !before.key().isEmpty() && !contract.keepsKeyOf(before)) {
+            draft.object.reject(
+                    "The key differs from that of version " + before.version(),
+                    "A row's history hangs on its key. Declare a renamed key column with 'renamedFrom', and a table with another key under a new name.");
+        }
+        return contract;
+    }
+
+    /**
+     * The newest contracts read so far, by table, each as the successor of the given one of its name. Neither their
+     * version numbers nor their keys need to agree with that.
+     */
+    public Map<String, Contract> following(Map<String, Contract> earlier) {
+        Map<String, Contract> contracts = new TreeMap<>();
+        for (SortedMap<VersionNumber, Draft> versions : drafts.values()) {
+            Draft draft = requireNonNull(versions.get(versions.lastKey()));
+            Contract before = Spelling.lookUp(earlier, draft.heading.table());
+            contracts.put(
+                    draft.heading.table(),
+                    Properties.read(draft.heading, draft.object, before == null ? List.of() : List.of(before)));
+        }
+        return contracts;
+    }
+
+    /** The standard has many keys that we do not read. So only one that is close to ours counts as a mistake. */
+    static void checkKeys(Yaml owner, List<String> standard, List<String> custom) {
+        for (Yaml entry : owner.entries()) {
+            String ours = Spelling.nearest(entry.name(), custom);
+            if (ours != null) {
+                entry.reject(
+                        Refusal.quote(entry.name()) + " is no key of the standard",
+                        "Write it as 'customProperties: [{property: " + ours + ", value: …}]'.");
+            }
+            rejectIfClose(entry, entry.name(), "key", standard);
+        }
+        for (Yaml entry : owner.get("customProperties").items()) {
+            String name = entry.get("property").required(custom.get(0));
+            // Other tools have custom properties too, and short names are alike by chance.
+            String letters = name == null ? "" : name.replaceAll("[\\s_-]", "");
+            if (name != null
+                    && custom.stream().anyMatch(ours -> ours.equalsIgnoreCase(letters) || letters.length() > 8)) {
+                rejectIfClose(entry, name, "custom property", custom);
+            }
+        }
+    }
+
+    static void rejectIfClose(Yaml node, String name, String what, List<String> known) {
+        String meant = Spelling.nearest(name, known);
+        if (meant != null && !meant.equalsIgnoreCase(name)) {
+            node.reject("Unknown " + what + " " + Refusal.quote(name), "Did you mean '" + meant + "'?");
+        }
     }
 
     private static VersionNumber version(Yaml node) {

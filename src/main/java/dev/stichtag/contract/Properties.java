@@ -6,18 +6,14 @@ import dev.stichtag.change.Spelling;
 import dev.stichtag.change.TypeNames;
 import dev.stichtag.change.Words;
 import dev.stichtag.yaml.Yaml;
-import java.math.BigDecimal;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
-/** Reads the columns of one contract version, and ties each to its predecessor in the version before. */
+/** Reads the columns and the key of one contract version. */
 final class Properties {
     private static final List<String> LOGICAL_TYPES =
             List.of("string", "integer", "number", "boolean", "date", "time", "timestamp", "object", "array");
@@ -33,31 +29,22 @@ final class Properties {
             "customProperties");
 
     private final Contract.Heading heading;
-    private final @Nullable Contract before;
-    private final Set<String> usedSlots = new HashSet<>();
-    private final Set<String> renamed = new HashSet<>();
+    private final Succession succession;
 
-    private Properties(Contract.Heading heading, List<Contract> earlier) {
+    private Properties(Contract.Heading heading, Succession succession) {
         this.heading = heading;
-        before = earlier.isEmpty() ? null : earlier.get(earlier.size() - 1);
-        earlier.forEach(version -> version.columns().forEach(column -> usedSlots.add(column.slot())));
+        this.succession = succession;
     }
 
     static Contract read(Contract.Heading heading, Yaml object, List<Contract> earlier) {
-        return new Properties(heading, earlier).read(object);
+        List<Yaml> properties = object.get("properties").items();
+        return new Properties(heading, new Succession(heading, earlier, properties)).read(object, properties);
     }
 
-    private Contract read(Yaml object) {
-        List<Yaml> properties = object.get("properties").items();
+    private Contract read(Yaml object, List<Yaml> properties) {
         if (properties.size() > Odcs.MAX_COLUMNS) {
             object.reject(
                     "The table has more than " + Odcs.MAX_COLUMNS + " columns", "Declare only those that you need.");
-        }
-        for (Yaml property : properties) {
-            String oldName = Odcs.custom(property, "renamedFrom").text();
-            if (oldName != null) {
-                renamed.add(Words.lower(oldName));
-            }
         }
         Map<String, Column> columns = new LinkedHashMap<>();
         SortedMap<Integer, Column> key = new TreeMap<>();
@@ -79,50 +66,31 @@ final class Properties {
             }
         }
         Rules.noteUnenforced(object.get("quality").items(), heading.table());
-        checkKey(object, List.copyOf(key.values()));
-        return new Contract(heading, List.copyOf(columns.values()), List.copyOf(key.values()));
-    }
-
-    private void checkKey(Yaml object, List<Column> key) {
         if (key.isEmpty()) {
             object.reject(
                     "The table " + heading.table() + " has no key",
                     "Put 'primaryKey: true' on the columns that identify a row.");
-        } else if (before != null && !before.key().isEmpty() && !slots(key).equals(slots(before.key()))) {
-            object.reject(
-                    "The key differs from that of version " + before.version(),
-                    "A row's history hangs on its key. Declare a renamed key column with 'renamedFrom', and a table with another key under a new name.");
         }
-    }
-
-    private static List<String> slots(List<Column> columns) {
-        return columns.stream().map(Column::slot).toList();
+        return new Contract(heading, List.copyOf(columns.values()), List.copyOf(key.values()));
     }
 
     private Column column(Yaml property, String name) {
-        for (Yaml entry : property.entries()) {
-            String meant = Spelling.nearest(entry.name(), KEYS_WE_READ);
-            if (meant != null && !meant.equalsIgnoreCase(entry.name())) {
-                entry.reject("Unknown key " + Refusal.quote(entry.name()), "Did you mean '" + meant + "'?");
-            }
-        }
+        Odcs.checkKeys(property, KEYS_WE_READ, List.of("renamedFrom", "convert"));
         ColumnType type = type(property);
-        Column previous = previous(property, name);
-        Conversion conversion = conversion(Odcs.custom(property, "convert"), previous, name);
-        String slot = previous != null && conversion == null
-                ? previous.slot()
-                : usedSlots.contains(name) ? name + "@" + heading.version() : name;
-        String sourceName = property.get("physicalName").text();
+        String sourceName =
+                Objects.requireNonNullElse(property.get("physicalName").text(), name);
+        Succession.Link link = succession.link(property, name, sourceName, type);
         Rules rules = new Rules(property, name, type);
         return new Column(
                 name,
-                sourceName == null ? name : sourceName,
-                slot,
+                sourceName,
+                link.slot(),
                 type,
                 rules.required(),
                 rules.rules(),
-                previous,
-                conversion);
+                link.previous(),
+                link.renamedFrom(),
+                link.conversion());
     }
 
     private ColumnType type(Yaml property) {
@@ -145,49 +113,5 @@ final class Properties {
             return ColumnType.BOOLEAN; // MySQL's tinyint(1)
         }
         return type != null ? type : fallback != null ? fallback : ColumnType.TEXT;
-    }
-
-    private @Nullable Column previous(Yaml property, String name) {
-        Yaml renamedFrom = Odcs.custom(property, "renamedFrom");
-        String oldName = renamedFrom.text();
-        if (before == null) {
-            return null;
-        }
-        Column sameName = renamed.contains(Words.lower(name)) ? null : before.column(name);
-        Column previous = oldName == null ? null : before.column(oldName);
-        if (oldName != null && previous == null && sameName == null) {
-            renamedFrom.reject(
-                    "Version " + before.version() + " has no column " + Refusal.quote(oldName),
-                    Spelling.suggest(oldName, before.columnNames()));
-        }
-        return previous == null ? sameName : previous;
-    }
-
-    private @Nullable Conversion conversion(Yaml node, @Nullable Column previous, String name) {
-        if (!node.allowOnly("multiply", "values").isPresent()) {
-            return null;
-        }
-        if (previous != null && previous.name().equalsIgnoreCase(name) && heading.sinceMicros() == null) {
-            node.reject(
-                    "Old and new values of " + name + " look alike",
-                    "Add the custom property 'since' to the contract, with the time of the migration.");
-        }
-        SortedMap<String, String> replacements = new TreeMap<>();
-        node.get("values")
-                .entries()
-                .forEach(entry ->
-                        replacements.put(entry.name(), Objects.requireNonNullElse(entry.required("new value"), "")));
-        String factor = node.get("multiply").text();
-        if (factor != null
-                && (!factor.matches("-?\\d{1,30}(\\.\\d{1,30})?")
-                        || !replacements.isEmpty()
-                        || (previous != null && !previous.type().isNumber()))) {
-            node.get("multiply")
-                    .reject(
-                            "'multiply' needs a plain number, an older column of numbers, and no 'values'",
-                            "Write it like 'multiply: 0.01'.");
-            return null;
-        }
-        return new Conversion(factor == null ? null : new BigDecimal(factor), replacements);
     }
 }

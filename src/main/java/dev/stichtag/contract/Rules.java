@@ -2,6 +2,7 @@ package dev.stichtag.contract;
 
 import dev.stichtag.change.BadValue;
 import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Values;
 import dev.stichtag.change.Words;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,21 @@ import org.jspecify.annotations.Nullable;
 final class Rules {
     /** How many characters a pattern may look at for one value, so that none can stall the stream. */
     private static final long MAX_PATTERN_STEPS = 50_000_000;
+
+    /** A {@code $}, or what may hide one. Java's would match before a last line break, and the standard's does not. */
+    private static final Pattern DOLLAR = Pattern.compile("\\\\.|\\[(?:\\\\.|[^]\\\\])*+]|\\$");
+
+    private static final List<String> OPTIONS = List.of(
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "minLength",
+            "maxLength",
+            "minItems",
+            "maxItems",
+            "pattern",
+            "multipleOf");
 
     private final String column;
     private final ColumnType type;
@@ -30,7 +47,8 @@ final class Rules {
         this.type = type;
         required = property.get("required").flag(false)
                 || property.get("primaryKey").flag(false);
-        property.get("logicalTypeOptions").entries().forEach(this::option);
+        Yaml options = property.get("logicalTypeOptions");
+        options.entries().forEach(option -> option(option, options));
         noteUnenforced(
                 property.get("quality").items().stream()
                         .filter(rule -> !quality(rule))
@@ -63,20 +81,36 @@ final class Rules {
                 "Only rules that each single row must meet are.");
     }
 
-    private void option(Yaml option) {
+    private void option(Yaml option, Yaml all) {
         switch (Words.lower(option.name())) {
-            case "minimum" -> bound(option, "at least", order -> order >= 0);
-            case "maximum" -> bound(option, "at most", order -> order <= 0);
-            case "exclusiveminimum" -> bound(option, "above", order -> order > 0);
-            case "exclusivemaximum" -> bound(option, "below", order -> order < 0);
-            case "minlength" -> length(option, "at least", order -> order >= 0);
-            case "maxlength" -> length(option, "at most", order -> order <= 0);
+            case "minimum" -> bound(option, isTrue(all.get("exclusiveMinimum")) ? Rule.Kind.ABOVE : Rule.Kind.AT_LEAST);
+            case "maximum" -> bound(option, isTrue(all.get("exclusiveMaximum")) ? Rule.Kind.BELOW : Rule.Kind.AT_MOST);
+            case "exclusiveminimum" -> exclusiveBound(option, Rule.Kind.ABOVE);
+            case "exclusivemaximum" -> exclusiveBound(option, Rule.Kind.BELOW);
+            case "minlength" -> length(option, Rule.Kind.MIN_LENGTH, ColumnType.Kind.TEXT);
+            case "maxlength" -> length(option, Rule.Kind.MAX_LENGTH, ColumnType.Kind.TEXT);
+            case "minitems" -> length(option, Rule.Kind.MIN_LENGTH, ColumnType.Kind.ARRAY);
+            case "maxitems" -> length(option, Rule.Kind.MAX_LENGTH, ColumnType.Kind.ARRAY);
             case "pattern" -> pattern(option);
             case "multipleof" -> multiple(option);
             case "format", "timezone", "defaulttimezone" -> {
                 // These describe a value, and demand nothing.
             }
-            default -> unenforced(option, option.name(), column);
+            default -> {
+                Odcs.rejectIfClose(option, option.name(), "option", OPTIONS);
+                unenforced(option, option.name(), column);
+            }
+        }
+    }
+
+    private static boolean isTrue(Yaml flag) {
+        return "true".equalsIgnoreCase(flag.text());
+    }
+
+    /** In version 3.0 of the standard it is a flag on the bound beside it, and since 3.1 a bound itself. */
+    private void exclusiveBound(Yaml option, Rule.Kind kind) {
+        if (!isTrue(option) && !"false".equalsIgnoreCase(option.text())) {
+            bound(option, kind);
         }
     }
 
@@ -99,12 +133,20 @@ final class Rules {
                 List<Yaml> missing = arguments.get("missingValues").items();
                 required |= missing.isEmpty() || missing.stream().anyMatch(item -> !item.isPresent());
                 Set<String> values = values(missing);
-                rules.add(new Rule("none of " + values, value -> !values.contains(Values.keyPart(type, value))));
+                rules.add(new Rule(
+                        Rule.Kind.NONE_OF,
+                        "none of " + values,
+                        List.copyOf(values),
+                        value -> !values.contains(Values.keyPart(type, value))));
             }
             case "invalidvalues", "validvalues" -> {
                 if (valid.isPresent()) {
                     Set<String> values = values(valid.items());
-                    rules.add(new Rule("one of " + values, value -> values.contains(Values.keyPart(type, value))));
+                    rules.add(new Rule(
+                            Rule.Kind.ONE_OF,
+                            "one of " + values,
+                            List.copyOf(values),
+                            value -> values.contains(Values.keyPart(type, value))));
                 }
                 pattern(arguments.get("pattern"));
                 return valid.isPresent() || arguments.get("pattern").isPresent();
@@ -127,7 +169,7 @@ final class Rules {
         return values;
     }
 
-    private void bound(Yaml option, String words, java.util.function.IntPredicate holds) {
+    private void bound(Yaml option, Rule.Kind kind) {
         if (!type.isNumber() && !type.isMoment() && type.kind() != ColumnType.Kind.TIME) {
             unenforced(option, option.name(), column);
             return;
@@ -142,18 +184,42 @@ final class Rules {
         String bound = value(option, type.isNumber() ? ColumnType.DECIMAL : type);
         if (bound != null) {
             rules.add(new Rule(
-                    words + " " + bound,
-                    value -> !value.equals("NaN") && holds.test(Values.compare(type, value, bound))));
+                    kind,
+                    Words.of(kind).replace('_', ' ') + " " + bound,
+                    List.of(bound),
+                    value -> !value.equals("NaN") && isOnItsSide(kind, Values.compare(type, value, bound))));
         }
     }
 
-    private void length(Yaml option, String words, java.util.function.IntPredicate holds) {
+    private void length(Yaml option, Rule.Kind kind, ColumnType.Kind measured) {
         Integer bound = option.wholeNumber();
-        if (bound != null) {
+        if (type.kind() != measured) {
+            unenforced(option, option.name(), column);
+        } else if (bound != null) {
             rules.add(new Rule(
-                    words + " " + bound + " characters long",
-                    value -> holds.test(Integer.compare(value.codePointCount(0, value.length()), bound))));
+                    kind,
+                    (kind == Rule.Kind.MIN_LENGTH ? "at least " : "at most ")
+                            + bound
+                            + (measured == ColumnType.Kind.TEXT ? " characters long" : " items long"),
+                    List.of(bound.toString()),
+                    value -> isOnItsSide(kind, Integer.compare(lengthOf(value), bound))));
         }
+    }
+
+    private int lengthOf(String value) {
+        return type.kind() == ColumnType.Kind.ARRAY && Json.parse(value) instanceof List<?> items
+                ? items.size()
+                : value.codePointCount(0, value.length());
+    }
+
+    /** @param order of the value against the bound */
+    private static boolean isOnItsSide(Rule.Kind kind, int order) {
+        return switch (kind) {
+            case AT_LEAST, MIN_LENGTH -> order >= 0;
+            case AT_MOST, MAX_LENGTH -> order <= 0;
+            case ABOVE -> order > 0;
+            default -> order < 0;
+        };
     }
 
     private void multiple(Yaml option) {
@@ -167,7 +233,9 @@ final class Rules {
             return;
         }
         rules.add(new Rule(
+                Rule.Kind.MULTIPLE,
                 "a multiple of " + step,
+                List.of(step),
                 value -> Character.isDigit(value.charAt(value.length() - 1))
                         && new BigDecimal(value).remainder(new BigDecimal(step)).signum() == 0));
     }
@@ -176,8 +244,11 @@ final class Rules {
         String text = option.text();
         try {
             if (text != null) {
-                Pattern pattern = Pattern.compile(text);
-                rules.add(new Rule("a match of " + text, value -> matches(pattern, value)));
+                Pattern pattern = Pattern.compile(DOLLAR.matcher(text)
+                        .replaceAll(found ->
+                                found.group().equals("$") ? "\\\\z" : Matcher.quoteReplacement(found.group())));
+                rules.add(new Rule(
+                        Rule.Kind.PATTERN, "a match of " + text, List.of(text), value -> matches(pattern, value)));
             }
         } catch (PatternSyntaxException e) {
             option.reject(

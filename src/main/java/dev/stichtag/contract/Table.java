@@ -3,6 +3,7 @@ package dev.stichtag.contract;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Message;
+import dev.stichtag.change.Op;
 import dev.stichtag.change.WireSettings;
 import java.util.List;
 
@@ -42,14 +43,14 @@ public final class Table {
     public Verdict admit(Message.Envelope envelope, WireSettings settings) {
         Verdict broken = null;
         Verdict.Admitted admitted = null;
-        for (int i = versions.size() - 1; i >= 0; i--) {
-            Long since = versions.get(i).heading().sinceMicros();
-            if (since != null && envelope.eventMicros() < since && i > 0) {
-                continue;
-            }
+        for (int i = newestFor(envelope.eventMicros()); i >= 0; i--) {
             Verdict verdict = Admission.judge(versions.get(i), envelope, settings);
             if (admitted != null) {
                 if (verdict instanceof Verdict.Admitted older && readsDifferently(admitted, older)) {
+                    if (hasTypesOfALaterTime(admitted.contract(), envelope.eventMicros())) {
+                        admitted = older;
+                        continue;
+                    }
                     return new Verdict.Rejected(
                             Cause.AMBIGUOUS_VERSION,
                             "The record has no schema, and versions "
@@ -63,16 +64,49 @@ public final class Table {
                     return newest;
                 }
                 admitted = newest;
-            } else if (!((Verdict.Rejected) verdict).cause().breaksTable()) {
+            } else if (!isOfAnotherShape((Verdict.Rejected) verdict, envelope)) {
                 return verdict;
             } else if (broken == null) {
                 broken = verdict;
             }
-            if (since != null) {
+            if (startsEra(i)) {
                 break;
             }
         }
         return admitted != null ? admitted : requireNonNull(broken);
+    }
+
+    /** A version's {@code since} binds all later ones too, whether or not they repeat it. */
+    private int newestFor(long eventMicros) {
+        for (int i = 1; i < versions.size(); i++) {
+            Long since = versions.get(i).heading().sinceMicros();
+            if (since != null && eventMicros < since) {
+                return i - 1;
+            }
+        }
+        return versions.size() - 1;
+    }
+
+    /** A recorded version cannot be given a {@code since}. The next one, with the same types, says it for both. */
+    private boolean hasTypesOfALaterTime(Contract contract, long eventMicros) {
+        int next = newestFor(eventMicros) + 1;
+        return next < versions.size()
+                && contract.equals(versions.get(next - 1))
+                && versions.get(next).columns().stream()
+                        .noneMatch(column -> column.isRetyped() || column.conversion() != null);
+    }
+
+    /** Whether the version is the first with its {@code since}. A later one that repeats it was copied from it. */
+    private boolean startsEra(int index) {
+        Long since = versions.get(index).heading().sinceMicros();
+        return since != null
+                && (index == 0
+                        || !since.equals(versions.get(index - 1).heading().sinceMicros()));
+    }
+
+    /** A delete without a record key shows a renamed key column only by lacking it. */
+    private static boolean isOfAnotherShape(Verdict.Rejected verdict, Message.Envelope envelope) {
+        return verdict.cause().breaksTable() || (verdict.cause() == Cause.NO_KEY && envelope.op() == Op.DELETE);
     }
 
     private static boolean readsDifferently(Verdict.Admitted newer, Verdict.Admitted older) {

@@ -68,14 +68,11 @@ public final class Catalogs {
                     && old.version.compareTo(table.contract().version()) < 0
                     && version(table, old.version) == null) {
                 Catalog origin = load(sql, old.catalogId).catalog();
-                String file = requireNonNull(version(origin.table(old.table), old.version))
-                        .heading()
-                        .place()
-                        .file();
-                String name = file.substring(file.lastIndexOf('/') + 1);
+                Contract contract = requireNonNull(version(origin.table(old.table), old.version));
                 files.put(
-                        Catalog.CONTRACTS + "/" + old.source + "/recorded-" + old.version + "/" + name,
-                        requireNonNull(origin.files().get(file)));
+                        Catalog.recordedPath(contract),
+                        requireNonNull(
+                                origin.files().get(contract.heading().place().file())));
             }
         }
         return files.size() == project.files().size() ? project : Catalog.read(project.dialects(), files, mistakes);

@@ -47,7 +47,7 @@ public final class QuarantineReader {
         }
     }
 
-    public record Waiting(long id, @Nullable Integer tableId, InputRecord record) {}
+    public record Waiting(long id, @Nullable Integer tableId, Cause cause, InputRecord record) {}
 
     public QuarantineReader(Sql sql) {
         this.sql = sql;
@@ -109,12 +109,18 @@ public final class QuarantineReader {
         return new Waiting(
                 row.getLong("id"),
                 row.getInteger("table_id"),
+                Words.parse(Cause.class, row.getString("cause")),
                 new InputRecord(
                         coordinates,
                         row.getLong("kafka_ms"),
                         headers,
                         bytes(row, "record_key"),
                         bytes(row, "record_value")));
+    }
+
+    /** The highest id of any entry, or 0. */
+    public long newestId() {
+        return sql.row("SELECT coalesce(max(id), 0) FROM quarantine").getLong(0);
     }
 
     /** How many entries wait, by table and cause. The table is null for records that name none. */

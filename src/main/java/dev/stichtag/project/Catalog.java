@@ -3,10 +3,12 @@ package dev.stichtag.project;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Digest;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.change.Words;
+import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Odcs;
 import dev.stichtag.contract.Table;
 import dev.stichtag.yaml.Mistakes;
@@ -29,7 +31,21 @@ public record Catalog(
         Map<String, Table> tables,
         Map<String, View> views) {
     public static final String CONTRACTS = "contracts";
-    static final String FEATURES = "features";
+    public static final String FEATURES = "features";
+
+    /** Hidden, so that no file of a user can have it in its path. */
+    private static final String RECORDED = ".recorded";
+
+    /** The path for the file of a version that only the store still has. No other table is read from that file. */
+    public static String recordedPath(Contract contract) {
+        return String.join(
+                "/",
+                CONTRACTS,
+                contract.heading().source(),
+                RECORDED,
+                Digest.hex(contract.table()),
+                contract.version() + ".odcs.yaml");
+    }
 
     public static Catalog read(Map<String, Dialect> dialects, SortedMap<String, String> files, Mistakes mistakes) {
         Odcs odcs = new Odcs();
@@ -52,7 +68,8 @@ public record Catalog(
                 odcs.read(
                         yaml,
                         source == null ? path[1] : source,
-                        dialects.getOrDefault(source == null ? "" : source, Dialect.POSTGRES));
+                        dialects.getOrDefault(source == null ? "" : source, Dialect.POSTGRES),
+                        table -> path.length < 4 || !path[2].equals(RECORDED) || path[3].equals(Digest.hex(table)));
             }
             allTablesKnown &= yaml != null;
         }

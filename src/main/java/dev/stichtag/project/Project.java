@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -114,7 +115,8 @@ public record Project(Map<String, Source> sources, Catalog catalog, Map<String, 
         }
     }
 
-    private static @Nullable String text(Path file, String name, Mistakes mistakes) {
+    /** A file's text in UTF-8 or UTF-16, with plain line ends. Null, with a mistake recorded, if it cannot be read. */
+    public static @Nullable String text(Path file, String name, Mistakes mistakes) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(Yaml.MAX_FILE_BYTES + 1);
             if (bytes.length > Yaml.MAX_FILE_BYTES) {
@@ -136,6 +138,9 @@ public record Project(Map<String, Source> sources, Catalog catalog, Map<String, 
                         "Save the file as UTF-8.");
             }
             return text;
+        } catch (NoSuchFileException e) {
+            mistakes.add(new Place(name, 1), "There is no such file", "Check its path.");
+            return null;
         } catch (IOException e) {
             mistakes.add(new Place(name, 1), "The file cannot be read: " + e.getMessage(), "Check its permissions.");
             return null;

@@ -49,6 +49,15 @@ public final class Mistakes {
         return notes.stream().sorted(BY_PLACE).toList();
     }
 
+    /** Only the errors in the files below a folder. */
+    public Mistakes within(String folder) {
+        Mistakes some = new Mistakes();
+        errors.stream()
+                .filter(error -> error.place().file().startsWith(folder + "/"))
+                .forEach(some.errors::add);
+        return some;
+    }
+
     public void throwIfAny() {
         if (!errors.isEmpty()) {
             throw new Found(errors());

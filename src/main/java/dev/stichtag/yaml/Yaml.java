@@ -7,6 +7,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
@@ -123,6 +124,15 @@ public final class Yaml {
 
     /** The values of a mapping, each under its {@link #name}. */
     public List<Yaml> entries() {
+        return entries(Words::lower);
+    }
+
+    /** The same for a mapping whose keys are data, and so differ by their letter case. */
+    public List<Yaml> pairs() {
+        return entries(UnaryOperator.identity());
+    }
+
+    private List<Yaml> entries(UnaryOperator<String> identity) {
         if (!(node instanceof MappingNode mapping)) {
             expected("'key: value' lines");
             return List.of();
@@ -133,7 +143,7 @@ public final class Yaml {
                     ? scalar.getValue().strip()
                     : "?";
             Yaml entry = new Yaml(tuple.getValueNode(), key, at(tuple.getKeyNode()), mistakes);
-            Yaml first = entries.putIfAbsent(Words.lower(key), entry);
+            Yaml first = entries.putIfAbsent(identity.apply(key), entry);
             if (first != null) {
                 entry.reject(
                         Refusal.quote(key) + " is set twice", "Remove it here or in line " + first.place.line() + ".");

@@ -2,5 +2,8 @@ package dev.stichtag.cli;
 
 import picocli.CommandLine.Command;
 
-@Command(name = "contract", header = "Write contracts from a source, and compare versions.")
+@Command(
+        name = "contract",
+        header = "Write contracts from a source, and compare versions.",
+        subcommands = {ContractInitCommand.class, ContractDiffCommand.class})
 final class ContractCommand {}

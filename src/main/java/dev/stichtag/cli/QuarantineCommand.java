@@ -63,6 +63,9 @@ final class QuarantineCommand implements Runnable {
     }
 
     private void list() {
+        if (id != null) {
+            throw remote.usage("list takes no ID. Use show for one entry, or --after for those that follow it");
+        }
         Answer page = remote.client()
                 .get("/v1/quarantine"
                         + Client.query(Fields.of("table", table)

@@ -1,0 +1,65 @@
+package dev.stichtag.authoring;
+
+import static dev.stichtag.authoring.YamlText.scalar;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.TypeNames;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+
+/** Writes the first version of a table's contract, in version 3.1 of the Open Data Contract Standard. */
+final class ContractText {
+    private ContractText() {}
+
+    static String of(String source, String name, Shape shape, Dialect dialect) {
+        StringBuilder text = new StringBuilder(
+                """
+                apiVersion: v3.1.0
+                kind: DataContract
+                id: %s
+                version: 1.0.0
+                status: active
+                schema:
+                  - name: %s
+                    physicalName: %s
+                    physicalType: table
+                    properties:
+                """.formatted(scalar(source + "." + name), scalar(name), scalar(shape.physicalName())));
+        for (Shape.Field field : shape.fields()) {
+            ColumnType type = Objects.requireNonNullElse(TypeNames.physical(field.sqlType(), dialect), ColumnType.TEXT);
+            int position = shape.key().indexOf(field.name()) + 1;
+            List<String> lines = new ArrayList<>(List.of(
+                    "- name: " + scalar(field.name()),
+                    "  logicalType: " + logicalType(type),
+                    "  physicalType: " + scalar(field.sqlType())));
+            if (type.kind() == ColumnType.Kind.ARRAY) {
+                lines.add("  items: {logicalType: " + logicalType(type.items()) + "}");
+            }
+            if (position > 0) {
+                lines.addAll(List.of("  primaryKey: true", "  primaryKeyPosition: " + position));
+            }
+            if (position > 0 || !field.nullable()) {
+                lines.add("  required: true");
+            }
+            lines.forEach(line -> text.append("      ").append(line).append('\n'));
+        }
+        return text.toString();
+    }
+
+    private static String logicalType(ColumnType type) {
+        return switch (type.kind()) {
+            case BOOLEAN -> "boolean";
+            case INTEGER -> "integer";
+            case DECIMAL, FLOAT -> "number";
+            case TEXT, UUID, BYTES, BITS, INTERVAL -> "string";
+            case DATE -> "date";
+            case TIME, ZONED_TIME -> "time";
+            case TIMESTAMP, INSTANT -> "timestamp";
+            case JSON -> "object";
+            case ARRAY -> "array";
+        };
+    }
+}

@@ -1,0 +1,219 @@
+package dev.stichtag.authoring;
+
+import static dev.stichtag.authoring.YamlText.scalar;
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.TypeNames;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
+import dev.stichtag.yaml.Mistakes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The files that bring a surveyed source into a project. No file that exists is ever changed. */
+public final class Draft {
+    private static final String SETTINGS = "stichtag.yaml";
+
+    private final Path folder;
+    private final Survey survey;
+    private final @Nullable Connector connector;
+    private final Project project;
+    private final Map<String, String> files = new LinkedHashMap<>();
+    private final List<String> kept = new ArrayList<>();
+    private final List<String> warnings;
+
+    /** Paths are relative to the project's folder. */
+    public record Result(List<String> written, List<String> kept, List<String> warnings) {}
+
+    /** @param connector the one that the user runs, if known */
+    public Draft(Path folder, Project project, Survey survey, @Nullable Connector connector) {
+        this.folder = folder;
+        this.project = project;
+        this.survey = survey;
+        this.connector = connector;
+        warnings = new ArrayList<>(survey.warnings());
+    }
+
+    /**
+     * Writes the files, once it is certain that they have no mistake.
+     *
+     * @param name of the source, or null to go by its topic prefix or its database
+     */
+    public Result write(@Nullable String name) throws IOException {
+        String knownPrefix =
+                survey.topicPrefix() != null || connector == null ? survey.topicPrefix() : connector.topicPrefix();
+        String source = name == null ? defaultName(knownPrefix) : name;
+        Source existing = Spelling.lookUp(project.sources(), source);
+        String prefix = existing != null ? existing.topicPrefix() : knownPrefix != null ? knownPrefix : source;
+        if (existing == null) {
+            settings(source, prefix);
+        } else if (existing.wire().dialect() != survey.dialect()
+                || (knownPrefix != null && !knownPrefix.equals(prefix))) {
+            throw Refusal.invalid(
+                    "other_source",
+                    "the kind and topic_prefix that " + SETTINGS + " gives " + source,
+                    Words.of(survey.dialect())
+                            + (knownPrefix == null ? "" : " with the prefix " + Refusal.quote(knownPrefix)),
+                    "Correct the file, or name another source with --source.");
+        }
+        List<String> covered = contracts(existing == null ? source : existing.name());
+        if (covered.isEmpty()) {
+            throw Refusal.invalid(
+                    "no_tables",
+                    "a table with a key",
+                    warnings.isEmpty() ? "no table" : "none",
+                    warnings.isEmpty()
+                            ? "Check the database's name and the user's rights."
+                            : String.join(" ", warnings));
+        }
+        String suggestion = "debezium/" + source + ".json";
+        if (Files.exists(folder.resolve(suggestion))) {
+            kept.add(suggestion);
+            if (!files.isEmpty()) {
+                warnings.add("Add the new tables to table.include.list in " + suggestion + ".");
+            }
+        } else {
+            files.put(suggestion, Connector.suggest(source, prefix, survey, covered));
+        }
+        if (connector != null) {
+            connector.warnings().forEach(warning -> warnings.add(warning.toString()));
+        }
+        for (Map.Entry<String, String> file : files.entrySet()) {
+            Path path = folder.resolve(file.getKey());
+            Files.createDirectories(requireNonNull(path.getParent()));
+            Files.writeString(path, file.getValue(), StandardOpenOption.CREATE_NEW);
+        }
+        return new Result(List.copyOf(files.keySet()), kept, warnings);
+    }
+
+    private String defaultName(@Nullable String prefix) {
+        List<Source> candidates = project.sources().values().stream()
+                .filter(source -> prefix == null || source.topicPrefix().equals(prefix))
+                .toList();
+        if (candidates.size() == 1) {
+            return candidates.get(0).name();
+        }
+        Map<String, String> address = survey.address();
+        String name = prefix != null
+                ? prefix
+                : address.getOrDefault("database.dbname", address.getOrDefault("database.include.list", "source"));
+        return name.replaceAll("[^\\w-]", "_").replaceFirst("^(?=[\\d-])", "_");
+    }
+
+    private void settings(String source, String prefix) {
+        if (!source.matches("[A-Za-z_][\\w-]{0,99}") || !prefix.matches("[\\w.-]{1,200}")) {
+            throw Refusal.invalid(
+                    "invalid_name",
+                    "a source's name and topic prefix of letters, digits, _ and -",
+                    Refusal.quote(source) + " and " + Refusal.quote(prefix),
+                    "Give another name with --source.");
+        }
+        List<String> lines = new ArrayList<>(List.of(
+                "  " + scalar(source) + ":",
+                "    kind: " + Words.of(survey.dialect()),
+                "    topic_prefix: " + scalar(prefix)));
+        if (!survey.topics().isEmpty()) {
+            lines.add("    topics: " + scalar(String.join("|", survey.topics()).replace(".", "\\.")));
+        }
+        if (connector != null && !connector.shaping().isEmpty()) {
+            lines.add("    debezium:");
+            connector.shaping().forEach((name, value) -> lines.add("      " + scalar(name) + ": " + scalar(value)));
+        }
+        String block = String.join("\n", lines) + "\n";
+        if (!project.sources().isEmpty() || Files.exists(folder.resolve(SETTINGS))) {
+            throw Refusal.invalid(
+                    "unknown_source",
+                    "the source " + source + " in " + SETTINGS,
+                    project.sources().isEmpty()
+                            ? "none that can be read"
+                            : String.join(", ", project.sources().keySet()),
+                    "Name one of those with --source, or add this under 'sources:' and run the command again:\n"
+                            + block);
+        }
+        files.put(SETTINGS, "sources:\n" + block);
+    }
+
+    /** Returns the physical names of the tables that have a contract now. */
+    private List<String> contracts(String source) {
+        List<String> covered = new ArrayList<>();
+        Set<String> names = new HashSet<>();
+        project.catalog().tables().keySet().forEach(name -> names.add(Words.lower(name)));
+        for (Shape shape : survey.tables()) {
+            Optional<Contract> present = project.catalog().tables().values().stream()
+                    .filter(table -> table.source().equals(source))
+                    .flatMap(table -> table.versions().stream())
+                    .filter(contract -> contract.heading().physicalName().equals(shape.physicalName()))
+                    .reduce((older, newer) -> newer);
+            present.ifPresent(contract -> kept.add(contract.heading().place().file()));
+            if (present.isPresent() || contract(source, name(source, shape, names), shape)) {
+                covered.add(shape.physicalName());
+            }
+        }
+        return covered;
+    }
+
+    /** A table's name is also that of its file, and is unique in the project. */
+    private static String name(String source, Shape shape, Set<String> taken) {
+        String qualified = source + "." + shape.physicalName();
+        return Stream.concat(
+                        Stream.of(shape.simpleName(), shape.physicalName(), qualified),
+                        IntStream.iterate(2, number -> number + 1).mapToObj(number -> qualified + number))
+                .map(name -> name.replaceAll("[^\\p{L}\\p{N}_-]", "_"))
+                .filter(name -> taken.add(Words.lower(name)))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private boolean contract(String source, String name, Shape shape) {
+        String table = Words.printable(shape.physicalName());
+        if (shape.key().isEmpty()) {
+            warnings.add(table + " is left out: no key is known. If some columns identify a row, add --key " + table
+                    + "=<columns>.");
+            return false;
+        }
+        String path = Catalog.CONTRACTS + "/" + source + "/" + name + ".odcs.yaml";
+        String text = ContractText.of(source, name, shape, survey.dialect());
+        Mistakes mistakes = new Mistakes();
+        Catalog.read(Map.of(source, survey.dialect()), new TreeMap<>(Map.of(path, text)), mistakes);
+        if (mistakes.count() > 0) {
+            warnings.add(
+                    table + " is left out: " + mistakes.errors().get(0).message() + ". Write its contract by hand.");
+            return false;
+        }
+        if (Files.exists(folder.resolve(path))) {
+            throw new Refusal(
+                    Refusal.Kind.CONFLICT,
+                    "file_exists",
+                    "to write the contract of " + table + " to " + path,
+                    "another file there",
+                    "Move that file, or leave the table out with --table. Nothing was written.");
+        }
+        shape.fields().stream()
+                .filter(field -> TypeNames.physical(field.sqlType(), survey.dialect()) == null)
+                .forEach(
+                        field -> warnings.add(
+                                Words.printable(table + "." + field.name() + " has the type " + field.sqlType())
+                                        + ", and is declared as a string. Remove it if the connector does not send that type."));
+        warnings.addAll(shape.warnings());
+        files.put(path, text);
+        return true;
+    }
+}

@@ -1,0 +1,79 @@
+package dev.stichtag.authoring;
+
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.source.SourceDatabase;
+import dev.stichtag.source.SourceFailure;
+import dev.stichtag.source.TableShape;
+import dev.stichtag.store.DatabaseUrl;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Learns a source's tables from its catalog, as its connector would send them. No row is read. */
+public final class LiveTables {
+    private LiveTables() {}
+
+    /** @param setting where the address came from, for the error */
+    public static Survey survey(String url, String setting) {
+        Dialect dialect = url.strip().matches("(?is)(mysql|mariadb):.*") ? Dialect.MYSQL : Dialect.POSTGRES;
+        DatabaseUrl address = DatabaseUrl.parse(url, setting, dialect);
+        // A MySQL server shows the tables of all its databases.
+        String prefix = dialect == Dialect.MYSQL && !address.database().isEmpty() ? address.database() + "." : "";
+        List<Shape> shapes = new ArrayList<>();
+        io.vertx.core.Vertx vertx = io.vertx.core.Vertx.vertx();
+        try (SourceDatabase database = SourceDatabase.connect(vertx, dialect, url)) {
+            for (String name : database.tables()) {
+                TableShape table = name.startsWith(prefix) ? database.describe(name) : null;
+                if (table != null) {
+                    shapes.add(shape(table, dialect));
+                }
+            }
+        } catch (SourceFailure e) {
+            throw new Refusal(
+                    Refusal.Kind.UNAVAILABLE,
+                    "source_unavailable",
+                    "to read the tables of " + address,
+                    "a failure",
+                    e.reason());
+        } finally {
+            vertx.close().toCompletionStage().toCompletableFuture().join();
+        }
+        return new Survey(dialect, null, Set.of(), connectorAddress(address, dialect), shapes, List.of());
+    }
+
+    private static Shape shape(TableShape table, Dialect dialect) {
+        List<Shape.Field> fields = new ArrayList<>();
+        List<String> warnings = new ArrayList<>();
+        String name = Words.printable(table.physicalName());
+        for (TableShape.Field column : table.columns()) {
+            if (column.generated() && dialect == Dialect.POSTGRES) {
+                warnings.add(name + "." + Words.printable(column.name())
+                        + " is left out: PostgreSQL's log does not hold generated columns.");
+            } else {
+                fields.add(new Shape.Field(column.name(), column.type(), column.nullable()));
+            }
+        }
+        if ("nothing".equals(table.replicaIdentity())
+                || (table.primaryKey().isEmpty() && "default".equals(table.replicaIdentity()))) {
+            warnings.add(
+                    "Once " + name
+                            + " is published, PostgreSQL refuses its updates and deletes. First give it REPLICA IDENTITY FULL.");
+        }
+        return new Shape(table.physicalName(), fields, table.primaryKey(), warnings);
+    }
+
+    private static Map<String, String> connectorAddress(DatabaseUrl address, Dialect dialect) {
+        Map<String, String> settings = new HashMap<>(Map.of(
+                "database.hostname", address.host(),
+                "database.port", Integer.toString(address.port()),
+                "database.user", address.user()));
+        if (!address.database().isEmpty()) {
+            settings.put(dialect == Dialect.MYSQL ? "database.include.list" : "database.dbname", address.database());
+        }
+        return settings;
+    }
+}

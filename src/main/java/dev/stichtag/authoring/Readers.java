@@ -1,0 +1,46 @@
+package dev.stichtag.authoring;
+
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.View;
+import dev.stichtag.yaml.Mistakes;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Finds the features that read a column or a table. */
+final class Readers {
+    private final List<View> views = new ArrayList<>();
+
+    /** A project's views may be written for either side of a comparison, so they are read against each. */
+    Readers(Catalog project, List<ContractFile> sides) {
+        views.addAll(project.views().values());
+        for (ContractFile side : sides) {
+            SortedMap<String, String> files = new TreeMap<>(project.files().tailMap(Catalog.FEATURES + "/"));
+            files.put(Catalog.CONTRACTS + "/side/contract.yaml", side.text());
+            views.addAll(Catalog.read(Map.of("side", side.wire().dialect()), files, new Mistakes())
+                    .views()
+                    .values());
+        }
+    }
+
+    /** Each as {@code view.feature}. */
+    Set<String> affectedBy(Difference difference) {
+        Set<String> features = new TreeSet<>();
+        for (View view : views) {
+            if (view.table().name().equalsIgnoreCase(difference.table())) {
+                boolean all = difference.column() == null
+                        ? difference.breaking()
+                        : !Collections.disjoint(view.entityNames(), difference.readAs());
+                view.features().values().stream()
+                        .filter(feature -> all || !Collections.disjoint(feature.columns(), difference.readAs()))
+                        .forEach(feature -> features.add(view.name() + "." + feature.name()));
+            }
+        }
+        return features;
+    }
+}

@@ -1,0 +1,171 @@
+package dev.stichtag.authoring;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Decoder;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Message;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.RecordLines;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.change.Words;
+import dev.stichtag.client.Answer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Learns a source's tables from the schemas in its records. Of a table's schemas, the newest counts. */
+public final class RecordSchemas {
+    private final Decoder decoder = new Decoder();
+    private final @Nullable WireSettings wire;
+    private final Map<String, Sample> newest = new TreeMap<>();
+    private final Set<String> schemaless = new TreeSet<>();
+    private final Set<String> prefixes = new TreeSet<>();
+    private final Set<String> topics = new TreeSet<>();
+    private long records;
+
+    private record Sample(Message.Envelope envelope, InputRecord record) {}
+
+    /** @param wire the connector's settings, where they are known */
+    public RecordSchemas(@Nullable WireSettings wire) {
+        this.wire = wire;
+    }
+
+    /** Reads a file of the form that {@code stichtag replay} takes. */
+    public void addDump(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            RecordLines lines = new RecordLines(in, Long.MAX_VALUE);
+            for (List<byte[]> page = lines.nextLines(); !page.isEmpty(); page = lines.nextLines()) {
+                page.forEach(line -> add(RecordLines.record(line)));
+            }
+        }
+    }
+
+    public void add(InputRecord record) {
+        records++;
+        if (!(decoder.decode(record, wire) instanceof Message.Envelope envelope) || envelope.op() == Op.TRUNCATE) {
+            return;
+        }
+        String topic = record.topic();
+        String prefix =
+                envelope.sourceName() != null || topic == null ? envelope.sourceName() : topic.split("\\.", 2)[0];
+        boolean routed = topic != null && !topic.startsWith(prefix + ".");
+        List<String> names = envelope.tableNames();
+        String table = names.isEmpty() ? "" : names.get(names.size() - 1);
+        if (!table.contains(".") && topic != null && !routed) {
+            table = topic.substring(String.valueOf(prefix).length() + 1);
+        }
+        if (prefix == null || table.isEmpty()) {
+            return;
+        }
+        prefixes.add(prefix);
+        if (routed) {
+            topics.add(topic);
+        }
+        if (envelope.schema().isEmpty()) {
+            schemaless.add(table);
+        } else {
+            newest.merge(
+                    table,
+                    new Sample(envelope, record),
+                    (held, next) -> next.envelope.eventMicros() >= held.envelope.eventMicros() ? next : held);
+        }
+    }
+
+    /** @param kind of the source, for records that do not name their connector */
+    public Survey survey(@Nullable Dialect kind) {
+        if (newest.isEmpty()) {
+            throw Refusal.invalid(
+                    "no_schemas",
+                    "Debezium changes in JSON with schemas",
+                    schemaless.isEmpty() ? "none among " + records + " record(s)" : "changes without schemas",
+                    "Values alone do not tell a scale or a unit. Set value.converter.schemas.enable=true, or read the database with --source-url.");
+        }
+        if (prefixes.size() > 1) {
+            throw Refusal.invalid(
+                    "several_sources",
+                    "the records of one connector",
+                    "those of " + Words.printable(prefixes.toString()),
+                    "Give each connector's records by themselves.");
+        }
+        Dialect dialect = kind == null ? dialect(newest.values().iterator().next()) : kind;
+        List<String> warnings = new ArrayList<>();
+        schemaless.stream()
+                .filter(table -> !newest.containsKey(table))
+                .forEach(table -> warnings.add(Words.printable(table) + " is left out: its records have no schemas."));
+        List<Shape> shapes = new ArrayList<>();
+        newest.forEach((table, sample) -> shapes.add(shape(table, sample, dialect)));
+        return new Survey(dialect, prefixes.iterator().next(), topics, Map.of(), shapes, warnings);
+    }
+
+    private static Dialect dialect(Sample sample) {
+        Answer payload = whole(sample).get("payload");
+        Answer connector = payload.get("source").get("connector");
+        return switch ((connector.isNull() ? payload.get("__connector") : connector).text()) {
+            case "postgresql" -> Dialect.POSTGRES;
+            case "mysql", "mariadb" -> Dialect.MYSQL;
+            case "sqlserver" -> Dialect.SQLSERVER;
+            default ->
+                throw Refusal.invalid(
+                        "unknown_kind",
+                        "records that name their connector",
+                        "none that is known",
+                        "Add --kind postgres, mysql or sqlserver.");
+        };
+    }
+
+    private static Shape shape(String table, Sample sample, Dialect dialect) {
+        List<String> warnings = new ArrayList<>();
+        List<Answer> outer = whole(sample).get("schema").get("fields").items();
+        // A flattened record's schema also lists the fields that the transform added.
+        List<Answer> columns = outer.stream()
+                .filter(field -> field.get("field").text().equals("after")
+                        && field.get("type").text().equals("struct"))
+                .findFirst()
+                .map(after -> after.get("fields").items())
+                .orElseGet(() -> outer.stream()
+                        .filter(field -> sample.envelope
+                                .row()
+                                .containsKey(field.get("field").text()))
+                        .toList());
+        List<Shape.Field> fields = new ArrayList<>();
+        for (Answer column : columns) {
+            String name = column.get("field").text();
+            String type = ConnectTypes.sqlType(column, dialect);
+            if (type.equals("text")
+                    && sample.envelope.row().get(name) instanceof String text
+                    && text.matches("-?\\d+\\.\\d+")) {
+                warnings.add(Words.printable(table + "." + name)
+                        + " is declared as text, and may be a decimal sent as a string. If so, correct its types.");
+            }
+            fields.add(new Shape.Field(
+                    name, type, !Boolean.FALSE.equals(column.get("optional").value())));
+        }
+        Map<String, @Nullable Object> key = sample.envelope.key();
+        return new Shape(
+                table,
+                fields,
+                key == null
+                        ? List.of()
+                        : key.keySet().stream()
+                                .filter(name -> !name.startsWith("__dbz__"))
+                                .toList(),
+                warnings);
+    }
+
+    /** A decoded change keeps only what reads its values, and not what is optional or how precise. */
+    private static Answer whole(Sample sample) {
+        return new Answer(Json.parse(requireNonNull(sample.record.value())));
+    }
+}

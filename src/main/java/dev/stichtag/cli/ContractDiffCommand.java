@@ -1,0 +1,211 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.authoring.ContractFile;
+import dev.stichtag.authoring.Diff;
+import dev.stichtag.authoring.Difference;
+import dev.stichtag.authoring.LiveTables;
+import dev.stichtag.authoring.Survey;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
+import dev.stichtag.yaml.Mistakes;
+import java.io.File;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "diff",
+        header = "Compare two versions of a contract, or contracts with their live source.",
+        description = "Exits with 1 on a breaking change, or if the version is not raised enough. Needs no store.",
+        footer = {
+            "%nExamples:",
+            "  stichtag contract diff payments.odcs.yaml payments-2.odcs.yaml",
+            "  stichtag contract diff payments.odcs.yaml --source-url mysql://ci@db/core",
+            "  stichtag contract diff --project bank"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ContractDiffCommand implements Callable<Integer> {
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            paramLabel = "OLD",
+            description = "A contract. Default: the newest of each table of the project's source.")
+    private @Nullable Path older;
+
+    @Parameters(
+            index = "1",
+            arity = "0..1",
+            paramLabel = "NEW",
+            description = "Its next version. Default: the live source.")
+    private @Nullable Path newer;
+
+    @Option(
+            names = "--project",
+            paramLabel = "DIR",
+            description = "The project whose features are named. Default: the one around the files, or this folder.")
+    private @Nullable Path folder;
+
+    @Option(names = "--source", paramLabel = "NAME", description = "Which source of the project, if that is not plain.")
+    private @Nullable String sourceName;
+
+    @Option(
+            names = "--source-url",
+            paramLabel = "URL",
+            description = "A PostgreSQL or MySQL database. Default: the source's url in stichtag.yaml.")
+    private @Nullable String url;
+
+    @Option(
+            names = "--kind",
+            paramLabel = "KIND",
+            defaultValue = "postgres",
+            description =
+                    "Whose type names two files outside a project use: postgres (the default), mysql or sqlserver.")
+    private Dialect kind;
+
+    @Option(names = "--allow-breaking", description = "Pass a breaking change if the major version is raised.")
+    private boolean allowBreaking;
+
+    @Option(names = "--json", description = "Print the result as JSON.")
+    private boolean json;
+
+    @Spec
+    private CommandSpec spec;
+
+    @Override
+    public Integer call() {
+        Mistakes mistakes = new Mistakes();
+        Path home = folder == null ? projectAround() : folder;
+        Project project = home == null ? null : Project.read(home, System.getenv(), mistakes);
+        // A source team has the project's files, but not its environment. Only what is compared must be right.
+        if (project != null && project.sources().isEmpty()) {
+            mistakes.throwIfAny();
+        }
+        if (older == null) {
+            mistakes.within(Catalog.CONTRACTS).throwIfAny();
+        }
+        Source source = project == null ? null : source(project);
+        Catalog catalog = project == null ? null : project.catalog();
+        Diff diff;
+        if (older != null && newer != null) {
+            if (url != null) {
+                throw usage("Compare with either NEW or --source-url");
+            }
+            WireSettings wire = source == null ? new WireSettings(kind, Map.of()) : source.wire();
+            diff = Diff.ofVersions(ContractFile.read(older, wire), ContractFile.read(newer, wire), catalog);
+        } else {
+            diff = withSource(source, catalog);
+        }
+        print(diff, spec.commandLine().getOut());
+        Diff.Bump bump = diff.bump();
+        boolean passes = bump == null ? diff.breaks() == 0 : bump.suffices() && (allowBreaking || diff.breaks() == 0);
+        return passes ? 0 : Main.REFUSED;
+    }
+
+    private Diff withSource(@Nullable Source source, @Nullable Catalog catalog) {
+        String address = url != null || source == null ? url : source.url();
+        if (address == null) {
+            throw usage(
+                    "Say what to compare with: a NEW file, --source-url, or a source whose url is set in stichtag.yaml");
+        }
+        Survey survey = LiveTables.survey(address, url == null ? "the source's url" : "--source-url");
+        if (source != null && source.wire().dialect() != survey.dialect()) {
+            throw usage("The source " + source.name() + " is of another kind than that database");
+        }
+        WireSettings wire = source == null ? new WireSettings(survey.dialect(), Map.of()) : source.wire();
+        if (older != null) {
+            ContractFile file = ContractFile.read(older, wire);
+            return Diff.withSource(file.following(Map.of()).values(), List.of(file), survey, wire, catalog);
+        }
+        List<Contract> contracts = source == null || catalog == null
+                ? List.of()
+                : catalog.tables().values().stream()
+                        .filter(table -> table.source().equals(source.name()))
+                        .map(dev.stichtag.contract.Table::contract)
+                        .toList();
+        if (contracts.isEmpty()) {
+            throw usage("Say what to compare: a contract's file, or --project and one of its sources with contracts");
+        }
+        return Diff.withSource(contracts, List.of(), survey, wire, catalog);
+    }
+
+    private @Nullable Path projectAround() {
+        return Stream.of(newer, older, Path.of("."))
+                .filter(Objects::nonNull)
+                .flatMap(file -> Stream.iterate(file.toAbsolutePath().normalize(), Objects::nonNull, Path::getParent))
+                .filter(place ->
+                        Files.exists(place.resolve("stichtag.yaml")) || Files.exists(place.resolve("stichtag.yml")))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private Source source(Project project) {
+        if (sourceName != null) {
+            return project.source(sourceName);
+        }
+        List<Source> candidates = project.sources().values().stream()
+                .filter(source -> project.sources().size() == 1
+                        || Stream.of(newer, older)
+                                .filter(Objects::nonNull)
+                                .anyMatch(file -> file.toAbsolutePath()
+                                        .toString()
+                                        .replace(File.separatorChar, '/')
+                                        .contains("/" + Catalog.CONTRACTS + "/" + source.name() + "/")))
+                .toList();
+        if (candidates.size() != 1) {
+            throw usage("Choose one of the sources " + project.sources().keySet() + " with --source");
+        }
+        return candidates.get(0);
+    }
+
+    private void print(Diff diff, PrintWriter out) {
+        if (json) {
+            out.println(Json.write(diff.toJson()));
+            return;
+        }
+        for (Diff.Entry entry : diff.entries()) {
+            Difference difference = entry.difference();
+            out.println((difference.breaking() ? "breaking    " : "compatible  ") + difference.table()
+                    + (difference.column() == null ? "" : "." + Words.printable(difference.column())) + " "
+                    + difference.detail() + ".");
+            if (entry.features() != null && !entry.features().isEmpty()) {
+                out.println("            affects " + String.join(", ", entry.features()));
+            }
+        }
+        out.println(
+                diff.entries().isEmpty()
+                        ? "No changes."
+                        : diff.entries().size() + " change(s), " + diff.breaks() + " breaking.");
+        if (diff.entries().stream().anyMatch(entry -> entry.features() == null)) {
+            out.println("Add --project to see the features affected.");
+        }
+        Diff.Bump bump = diff.bump();
+        if (bump != null && !bump.suffices()) {
+            out.println("The version goes from " + bump.from() + " to " + bump.to() + ", and must be at least "
+                    + bump.least() + ".");
+        } else if (bump != null && !bump.from().equals(bump.to())) {
+            out.println("The version goes from " + bump.from() + " to " + bump.to() + ", which is enough.");
+        }
+    }
+
+    private CommandLine.ParameterException usage(String message) {
+        return new CommandLine.ParameterException(spec.commandLine(), message);
+    }
+}

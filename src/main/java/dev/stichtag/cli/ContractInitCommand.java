@@ -1,0 +1,151 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.authoring.Connector;
+import dev.stichtag.authoring.Draft;
+import dev.stichtag.authoring.LiveTables;
+import dev.stichtag.authoring.RecordSchemas;
+import dev.stichtag.authoring.Survey;
+import dev.stichtag.authoring.TopicTails;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
+import dev.stichtag.yaml.Mistakes;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "init",
+        header = "Write contracts and suggested Debezium settings, from a database or its records.",
+        description = "A table that has a contract keeps it, and no file is overwritten.",
+        footer = {
+            "%nExamples:",
+            "  stichtag contract init --source-url postgresql://reader@db/core",
+            "  stichtag contract init --topic 'bank\\.public\\..*' --connector bank.json",
+            "  stichtag contract init --dump payments.jsonl.gz --key payments=id"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ContractInitCommand implements Callable<Integer> {
+    @Option(
+            names = "--project",
+            paramLabel = "DIR",
+            defaultValue = ".",
+            description = "The project's folder, new or not. Default: this one.")
+    private Path folder;
+
+    @Option(
+            names = "--source",
+            paramLabel = "NAME",
+            description = "The source's name in the project. Default: its topic prefix or database.")
+    private @Nullable String source;
+
+    @Option(
+            names = "--source-url",
+            paramLabel = "URL",
+            description = "A PostgreSQL or MySQL database. Default: the source's url in stichtag.yaml.")
+    private @Nullable String url;
+
+    @Option(
+            names = "--topic",
+            paramLabel = "PATTERN",
+            description = "Kafka topics with schemas, at $$KAFKA_BOOTSTRAP_SERVERS.")
+    private List<Pattern> topics = new ArrayList<>();
+
+    @Option(
+            names = "--dump",
+            paramLabel = "FILE",
+            arity = "1..*",
+            description = "Records with schemas, as 'kcat -C -J' prints them. May be gzipped.")
+    private List<Path> dumps = new ArrayList<>();
+
+    @Option(names = "--table", paramLabel = "NAME", split = ",", description = "Only these tables.")
+    private List<String> tables = new ArrayList<>();
+
+    @Option(names = "--key", paramLabel = "TABLE=COLUMNS", description = "The key of a table that shows none.")
+    private Map<String, String> keys = new LinkedHashMap<>();
+
+    @Option(
+            names = "--connector",
+            paramLabel = "FILE",
+            description = "The settings of the connector that you run, to be checked and read.")
+    private @Nullable Path connectorFile;
+
+    @Option(
+            names = "--kind",
+            paramLabel = "KIND",
+            description = "postgres, mysql or sqlserver, for records that do not say.")
+    private @Nullable Dialect kind;
+
+    @Option(names = "--json", description = "Print the result as JSON.")
+    private boolean json;
+
+    @Spec
+    private CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException {
+        // The project may be new, or lack just what is about to be written.
+        Project project = Project.read(folder, System.getenv(), new Mistakes());
+        Connector connector = connectorFile == null ? null : Connector.read(connectorFile);
+        Draft.Result result =
+                new Draft(folder, project, survey(project, connector).narrowed(tables, keys), connector).write(source);
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            out.println(Json.write(Fields.of("written", result.written())
+                    .and("kept", result.kept())
+                    .and("warnings", result.warnings())));
+            return 0;
+        }
+        result.written().forEach(file -> out.println("wrote " + file));
+        result.kept().forEach(file -> out.println("kept  " + file));
+        result.warnings().forEach(warning -> out.println("warning: " + warning));
+        out.println(
+                result.written().isEmpty()
+                        ? "Nothing is new. 'stichtag contract diff' compares the contracts with the source."
+                        : "Next: add a view under features/, and run 'stichtag check'.");
+        return 0;
+    }
+
+    private Survey survey(Project project, @Nullable Connector connector) throws IOException {
+        if (topics.isEmpty() && dumps.isEmpty()) {
+            Source known = source != null
+                    ? Spelling.lookUp(project.sources(), source)
+                    : project.sources().size() == 1
+                            ? project.sources().values().iterator().next()
+                            : null;
+            String address = url != null || known == null ? url : known.url();
+            if (address == null) {
+                throw new CommandLine.ParameterException(
+                        spec.commandLine(), "Say what to read: --source-url, --topic or --dump");
+            }
+            return LiveTables.survey(address, url == null ? "the source's url" : "--source-url");
+        }
+        if (url != null) {
+            throw new CommandLine.ParameterException(
+                    spec.commandLine(), "Give either --source-url, or --topic and --dump");
+        }
+        RecordSchemas schemas = new RecordSchemas(connector == null ? null : connector.wire());
+        for (Path dump : dumps) {
+            schemas.addDump(dump);
+        }
+        if (!topics.isEmpty()) {
+            TopicTails.read(topics, System.getenv(), schemas::add);
+        }
+        return schemas.survey(kind != null || connector == null ? kind : connector.dialect());
+    }
+}

@@ -1,0 +1,28 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Json;
+import dev.stichtag.client.Answer;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.stream.Stream;
+
+/** Runs a command that needs no service, in the test's JVM. */
+public final class Commands {
+    private Commands() {}
+
+    public record Run(int exitCode, String out, String err) {
+        public Answer json() {
+            return new Answer(Json.parse(out));
+        }
+    }
+
+    public static Run run(Object... arguments) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int code = Main.commandLine()
+                .setOut(new PrintWriter(out, true))
+                .setErr(new PrintWriter(err, true))
+                .execute(Stream.of(arguments).map(String::valueOf).toArray(String[]::new));
+        return new Run(code, out.toString(), err.toString());
+    }
+}

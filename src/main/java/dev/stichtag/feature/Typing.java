@@ -172,14 +172,14 @@ public final class Typing {
                 : feature.window() instanceof Window.Sliding sliding ? "sliding " + sliding.length() : "";
         return Digest.hex(Json.write(List.of(
                 view.table().name(),
-                view.entity().stream().map(Column::slot).toList(),
+                view.entity().stream().map(Column::identity).toList(),
                 feature.aggregate().name(),
                 argument == null ? "" : argument.identity(),
                 String.valueOf(feature.value().fraction()),
                 where == null ? "" : where.identity(),
                 feature.over().name(),
                 feature.deletes().name(),
-                feature.time() == null ? "" : feature.time().slot(),
+                feature.time() == null ? "" : feature.time().identity(),
                 feature.zone().getId(),
                 window)));
     }

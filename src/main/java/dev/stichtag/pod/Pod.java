@@ -131,6 +131,12 @@ public final class Pod implements AutoCloseable {
             }
             return false;
         });
+        chores.repeat("releases", Duration.ofSeconds(2), () -> {
+            if (inForce.getCount() == 0) {
+                releases.releaseUnderNewContracts();
+            }
+            return false;
+        });
         chores.repeat("watermarks", Duration.ofMillis(500), () -> {
             if (leases.hold("watermarks")) {
                 project.sources().values().forEach(watermarks::advance);

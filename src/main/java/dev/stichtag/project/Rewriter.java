@@ -188,7 +188,8 @@ final class Rewriter {
         } else {
             columns.add(column.name());
             emit(Quoting.identifier((before ? Expression.BEFORE : "") + column.name()), qualified ? 3 : 1);
-            identity.set(identity.size() - 1, Quoting.identifier((before ? Expression.BEFORE : "") + column.slot()));
+            identity.set(
+                    identity.size() - 1, Quoting.identifier((before ? Expression.BEFORE : "") + column.identity()));
         }
     }
 

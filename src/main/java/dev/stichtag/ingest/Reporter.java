@@ -80,7 +80,7 @@ final class Reporter {
         }
         written.drift()
                 .forEach(column -> LOG.warnf(
-                        "The column %s is not in its contract. Its values are kept, for a later version to declare.",
+                        "The column %s is not in its contract. Its values are kept for a later version to declare, unless its table protects them.",
                         column));
         written.breaks()
                 .forEach(entry -> LOG.errorf(

@@ -77,10 +77,6 @@ public final class Writer {
                 : new Verdict.Rejected(Cause.UNREADABLE, "The record is no change of a table with a contract", null);
     }
 
-    List<Judged> judgeAgain(List<InputRecord> kept) {
-        return kept.stream().map(judge::judgeAgain).toList();
-    }
-
     List<Judged> judge(List<InputRecord> records) {
         return records.stream().map(judge::judge).toList();
     }

@@ -66,11 +66,11 @@ final class Writing {
         admitted.forEach(this::append);
         List<String> drift = recordDrift();
         Map<Integer, Boolean> wasWhole = new HashMap<>();
-        for (Quarantine.Entry entry : rejected) {
-            if (entry.cause().breaksTable()) {
-                wasWhole.computeIfAbsent(requireNonNull(entry.table()).id(), id -> !Doubts.isBroken(batch, id));
-            }
-        }
+        rejected.stream()
+                .filter(entry -> entry.cause().breaksTable())
+                .map(entry -> requireNonNull(entry.table()).id())
+                .sorted()
+                .forEach(id -> wasWhole.computeIfAbsent(id, this::isFirstToBreak));
         List<Quarantine.Entry> quarantined = Quarantine.add(batch, rejected, this::appender);
         List<Quarantine.Entry> breaks = quarantined.stream()
                 .filter(entry -> entry.cause().breaksTable()
@@ -80,6 +80,15 @@ final class Writing {
         commits.store(batch, delivery.streamed());
         delivery.rider().ride(batch, List.of(outcomes));
         return new Written(List.of(outcomes), batch.stamp().storedMicros(), quarantined, breaks, drift);
+    }
+
+    /** Several partitions meet one migration at once. They take turns, so that only one of them reports it. */
+    private boolean isFirstToBreak(int tableId) {
+        if (Doubts.isBroken(batch, tableId)) {
+            return false;
+        }
+        batch.lock("break " + tableId);
+        return !Doubts.isBroken(batch, tableId);
     }
 
     private void sort(int index) {

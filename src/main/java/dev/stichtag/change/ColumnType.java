@@ -1,5 +1,7 @@
 package dev.stichtag.change;
 
+import java.util.UUID;
+
 import static java.util.Objects.requireNonNull;
 
 import java.util.stream.Collectors;

@@ -1,5 +1,8 @@
 package dev.stichtag.feature;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Groupings;
 import dev.stichtag.project.Quoting;
@@ -26,15 +29,21 @@ public final class Rollups {
     private static final int INSTANTS_PER_CHUNK = 128;
     private static final int ENTITIES_PER_ROUND = 200;
 
-    /** As {@code latest_us}: the entity has a value that is unknown or cannot be computed, and is read from its deltas. */
+    /** What a row with an unknown value adds to the count. While one is alive, the entity is read from its deltas. */
+    private static final long UNKNOWN_ROW = 1L << 36;
+
+    /** As {@code latest_us}: the expression fails for some version, and the entity is read from its deltas. */
     private static final long UNUSABLE = Long.MAX_VALUE;
 
     private static final String MERGE = """
             WITH spans AS MATERIALIZED (SELECT * FROM %1$s s),
             fresh AS (
-                SELECT e.at_us, sum(e.weight) AS n, sum(e.weight * s.summand::numeric) AS x
-                FROM spans s, LATERAL (VALUES (greatest(s.at_us, s.from_us), s.weight), (s.until_us, -s.weight)) e (at_us, weight)
-                WHERE s.counted AND greatest(s.at_us, s.from_us) < s.until_us AND e.at_us < %2$d GROUP BY 1),
+                SELECT at_us, sum(n) AS n, sum(x) AS x FROM (
+                    SELECT e.at_us, e.weight::bigint AS n, e.weight * s.summand::numeric AS x
+                    FROM spans s, LATERAL (VALUES (greatest(s.at_us, s.from_us), s.weight), (s.until_us, -s.weight)) e (at_us, weight)
+                    WHERE s.counted AND greatest(s.at_us, s.from_us) < s.until_us AND e.at_us < %2$d
+                    UNION ALL SELECT at_us, weight * %4$d, 0 FROM spans WHERE unknown) e
+                GROUP BY 1),
             housed AS MATERIALIZED (
                 SELECT coalesce((SELECT max(start_us) FROM rollup_chunk WHERE rollup_id = $1 AND start_us <= f.at_us), -%2$d) AS home, f.*
                 FROM fresh f WHERE n <> 0 OR x <> 0),
@@ -52,7 +61,7 @@ public final class Rollups {
                 ON CONFLICT (rollup_id, start_us) DO UPDATE SET count_within = excluded.count_within, sum_within = excluded.sum_within,
                     instants = excluded.instants, counts = excluded.counts, sums = excluded.sums)
             UPDATE rollup SET through_id = $4, through_number = $5,
-                latest_us = greatest(latest_us, (SELECT max(CASE WHEN unknown THEN %2$d ELSE at_us END) FROM spans))
+                latest_us = greatest(latest_us, (SELECT max(at_us) FROM spans))
             WHERE id = $1""";
 
     private static final String CARRY = """
@@ -76,11 +85,11 @@ public final class Rollups {
                      LATERAL (SELECT sum(n) AS n, sum(x) AS x FROM unnest(c.instants, c.counts, c.sums) u (at_us, n, x) WHERE at_us <= r."$point") u) c ON true
             CROSS JOIN LATERAL (
                 SELECT sum(weight * missing) FILTER (WHERE shown) AS n, sum(weight * missing * summand::numeric) FILTER (WHERE shown) AS x,
-                       bool_or(unknown) AS unknown, count(*) FILTER (WHERE missing > 0) AS beyond
+                       sum(weight * missing * %10$d) FILTER (WHERE unknown AND at_us <= q."$visible") AS unknown, count(*) FILTER (WHERE missing > 0) AS beyond
                 FROM (SELECT *, %7$s::int - (batch_id <= r."$through")::int AS missing,
                              at_us <= q."$visible" AND from_us <= q."$edge" AND q."$edge" < until_us AS shown FROM %8$s s) s) t
-            CROSS JOIN LATERAL (SELECT coalesce(c.n, 0) + coalesce(t.n, 0) AS n, coalesce(c.x, 0) + coalesce(t.x, 0) AS x) total
-            CROSS JOIN LATERAL (SELECT t.unknown IS NOT TRUE AND total.x <> 'NaN' AND r."$latest" < %9$d
+            CROSS JOIN LATERAL (SELECT coalesce(c.n, 0) + coalesce(t.n, 0) + coalesce(t.unknown, 0) AS n, coalesce(c.x, 0) + coalesce(t.x, 0) AS x) total
+            CROSS JOIN LATERAL (SELECT total.n < %10$d AND total.x <> 'NaN' AND r."$latest" < %9$d
                                        AND (r."$point" = q."$visible" OR r."$latest" <= r."$point") AS usable) u""";
 
     private final Store store;
@@ -107,8 +116,7 @@ public final class Rollups {
                             Quoting.literal(typed.rollupName()),
                             Known.by("s.batch_id", "q.\"$known\"", Question.FLOOR),
                             sql.spans("d.entity = q.\"$who\" AND d.batch_id > r.\"$agreed\""),
-                            UNUSABLE);
-                })
+                            UNUSABLE, UNKNOWN_ROW); })
                 .collect(Collectors.joining("\nUNION ALL\n"));
     }
 
@@ -117,10 +125,11 @@ public final class Rollups {
         List<Activity.Entity> busy = activity.take(ENTITIES_PER_ROUND);
         Map<Integer, Groupings.Horizon> horizons = new HashMap<>();
         for (Activity.Entity entity : busy) {
-            for (ServedView view : definition.views().values()) {
+            Set<String> done = new HashSet<>();
+for (ServedView view : definition.views().values()) {
                 for (TypedFeature typed :
                         view.groupingId() == entity.groupingId() ? view.features() : List.<TypedFeature>of()) {
-                    if (typed.feature().aggregate().isAdditive()) {
+                    if (typed.feature().aggregate().isAdditive() && done.add(typed.rollupName())) {
                         extend(
                                 view,
                                 typed,
@@ -139,8 +148,7 @@ public final class Rollups {
                 List.of(typed),
                 () -> MERGE.formatted(
                         new FeatureSql(view, typed).spans("d.entity = $2 AND d.batch_id > $3 AND d.batch_id <= $4"),
-                        UNUSABLE,
-                        INSTANTS_PER_CHUNK));
+                        UNUSABLE, INSTANTS_PER_CHUNK, UNKNOWN_ROW));
         try {
             store.batch(batch -> {
                 Row rollup = lock(batch, view, typed, entity);

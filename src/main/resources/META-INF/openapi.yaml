@@ -1,0 +1,365 @@
+openapi: 3.1.0
+info:
+  title: stichtag
+  version: 0.1.0
+  description: >-
+    Point-in-time features from a ledger's change log. Decimals and non-finite floats are strings, instants are
+    ISO-8601 in UTC, and bytes are base64. Every error is an RFC 9457 problem document.
+paths:
+  /v1/changes:
+    post:
+      summary: Push change records. Answers once they are durable and readable.
+      requestBody:
+        content:
+          application/x-ndjson:
+            schema: {type: string, description: "A line for each Kafka record as kcat -C -J prints it, or for each bare Debezium envelope."}
+      responses:
+        "200":
+          description: One outcome for each record.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties: {received: {type: integer}, applied: {type: integer}, duplicate: {type: integer}, quarantined: {type: integer}, control: {type: integer}, ignored: {type: integer}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/features/{view}/{entity}:
+    get:
+      summary: One view of one entity. An unseen entity has the values of no rows.
+      parameters:
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/entity"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - {name: features, in: query, description: "Only these, with commas between them.", schema: {type: string}}
+      responses:
+        "200":
+          description: The values.
+          content:
+            application/json:
+              schema: {allOf: [{$ref: "#/components/schemas/Values"}, {$ref: "#/components/schemas/Signed"}]}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/features:
+    post:
+      summary: Several views and entities from one batch of the store, under one receipt.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [requests]
+              properties:
+                as_of: {type: string}
+                known_at: {type: string, format: date-time}
+                receipt: {type: string}
+                requests:
+                  type: array
+                  maxItems: 10000
+                  items:
+                    type: object
+                    required: [view, entity]
+                    properties:
+                      view: {type: string}
+                      entity: {description: "A value, an array of the parts in order, or an object of them by column."}
+                      features: {type: array, items: {type: string}}
+      responses:
+        "200":
+          description: One result for each request, in their order.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - {type: object, properties: {results: {type: array, items: {$ref: "#/components/schemas/Values"}}}}
+                  - $ref: "#/components/schemas/Signed"
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/features/{view}/{entity}/{feature}/lineage:
+    get:
+      summary: The changes that make up a value, and the steps by which it came to be.
+      parameters:
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/entity"
+        - $ref: "#/components/parameters/feature"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - {name: before, in: query, description: "The 'earlier' of a page, for the steps before its timeline.", schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: The value with its changes and timeline.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  value: {}
+                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                  next: {type: [string, "null"]}
+                  earlier: {type: [string, "null"]}
+                  timeline:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        at: {type: string, format: date-time}
+                        old_value: {}
+                        new_value: {}
+                        cause_count: {type: integer}
+                        causes: {type: array, description: "Each has a 'cause': change, entry or expiry.", items: {$ref: "#/components/schemas/Change"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/features/{view}/{entity}/{feature}/windows:
+    get:
+      summary: An entity's closed windows, newest first.
+      parameters:
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/entity"
+        - $ref: "#/components/parameters/feature"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{windows: [{start, end, value, revision, revisions, late_changes}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/late-changes/{view}/{feature}:
+    get:
+      summary: The late changes of a tumbling feature, for all entities.
+      parameters:
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/feature"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{late_changes: [{entity, start, end, revision, value or value_if_revised, causes}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/rows:
+    get:
+      summary: The rows alive at an instant, in the order of their keys' text.
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{rows: [{key, values, change}], next, caveats, as_of, watermark, receipt}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/rows/{key}:
+    get:
+      summary: One row at an instant; 404 if it did not exist then.
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+      responses:
+        "200": {description: "{key, values, change, caveats, as_of, watermark, receipt}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/rows/{key}/history:
+    get:
+      summary: Every version of a row, lowest rank first, deletes and truncates included.
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{versions: [a Change with its values], next, caveats, as_of, watermark, receipt}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/training-sets:
+    post:
+      summary: Labels with features as of each label's own time.
+      parameters:
+        - {name: features, in: query, required: true, description: "view or view:feature, with commas between them.", schema: {type: string}}
+        - {name: time, in: query, description: The label column with the time., schema: {type: string}}
+        - {name: entity, in: query, description: "[view.]column=label column, where the names differ.", schema: {type: string}}
+        - {name: known_at, in: query, description: The label column with the stored time up to which a label may see., schema: {type: string}}
+        - {name: zone, in: query, description: For times without one., schema: {type: string}}
+        - {name: date_order, in: query, schema: {enum: [dmy, mdy]}}
+        - {name: format, in: query, description: "Default: that of the labels.", schema: {enum: [csv, parquet, ndjson]}}
+        - $ref: "#/components/parameters/receipt"
+      requestBody:
+        content:
+          text/csv: {}
+          application/vnd.apache.parquet: {}
+      responses:
+        "200":
+          description: The labels in their order, with a column view__feature for each feature, and caveats.
+          headers:
+            Stichtag-Receipt: {schema: {type: string}}
+            Stichtag-Rows: {schema: {type: integer}}
+        default: {$ref: "#/components/responses/Problem"}
+  /get-online-features:
+    post:
+      summary: Feast's online protocol.
+      parameters:
+        - {name: decimals, in: query, schema: {enum: [string, number], default: string}}
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [entities]
+              properties:
+                features: {type: array, items: {type: string}}
+                feature_service: {type: string, description: A view.}
+                entities: {type: object, additionalProperties: {type: array}}
+                full_feature_names: {type: boolean}
+      responses:
+        "200":
+          description: "{metadata: {feature_names}, results: [{values, statuses, event_timestamps}]}"
+          headers:
+            Stichtag-Receipt: {schema: {type: string}}
+            Stichtag-Caveats: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sources/{source}/transactions/{id}:
+    get:
+      summary: The rows and features that one source transaction changed.
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{changes: [a Change with before and after], features: [{view, entity, feature, at, old_value, new_value}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sources/{source}/watermark:
+    post:
+      summary: Say that every change up to an instant has been pushed.
+      parameters:
+        - $ref: "#/components/parameters/source"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                through: {type: string, format: date-time, description: "Default: the newest commit in the store."}
+                force: {type: boolean, description: Pass transactions that their markers show to be incomplete. Needs a reason.}
+                reason: {type: string}
+      responses:
+        "200": {description: "{source, watermark, newest_commit, holding}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sources/{source}/epochs:
+    post:
+      summary: Record that the source's log positions started again.
+      parameters:
+        - $ref: "#/components/parameters/source"
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [start], properties: {start: {type: string, format: date-time}}}
+      responses:
+        "200": {description: "{source, start, released}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/status:
+    get:
+      summary: Each source's and table's watermark, what holds it, and its quarantine.
+      responses:
+        "200": {description: "{batch, sources: [{source, watermark, holding, tables}], views, building, quarantined, kafka_gaps, halted}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/quarantine:
+    get:
+      summary: The records that could not be applied.
+      parameters:
+        - {name: table, in: query, schema: {type: string}}
+        - {name: cause, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {enum: [waiting, all], default: waiting}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{entries: [{id, table, key, cause, detail, event_time, kafka, decision, reason}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/quarantine/{id}:
+    get:
+      summary: One entry, with its record.
+      parameters:
+        - $ref: "#/components/parameters/id"
+      responses:
+        "200": {description: "The entry, and record: {headers, key, key_base64, value, value_base64}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/quarantine/release:
+    post:
+      summary: Apply the selected records that pass now.
+      requestBody: {$ref: "#/components/requestBodies/Selection"}
+      responses:
+        "200": {description: "{released, remaining}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/quarantine/discard:
+    post:
+      summary: Decide that the selected records will not be applied. Needs a reason.
+      requestBody: {$ref: "#/components/requestBodies/Selection"}
+      responses:
+        "200": {description: "{discarded}"}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  parameters:
+    view: {name: view, in: path, required: true, schema: {type: string}}
+    feature: {name: feature, in: path, required: true, schema: {type: string}}
+    table: {name: table, in: path, required: true, schema: {type: string}}
+    source: {name: source, in: path, required: true, schema: {type: string}}
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    entity: {name: entity, in: path, required: true, description: "Its percent-encoded parts, joined by commas.", schema: {type: string}}
+    key: {name: key, in: path, required: true, description: "Its percent-encoded parts, joined by commas.", schema: {type: string}}
+    as_of: {name: as_of, in: query, description: "An ISO-8601 instant, watermark or latest.", schema: {type: string, default: latest}}
+    known_at: {name: known_at, in: query, description: "Answer from what was stored by then, with the definitions then in force.", schema: {type: string, format: date-time}}
+    receipt: {name: receipt, in: query, description: Give an earlier answer again., schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    after: {name: after, in: query, description: The 'next' of the page before., schema: {type: string}}
+  requestBodies:
+    Selection:
+      content:
+        application/json:
+          schema: {type: object, properties: {id: {type: integer}, table: {type: string}, cause: {type: string}, reason: {type: string}}}
+  responses:
+    Problem:
+      description: The request cannot be answered.
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            properties: {type: {type: string}, title: {type: string}, status: {type: integer}, code: {type: string}, detail: {type: string}, expected: {type: string}, found: {type: string}, next: {type: string}}
+  schemas:
+    Signed:
+      type: object
+      properties:
+        as_of: {type: string, format: date-time}
+        watermark: {type: [string, "null"], format: date-time}
+        receipt: {type: string}
+    Values:
+      type: object
+      properties:
+        view: {type: string}
+        entity: {type: string}
+        values: {type: object}
+        caveats: {type: array, items: {type: object, properties: {code: {type: string}, detail: {type: string}}}}
+    Change:
+      type: object
+      properties:
+        table: {type: string}
+        key: {type: [string, "null"]}
+        op: {enum: [c, u, d, r, t]}
+        origin: {enum: [log, snapshot, poll, repair]}
+        transaction: {type: [string, "null"]}
+        position: {type: [string, "null"]}
+        event_time: {type: string, format: date-time}
+        ingestion_time: {type: string, format: date-time}
+        stored_time: {type: string, format: date-time}
+        batch: {type: integer}
+        kafka: {type: [object, "null"], properties: {topic: {type: string}, partition: {type: [integer, "null"]}, offset: {type: [integer, "null"]}}}
+        contract_version: {type: string}

@@ -1,0 +1,169 @@
+package dev.stichtag.model;
+
+import dev.stichtag.client.Answer;
+import java.util.ArrayList;
+import java.math.BigDecimal;
+import java.util.Comparator;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.time.LocalDate;
+import java.util.function.LongPredicate;
+import java.math.MathContext;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import dev.stichtag.change.Words;
+import java.time.ZoneId;
+
+import dev.stichtag.model.Ledger.Commit;
+import dev.stichtag.model.Ledger.Edit;
+import dev.stichtag.model.Ledger.Payment;
+
+/** One feature, as YAML for the service and as the plainest computation over what the source held. */
+record Spec(String aggregate, Rows rows, Span span) {
+    static final ZoneId ZONE = ZoneId.of("Europe/Berlin");
+    static final Duration SLIDE = Duration.ofHours(6);
+    static final Duration GRACE = Duration.ofMinutes(30);
+
+    private static final List<String> AGGREGATES = List.of("count(*)", "sum(amount)", "avg(amount)", "min(amount)", "max(amount)", "stddev(amount)",
+            "count(distinct counterparty)", "first(amount)", "last(amount)", "percentile(amount, 0.3)", "count(counterparty)");
+
+    enum Rows {
+        ALIVE("where: status <> 'returned', time: booked_at"),
+        SUPERSEDED("deletes: supersede, where: superseded or status = 'settled', time: booked_at"),
+        CHANGES("over: changes, where: op <> 'u' or before.status <> status");
+
+        private final String yaml;
+
+        Rows(String yaml) {
+            this.yaml = yaml;
+        }
+    }
+
+    enum Span {
+        ALL("zone: UTC"),
+        SLIDING("sliding: 6h"),
+        TODAY("tumbling: 1d, zone: Europe/Berlin, grace: 30m"),
+        THIS_MONTH("tumbling: 1mo, zone: Europe/Berlin, grace: 30m"),
+        REVISED_DAY("tumbling: 1d, zone: Europe/Berlin, grace: 30m, read: closed, late: revise"),
+        FROZEN_DAY("tumbling: 1d, zone: Europe/Berlin, grace: 30m, read: closed, late: freeze");
+
+        private final String yaml;
+
+        Span(String yaml) {
+            this.yaml = yaml;
+        }
+    }
+
+    private record Item(@Nullable Instant time, long position, long id, @Nullable BigDecimal amount, @Nullable String counterparty) {}
+
+    static List<Spec> all() {
+        return Stream.of(Rows.values()).flatMap(rows -> Stream.of(Span.values()).flatMap(span -> AGGREGATES.stream().map(aggregate -> new Spec(aggregate, rows, span)))).toList();
+    }
+
+    String name() {
+        return Words.lower(rows + "_" + span + "_" + aggregate.replaceAll("\\W+", "_"));
+    }
+
+    boolean isAdditive() {
+        return aggregate.matches("(count|sum|avg)\\([^ ]+\\)");
+    }
+
+    String yaml() {
+        return "  %s: {value: '%s', %s, %s}\n".formatted(name(), aggregate, rows.yaml, span.yaml);
+    }
+
+    /**
+     * @param stored the keys whose records have arrived
+     * @param storedAtClosing those that had when the windows closed
+     */
+    @Nullable BigDecimal value(Ledger ledger, long account, Instant asOf, LongPredicate stored, LongPredicate storedAtClosing) {
+        LocalDate closedDay = LocalDate.ofInstant(asOf.minus(GRACE), ZONE).minusDays(1);
+        LocalDate today = LocalDate.ofInstant(asOf, ZONE);
+        Instant justAfter = asOf.plusNanos(1000);
+        return switch (span) {
+            case ALL -> aggregate(items(ledger, account, asOf, stored));
+            case SLIDING -> within(items(ledger, account, asOf, stored), justAfter.minus(SLIDE), justAfter);
+            case TODAY -> within(items(ledger, account, asOf, stored), start(today), justAfter);
+            case THIS_MONTH -> within(items(ledger, account, asOf, stored), start(today.withDayOfMonth(1)), justAfter);
+            case REVISED_DAY -> day(ledger, account, closedDay, asOf, stored);
+            case FROZEN_DAY -> day(ledger, account, closedDay, closes(closedDay), storedAtClosing);
+        };
+    }
+
+    @Nullable BigDecimal day(Ledger ledger, long account, LocalDate day, Instant asOf, LongPredicate stored) {
+        return within(items(ledger, account, asOf, stored), start(day), start(day.plusDays(1)));
+    }
+
+    static Instant start(LocalDate day) {
+        return day.atStartOfDay(ZONE).toInstant();
+    }
+
+    static Instant closes(LocalDate day) {
+        return start(day.plusDays(1)).plus(GRACE);
+    }
+
+    private List<Item> items(Ledger ledger, long account, Instant asOf, LongPredicate stored) {
+        List<Commit> past = ledger.commits.stream().filter(commit -> !commit.at().isAfter(asOf)).toList();
+        List<Item> items = new ArrayList<>();
+        if (rows == Rows.CHANGES) {
+            for (Edit edit : past.stream().flatMap(commit -> commit.edits().stream()).toList()) {
+                Payment after = edit.after();
+                if ((after == null ? edit.before() : after).account() == account && (edit.before() == null || after == null || !edit.before().status().equals(after.status()))) {
+                    items.add(new Item(edit.at(), edit.position(), edit.id(), after == null ? null : after.amount(), after == null ? null : after.counterparty()));
+                }
+            }
+        } else if (!past.isEmpty()) {
+            Commit state = past.get(past.size() - 1);
+            Stream.concat(state.alive().stream().filter(row -> rows == Rows.ALIVE ? !row.status().equals("returned") : row.status().equals("settled")),
+                            rows == Rows.ALIVE ? Stream.empty() : state.deleted().stream())
+                    .filter(row -> row.account() == account).forEach(row -> items.add(new Item(row.bookedAt(), 0, row.id(), row.amount(), row.counterparty())));
+        }
+        return items.stream().filter(item -> stored.test(item.id)).toList();
+    }
+
+    private @Nullable BigDecimal within(List<Item> items, Instant from, Instant until) {
+        return aggregate(items.stream().filter(item -> item.time != null && !item.time.isBefore(from) && item.time.isBefore(until)).toList());
+    }
+
+    private @Nullable BigDecimal aggregate(List<Item> items) {
+        List<BigDecimal> amounts = items.stream().map(Item::amount).filter(Objects::nonNull).sorted().toList();
+        List<BigDecimal> inTime = items.stream().filter(item -> item.time != null && item.amount != null)
+                .sorted(Comparator.comparing(Item::time).thenComparingLong(Item::position).thenComparingLong(Item::id)).map(Item::amount).toList();
+        List<String> counterparties = items.stream().map(Item::counterparty).filter(Objects::nonNull).toList();
+        BigDecimal sum = amounts.stream().reduce(BigDecimal.ZERO, BigDecimal::add);
+        int n = amounts.size();
+        BigDecimal mean = n == 0 ? null : sum.divide(BigDecimal.valueOf(n), MathContext.DECIMAL128);
+        return switch (aggregate) {
+            case "count(*)" -> BigDecimal.valueOf(items.size());
+            case "count(counterparty)" -> BigDecimal.valueOf(counterparties.size());
+            case "count(distinct counterparty)" -> BigDecimal.valueOf(Set.copyOf(counterparties).size());
+            case "sum(amount)" -> sum;
+            case "avg(amount)" -> mean;
+            case "min(amount)" -> n == 0 ? null : amounts.get(0);
+            case "max(amount)" -> n == 0 ? null : amounts.get(n - 1);
+            case "first(amount)" -> inTime.isEmpty() ? null : inTime.get(0);
+            case "last(amount)" -> inTime.isEmpty() ? null : inTime.get(inTime.size() - 1);
+            case "stddev(amount)" -> n < 2 ? null : amounts.stream().map(amount -> amount.subtract(mean).pow(2)).reduce(BigDecimal.ZERO, BigDecimal::add)
+                    .divide(BigDecimal.valueOf(n - 1), MathContext.DECIMAL128).sqrt(MathContext.DECIMAL128);
+            default -> n == 0 ? null : percentile(amounts);
+        };
+    }
+
+    private static BigDecimal percentile(List<BigDecimal> sorted) {
+        int tenths = 3 * (sorted.size() - 1);
+        BigDecimal below = sorted.get(tenths / 10);
+        return tenths % 10 == 0 ? below : below.add(sorted.get(tenths / 10 + 1).subtract(below).multiply(BigDecimal.valueOf(tenths % 10, 1)));
+    }
+
+    /** Averages and deviations do not end, and PostgreSQL keeps at least sixteen digits of them. All else is exact. */
+    boolean agrees(@Nullable BigDecimal expected, Answer found) {
+        if (expected == null || found.isNull()) {
+            return expected == null && found.isNull();
+        }
+        BigDecimal error = expected.subtract(new BigDecimal(found.text())).abs();
+        return aggregate.matches("(avg|stddev).*") ? error.compareTo(new BigDecimal("1e-9")) < 0 : error.signum() == 0;
+    }
+}

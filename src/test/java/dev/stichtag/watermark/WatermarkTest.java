@@ -1,0 +1,164 @@
+package dev.stichtag.watermark;
+
+import dev.stichtag.client.Answer;
+import java.util.concurrent.ConcurrentHashMap;
+import dev.stichtag.change.Coordinates;
+import dev.stichtag.harness.Event;
+import dev.stichtag.change.InputRecord;
+import java.time.Instant;
+import dev.stichtag.change.Json;
+import dev.stichtag.ingest.Lanes;
+import java.util.List;
+import java.util.Map;
+import dev.stichtag.change.Micros;
+import java.nio.file.Path;
+import dev.stichtag.harness.ProjectFolder;
+import java.util.Set;
+import dev.stichtag.project.Source;
+import java.nio.charset.StandardCharsets;
+import dev.stichtag.harness.Stores;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import dev.stichtag.harness.TestPod;
+import java.util.TreeMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import static dev.stichtag.harness.Event.at;
+import static dev.stichtag.harness.Event.customer;
+import static dev.stichtag.harness.Event.marker;
+import static dev.stichtag.harness.Event.payment;
+
+class WatermarkTest {
+    private static final Partition BUSY = new Partition("bank.public.payments", 0);
+    private static final Partition OTHER = new Partition("bank.public.payments", 1);
+
+    private final Map<Partition, Log.Range> kafka = new ConcurrentHashMap<>();
+    private final Set<Partition> onlyControlRecords = ConcurrentHashMap.newKeySet();
+
+    /** The offsets that a broker would tell. {@code KafkaIT} asks a real one. */
+    private final Log log = new Log() {
+        @Override
+        public Map<Partition, Range> ranges(Source source) {
+            return Map.copyOf(kafka);
+        }
+
+        @Override
+        public boolean isEmpty(Partition partition, Range range) {
+            return onlyControlRecords.contains(partition);
+        }
+    };
+
+    @TempDir
+    Path folder;
+
+    private static Answer source(TestPod pod) {
+        return pod.status().get("sources").items().get(0);
+    }
+
+    private static void consume(TestPod pod, Partition partition, long offset, Event event) {
+        pod.pod().offsets().claim(List.of(partition));
+        try (Lanes lanes = new Lanes(pod.pod().writer(), pod.pod().offsets(), fenced -> {})) {
+            lanes.submit(List.of(new InputRecord(new Coordinates(partition.topic(), partition.number(), offset), null, Map.of(), null,
+                    Json.write(event.envelope()).getBytes(StandardCharsets.UTF_8)))).await().indefinitely();
+        }
+    }
+
+    private static void awaitWatermark(TestPod pod, Instant expected) {
+        await().untilAsserted(() -> assertThat(source(pod).get("watermark").text()).isEqualTo(expected.toString()));
+    }
+
+    @Test
+    void idlePartitionLetsItMoveASlowOneHoldsItAndACommitOf2099IsIgnored() {
+        kafka.putAll(Map.of(BUSY, new Log.Range(0, 1), OTHER, new Log.Range(0, 0)));
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.create(), log)) {
+            consume(pod, BUSY, 0, payment("c", 10, 1, 1, "1.00", "settled"));
+            awaitWatermark(pod, at(9));
+
+            kafka.putAll(Map.of(BUSY, new Log.Range(0, 2), OTHER, new Log.Range(0, 1)));
+            consume(pod, BUSY, 1, payment("c", 30, 2, 1, "1.00", "settled"));
+            await().untilAsserted(() -> assertThat(source(pod).get("holding").text()).isEqualTo("bank.public.payments partition 1 is stored up to offset 0 of 1"));
+            assertThat(source(pod).get("watermark").text()).isEqualTo(at(9).toString());
+
+            consume(pod, OTHER, 0, payment("c", 20, 3, 1, "1.00", "settled").committed(Instant.parse("2099-01-01T00:00:00Z")));
+            awaitWatermark(pod, at(29));
+            assertThat(source(pod).get("newest_commit").text()).isEqualTo(at(30).toString());
+        }
+    }
+
+    @Test
+    void ignoredTableMovesItAndSoDoesAPartitionThatEndsInKafkasOwnMarkers() {
+        Partition audit = new Partition("bank.public.audit", 0);
+        kafka.put(audit, new Log.Range(0, 2));
+        onlyControlRecords.add(audit);
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.create(), log)) {
+            consume(pod, audit, 0, Event.of("audit", "c", 50, 1, Map.of("id", 1L)));
+
+            awaitWatermark(pod, at(49));
+        }
+    }
+
+    @Test
+    void snapshotRowsAndHeartbeatsDoNotMoveIt() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).source("watermark: {pushed_in_order: true, settle: 0s}"))) {
+            pod.push(payment("c", 5, 1, 1, "1.00", "settled"), payment("r", 50, 2, 1, "1.00", "settled"),
+                    "{\"topic\":\"__debezium-heartbeat.bank\",\"payload\":{\"ts_ms\":" + at(90).toEpochMilli() + "}}");
+
+            awaitWatermark(pod, at(5));
+        }
+    }
+
+    @Test
+    void waitsForTheCountsOfATransactionAndNeverMovesBack() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            pod.push(marker("BEGIN", 5, at(5), Map.of()), payment("c", 5, 1, 1, "-3.00", "settled"));
+            assertThat(pod.vouch(at(10)).holding()).endsWith("has no END marker yet");
+
+            pod.push(marker("END", 5, at(5), Map.of("payments", 2, "audit", 9)), payment("c", 5, 1, 1, "-3.00", "settled"));
+            assertThat(pod.vouch(at(10)).holding()).startsWith("transaction 5 ").contains("fewer changes");
+            assertThat(pod.value("account", 1, "payments", "watermark")).isEqualTo("0");
+
+            pod.push(payment("c", 5, 2, 1, "3.00", "settled"));
+            awaitWatermark(pod, at(10));
+            assertThat(pod.value("account", 1, "payments", "watermark")).isEqualTo("2");
+            assertThat(pod.vouch(at(2)).watermarkMicros()).isEqualTo(Micros.of(at(10)));
+        }
+    }
+
+    @Test
+    void operatorCanPassATransactionThatWillNeverBeWhole() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            pod.push(marker("END", 5, at(5), Map.of("payments", 1)));
+
+            assertThat(pod.pod().watermarks().vouch(pod.pod().project().source("bank"), Micros.of(at(10)), "lost in the outage").watermarkMicros()).isEqualTo(Micros.of(at(10)));
+            assertThat(pod.vouch(at(20)).watermarkMicros()).isEqualTo(Micros.of(at(20)));
+        }
+    }
+
+    @Test
+    void brokenTableHoldsItsOwnWatermarkAndARuleDoesNot() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            pod.push(payment("c", 5, 1, 1, "1.00", "settled").without("memo"), customer("c", 6, 1, "unheard of"), marker("END", 6, at(6), Map.of("customers", 1)));
+            pod.vouch(at(10));
+
+            assertThat(pod.features("account", 1, null).get("watermark").text()).isEqualTo(at(5).minusNanos(1000).toString());
+            assertThat(pod.features("customer", 1, null).get("watermark").text()).isEqualTo(at(10).toString());
+            assertThat(TestPod.caveats(pod.features("account", 9, at(5)))).contains("ahead_of_watermark", "quarantined_changes");
+            assertThat(TestPod.caveats(pod.features("customer", 9, at(10)))).doesNotContain("ahead_of_watermark", "quarantined_changes");
+        }
+    }
+
+    @Test
+    void podThatLostItsPartitionCannotMoveItsOffset() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            Offsets former = new Offsets(pod.pod().store());
+            former.claim(List.of(BUSY));
+            consume(pod, BUSY, 3, payment("c", 1, 1, 1, "1.00", "settled"));
+
+            Set<Partition> fenced = pod.pod().store().batch(batch -> former.advance(batch, new TreeMap<>(Map.of(BUSY, 99L))));
+
+            assertThat(fenced).containsExactly(BUSY);
+            assertThat(former.stored()).containsEntry(BUSY, 4L);
+        }
+    }
+}

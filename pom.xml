@@ -34,6 +34,8 @@
     <demo.kafka.version>4.1.2</demo.kafka.version>
     <demo.debezium.version>3.7.1.Final</demo.debezium.version>
 
+    <test.apicurio.version>2.6.13.Final</test.apicurio.version>
+
     <dist.directory>${project.build.directory}/dist</dist.directory>
     <dist.skip>false</dist.skip>
   </properties>
@@ -302,6 +304,77 @@
             <version>1.7.36</version>
           </dependency>
         </dependencies>
+      </plugin>
+
+      <!-- Apicurio's Avro converter, for the Kafka Connect worker of the integration tests. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <id>test-converters</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${dist.skip}</skip>
+              <outputDirectory>${project.build.directory}/test-converters</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-utils-converter</artifactId>
+                  <version>${test.apicurio.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-serdes-avro-serde</artifactId>
+                  <version>${test.apicurio.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-serde-common</artifactId>
+                  <version>${test.apicurio.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-schema-resolver</artifactId>
+                  <version>${test.apicurio.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-client</artifactId>
+                  <version>${test.apicurio.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-registry-common</artifactId>
+                  <version>${test.apicurio.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-common-rest-client-common</artifactId>
+                  <version>0.1.18.Final</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.apicurio</groupId>
+                  <artifactId>apicurio-common-rest-client-jdk</artifactId>
+                  <version>0.1.18.Final</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.avro</groupId>
+                  <artifactId>avro</artifactId>
+                  <version>1.12.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>commons-io</groupId>
+                  <artifactId>commons-io</artifactId>
+                  <version>2.16.1</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
 
       <plugin>

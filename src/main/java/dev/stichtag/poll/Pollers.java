@@ -1,16 +1,23 @@
 package dev.stichtag.poll;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.change.Fields;
 import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.ingest.Writer;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Polls the sources that ask for it. */
 public final class Pollers implements AutoCloseable {
+    private final Map<String, PolledSource> sources = new HashMap<>();
 
     public Pollers(
             io.vertx.core.Vertx vertx,
@@ -19,18 +26,34 @@ public final class Pollers implements AutoCloseable {
             StoredCatalog catalog,
             Writer writer,
             Watermarks watermarks,
-            MeterRegistry meters) {}
+            MeterRegistry meters) {
+        for (Source source : project.sources().values()) {
+            if (source.polling() != null) {
+                List<PolledTable> tables = catalog.tablesOf(source.name()).stream()
+                        .map(table ->
+                                new PolledTable(store, writer, source, table, hasSecretKey(project, table), meters))
+                        .toList();
+                sources.put(source.name(), new PolledSource(vertx, store, source, tables, watermarks, meters));
+            }
+        }
+    }
+
+    private static boolean hasSecretKey(Project project, StoredTable table) {
+        return project.tableOptions().containsKey(table.name());
+    }
 
     /** Called again and again on the source's own thread, with its pause between. Returns whether more is waiting. */
     public boolean poll(Source source) {
-        return false;
+        return requireNonNull(sources.get(source.name())).poll();
     }
 
-    /** For the status of a polled source. */
+    /** For the status of a polled source. Every pod gives the same. */
     public Fields status(Source source) {
-        return new Fields();
+        return requireNonNull(sources.get(source.name())).status();
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        sources.values().forEach(PolledSource::close);
+    }
 }

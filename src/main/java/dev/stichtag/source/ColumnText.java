@@ -7,7 +7,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one column is read. Values cross the wire as text or bytes, so that no driver rounds or shifts them.
+ * How one column is read. Values cross the wire as text, bytes or binary floats, so that no driver rounds or shifts them.
  *
  * @param respell from the text that {@code sql} yields, with bytes as base64, to what {@link Values#parse} reads
  */

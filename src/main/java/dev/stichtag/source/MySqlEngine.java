@@ -135,8 +135,8 @@ final class MySqlEngine implements Engine {
         return switch (type.kind()) {
             case BYTES -> ColumnText.of(column);
             case BITS -> ColumnText.of(asText("LPAD(BIN(" + column + " + 0), " + type.size() + ", '0')"));
-            // A float prints six digits, and all of them once it is a double.
-            case FLOAT -> ColumnText.of(asText(column + " * 1e0"));
+            // As text, MySQL drops digits. The binary protocol has them all.
+            case FLOAT -> ColumnText.of(column);
             case BOOLEAN, INTEGER -> ColumnText.of(asText(column + " + 0"));
             case DATE, TIMESTAMP, INSTANT -> new ColumnText(asText(column), text -> moment(field, text));
             // The binary log's reader writes no spaces.
@@ -171,21 +171,21 @@ final class MySqlEngine implements Engine {
         }
         return switch (field.columnType().kind()) {
             case BYTES -> asText("HEX(" + column + ")");
-            case FLOAT -> asText(column + " * 1e0");
+            case FLOAT -> column + " * 1e0";
             default -> asText(column);
         };
     }
 
-    /** A number compared with text would pass through a double. */
+    /** A number compared with text would pass through a double, and a parameter cast to UNSIGNED stops at 2^63. */
     @Override
     public String keyValue(Field field, String parameter) {
         ColumnType type = field.columnType();
-        if (sortsByNumber(field)) {
-            return "CAST(" + parameter + " AS UNSIGNED)";
+        if (sortsByNumber(field) || type.kind() == ColumnType.Kind.INTEGER) {
+            return "CAST(" + parameter + " AS DECIMAL(20, 0))";
         }
         return switch (type.kind()) {
             case BYTES -> "UNHEX(" + parameter + ")";
-            case INTEGER -> "CAST(" + parameter + (field.type().contains("unsigned") ? " AS UNSIGNED)" : " AS SIGNED)");
+
             case DECIMAL -> "CAST(" + parameter + " AS DECIMAL(65, " + type.scale() + "))";
             case DATE, TIMESTAMP, INSTANT -> "CAST(" + parameter + " AS DATETIME(6))";
             case TIME -> "CAST(" + parameter + " AS TIME(6))";

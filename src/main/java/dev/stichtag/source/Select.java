@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -71,10 +72,16 @@ final class Select {
                 .map(field -> also(engine.keyText(field, column(alias, field))))
                 .toList();
         return row -> {
-            List<String> place = positions.stream().map(row::getString).toList();
+            List<String> place = positions.stream()
+                    .map(position -> Objects.toString(row.getValue(position), null))
+                    .toList();
             if (place.contains(null)) {
                 throw new SourceFailure("A row of " + table.physicalName()
                         + " has a null in its key, so the table cannot be read in pages");
+            }
+            if (place.equals(after)) {
+                throw new SourceFailure("The key of " + table.physicalName()
+                        + " does not compare as it sorts, so the table cannot be read in pages");
             }
             return place;
         };

@@ -3,6 +3,7 @@ package dev.stichtag.source;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.WireSettings;
+import dev.stichtag.contract.Contract;
 import dev.stichtag.store.DatabaseUrl;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxException;
@@ -71,6 +72,13 @@ public final class SourceDatabase implements AutoCloseable {
             link.close();
             throw e;
         }
+    }
+
+    /** The contract's table in the shape that it has now, for reading outside a snapshot. */
+    public SourceTable table(Contract contract) {
+        TableShape shape =
+                read(link -> Shapes.require(engine, link, contract.heading().physicalName()));
+        return new SourceTable(this, engine, wire, shape, contract);
     }
 
     public long clockMicros() {

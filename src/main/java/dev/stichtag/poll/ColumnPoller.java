@@ -1,0 +1,106 @@
+package dev.stichtag.poll;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Micros;
+import dev.stichtag.feature.Reading;
+import dev.stichtag.poll.Cursor.Phase;
+import dev.stichtag.project.Polling;
+import dev.stichtag.source.Page;
+import dev.stichtag.source.SourceDatabase;
+import dev.stichtag.source.SourceFailure;
+import dev.stichtag.source.SourceTable;
+import dev.stichtag.source.TableShape.Field;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds changed rows by a column such as {@code updated_at}.
+ *
+ * <p>The mark is the column's newest value, and not the clock, so a lagging replica or a column in an unexpected zone
+ * loses nothing. It is never after the clock, so neither does a row dated in the future.
+ */
+final class ColumnPoller implements Poller {
+    private final SourceDatabase database;
+    private final SourceTable table;
+    private final Polling settings;
+    private final Field column;
+
+    ColumnPoller(SourceDatabase database, SourceTable table, Polling settings, String columnName) {
+        this.database = database;
+        this.table = table;
+        this.settings = settings;
+        column = table.shape().require(columnName);
+        ColumnType.Kind kind = column.columnType().kind();
+        if (kind != ColumnType.Kind.TIMESTAMP && kind != ColumnType.Kind.INSTANT) {
+            throw new SourceFailure("The column " + name() + " is of type " + column.type()
+                    + ", and polling needs a date with a time. Name another under poll.columns");
+        }
+    }
+
+    @Override
+    public Reading read(Cursor stored) {
+        Cursor cursor = stored.pass() == null ? begin(stored) : stored;
+        Cursor.Pass pass = cursor.underWay();
+        Page page = pass.phase() == Phase.CHANGES
+                ? table.changed(
+                        column,
+                        from(requireNonNull(cursor.passed()), settings.overlap()),
+                        pass.place(),
+                        settings.pageRows())
+                : table.all(pass.place(), settings.pageRows());
+        return new Reading(page, cursor.at(page.next()));
+    }
+
+    private Cursor begin(Cursor cursor) {
+        long nowMicros = database.clockMicros();
+        ZoneId zone = column.columnType().kind() == ColumnType.Kind.INSTANT ? ZoneOffset.UTC : settings.zone();
+        LocalDateTime newest = table.newest(column, LocalDateTime.ofInstant(Micros.instant(nowMicros), zone));
+        return cursor.begin(
+                cursor.passed() == null ? Phase.ALL_ROWS : Phase.CHANGES,
+                nowMicros,
+                newest == null ? null : Micros.of(newest.toInstant(ZoneOffset.UTC)));
+    }
+
+    /**
+     * The earliest value, included, that the pass before may have missed. Once a pass has started a whole overlap after
+     * the mark was found, all rows up to the mark were committed and read, so a quiet table is not read again and again.
+     */
+    static @Nullable LocalDateTime from(Cursor.Passed passed, Duration overlap) {
+        Long mark = passed.mark();
+        if (mark == null) {
+            return null;
+        }
+        boolean settled = passed.startMicros() - passed.markFoundMicros() > Micros.of(overlap);
+        return LocalDateTime.ofInstant(Micros.instant(settled ? mark + 1 : mark - Micros.of(overlap)), ZoneOffset.UTC);
+    }
+
+    @Override
+    public List<String> warnings() {
+        List<String> warnings = new ArrayList<>();
+        if (!table.shape().indexedColumns().contains(column.name())) {
+            warnings.add("No index starts with " + name() + ", so every page reads the whole table. Create one on ("
+                    + Stream.concat(Stream.of(column), table.key().stream())
+                            .map(Field::name)
+                            .distinct()
+                            .collect(Collectors.joining(", "))
+                    + ")");
+        }
+        if (column.nullable()) {
+            warnings.add(name() + " may be null, and only the first pass finds such a row. Make it NOT NULL");
+        }
+        return warnings;
+    }
+
+    private String name() {
+        return table.shape().physicalName() + "." + column.name();
+    }
+}

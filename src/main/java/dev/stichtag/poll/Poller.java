@@ -1,0 +1,17 @@
+package dev.stichtag.poll;
+
+import dev.stichtag.source.Page;
+import java.util.List;
+
+/** A way to find a table's changed rows. An instance knows the table's shape, and serves one pass at most. */
+sealed interface Poller permits ColumnPoller, TrackingPoller {
+
+    /** A page, and the cursor to store with it. */
+    record Reading(Page page, Cursor cursor) {}
+
+    /** Reads the next page of the pass under way, or the first of a new one. */
+    Reading read(Cursor cursor);
+
+    /** What about the table makes polling slow or incomplete. */
+    List<String> warnings();
+}

@@ -48,6 +48,7 @@ final class Rules {
         required = property.get("required").flag(false)
                 || property.get("primaryKey").flag(false);
         Yaml options = property.get("logicalTypeOptions");
+        options.requireValues(OPTIONS);
         options.entries().forEach(option -> option(option, options));
         noteUnenforced(
                 property.get("quality").items().stream()

@@ -61,8 +61,7 @@ public final class Releases {
     }
 
     private int release(List<QuarantineReader.Waiting> page, String reason) {
-        List<Judged> judged =
-                writer.judge(page.stream().map(Releases::resent).toList());
+        List<Judged> judged = writer.judge(page.stream().map(Releases::resent).toList());
         List<Integer> moving = IntStream.range(0, page.size())
                 .filter(i -> moves(page.get(i), judged.get(i)))
                 .boxed()

@@ -40,6 +40,7 @@ final class Views {
                             "The view has " + entries.size() + " features",
                             "Give it 1 to " + MAX_FEATURES + " under 'features:', each with a 'value'.");
         }
+        file.requireValues(FeatureReader.SHARED_KEYS);
         String tableName = file.get("table").required("payments");
         Table table = tableName == null ? null : Spelling.lookUp(tables, tableName);
         if (table == null) {
@@ -55,6 +56,11 @@ final class Views {
         Map<String, Feature> features = new LinkedHashMap<>();
         for (Yaml entry : entries) {
             int before = mistakes.count();
+            if (entry.isMapping()) {
+                entry.requireValues(
+                        Stream.concat(FeatureReader.SHARED_KEYS.stream(), Stream.of("sliding", "tumbling", "read"))
+                                .toList());
+            }
             Feature feature = new FeatureReader(entry, file, table.contract())
                     .read(entry, entity.isEmpty() || View.isKey(table, entity));
             if (feature != null && mistakes.count() == before) {

@@ -8,6 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
@@ -31,6 +33,9 @@ import org.yaml.snakeyaml.resolver.Resolver;
 public final class Yaml {
     public static final int MAX_FILE_BYTES = 4 << 20;
 
+    /** Text copied from a web page has them for spaces. Between quotes, one is data. */
+    private static final Pattern NO_BREAK_SPACE = Pattern.compile("('[^'\\n]*+'|\"[^\"\\n]*+\")|\\xa0");
+
     private final @Nullable Node node;
     private final String name;
     private final Place place;
@@ -51,6 +56,11 @@ public final class Yaml {
         try {
             // JSON is YAML, except that it may be indented with tabs.
             String yaml = text.stripLeading().startsWith("{") ? text.replace('\t', ' ') : text;
+            if (yaml.indexOf('\u00a0') >= 0) {
+                yaml = NO_BREAK_SPACE
+                        .matcher(yaml)
+                        .replaceAll(found -> found.group(1) == null ? " " : Matcher.quoteReplacement(found.group()));
+            }
             Node root = new Composer(new ParserImpl(new StreamReader(yaml), options), new Resolver(), options)
                     .getSingleNode();
             if (root instanceof MappingNode) {
@@ -66,7 +76,9 @@ public final class Yaml {
             mistakes.add(
                     new Place(file, mark == null ? 1 : mark.getLine() + 1),
                     "This is not valid YAML: " + Words.printable(String.valueOf(e.getProblem())),
-                    "Indent with spaces, and put quotes around text that holds ': ' or ' #', or starts with a quote or bracket.");
+                    text.stripLeading().startsWith("```")
+                            ? "Remove the lines with ``` that were copied along."
+                            : "Indent with spaces, and put quotes around text that holds ': ' or ' #', or starts with a quote or bracket.");
         } catch (YAMLException e) {
             mistakes.add(
                     new Place(file, 1),
@@ -170,6 +182,15 @@ public final class Yaml {
             }
         }
         return this;
+    }
+
+    /** Rejects these keys where they stand without a value, which would silently mean their default. */
+    public void requireValues(List<String> keys) {
+        for (Yaml entry : entries()) {
+            if (!entry.isPresent() && keys.stream().anyMatch(entry.name::equalsIgnoreCase)) {
+                entry.reject(Refusal.quote(entry.name) + " has no value", "Give it one, or remove the key.");
+            }
+        }
     }
 
     public @Nullable String text() {

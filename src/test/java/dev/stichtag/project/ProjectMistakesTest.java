@@ -114,8 +114,10 @@ class ProjectMistakesTest {
             time: booked_at | time: memo | 8 | cannot place a row in time. Use one of: booked_at.
             time: booked_at | description: none | 9 | Add 'time:'
             sliding: 24h | slidng: 24h | 9 | Did you mean 'sliding'?
-            sliding: 24h | sliding: 24 | 9 | 24
+            sliding: 24h | sliding: 24 | 9 | 24h
             sliding: 24h | sliding: 24h¶    tumbling: 1d | 9 | Keep either 'sliding' or 'tumbling'.
+            sliding: 24h | sliding: | 9 | 'sliding' has no value. Give it one
+            grace: 5m | where: | 3 | 'where' has no value
             tumbling: 1d | tumbling: 7h | 13 | do not fit a calendar
             Europe/Berlin | Europe/Berln | 14 | Did you mean 'Europe/Berlin'?
             before.status = 'settled' | op = 'update' | 18 | 'u' for an update
@@ -180,6 +182,15 @@ class ProjectMistakesTest {
             assertThat(project.load().catalog().table("payments").contract().fingerprint())
                     .isEqualTo(fingerprint);
         }
+    }
+
+    @Test
+    void noBreakSpacesOfAWebPageAreSpacesExceptBetweenQuotes() {
+        project.view("pasted", "table:~payments\nentity:~id\nfeatures:\n~~paid:~memo~=~'a~b'".replace('~', '\u00a0'));
+
+        Feature paid = project.load().catalog().views().get("pasted").features().get("paid");
+
+        assertThat(paid.value().argument().sql()).contains("'a\u00a0b'");
     }
 
     @Test

@@ -50,7 +50,7 @@ final class PolledTable {
     private @Nullable Poller poller;
     private long ownStep = -1;
 
-    /** @param secretKey whether the key is stored only as a hash, so that a place in the table must not be stored at all */
+    /** @param secretKey whether the key may be stored only as a hash, so that a place in the table must not be stored */
     PolledTable(Store store, Writer writer, Source source, StoredTable table, boolean secretKey, MeterRegistry meters) {
         this.secretKey = secretKey;
         this.store = store;

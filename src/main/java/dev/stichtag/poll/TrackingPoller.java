@@ -30,7 +30,7 @@ final class TrackingPoller implements Poller {
     private final @Nullable DeletedRows deleted;
     private final int pageRows;
 
-    /** @param deleted null if the stored keys are hashes, which the source cannot look up */
+    /** @param deleted null if the stored keys may be hashes, which the source cannot look up */
     TrackingPoller(SourceDatabase database, SourceTable table, @Nullable DeletedRows deleted, int pageRows) {
         this.database = database;
         this.table = table;
@@ -101,6 +101,6 @@ final class TrackingPoller implements Poller {
         return deleted != null
                 ? List.of()
                 : List.of("The key of " + table.shape().physicalName()
-                        + " is hashed, so deletes that Change Tracking has cleaned up cannot be found");
+                        + " may be hashed, so deletes that Change Tracking has cleaned up cannot be found");
     }
 }

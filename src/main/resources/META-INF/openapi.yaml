@@ -307,6 +307,42 @@ paths:
       responses:
         "200": {description: "{discarded}"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/reconciliations:
+    post:
+      summary: Start a run. It goes on in the background.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {source: {type: string}, dry_run: {type: boolean}, force: {type: boolean}}}
+      responses:
+        "202": {description: "The run, with its address in Location."}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      summary: The runs, newest first.
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{reconciliations, next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reconciliations/{id}:
+    get:
+      summary: One run. Its state is running, succeeded, needs_force or failed.
+      parameters:
+        - $ref: "#/components/parameters/id"
+      responses:
+        "200": {description: "{id, source, state, phase, done, problem, snapshot_time, row_differences, feature_differences, derived_faults, repaired_rows, tables, not_checked}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/reconciliations/{id}/differences:
+    get:
+      summary: What a run found.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{differences: [{kind, fault, stream_value, batch_value, …}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     view: {name: view, in: path, required: true, schema: {type: string}}

@@ -53,4 +53,9 @@ public record Change(
         }
         return true;
     }
+
+    /** Bare values, for reading them in a contract's shape. */
+    public static Change ofValues(Map<String, @Nullable String> values) {
+        return new Change("", Op.READ, Origin.SNAPSHOT, null, 0, 0, null, null, values, Set.of());
+    }
 }

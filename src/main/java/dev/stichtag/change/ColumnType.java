@@ -1,7 +1,5 @@
 package dev.stichtag.change;
 
-import java.util.UUID;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.stream.Collectors;

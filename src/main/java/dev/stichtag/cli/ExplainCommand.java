@@ -144,7 +144,11 @@ final class ExplainCommand implements Runnable {
         return switch (change.get("op").text()) {
                     case "c" -> row + " created";
                     case "u" -> row + " updated";
-                    case "d" -> row + " deleted";
+                    case "d" ->
+                        row
+                                + (change.get("origin").text().equals("log")
+                                        ? " deleted"
+                                        : " found gone by a " + change.get("origin"));
                     case "t" -> row + " truncated";
                     default -> row + " read by a " + change.get("origin");
                 }

@@ -34,6 +34,7 @@ import picocli.CommandLine.Command;
             TrainingSetCommand.class,
             ExplainCommand.class,
             QuarantineCommand.class,
+            ReconcileCommand.class,
             EpochCommand.class,
             ContractCommand.class
         },

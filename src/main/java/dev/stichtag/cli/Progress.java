@@ -2,6 +2,7 @@ package dev.stichtag.cli;
 
 import java.io.PrintWriter;
 import java.util.Locale;
+import java.util.function.Supplier;
 
 /** Shows how far long work has come: one line that is rewritten on a terminal, and a line now and then in a log. */
 final class Progress {
@@ -15,15 +16,19 @@ final class Progress {
     }
 
     void show(String what, long done, long total) {
+        show(() -> String.format(
+                Locale.ROOT, "%s: %,d of %,d (%d%%)", what, done, total, total == 0 ? 100 : 100 * done / total));
+    }
+
+    void show(String what, long done) {
+        show(() -> String.format(Locale.ROOT, "%-50s %,12d", what, done));
+    }
+
+    private void show(Supplier<String> line) {
         if (System.nanoTime() - shownNanos >= (terminal ? 200 : 2000) * 1_000_000L) {
             shownNanos = System.nanoTime();
-            err.printf(
-                    Locale.ROOT,
-                    terminal ? "\r%s: %,d of %,d (%d%%)" : "%s: %,d of %,d (%d%%)%n",
-                    what,
-                    done,
-                    total,
-                    total == 0 ? 100 : 100 * done / total);
+            err.print(terminal ? "\r" + line.get() : line.get() + "\n");
+            err.flush();
             open = terminal;
         }
     }

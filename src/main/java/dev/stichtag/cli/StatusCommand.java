@@ -20,6 +20,12 @@ final class StatusCommand implements Runnable {
             for (Answer source : status.get("sources").items()) {
                 out.println("Source " + source.get("source") + ": " + watermark(source)
                         + unlessEmpty(", polling ", source.get("polling")));
+                Answer run = source.get("reconciliation");
+                out.print(
+                        run.isNull()
+                                ? ""
+                                : "  Last reconciliation: " + run.get("state") + " at " + run.get("ended") + ", "
+                                        + run.get("row_differences") + " row(s) differed\n");
                 for (Answer table : source.get("tables").items()) {
                     out.println("  " + table.get("table") + ", contract " + table.get("contract_version")
                             + (Boolean.TRUE.equals(table.get("broken").value()) ? ": BROKEN, " + watermark(table) : "")

@@ -12,6 +12,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** The HTTP interface of one service. A problem document becomes a {@link Failure}. */
@@ -75,6 +76,17 @@ public final class Client {
         return read(open("/v1/changes", "application/x-ndjson", HttpRequest.BodyPublishers.ofByteArray(lines)));
     }
 
+    /** Starts a reconciliation, and returns it once it has ended. */
+    public Answer reconcile(Fields order, Consumer<Answer> progress) throws InterruptedException {
+        Answer run = post("/v1/reconciliations", order);
+        while (run.get("state").text().equals("running")) {
+            progress.accept(run);
+            Thread.sleep(200);
+            run = get("/v1/reconciliations/" + run.get("id"));
+        }
+        return run;
+    }
+
     /** Posts, and returns the answer's body as it arrives. */
     public InputStream open(String path, String mediaType, HttpRequest.BodyPublisher body) {
         return send(request(path).header("Content-Type", mediaType).POST(body));
@@ -87,7 +99,7 @@ public final class Client {
     private InputStream send(HttpRequest.Builder request) {
         try {
             HttpResponse<InputStream> response = http.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
-            if (response.statusCode() == 200) {
+            if (response.statusCode() / 100 == 2) {
                 return response.body();
             }
             boolean problem =

@@ -15,6 +15,9 @@ public final class Bank implements AutoCloseable {
 
     static final long TOUR_ACCOUNT = 10;
 
+    /** Debezium's default. */
+    private static final String PUBLICATION = "dbz_publication";
+
     private static final int FIRST_BUSY_ACCOUNT = 11;
     private static final int BUSY_ACCOUNTS = 20;
 
@@ -36,6 +39,7 @@ public final class Bank implements AutoCloseable {
                 INSERT INTO payments VALUES
                     (1, 10, 'employer', 1000.00, 'settled', 'salary', now() - interval '3 days'),
                     (2, 10, 'neighbour', 20.00, 'settled', 'dinner', now() - interval '3 days')""");
+        execute("CREATE PUBLICATION " + PUBLICATION + " FOR TABLE customers, accounts, payments");
     }
 
     /** One commit of ordinary business: a new payment, a settlement, a return or a cancellation. */
@@ -71,5 +75,11 @@ public final class Bank implements AutoCloseable {
     @Override
     public void close() throws SQLException {
         connection.close();
+    }
+
+    /** Commits a statement that the connector never hears of, as if its change had been lost on the way. */
+    public Instant executeUnseen(String table, String sql) {
+        return execute("BEGIN; ALTER PUBLICATION " + PUBLICATION + " DROP TABLE " + table + "; " + sql
+                + "; ALTER PUBLICATION " + PUBLICATION + " ADD TABLE " + table + "; COMMIT");
     }
 }

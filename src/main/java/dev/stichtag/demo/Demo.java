@@ -61,7 +61,13 @@ public final class Demo {
         LocalService service = start(() -> LocalService.launch(
                 project,
                 port,
-                Map.of("STICHTAG_STORE_URL", store.url(), "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers()),
+                Map.of(
+                        "BANK_URL",
+                        stack.sourceUrl(),
+                        "STICHTAG_STORE_URL",
+                        store.url(),
+                        "KAFKA_BOOTSTRAP_SERVERS",
+                        stack.bootstrapServers()),
                 folder.resolve("stichtag.log")));
         start(() -> stack.startConnector(Map.of()));
         ScheduledExecutorService business = Executors.newSingleThreadScheduledExecutor();

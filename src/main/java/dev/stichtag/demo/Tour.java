@@ -1,5 +1,6 @@
 package dev.stichtag.demo;
 
+import dev.stichtag.change.Fields;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import java.io.IOException;
@@ -40,6 +41,7 @@ final class Tour {
         deletedPayment();
         lateChange();
         trainingSet(List.of(life.get(0), life.get(1), tiers.get(0), tiers.get(1)));
+        lostChange();
     }
 
     private List<Instant> lifeOfPayment() throws InterruptedException {
@@ -136,6 +138,25 @@ final class Tour {
         }
         out.println("   Today's rows would have given every label the balance " + value(ACCOUNT, "balance")
                 + " and the tier " + value(CUSTOMER, "risk_tier") + ".");
+    }
+
+    private void lostChange() throws InterruptedException {
+        out.println("\n7. A change is lost on its way. Reconciliation finds it, and repairs it.");
+        awaitWatermark(bank.executeUnseen("payments", "UPDATE payments SET amount = 25.00 WHERE id = 2"));
+        out.println("   the source corrects a payment from 20.00 to 25.00, and we still say: balance "
+                + value(ACCOUNT, "balance"));
+        Answer run = client.reconcile(new Fields(), state -> {});
+        out.println("   reconciliation " + run.get("state") + ": " + run.get("row_differences") + " row differs, "
+                + run.get("repaired_rows") + " repaired");
+        client.get("/v1/reconciliations/" + run.get("id") + "/differences").get("differences").items().stream()
+                .filter(difference -> difference.get("feature").text().equals("balance"))
+                .forEach(difference -> out.println("   its log: balance " + difference.get("stream_value")
+                        + " in the stream, " + difference.get("batch_value") + " at the source, because of row "
+                        + difference.get("rows")));
+        List<Answer> steps =
+                client.get(ACCOUNT + "/balance/lineage").get("timeline").items();
+        out.println("   now: balance " + value(ACCOUNT, "balance") + ", and its last step has the origin "
+                + steps.get(steps.size() - 1).get("causes").items().get(0).get("origin"));
     }
 
     private Answer value(String path, String feature) {

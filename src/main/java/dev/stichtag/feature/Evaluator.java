@@ -89,7 +89,14 @@ public final class Evaluator {
                                 .set(
                                         features.indexOf(feature),
                                         TypedFeature.canonical(feature.result(), row.getString(2)));
-                        readings.set(index, new Reading(partial.values(), partial.doubted(), partial.unknown(), true));
+                        readings.set(
+                                index,
+                                new Reading(
+                                        partial.values(),
+                                        partial.doubted(),
+                                        partial.unknown(),
+                                        true,
+                                        partial.repaired()));
                         answered[index] += row.getBoolean(3) ? 1 : 0;
                         if (row.getLong(4) > Rollups.FEW_BEYOND) {
                             report(view, questions.get(index));
@@ -125,7 +132,8 @@ public final class Evaluator {
                 values,
                 Boolean.TRUE.equals(row.getBoolean(ReadSql.DOUBTED)),
                 Boolean.TRUE.equals(row.getBoolean(ReadSql.UNKNOWN)),
-                row.getBoolean(ReadSql.SEEN));
+                row.getBoolean(ReadSql.SEEN),
+                row.getBoolean(ReadSql.REPAIRED));
     }
 
     /** Narrows a failure down to one feature and one entity, by halves. */
@@ -160,5 +168,17 @@ public final class Evaluator {
 
     public static boolean isAboutData(Throwable failure) {
         return failure instanceof BadValue || (failure instanceof Failures.Rejected rejected && rejected.isAboutData());
+    }
+
+    /** Not for the event loop. */
+    public @Nullable String withoutRollups(ServedView view, TypedFeature feature, Question question) {
+        return reading(
+                        List.of(feature),
+                        fromDeltas(store, view, List.of(feature), List.of(question), ReadSql.Mode.FROM_DELTAS)
+                                .await()
+                                .indefinitely()
+                                .get(0))
+                .values()
+                .get(0);
     }
 }

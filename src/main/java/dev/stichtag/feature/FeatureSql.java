@@ -219,4 +219,15 @@ public final class FeatureSql {
     private String zone() {
         return Quoting.literal(feature.zone().getId());
     }
+
+    /** The value, as text, of the plain rows that meet a condition: no deltas, and no rollups. */
+    public String overPlainRows(String condition, long asOfMicros) {
+        Bounds window = window(asOfMicros + "::bigint");
+        return aggregate("(" + condition + " AND "
+                + counts(
+                        window == null
+                                ? null
+                                : new Bounds("(SELECT " + window.from + ")", "(SELECT " + window.until + ")"))
+                + ")");
+    }
 }

@@ -24,7 +24,8 @@ final class ReadSql {
     static final int BUSY = 2;
     static final int UNKNOWN = 3;
     static final int SEEN = 4;
-    static final int FIRST_VALUE = 5;
+    static final int REPAIRED = 5;
+    static final int FIRST_VALUE = 6;
 
     enum Mode {
         /** Leaves out the features that an entity's rollups can answer. */
@@ -81,16 +82,19 @@ final class ReadSql {
             unknown.add(name + ".unknown");
             seen.add(name + ".seen");
         }
+        String repaired = """
+                EXISTS (SELECT FROM repair_mark m WHERE m.grouping_id = %d AND m.entity = q."$who" AND m.at_us <= q."$visible" AND %s OFFSET 0)""".formatted(view.groupingId(), Known.by("m.batch_id", "q.\"$known\"", Question.FLOOR));
         String busy = rollable().isEmpty()
                 ? "false"
                 : "NOT w.\"$rolled\" AND EXISTS (SELECT FROM %s d WHERE d.entity = q.\"$who\" OFFSET %d)"
                         .formatted(Grouping.deltas(view.groupingId()), FEW_DELTAS);
-        return "SELECT %s <= q.\"$visible\", w.\"$rolled\", %s, %s, %s, %s\nFROM %s\n%s\nORDER BY q.\"$n\""
+        return "SELECT %s <= q.\"$visible\", w.\"$rolled\", %s, %s, %s, %s, %s\nFROM %s\n%s\nORDER BY q.\"$n\""
                 .formatted(
                         Doubts.since(Integer.toString(view.groupingId()), "q.\"$who\"", "q.\"$known\"", Question.FLOOR),
                         busy,
                         String.join(" OR ", unknown),
                         String.join(" OR ", seen),
+                        repaired,
                         IntStream.range(0, features.size())
                                 .mapToObj(i -> "v" + i)
                                 .collect(Collectors.joining(", ")),

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param unknown whether a value that the features read is not known
  * @param seen whether the entity has any row or change
  */
-public record Reading(List<@Nullable String> values, boolean doubted, boolean unknown, boolean seen) {
+public record Reading(List<@Nullable String> values, boolean doubted, boolean unknown, boolean seen, boolean repaired) {
 
     public List<Caveat> caveats(Coverage coverage, List<TypedFeature> features, Question question) {
         List<Caveat> caveats = coverage.caveats(
@@ -27,6 +27,9 @@ public record Reading(List<@Nullable String> values, boolean doubted, boolean un
                         .orElseThrow());
         if (doubted) {
             caveats.add(new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));
+        }
+        if (repaired) {
+            caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired a row of this entity"));
         }
         if (unknown) {
             caveats.add(new Caveat(

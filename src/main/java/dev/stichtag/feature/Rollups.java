@@ -1,8 +1,5 @@
 package dev.stichtag.feature;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Groupings;
 import dev.stichtag.project.Quoting;
@@ -11,9 +8,12 @@ import dev.stichtag.store.Failures;
 import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -35,7 +35,8 @@ public final class Rollups {
     /** As {@code latest_us}: the expression fails for some version, and the entity is read from its deltas. */
     private static final long UNUSABLE = Long.MAX_VALUE;
 
-    private static final String MERGE = """
+    /** The spans of some deltas, and as {@code fresh} what they add to the running totals at each instant. */
+    private static final String FRESH = """
             WITH spans AS MATERIALIZED (SELECT * FROM %1$s s),
             fresh AS (
                 SELECT at_us, sum(n) AS n, sum(x) AS x FROM (
@@ -44,6 +45,23 @@ public final class Rollups {
                     WHERE s.counted AND greatest(s.at_us, s.from_us) < s.until_us AND e.at_us < %2$d
                     UNION ALL SELECT at_us, weight * %4$d, 0 FROM spans WHERE unknown) e
                 GROUP BY 1),
+            """;
+
+    /** Whether a rollup holds exactly what its deltas give. */
+    private static final String AGREES = FRESH + """
+            chunks AS (
+                SELECT *, lead(start_us) OVER (ORDER BY start_us) AS next_us,
+                       coalesce(sum(count_within) OVER earlier, 0) = count_before AND coalesce(sum(sum_within) OVER earlier, 0) = sum_before AS carried
+                FROM rollup_chunk WHERE rollup_id = $1 WINDOW earlier AS (ORDER BY start_us ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
+            SELECT NOT EXISTS (
+                       SELECT FROM (SELECT at_us, n, x FROM fresh UNION ALL SELECT u.at_us, -u.n, -u.x FROM chunks, unnest(instants, counts, sums) u (at_us, n, x)) e
+                       GROUP BY at_us HAVING sum(n) <> 0 OR (sum(x) <> 0 AND count(*) FILTER (WHERE x = 'NaN') <> 2))
+                   AND NOT EXISTS (
+                       SELECT FROM chunks WHERE NOT carried OR NOT (
+                           SELECT (sum(n), sum(x)) = (count_within, sum_within) AND min(at_us) >= start_us AND (next_us IS NULL OR max(at_us) < next_us)
+                           FROM unnest(instants, counts, sums) u (at_us, n, x)))""";
+
+    private static final String MERGE = FRESH + """
             housed AS MATERIALIZED (
                 SELECT coalesce((SELECT max(start_us) FROM rollup_chunk WHERE rollup_id = $1 AND start_us <= f.at_us), -%2$d) AS home, f.*
                 FROM fresh f WHERE n <> 0 OR x <> 0),
@@ -116,7 +134,9 @@ public final class Rollups {
                             Quoting.literal(typed.rollupName()),
                             Known.by("s.batch_id", "q.\"$known\"", Question.FLOOR),
                             sql.spans("d.entity = q.\"$who\" AND d.batch_id > r.\"$agreed\""),
-                            UNUSABLE, UNKNOWN_ROW); })
+                            UNUSABLE,
+                            UNKNOWN_ROW);
+                })
                 .collect(Collectors.joining("\nUNION ALL\n"));
     }
 
@@ -126,7 +146,7 @@ public final class Rollups {
         Map<Integer, Groupings.Horizon> horizons = new HashMap<>();
         for (Activity.Entity entity : busy) {
             Set<String> done = new HashSet<>();
-for (ServedView view : definition.views().values()) {
+            for (ServedView view : definition.views().values()) {
                 for (TypedFeature typed :
                         view.groupingId() == entity.groupingId() ? view.features() : List.<TypedFeature>of()) {
                     if (typed.feature().aggregate().isAdditive() && done.add(typed.rollupName())) {
@@ -143,12 +163,7 @@ for (ServedView view : definition.views().values()) {
     }
 
     private void extend(ServedView view, TypedFeature typed, String entity, Groupings.Horizon horizon) {
-        String merge = view.statement(
-                MERGE,
-                List.of(typed),
-                () -> MERGE.formatted(
-                        new FeatureSql(view, typed).spans("d.entity = $2 AND d.batch_id > $3 AND d.batch_id <= $4"),
-                        UNUSABLE, INSTANTS_PER_CHUNK, UNKNOWN_ROW));
+        String merge = statement(MERGE, view, typed);
         try {
             store.batch(batch -> {
                 Row rollup = lock(batch, view, typed, entity);
@@ -174,5 +189,45 @@ for (ServedView view : definition.views().values()) {
         return batch.row("""
                 INSERT INTO rollup (grouping_id, entity, feature) VALUES ($1, $2, $3)
                 ON CONFLICT (grouping_id, entity, feature) DO UPDATE SET latest_us = rollup.latest_us RETURNING id, through_id, latest_us""", view.groupingId(), entity, typed.rollupName());
+    }
+
+    private static String statement(String form, ServedView view, TypedFeature typed) {
+        return view.statement(
+                form,
+                List.of(typed),
+                () -> form.formatted(
+                        new FeatureSql(view, typed).spans("d.entity = $2 AND d.batch_id > $3 AND d.batch_id <= $4"),
+                        UNUSABLE,
+                        INSTANTS_PER_CHUNK,
+                        UNKNOWN_ROW));
+    }
+
+    /** Checks each rollup of a feature against its deltas, at every instant. Returns the entities whose rollup was wrong. */
+    public List<String> audit(ServedView view, TypedFeature typed, boolean rebuild) {
+        List<String> wrong = new ArrayList<>();
+        for (Row each : store.rows(
+                "SELECT entity FROM rollup WHERE grouping_id = $1 AND feature = $2 AND latest_us < $3",
+                view.groupingId(),
+                typed.rollupName(),
+                UNUSABLE)) {
+            String entity = each.getString(0);
+            boolean agrees = store.batch(batch -> {
+                Row rollup = lock(batch, view, typed, entity);
+                if (rollup.getLong(2) == UNUSABLE
+                        || batch.row(statement(AGREES, view, typed), rollup.getLong(0), entity, 0L, rollup.getLong(1))
+                                .getBoolean(0)) {
+                    return true;
+                }
+                batch.rows("DELETE FROM rollup WHERE id = $1 AND $2", rollup.getLong(0), rebuild);
+                return false;
+            });
+            if (!agrees) {
+                wrong.add(entity);
+                if (rebuild) {
+                    extend(view, typed, entity, groupings.horizon(view.table().id()));
+                }
+            }
+        }
+        return wrong;
     }
 }

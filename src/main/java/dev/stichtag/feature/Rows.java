@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Micros;
+import dev.stichtag.change.Origin;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Image;
@@ -40,6 +41,9 @@ public final class Rows {
             if (quarantined) {
                 caveats.add(new Caveat(
                         Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here"));
+            }
+            if (steps.stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
+                caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired a row here"));
             }
             List<String> unknown = steps.stream()
                     .map(Step::after)

@@ -26,7 +26,7 @@ public record TypedFeature(Feature feature, ColumnType argument, ColumnType resu
     }
 
     /** One spelling of a value, whichever way it was computed. */
-    static @Nullable String canonical(ColumnType type, @Nullable String text) {
+    public static @Nullable String canonical(ColumnType type, @Nullable String text) {
         if (text == null) {
             return null;
         }

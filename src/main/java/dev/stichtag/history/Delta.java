@@ -2,6 +2,7 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
 import dev.stichtag.change.Position;
 import dev.stichtag.contract.Image;
 import java.util.function.Consumer;
@@ -21,7 +22,8 @@ record Delta(
         @Nullable Integer beforeSeq,
         @Nullable Long beforeMicros,
         @Nullable String before,
-        @Nullable String after) {
+        @Nullable String after,
+        boolean repair) {
 
     private static final int ABSENT = 0;
     private static final int ALIVE = 1;
@@ -73,7 +75,8 @@ record Delta(
                 held == null ? null : held.version().seq(),
                 held == null ? null : held.version().change().eventMicros(),
                 held == null ? null : grouping.project(held.image()),
-                becomes == ALIVE ? grouping.project(step.after()) : null);
+                becomes == ALIVE ? grouping.project(step.after()) : null,
+                change.origin() == Origin.REPAIR);
     }
 
     boolean leavesLiveRow() {

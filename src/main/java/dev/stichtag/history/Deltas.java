@@ -166,6 +166,15 @@ final class Deltas {
                             SELECT batch_id, at_us, event_us, before_us, seq, before_seq, sign, was, becomes, op::"char", appended,
                                    entity, key, position, before::jsonb, after::jsonb
                             FROM <rows>""".formatted(Grouping.deltas(live.grouping().id())));
+            new Bulk<>(
+                            rows.stream()
+                                    .filter(row -> row.delta.repair() && row.sign > 0)
+                                    .toList(),
+                            live.grouping().id())
+                    .bigint("at_us", row -> row.delta.atMicros())
+                    .bigint("batch_id", Signed::batchId)
+                    .text("entity", row -> row.delta.entity())
+                    .run(batch, "INSERT INTO repair_mark SELECT DISTINCT at_us, batch_id, $1::int, entity FROM <rows>");
             activity.count(
                     live.grouping().id(),
                     rows.stream().map(row -> row.delta.entity()).toList());

@@ -2,8 +2,6 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Json;
-import dev.stichtag.change.Op;
-import dev.stichtag.change.Origin;
 import dev.stichtag.contract.Image;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Bulk;
@@ -113,8 +111,7 @@ public final class Doubts {
             for (String values : Stream.of(entry.getString(3), entry.getString(4))
                     .filter(Objects::nonNull)
                     .toList()) {
-                Change row = new Change(
-                        "", Op.READ, Origin.SNAPSHOT, null, 0, 0, null, null, Json.parseTexts(values), Set.of());
+                Change row = Change.ofValues(Json.parseTexts(values));
                 for (Grouping grouping : groupings) {
                     String entity = grouping.entityOf(Image.of(grouping.table().contract(), row));
                     if (entity != null) {

@@ -59,11 +59,22 @@ final class Front {
      * @param selfContained whether a change has all the values that deltas need
      */
     static int anchor(List<Version> versions, List<Change> arriving, Ranking ranking, Predicate<Change> selfContained) {
+        return anchor(versions, arriving, ranking, selfContained, version -> true);
+    }
+
+    /** The newest such version among the eligible ones. */
+    static int anchor(
+            List<Version> versions,
+            List<Change> arriving,
+            Ranking ranking,
+            Predicate<Change> selfContained,
+            Predicate<Version> eligible) {
         Front later = new Front(ranking);
         arriving.forEach(later::add);
         for (int i = versions.size() - 1; i >= 0; i--) {
             Change change = versions.get(i).change();
-            if (versions.get(i).top()
+            if (eligible.test(versions.get(i))
+                    && versions.get(i).top()
                     && change.fromLog()
                     && !change.op().removes()
                     && later.isAbove(change)

@@ -133,10 +133,7 @@ public final class Groupings {
                 batch.rows("UPDATE grouping SET ready = true WHERE id = $1", groupingId);
                 return true;
             }
-            Deltas deltas = new Deltas(
-                    batch, List.of(new Live(live.grouping, true, null)), Ranking.load(batch, table), records, activity);
-            page.forEach((key, versions) -> deltas.replay(key, versions, live.grouping::isServedBy));
-            deltas.flush();
+            replay(batch, live.grouping, records, page);
             batch.rows(
                     "UPDATE grouping SET built_through = $2, needed_us = micros(now()) WHERE id = $1",
                     groupingId,
@@ -179,5 +176,38 @@ public final class Groupings {
             Row row = batch.row("SELECT (SELECT last_value FROM batch_id), number FROM head");
             return new Horizon(row.getLong(0), row.getLong(1));
         });
+    }
+
+    /** Derives a grouping's deltas anew, in one transaction that holds up the table's writers. */
+    public void rebuild(StoredTable table, int groupingId) {
+        store.batch(batch -> {
+            batch.lockTables(List.of(table.id()), true);
+            Grouping grouping = live(batch, table.id()).stream()
+                    .map(Live::grouping)
+                    .filter(each -> each.id() == groupingId)
+                    .findFirst()
+                    .orElseThrow();
+            batch.execute(
+                    "DELETE FROM %s; DELETE FROM rollup WHERE grouping_id = %2$d; DELETE FROM repair_mark WHERE grouping_id = %2$d"
+                            .formatted(Grouping.deltas(groupingId), groupingId));
+            Records records = new Records(batch, table);
+            for (SortedMap<String, List<Version>> page = records.pageAfter(null);
+                    !page.isEmpty();
+                    page = records.pageAfter(page.lastKey())) {
+                replay(batch, grouping, records, page);
+            }
+            return true;
+        });
+    }
+
+    private void replay(Batch batch, Grouping grouping, Records records, Map<String, List<Version>> page) {
+        Deltas deltas = new Deltas(
+                batch,
+                List.of(new Live(grouping, true, null)),
+                Ranking.load(batch, grouping.table()),
+                records,
+                activity);
+        page.forEach((key, versions) -> deltas.replay(key, versions, grouping::isServedBy));
+        deltas.flush();
     }
 }

@@ -65,16 +65,7 @@ public final class HistoryReader {
     public Map<String, Step> rowsAfter(@Nullable String after, int limit, long visibleMicros) {
         Map<String, Step> rows = new LinkedHashMap<>();
         for (int look = limit; rows.size() < limit; look = KEYS_PER_LOOK) {
-            List<String> keys = sql
-                    .rows(
-                            "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
-                                    + " $1 AND key <> $2 AND seq = 1 ORDER BY key LIMIT $3",
-                            after == null ? "" : after,
-                            Keys.TABLE,
-                            (long) look)
-                    .stream()
-                    .map(row -> row.getString(0))
-                    .toList();
+            List<String> keys = keysAfter(after, look);
             Map<String, Step> steps = stepsAt(keys, visibleMicros);
             for (String key : keys) {
                 Step step = steps.get(key);
@@ -161,5 +152,60 @@ public final class HistoryReader {
                         "SELECT " + Doubts.since("$1", "$2", "$3", Known.floor("$3")), -table.id(), Doubts.KEYED, known)
                 .getLong(0);
         return since != null && since <= visibleMicros;
+    }
+
+    /** The next keys that have any record, in the order of their text. */
+    public List<String> keysAfter(@Nullable String after, int limit) {
+        return sql
+                .rows(
+                        "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
+                                + " $1 AND key <> $2 AND seq = 1 ORDER BY key LIMIT $3",
+                        after == null ? "" : after,
+                        Keys.TABLE,
+                        (long) limit)
+                .stream()
+                .map(row -> row.getString(0))
+                .toList();
+    }
+
+    /** The steps of each key, from the newest back to at least the last one that an observation saw. */
+    public Map<String, List<Step>> timelinesBack(List<String> keys, Change observation) {
+        Map<String, List<Step>> steps = new HashMap<>();
+        Collection<String> open = keys;
+        for (long count = 1; !open.isEmpty(); count *= 16) {
+            Map<String, List<Version>> newest = records.newest(open, (int) Math.min(count, Integer.MAX_VALUE));
+            newest.forEach((key, versions) -> {
+                int anchor = versions.get(0).seq() == 1
+                        ? 0
+                        : Front.anchor(
+                                versions,
+                                List.of(),
+                                ranking,
+                                change -> false,
+                                version -> version.number() <= known
+                                        && version.change().eventMicros() <= observation.eventMicros()
+                                        && ranking.outranks(observation, version.change()));
+                if (anchor >= 0) {
+                    steps.put(key, timelines.steps(versions.subList(anchor, versions.size()), known));
+                }
+            });
+            open = newest.keySet().stream()
+                    .filter(key -> !steps.containsKey(key))
+                    .toList();
+        }
+        return steps;
+    }
+
+    /** The last of a key's steps that came before an observation, in the order of the source's log. */
+    public @Nullable Step lastSeen(List<Step> steps, Change observation) {
+        Step last = null;
+        for (Step step : steps) {
+            Change change = step.version().change();
+            if (change.fromLog() && !ranking.outranks(observation, change)) {
+                break;
+            }
+            last = change.fromLog() || change.ingestionMicros() <= observation.ingestionMicros() ? step : last;
+        }
+        return last;
     }
 }

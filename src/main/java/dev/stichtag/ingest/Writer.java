@@ -8,6 +8,7 @@ import dev.stichtag.history.Appender;
 import dev.stichtag.history.Groupings;
 import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Failures;
@@ -62,6 +63,15 @@ public final class Writer {
     public List<Outcome> observe(List<InputRecord> records, Consumer<Batch> inSameBatch) {
         return write(
                 Confirmations.skip(store, judge(records)),
+                new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
+    }
+
+    /** Writes repairs that their contract has admitted. What else goes in the batch may run more than once. */
+    public void repair(StoredTable table, List<Verdict.Admitted> repairs, Consumer<Batch> inSameBatch) {
+        write(
+                repairs.stream()
+                        .<Judged>map(repair -> new Judged.Admitted(InputRecord.bare(new byte[0]), table, repair))
+                        .toList(),
                 new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
     }
 

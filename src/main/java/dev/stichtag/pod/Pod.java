@@ -20,6 +20,7 @@ import dev.stichtag.ingest.Writer;
 import dev.stichtag.poll.Pollers;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
+import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
@@ -52,6 +53,7 @@ public final class Pod implements AutoCloseable {
     private final Watermarks watermarks;
     private final Reads reads;
     private final Pollers pollers;
+    private final Reconciler reconciler;
     private final Status status;
     private final Chores chores = new Chores();
 
@@ -111,8 +113,13 @@ public final class Pod implements AutoCloseable {
                 new TrainingSets(definitions, moments, evaluator),
                 new QuarantineReader(store));
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
-        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, meters);
-        startChores(new Rollups(store, groupings, activity), closer);
+        Rollups rollups = new Rollups(store, groupings, activity);
+        reconciler = new Reconciler(
+                new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, rollups, groupings),
+                project,
+                catalog);
+        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler, meters);
+        startChores(rollups, closer);
     }
 
     private void startChores(Rollups rollups, Closer closer) {
@@ -209,12 +216,17 @@ public final class Pod implements AutoCloseable {
         return reads;
     }
 
+    public Reconciler reconciler() {
+        return reconciler;
+    }
+
     public Status status() {
         return status;
     }
 
     @Override
     public void close() {
+        reconciler.close();
         chores.close();
         pollers.close();
         status.removeGauges();

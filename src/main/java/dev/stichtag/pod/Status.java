@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Words;
+import dev.stichtag.client.Answer;
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Definitions;
@@ -15,6 +16,7 @@ import dev.stichtag.history.StoredTable;
 import dev.stichtag.poll.Pollers;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
+import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.store.Bulk;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Offsets;
@@ -23,15 +25,20 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.sqlclient.Row;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The state of every source and table, for people and as gauges. Not for the event loop. */
 public final class Status {
+    private static final List<String> RECONCILED =
+            List.of("success.seconds", "failed", "row.differences", "feature.differences", "derived.faults");
+
     private final Store store;
     private final Project project;
     private final StoredCatalog catalog;
@@ -39,6 +46,8 @@ public final class Status {
     private final Watermarks watermarks;
     private final Offsets offsets;
     private final Pollers pollers;
+    private final Reconciler reconciler;
+    private final Map<List<String>, Double> reconciled = new ConcurrentHashMap<>();
     private final MeterRegistry meters;
     private final List<Meter> gauges = new ArrayList<>();
     private volatile Map<String, TableState> gauged = Map.of();
@@ -59,6 +68,7 @@ public final class Status {
             Watermarks watermarks,
             Offsets offsets,
             Pollers pollers,
+            Reconciler reconciler,
             MeterRegistry meters) {
         this.store = store;
         this.project = project;
@@ -67,6 +77,7 @@ public final class Status {
         this.watermarks = watermarks;
         this.offsets = offsets;
         this.pollers = pollers;
+        this.reconciler = reconciler;
         this.meters = meters;
         for (String table : catalog.tables().keySet()) {
             gauge(
@@ -75,6 +86,13 @@ public final class Status {
                     state -> state.watermarkMicros == null ? 0 : state.watermarkMicros / 1e6);
             gauge("stichtag.contract.broken", table, state -> state.breakDetail == null ? 0 : 1);
             gauge("stichtag.quarantine.waiting", table, TableState::quarantined);
+        }
+        for (Source source : reconciler.sources()) {
+            RECONCILED.forEach(name -> gauges.add(Gauge.builder(
+                            "stichtag.reconciliation." + name,
+                            () -> reconciled.getOrDefault(List.of(source.name(), name), Double.NaN))
+                    .tag("source", source.name())
+                    .register(meters)));
         }
         gauges.add(Gauge.builder("stichtag.kafka.gaps", () -> gaps).register(meters));
     }
@@ -91,6 +109,22 @@ public final class Status {
     void refreshGauges() {
         gauged = tables(new QuarantineReader(store).counts());
         gaps = offsets.gaps().size();
+        for (Source source : reconciler.sources()) {
+            Answer last = new Answer(reconciler.runs().last(catalog.sourceId(source.name()), false));
+            Answer success = new Answer(reconciler.runs().last(catalog.sourceId(source.name()), true));
+            for (String name : RECONCILED) {
+                double value = switch (name) {
+                    case "success.seconds" ->
+                        success.isNull()
+                                ? 0
+                                : Instant.parse(success.get("ended").text()).getEpochSecond();
+                    case "failed" -> last.isNull() || last.get("state").text().equals("succeeded") ? 0 : 1;
+                    default ->
+                        last.isNull() ? 0 : last.get(name.replace('.', '_')).number();
+                };
+                reconciled.put(List.of(source.name(), name), value);
+            }
+        }
     }
 
     void removeGauges() {
@@ -111,6 +145,7 @@ public final class Status {
             sources.add(Fields.of("source", source.name())
                     .and(state.toJson())
                     .and("caveats", losses)
+                    .and("reconciliation", reconciler.runs().last(catalog.sourceId(source.name()), false))
                     .and("polling", source.polling() == null ? null : pollers.status(source))
                     .and(
                             "tables",

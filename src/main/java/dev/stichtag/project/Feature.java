@@ -25,6 +25,7 @@ public record Feature(
         @Nullable Column time,
         ZoneId zone,
         @Nullable Window window,
+        @Nullable Tolerance tolerance,
         Place place) {
 
     /**

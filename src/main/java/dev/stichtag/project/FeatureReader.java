@@ -1,7 +1,6 @@
 package dev.stichtag.project;
 
 import dev.stichtag.change.ColumnType;
-import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.contract.Column;
 import dev.stichtag.contract.Contract;
@@ -16,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one feature. Settings that it lacks come from its view. */
 final class FeatureReader {
-    static final List<String> SHARED_KEYS = List.of("where", "over", "time", "zone", "deletes", "grace", "late");
+    static final List<String> SHARED_KEYS =
+            List.of("where", "over", "time", "zone", "deletes", "grace", "late", "tolerance");
 
     private static final Duration HOUR = Duration.ofHours(1);
     private static final Duration DAY = Duration.ofDays(1);
@@ -73,7 +73,16 @@ final class FeatureReader {
         return value == null
                 ? null
                 : new Feature(
-                        entry.name(), value, filter, scope.over(), scope.deletes(), time, zone, window, entry.place());
+                        entry.name(),
+                        value,
+                        filter,
+                        scope.over(),
+                        scope.deletes(),
+                        time,
+                        zone,
+                        window,
+                        Tolerance.read(setting("tolerance")),
+                        entry.place());
     }
 
     private Yaml setting(String key) {
@@ -164,32 +173,16 @@ final class FeatureReader {
     }
 
     private ZoneId zone(@Nullable Column time, @Nullable Window window) {
-        Yaml node = setting("zone");
-        String text = node.text();
-        if (text == null) {
-            if (time != null && window != null && time.type().kind() != ColumnType.Kind.INSTANT) {
-                setting("time")
-                        .reject(
-                                time.name() + " has no time zone",
-                                "Say in which zone the source writes it, such as 'zone: UTC'.");
-            }
-            return ZoneId.of("UTC");
+        if (!setting("zone").isPresent()
+                && time != null
+                && window != null
+                && time.type().kind() != ColumnType.Kind.INSTANT) {
+            setting("time")
+                    .reject(
+                            time.name() + " has no time zone",
+                            "Say in which zone the source writes it, such as 'zone: UTC'.");
         }
-        // PostgreSQL reads abbreviations and offsets otherwise than people mean them.
-        List<String> zones = ZoneId.getAvailableZoneIds().stream()
-                .filter(id -> id.contains("/") || id.equals("UTC"))
-                .toList();
-        String zone = zones.stream()
-                .filter(text.strip()::equalsIgnoreCase)
-                .findFirst()
-                .orElse(null);
-        if (zone == null) {
-            String meant = Spelling.nearest(text, zones);
-            node.reject(
-                    "Unknown zone " + Refusal.quote(text),
-                    meant == null ? "Use UTC or a region, such as Europe/Berlin." : "Did you mean '" + meant + "'?");
-        }
-        return ZoneId.of(zone == null ? "UTC" : zone);
+        return Zones.read(setting("zone"));
     }
 
     private @Nullable Window window() {

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -36,7 +37,7 @@ final class Settings {
     }
 
     Map<String, Source> sources(Yaml file) {
-        file.allowOnly("sources", "tables", "indexes");
+        file.allowOnly("sources", "tables", "indexes", "reconciliation");
         if (file.get("indexes").isPresent()) {
             file.get("indexes").note("Search indexes are not built by this release", "The section has no effect.");
         }
@@ -46,9 +47,10 @@ final class Settings {
                             "The project has no source",
                             "Add 'sources:', and under a name of your choice 'kind: postgres' and the connector's 'topic_prefix'.");
         }
+        Reconciling reconciling = Reconciling.read(file.get("reconciliation"));
         Map<String, Source> sources = new LinkedHashMap<>();
         for (Yaml entry : file.get("sources").entries()) {
-            Source source = source(entry);
+            Source source = source(entry, reconciling);
             if (sources.values().stream().anyMatch(other -> other.topicPrefix().equals(source.topicPrefix()))) {
                 entry.get("topic_prefix")
                         .reject(
@@ -75,7 +77,7 @@ final class Settings {
         return new Project(sources, catalog, TableOptions.read(file.get("tables"), catalog, this::expand));
     }
 
-    private Source source(Yaml entry) {
+    private Source source(Yaml entry, Reconciling reconciling) {
         entry.allowOnly("kind", "topic_prefix", "topics", "url", "debezium", "watermark", "registry", "poll");
         Names.check(entry, entry.name(), "source");
         entry.get("kind").required("postgres");
@@ -94,13 +96,16 @@ final class Settings {
                 entry.name(),
                 prefix == null ? entry.name() : prefix,
                 topics(entry.get("topics")),
-                expand(entry.get("url")),
+                Optional.ofNullable(expand(entry.get("url")))
+                        .filter(url -> !url.isEmpty())
+                        .orElse(null),
                 wire,
                 settle == null ? DEFAULT_SETTLE : settle,
                 watermark.get("markers").flag(!wire.isFlattened()),
                 watermark.get("pushed_in_order").flag(false),
                 Registry.read(entry.get("registry"), this::expand),
-                Polling.read(entry, dialect));
+                Polling.read(entry, dialect),
+                reconciling);
     }
 
     private @Nullable Pattern topics(Yaml node) {

@@ -23,7 +23,8 @@ public record Source(
         boolean awaitMarkers,
         boolean pushedInOrder,
         @Nullable Registry registry,
-        @Nullable Polling polling) {
+        @Nullable Polling polling,
+        Reconciling reconciling) {
 
     /** Matches every topic of this source: tables, transaction markers, schema records and heartbeats. */
     public String topicPattern() {

@@ -130,6 +130,15 @@ public final class Watermarks {
         return state(source);
     }
 
+    /** Whether all that will ever arrive of the commits up to an instant has arrived. A lost change does not count against it. */
+    public boolean hasReached(Source source, long micros) {
+        return store.row(
+                        "SELECT coalesce(reached_us >= $2, false) FROM source WHERE id = $1",
+                        catalog.sourceId(source.name()),
+                        micros)
+                .getBoolean(0);
+    }
+
     public State state(Source source) {
         Row row = store.row("""
                 SELECT (SELECT watermark_us FROM watermark WHERE source_id = $1 ORDER BY number DESC LIMIT 1), greatest(streamed_us, pushed_us), holding
@@ -147,6 +156,10 @@ public final class Watermarks {
             Long current = row.getLong(0);
             Long target = forced == null ? later(offered.micros, row.getLong(2)) : offered.micros;
             Bound bound = new Bound(target == null ? null : Math.min(target, row.getLong(3)), offered.reason);
+            batch.rows(
+                    "UPDATE source SET reached_us = $2 WHERE id = $1 AND $2 > coalesce(reached_us, 0)",
+                    sourceId,
+                    bound.micros);
             if (source.awaitMarkers() && forced == null) {
                 bound = wholeTransactions(batch, source, current, bound);
             }

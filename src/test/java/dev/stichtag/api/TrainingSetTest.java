@@ -1,34 +1,33 @@
 package dev.stichtag.api;
 
-import org.junit.jupiter.api.BeforeEach;
-import java.io.ByteArrayOutputStream;
-import java.util.stream.Collectors;
-import dev.stichtag.tabular.Field;
-import dev.stichtag.tabular.FileFormat;
-import java.nio.file.Files;
-import dev.stichtag.harness.HttpScenario;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.stichtag.tabular.ReadOptions;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import dev.stichtag.tabular.TableReader;
-import dev.stichtag.tabular.TableWriter;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.customer;
 import static dev.stichtag.harness.Event.payment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.hamcrest.Matchers.containsString;
 
+import dev.stichtag.harness.HttpScenario;
+import dev.stichtag.tabular.Field;
+import dev.stichtag.tabular.FileFormat;
+import dev.stichtag.tabular.ReadOptions;
+import dev.stichtag.tabular.TableReader;
+import dev.stichtag.tabular.TableWriter;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.ValidatableResponse;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 @QuarkusTest
 class TrainingSetTest extends HttpScenario {
@@ -36,13 +35,21 @@ class TrainingSetTest extends HttpScenario {
     @BeforeEach
     void serveTheBank() {
         serve(bank().view("ratio", "table: payments\nentity: account_id\nfeatures: {inverse: sum(1 / amount)}"));
-        push(payment("c", 1, 1, 10, "9999999999999999.98", "settled"), payment("c", 5, 2, 10, "0.01", "settled"), payment("c", 1, 3, 66, "0.00", "settled"),
-                customer("c", 1, 7, "low"), customer("u", 5, 7, "high"));
+        push(
+                payment("c", 1, 1, 10, "9999999999999999.98", "settled"),
+                payment("c", 5, 2, 10, "0.01", "settled"),
+                payment("c", 1, 3, 66, "0.00", "settled"),
+                customer("c", 1, 7, "low"),
+                customer("u", 5, 7, "high"));
         post("/v1/sources/bank/watermark", "{\"through\": \"" + at(6) + "\"}").statusCode(200);
     }
 
     private static ValidatableResponse set(String query, String labels) {
-        return request().contentType("text/csv").body(labels.getBytes(StandardCharsets.UTF_8)).post("/v1/training-sets?" + query).then();
+        return request()
+                .contentType("text/csv")
+                .body(labels.getBytes(StandardCharsets.UTF_8))
+                .post("/v1/training-sets?" + query)
+                .then();
     }
 
     private static List<String> lines(ValidatableResponse response) {
@@ -51,58 +58,105 @@ class TrainingSetTest extends HttpScenario {
 
     @Test
     void eachLabelGetsItsOwnTimeInItsOwnOrderAndIsMarkedWhereInDoubt() {
-        String labels = "account_id,who,event_timestamp,fraud\n" + Stream.of("10,7," + at(5) + ",1", "10,7," + at(5).minusNanos(1000) + ",0", "10,7," + at(5) + ",0",
-                "10.0,7," + at(7) + ",0", "10,7," + at(0) + ",0", ",7," + at(2) + ",0").collect(Collectors.joining("\n"));
+        String labels = "account_id,who,event_timestamp,fraud\n"
+                + Stream.of(
+                                "10,7," + at(5) + ",1",
+                                "10,7," + at(5).minusNanos(1000) + ",0",
+                                "10,7," + at(5) + ",0",
+                                "10.0,7," + at(7) + ",0",
+                                "10,7," + at(0) + ",0",
+                                ",7," + at(2) + ",0")
+                        .collect(Collectors.joining("\n"));
 
-        assertThat(lines(set("features=account:balance,customer:risk_tier&entity=customer.id=who", labels))).containsExactly(
-                "account_id,who,event_timestamp,fraud,account__balance,customer__risk_tier,caveats",
-                "10,7,2026-03-02T09:00:05Z,1,9999999999999999.99,high,",
-                "10,7,2026-03-02T09:00:04.999999Z,0,9999999999999999.98,low,",
-                "10,7,2026-03-02T09:00:05Z,0,9999999999999999.99,high,",
-                "10.0,7,2026-03-02T09:00:07Z,0,9999999999999999.99,high,ahead_of_watermark",
-                "10,7,2026-03-02T09:00:00Z,0,0.00,,before_history",
-                ",7,2026-03-02T09:00:02Z,0,,low,no_entity");
+        assertThat(lines(set("features=account:balance,customer:risk_tier&entity=customer.id=who", labels)))
+                .containsExactly(
+                        "account_id,who,event_timestamp,fraud,account__balance,customer__risk_tier,caveats",
+                        "10,7,2026-03-02T09:00:05Z,1,9999999999999999.99,high,",
+                        "10,7,2026-03-02T09:00:04.999999Z,0,9999999999999999.98,low,",
+                        "10,7,2026-03-02T09:00:05Z,0,9999999999999999.99,high,",
+                        "10.0,7,2026-03-02T09:00:07Z,0,9999999999999999.99,high,ahead_of_watermark",
+                        "10,7,2026-03-02T09:00:00Z,0,0.00,,before_history",
+                        ",7,2026-03-02T09:00:02Z,0,,low,no_entity");
     }
 
     @Test
     void manyLabelsEqualWhatServingReturnsAndOneReceiptReproducesThem() {
-        String labels = IntStream.range(0, 500).mapToObj(n -> (10 + n % 2) + "," + at(n % 8)).collect(Collectors.joining("\n", "account_id,time\n", ""));
+        String labels = IntStream.range(0, 500)
+                .mapToObj(n -> (10 + n % 2) + "," + at(n % 8))
+                .collect(Collectors.joining("\n", "account_id,time\n", ""));
         ValidatableResponse first = set("features=account_activity:volume_24h,account:payments", labels);
         for (String line : lines(first).subList(490, 501)) {
             String[] cells = line.split(",", -1);
-            assertThat(cells[2]).isEqualTo(get("/v1/features/account_activity/" + cells[0] + "?as_of=" + cells[1]).extract().path("values.volume_24h"));
+            assertThat(cells[2])
+                    .isEqualTo(get("/v1/features/account_activity/" + cells[0] + "?as_of=" + cells[1])
+                            .extract()
+                            .path("values.volume_24h"));
         }
         push(payment("c", 2, 9, 11, "3.00", "settled"));
 
-        assertThat(lines(set("features=account_activity:volume_24h,account:payments&receipt=" + first.extract().header("Stichtag-Receipt"), labels))).isEqualTo(lines(first));
-        assertThat(lines(set("features=account_activity:volume_24h,account:payments", labels))).isNotEqualTo(lines(first));
+        assertThat(lines(set(
+                        "features=account_activity:volume_24h,account:payments&receipt="
+                                + first.extract().header("Stichtag-Receipt"),
+                        labels)))
+                .isEqualTo(lines(first));
+        assertThat(lines(set("features=account_activity:volume_24h,account:payments", labels)))
+                .isNotEqualTo(lines(first));
     }
 
     @Test
     void knownAtColumnHidesWhatServingCouldNotHaveSeen() {
         push(payment("c", 2, 9, 11, "3.00", "settled"));
-        Instant stored = Instant.parse(get("/v1/tables/payments/rows/9").extract().path("change.stored_time"));
-        String labels = Stream.of(at(0), stored.minusNanos(1000), stored).map(known -> "11," + at(3) + "," + known).collect(Collectors.joining("\n", "account_id,time,seen\n", ""));
+        Instant stored =
+                Instant.parse(get("/v1/tables/payments/rows/9").extract().path("change.stored_time"));
+        String labels = Stream.of(at(0), stored.minusNanos(1000), stored)
+                .map(known -> "11," + at(3) + "," + known)
+                .collect(Collectors.joining("\n", "account_id,time,seen\n", ""));
 
-        assertThat(lines(set("features=account:payments&known_at=seen", labels))).extracting(line -> line.split(",", 4)[3])
+        assertThat(lines(set("features=account:payments&known_at=seen", labels)))
+                .extracting(line -> line.split(",", 4)[3])
                 .containsExactly("account__payments,caveats", "0,ahead_of_watermark before_history", "0,", "1,");
     }
 
     @Test
     void badLabelIsRefusedBeforeAnyRowWithItsLine() {
-        set("features=account", "account_id,time\n10," + at(1) + "\nten," + at(1)).statusCode(400).body("detail", containsString("line 3"));
-        set("features=account", "account_id,time\n1.23457E+15," + at(1)).statusCode(400).body("detail", containsString("all its digits"));
-        set("features=account", "account_id,time\n10,2026-03-02 10:00").statusCode(400).body("detail", containsString("--zone"));
-        set("features=customer", "customer,time\n7," + at(1)).statusCode(400).body("detail", containsString("--entity customer.id="));
+        set("features=account", "account_id,time\n10," + at(1) + "\nten," + at(1))
+                .statusCode(400)
+                .body("detail", containsString("line 3"));
+        set("features=account", "account_id,time\n1.23457E+15," + at(1))
+                .statusCode(400)
+                .body("detail", containsString("all its digits"));
+        set("features=account", "account_id,time\n10,2026-03-02 10:00")
+                .statusCode(400)
+                .body("detail", containsString("--zone"));
+        set("features=customer", "customer,time\n7," + at(1))
+                .statusCode(400)
+                .body("detail", containsString("--entity customer.id="));
     }
 
     @Test
     void commandTurnsASpreadsheetIntoParquetWhichIsNoLabelFileItself() throws IOException {
-        Path labels = Files.writeString(folder().resolve("labels.csv"), "\uFEFFAccount ID;Time\r\n10;02.03.2026 10:00:05\r\n");
+        Path labels = Files.writeString(
+                folder().resolve("labels.csv"), "\uFEFFAccount ID;Time\r\n10;02.03.2026 10:00:05\r\n");
         Path parquet = folder().resolve("set.parquet");
 
-        assertThat(run("training-set", labels, "--features", "account:balance", "--zone", "Europe/Berlin", "-o", parquet).out()).startsWith("Wrote 1 rows.");
-        byte[] again = request().body(Files.readAllBytes(parquet)).post("/v1/training-sets?features=account:payments&zone=Europe/Berlin").then().statusCode(400).extract().asByteArray();
+        assertThat(run(
+                                "training-set",
+                                labels,
+                                "--features",
+                                "account:balance",
+                                "--zone",
+                                "Europe/Berlin",
+                                "-o",
+                                parquet)
+                        .out())
+                .startsWith("Wrote 1 rows.");
+        byte[] again = request()
+                .body(Files.readAllBytes(parquet))
+                .post("/v1/training-sets?features=account:payments&zone=Europe/Berlin")
+                .then()
+                .statusCode(400)
+                .extract()
+                .asByteArray();
         assertThat(new String(again, StandardCharsets.UTF_8)).contains("'caveats', which the training set adds");
         try (TableReader reader = TableReader.open(parquet, List.of(), new ReadOptions(null, null))) {
             assertThat(reader.fields().get(2)).isEqualTo(new Field("account__balance", Field.Kind.DECIMAL, 2));
@@ -113,10 +167,19 @@ class TrainingSetTest extends HttpScenario {
     @Test
     void parquetLabelsGiveParquet() throws IOException {
         ByteArrayOutputStream labels = new ByteArrayOutputStream();
-        try (TableWriter writer = TableWriter.open(FileFormat.PARQUET, labels, List.of(new Field("account_id", Field.Kind.INTEGER, 0), new Field("time", Field.Kind.INSTANT, 0)), Map.of())) {
+        try (TableWriter writer = TableWriter.open(
+                FileFormat.PARQUET,
+                labels,
+                List.of(new Field("account_id", Field.Kind.INTEGER, 0), new Field("time", Field.Kind.INSTANT, 0)),
+                Map.of())) {
             writer.write(List.of("10", at(5).toString()));
         }
-        Path set = Files.write(folder().resolve("set"), request().body(labels.toByteArray()).post("/v1/training-sets?features=account:payments").asByteArray());
+        Path set = Files.write(
+                folder().resolve("set"),
+                request()
+                        .body(labels.toByteArray())
+                        .post("/v1/training-sets?features=account:payments")
+                        .asByteArray());
 
         try (TableReader reader = TableReader.open(set, List.of(), new ReadOptions(null, null))) {
             assertThat(reader.next().cells()).containsExactly("10", at(5).toString(), "2", null);
@@ -128,8 +191,17 @@ class TrainingSetTest extends HttpScenario {
         String labels = "account_id,time\n" + ("10," + at(2) + "\n").repeat(200) + "66," + at(2);
         Path output = folder().resolve("set.csv");
 
-        assertThatThrownBy(() -> set("features=ratio", labels).extract().asString()).isInstanceOf(IOException.class);
-        assertThat(run("training-set", Files.writeString(folder().resolve("labels.csv"), labels), "--features", "ratio", "-o", output).err()).contains("ratio:inverse for '66'", "division by zero");
+        assertThatThrownBy(() -> set("features=ratio", labels).extract().asString())
+                .isInstanceOf(IOException.class);
+        assertThat(run(
+                                "training-set",
+                                Files.writeString(folder().resolve("labels.csv"), labels),
+                                "--features",
+                                "ratio",
+                                "-o",
+                                output)
+                        .err())
+                .contains("ratio:inverse for '66'", "division by zero");
         assertThat(output).doesNotExist();
     }
 }

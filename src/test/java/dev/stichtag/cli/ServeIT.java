@@ -1,21 +1,22 @@
 package dev.stichtag.cli;
 
-import java.util.ArrayList;
-import dev.stichtag.client.Client;
-import java.time.Duration;
-import dev.stichtag.harness.Event;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import dev.stichtag.store.LoopbackPorts;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import java.nio.charset.StandardCharsets;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import dev.stichtag.client.Client;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.store.LoopbackPorts;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code stichtag serve} as a process. */
 class ServeIT {
@@ -23,9 +24,17 @@ class ServeIT {
     Path folder;
 
     private Process serve(ProjectFolder project, int port, String... more) throws IOException {
-        List<String> command = new ArrayList<>(List.of(System.getProperty("stichtag.launcher"), "serve", "--project", project.path().toString(), "--port", Integer.toString(port)));
+        List<String> command = new ArrayList<>(List.of(
+                System.getProperty("stichtag.launcher"),
+                "serve",
+                "--project",
+                project.path().toString(),
+                "--port",
+                Integer.toString(port)));
         command.addAll(List.of(more));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(folder.resolve("output").toFile());
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(folder.resolve("output").toFile());
         builder.environment().keySet().removeAll(List.of("STICHTAG_STORE_URL", "KAFKA_BOOTSTRAP_SERVERS"));
         return builder.start();
     }
@@ -42,14 +51,19 @@ class ServeIT {
 
     @Test
     void projectWithAMistakeIsRefusedWithoutAStackTrace() throws Exception {
-        ProjectFolder project = ProjectFolder.bank(folder.resolve("project")).view("bad", "table: payments\nentity: account_id\nfeatures:\n  total: sum(status)");
+        ProjectFolder project = ProjectFolder.bank(folder.resolve("project"))
+                .view("bad", "table: payments\nentity: account_id\nfeatures:\n  total: sum(status)");
 
-        assertThat(refusal(serve(project, LoopbackPorts.next()))).startsWith("features/bad.yaml:4: sum needs numbers").doesNotContain("\tat ");
+        assertThat(refusal(serve(project, LoopbackPorts.next())))
+                .startsWith("features/bad.yaml:4: sum needs numbers")
+                .doesNotContain("\tat ");
     }
 
     @Test
     void addressBeyondLoopbackIsRefused() throws Exception {
-        assertThat(refusal(serve(ProjectFolder.bank(folder.resolve("project")), LoopbackPorts.next(), "--host", "0.0.0.0"))).contains("--allow-unauthenticated");
+        assertThat(refusal(serve(
+                        ProjectFolder.bank(folder.resolve("project")), LoopbackPorts.next(), "--host", "0.0.0.0")))
+                .contains("--allow-unauthenticated");
     }
 
     @Test
@@ -60,8 +74,15 @@ class ServeIT {
         for (String outcome : List.of("applied", "duplicate")) {
             Process process = serve(project, port);
             try {
-                await().atMost(Duration.ofSeconds(60)).ignoreExceptions().until(() -> !client.get("/q/health/ready").isNull());
-                assertThat(client.push(Event.payment("c", 1, 1, 1, "1.00", "settled").toString().getBytes(StandardCharsets.UTF_8)).get(outcome).number()).isEqualTo(1);
+                await().atMost(Duration.ofSeconds(60))
+                        .ignoreExceptions()
+                        .until(() -> !client.get("/q/health/ready").isNull());
+                assertThat(client.push(Event.payment("c", 1, 1, 1, "1.00", "settled")
+                                        .toString()
+                                        .getBytes(StandardCharsets.UTF_8))
+                                .get(outcome)
+                                .number())
+                        .isEqualTo(1);
             } finally {
                 process.destroy();
                 assertThat(process.waitFor(30, TimeUnit.SECONDS)).isTrue();

@@ -1,37 +1,38 @@
 package dev.stichtag.demo;
 
-import org.junit.jupiter.api.AfterAll;
-import dev.stichtag.client.Answer;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.BeforeAll;
-import dev.stichtag.client.Client;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.stichtag.harness.Event;
+import static io.restassured.RestAssured.given;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.stichtag.change.Fields;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.time.Instant;
-import java.util.List;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
 import dev.stichtag.store.LocalPostgres;
 import dev.stichtag.store.LoopbackPorts;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.Random;
-import java.sql.SQLException;
-import java.util.Set;
 import java.nio.charset.StandardCharsets;
-import dev.stichtag.harness.Stores;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
 import java.util.TreeSet;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.restassured.RestAssured.given;
-import static org.awaitility.Awaitility.await;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The packaged service behind real Debezium and Kafka, under a stream of transfers. */
 class KafkaIT {
@@ -50,20 +51,37 @@ class KafkaIT {
     static void start() throws SQLException {
         stack = TestStack.start(folder);
         store = LocalPostgres.start(folder.resolve("store"), Map.of());
-        project = ProjectFolder.bank(folder.resolve("project")).source("watermark: {settle: 100ms}")
+        project = ProjectFolder.bank(folder.resolve("project"))
+                .source("watermark: {settle: 100ms}")
                 .view("ledger", "table: payments\nentity: memo\nfeatures: {total: sum(amount), legs: count(*)}")
-                .view("books", "table: accounts\nentity: currency\nfeatures: {transfers: {value: count(*), where: status = 'transfer'}}").path();
+                .view(
+                        "books",
+                        "table: accounts\nentity: currency\nfeatures: {transfers: {value: count(*), where: status = 'transfer'}}")
+                .path();
         try (Bank bank = new Bank(stack.source())) {
             bank.createTables();
         }
         service = launch("one");
-        stack.startConnector(Map.of("decimal.handling.mode", "string", "key.converter.schemas.enable", "false", "value.converter.schemas.enable", "false",
-                "heartbeat.interval.ms", "300", "heartbeat.action.query", "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
+        stack.startConnector(Map.of(
+                "decimal.handling.mode",
+                "string",
+                "key.converter.schemas.enable",
+                "false",
+                "value.converter.schemas.enable",
+                "false",
+                "heartbeat.interval.ms",
+                "300",
+                "heartbeat.action.query",
+                "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
         client = new Client(service.awaitReady().url());
     }
 
     private static LocalService launch(String name) {
-        return LocalService.launch(project, LoopbackPorts.next(), Map.of("STICHTAG_STORE_URL", store.url(), "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers()), folder.resolve(name + ".log"));
+        return LocalService.launch(
+                project,
+                LoopbackPorts.next(),
+                Map.of("STICHTAG_STORE_URL", store.url(), "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers()),
+                folder.resolve(name + ".log"));
     }
 
     @AfterAll
@@ -76,7 +94,8 @@ class KafkaIT {
     /** Transfers that touch two partitions and two tables, among ordinary business, until it is closed. */
     private static final class Traffic implements AutoCloseable {
         private final AtomicBoolean running = new AtomicBoolean(true);
-        private final CompletableFuture<Void> done = CompletableFuture.runAsync(this::run, work -> new Thread(work).start());
+        private final CompletableFuture<Void> done =
+                CompletableFuture.runAsync(this::run, work -> new Thread(work).start());
 
         private void run() {
             Random random = new Random(1);
@@ -101,7 +120,10 @@ class KafkaIT {
     }
 
     private static long legs() {
-        return client.get("/v1/features/ledger/transfer").get("values").get("legs").number();
+        return client.get("/v1/features/ledger/transfer")
+                .get("values")
+                .get("legs")
+                .number();
     }
 
     private static void awaitMoreLegs() {
@@ -113,20 +135,38 @@ class KafkaIT {
     void noReadAtTheWatermarkShowsHalfATransferOnEitherOfTwoPods() throws SQLException {
         Set<Long> counts = new HashSet<>();
         AtomicReference<Instant> newest = new AtomicReference<>(Instant.MIN);
-        Fields request = Fields.of("as_of", "watermark").and("requests", List.of(Fields.of("view", "ledger").and("entity", "transfer"), Fields.of("view", "books").and("entity", "XXX")));
+        Fields request = Fields.of("as_of", "watermark")
+                .and(
+                        "requests",
+                        List.of(
+                                Fields.of("view", "ledger").and("entity", "transfer"),
+                                Fields.of("view", "books").and("entity", "XXX")));
         try (Traffic traffic = new Traffic();
                 LocalService second = launch("two").awaitReady()) {
-            await().atMost(PATIENCE).until(() -> !client.get("/v1/features/ledger/transfer").get("watermark").isNull());
+            await().atMost(PATIENCE)
+                    .until(() -> !client.get("/v1/features/ledger/transfer")
+                            .get("watermark")
+                            .isNull());
             List<Client> pods = List.of(client, new Client(second.url()));
             await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> {
                 Answer answer = pods.get(counts.size() % 2).post("/v1/features", request);
                 Answer ledger = answer.get("results").items().get(0).get("values");
                 assertThat(ledger.get("total").text()).isEqualTo("0.00");
-                assertThat(ledger.get("legs").number()).isEqualTo(2 * answer.get("results").items().get(1).get("values").get("transfers").number());
+                assertThat(ledger.get("legs").number())
+                        .isEqualTo(2
+                                * answer.get("results")
+                                        .items()
+                                        .get(1)
+                                        .get("values")
+                                        .get("transfers")
+                                        .number());
                 Instant watermark = Instant.parse(answer.get("watermark").text());
                 assertThat(watermark).isAfterOrEqualTo(newest.getAndSet(watermark));
                 counts.add(ledger.get("legs").number());
-                return counts.size() >= 15 && Stores.query(store.url(), "SELECT DISTINCT owner FROM stichtag.kafka_offset").size() == 2;
+                return counts.size() >= 15
+                        && Stores.query(store.url(), "SELECT DISTINCT owner FROM stichtag.kafka_offset")
+                                        .size()
+                                == 2;
             });
         }
         assertThat(differences()).isEmpty();
@@ -141,7 +181,11 @@ class KafkaIT {
         }
 
         assertThat(differences()).isEmpty();
-        assertThat(Stores.query(store.url(), "SELECT key FROM stichtag.history GROUP BY tableoid, key, position, origin HAVING count(*) > 1")).isEmpty();
+        assertThat(
+                        Stores.query(
+                                store.url(),
+                                "SELECT key FROM stichtag.history GROUP BY tableoid, key, position, origin HAVING count(*) > 1"))
+                .isEmpty();
     }
 
     @Test
@@ -149,7 +193,8 @@ class KafkaIT {
         try (Traffic traffic = new Traffic()) {
             awaitMoreLegs();
             store.stop();
-            await().atMost(PATIENCE).until(() -> Files.readString(folder.resolve("one.log")).contains("Consumption pauses"));
+            await().atMost(PATIENCE)
+                    .until(() -> Files.readString(folder.resolve("one.log")).contains("Consumption pauses"));
             given().get(service.url() + "/q/health/live").then().statusCode(200);
             given().get(service.url() + "/q/health/ready").then().statusCode(503);
             given().get(service.url() + "/v1/features/account/1").then().statusCode(503);
@@ -165,26 +210,42 @@ class KafkaIT {
     @Test
     void comparisonNoticesAChangeThatTheSourceNeverMade() throws SQLException {
         assertThat(differences()).isEmpty();
-        Event planted = Event.payment("c", 0, -1, 1, "1.00", "planted").committed(Instant.now().minusSeconds(5));
+        Event planted = Event.payment("c", 0, -1, 1, "1.00", "planted")
+                .committed(Instant.now().minusSeconds(5));
         client.push(planted.toString().getBytes(StandardCharsets.UTF_8));
 
         assertThat(differences()).containsExactly("-1|1|1.00|planted");
-        client.push(Event.delete("payments", 1, -1).committed(Instant.now().minusSeconds(4)).toString().getBytes(StandardCharsets.UTF_8));
+        client.push(Event.delete("payments", 1, -1)
+                .committed(Instant.now().minusSeconds(4))
+                .toString()
+                .getBytes(StandardCharsets.UTF_8));
     }
 
     @Test
     void garbageOnATopicIsQuarantinedAndOffsetsReachKafkaToo() throws Exception {
         Map<String, Object> kafka = Map.of("bootstrap.servers", stack.bootstrapServers());
         org.apache.kafka.clients.producer.RecordMetadata sent;
-        try (var producer = new org.apache.kafka.clients.producer.KafkaProducer<>(kafka, new org.apache.kafka.common.serialization.StringSerializer(), new org.apache.kafka.common.serialization.StringSerializer())) {
-            sent = producer.send(new org.apache.kafka.clients.producer.ProducerRecord<>("bank.public.customers", 0, "k", "not json")).get();
+        try (var producer = new org.apache.kafka.clients.producer.KafkaProducer<>(
+                kafka,
+                new org.apache.kafka.common.serialization.StringSerializer(),
+                new org.apache.kafka.common.serialization.StringSerializer())) {
+            sent = producer.send(new org.apache.kafka.clients.producer.ProducerRecord<>(
+                            "bank.public.customers", 0, "k", "not json"))
+                    .get();
         }
 
         try (org.apache.kafka.clients.admin.Admin admin = org.apache.kafka.clients.admin.Admin.create(kafka)) {
-            await().atMost(PATIENCE).ignoreExceptions().until(() -> admin.listConsumerGroupOffsets("stichtag").partitionsToOffsetAndMetadata().get()
-                    .get(new org.apache.kafka.common.TopicPartition(sent.topic(), 0)).offset() == sent.offset() + 1);
+            await().atMost(PATIENCE)
+                    .ignoreExceptions()
+                    .until(() -> admin.listConsumerGroupOffsets("stichtag")
+                                    .partitionsToOffsetAndMetadata()
+                                    .get()
+                                    .get(new org.apache.kafka.common.TopicPartition(sent.topic(), 0))
+                                    .offset()
+                            == sent.offset() + 1);
         }
-        assertThat(client.get("/v1/quarantine/1").get("record").get("value").text()).isEqualTo("not json");
+        assertThat(client.get("/v1/quarantine/1").get("record").get("value").text())
+                .isEqualTo("not json");
     }
 
     /** The payments that only one side has, once the watermark of the now quiet source has passed its last change. */
@@ -195,13 +256,18 @@ class KafkaIT {
         }
         await().atMost(PATIENCE).ignoreExceptions().untilAsserted(() -> {
             Answer source = client.get("/v1/status").get("sources").items().get(0);
-            assertThat(Instant.parse(source.get("watermark").text())).as(source.get("holding").text()).isAfter(now);
+            assertThat(Instant.parse(source.get("watermark").text()))
+                    .as(source.get("holding").text())
+                    .isAfter(now);
         });
-        Set<String> differences = new TreeSet<>(Stores.query(stack.sourceUrl(), "SELECT id, account_id, amount, status FROM payments"));
+        Set<String> differences =
+                new TreeSet<>(Stores.query(stack.sourceUrl(), "SELECT id, account_id, amount, status FROM payments"));
         for (String after = ""; after != null; ) {
             Answer page = client.get("/v1/tables/payments/rows?limit=1000" + after);
             for (Answer row : page.get("rows").items()) {
-                String line = Stream.of("id", "account_id", "amount", "status").map(column -> row.get("values").get(column).text()).collect(Collectors.joining("|"));
+                String line = Stream.of("id", "account_id", "amount", "status")
+                        .map(column -> row.get("values").get(column).text())
+                        .collect(Collectors.joining("|"));
                 if (!differences.remove(line)) {
                     differences.add(line);
                 }

@@ -1,20 +1,20 @@
 package dev.stichtag.feature;
 
-import java.math.BigDecimal;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import dev.stichtag.harness.Stores;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.stichtag.harness.TestPod;
+import static dev.stichtag.harness.Event.at;
+import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import static dev.stichtag.harness.Event.at;
-import static dev.stichtag.harness.Event.payment;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Expressions, their types, and entities with long histories. */
 class FeatureValueTest {
@@ -22,7 +22,8 @@ class FeatureValueTest {
     Path folder;
 
     private TestPod start(String entity, String features) {
-        return TestPod.start(ProjectFolder.bank(folder).view("v", "table: payments\nentity: " + entity + "\nfeatures:\n" + features.indent(2)));
+        return TestPod.start(ProjectFolder.bank(folder)
+                .view("v", "table: payments\nentity: " + entity + "\nfeatures:\n" + features.indent(2)));
     }
 
     @Test
@@ -49,10 +50,15 @@ class FeatureValueTest {
 
     @Test
     void overNothingCountAndSumAreZeroAndTheRestNull() {
-        try (TestPod pod = start("[account_id, counterparty]", "n: count(*)\ntotal: sum(amount)\nmean: avg(amount)\nmedian: percentile(amount, 0.5)")) {
-            pod.push(payment("c", 1, 1, 1, "9999999999999999.99", "settled").with("counterparty", "a,b%"), payment("c", 1, 2, 1, "0.02", "settled").with("counterparty", "a,b%"));
+        try (TestPod pod = start(
+                "[account_id, counterparty]",
+                "n: count(*)\ntotal: sum(amount)\nmean: avg(amount)\nmedian: percentile(amount, 0.5)")) {
+            pod.push(
+                    payment("c", 1, 1, 1, "9999999999999999.99", "settled").with("counterparty", "a,b%"),
+                    payment("c", 1, 2, 1, "0.02", "settled").with("counterparty", "a,b%"));
 
-            assertThat(pod.features("v", "1,a", null).get("values").text()).isEqualTo("{\"n\":0,\"total\":\"0.00\",\"mean\":null,\"median\":null}");
+            assertThat(pod.features("v", "1,a", null).get("values").text())
+                    .isEqualTo("{\"n\":0,\"total\":\"0.00\",\"mean\":null,\"median\":null}");
             assertThat(pod.value("v", "1,a%2Cb%25", "total", null)).isEqualTo("10000000000000000.01");
             assertThat(pod.value("v", "1,a%2Cb%25", "median", null)).isEqualTo("5000000000000000.005");
         }
@@ -62,34 +68,50 @@ class FeatureValueTest {
     void expressionFailsOnlyWhileTheRowThatBreaksItIsAlive() {
         try (TestPod pod = start("account_id", "n: count(*)\ninverse: sum(1 / amount)")) {
             pod.push(payment("c", 1, 1, 1, "0.00", "settled"), payment("u", 2, 1, 1, "4.00", "settled"));
-            pod.push(LongStream.range(2, 1200).mapToObj(id -> payment("c", 3, id, 1, "1.00", "settled")).toArray());
-            await().until(() -> !Stores.query(pod.storeUrl(), "SELECT 1 FROM stichtag.rollup WHERE latest_us = " + Long.MAX_VALUE).isEmpty());
+            pod.push(LongStream.range(2, 1200)
+                    .mapToObj(id -> payment("c", 3, id, 1, "1.00", "settled"))
+                    .toArray());
+            await().until(() -> !Stores.query(
+                            pod.storeUrl(), "SELECT 1 FROM stichtag.rollup WHERE latest_us = " + Long.MAX_VALUE)
+                    .isEmpty());
 
             assertThat(pod.value("v", 1, "inverse", null)).isEqualTo("1198.25");
-            assertThatThrownBy(() -> pod.features("v", 1, at(1))).hasMessageContainingAll("v:inverse", "division by zero", "features/v.yaml:5");
+            assertThatThrownBy(() -> pod.features("v", 1, at(1)))
+                    .hasMessageContainingAll("v:inverse", "division by zero", "features/v.yaml:5");
         }
     }
 
     @Test
     void sumOfABusyEntityIsReadFromRollupsAndTakesLateChanges() {
-        try (TestPod pod = start("account_id", "total: sum(amount)\nrecent: {value: count(*), time: booked_at, sliding: 100s}")) {
-            pod.push(LongStream.rangeClosed(1, 1500).mapToObj(n -> payment("c", 2 * n, n, 1, "1.00", "settled").with("booked_at", at(2 * n))).toArray());
+        try (TestPod pod =
+                start("account_id", "total: sum(amount)\nrecent: {value: count(*), time: booked_at, sliding: 100s}")) {
+            pod.push(LongStream.rangeClosed(1, 1500)
+                    .mapToObj(n -> payment("c", 2 * n, n, 1, "1.00", "settled").with("booked_at", at(2 * n)))
+                    .toArray());
             awaitRollups(pod);
             String receipt = pod.features("v", 1, at(2000)).get("receipt").text();
-            pod.push(LongStream.rangeClosed(1, 1100).mapToObj(n -> payment("c", 2 * n + 1, 5000 + n, 1, "0.01", "settled").with("booked_at", at(2 * n + 1))).toArray());
+            pod.push(LongStream.rangeClosed(1, 1100)
+                    .mapToObj(n -> payment("c", 2 * n + 1, 5000 + n, 1, "0.01", "settled")
+                            .with("booked_at", at(2 * n + 1)))
+                    .toArray());
             awaitRollups(pod);
-            assertThat(pod.features("v", 1, receipt).get("values").text()).isEqualTo("{\"total\":\"1000.00\",\"recent\":50}");
+            assertThat(pod.features("v", 1, receipt).get("values").text())
+                    .isEqualTo("{\"total\":\"1000.00\",\"recent\":50}");
 
             // With the deltas gone, only rollups can answer.
             Stores.execute(pod.storeUrl(), "DELETE FROM stichtag.delta");
             for (int seconds = 201; seconds < 2200; seconds += 37) {
                 assertThat(pod.features("v", 1, at(seconds)).get("values").text())
-                        .isEqualTo("{\"total\":\"" + BigDecimal.valueOf(100L * (seconds / 2) + (seconds - 1) / 2, 2) + "\",\"recent\":100}");
+                        .isEqualTo("{\"total\":\"" + BigDecimal.valueOf(100L * (seconds / 2) + (seconds - 1) / 2, 2)
+                                + "\",\"recent\":100}");
             }
         }
     }
 
     private static void awaitRollups(TestPod pod) {
-        await().until(() -> Stores.query(pod.storeUrl(), "SELECT count(*) FROM stichtag.rollup WHERE through_id >= (SELECT max(batch_id) FROM stichtag.delta)").equals(List.of("7")));
+        await().until(() -> Stores.query(
+                        pod.storeUrl(),
+                        "SELECT count(*) FROM stichtag.rollup WHERE through_id >= (SELECT max(batch_id) FROM stichtag.delta)")
+                .equals(List.of("7")));
     }
 }

@@ -1,40 +1,41 @@
 package dev.stichtag.feature;
 
-import dev.stichtag.client.Answer;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Assumptions;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.stichtag.contract.Cause;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.stichtag.harness.Event;
-import java.nio.file.Files;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.stichtag.store.LocalPostgres;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import dev.stichtag.history.QuarantineReader;
-import dev.stichtag.harness.Stores;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.stichtag.harness.TestPod;
+import static dev.stichtag.harness.Event.at;
+import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import static dev.stichtag.harness.Event.at;
-import static dev.stichtag.harness.Event.payment;
+import dev.stichtag.client.Answer;
+import dev.stichtag.contract.Cause;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
+import dev.stichtag.history.QuarantineReader;
+import dev.stichtag.store.LocalPostgres;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Receipts, {@code known_at}, and definitions that change under them. */
 class ReceiptTest {
-    private static final String PENDING_TOO = "table: payments\nentity: account_id\nfeatures: {balance: {value: sum(amount), where: \"memo is null\"}}";
+    private static final String PENDING_TOO =
+            "table: payments\nentity: account_id\nfeatures: {balance: {value: sum(amount), where: \"memo is null\"}}";
 
     @TempDir
     Path folder;
@@ -48,22 +49,34 @@ class ReceiptTest {
     }
 
     private static Answer lineage(TestPod pod, String receipt) {
-        return TestPod.wire(pod.pod().reads().lineage().of("account", List.of("1"), "balance", TestPod.when(receipt), new Lineage.Page(100, 0, null)));
+        return TestPod.wire(pod.pod()
+                .reads()
+                .lineage()
+                .of("account", List.of("1"), "balance", TestPod.when(receipt), new Lineage.Page(100, 0, null)));
     }
 
     @Test
     void answersGivenUnderConcurrentWritersReproduce() {
         try (TestPod pod = TestPod.start(bank("a"))) {
-            List<CompletableFuture<Void>> writers = IntStream.range(0, 4).mapToObj(writer -> CompletableFuture.runAsync(
-                    () -> IntStream.range(0, 60).forEach(n -> pod.push(payment("c", 1 + n, writer * 1000L + n, 1, "1.00", "settled"))), work -> new Thread(work).start())).toList();
+            List<CompletableFuture<Void>> writers = IntStream.range(0, 4)
+                    .mapToObj(writer -> CompletableFuture.runAsync(
+                            () -> IntStream.range(0, 60)
+                                    .forEach(n ->
+                                            pod.push(payment("c", 1 + n, writer * 1000L + n, 1, "1.00", "settled"))),
+                            work -> new Thread(work).start()))
+                    .toList();
             List<Answer> answers = new ArrayList<>();
             while (!writers.stream().allMatch(CompletableFuture::isDone)) {
                 answers.add(pod.features("account", 1, null));
             }
             writers.forEach(CompletableFuture::join);
 
-            assertThat(answers.stream().map(answer -> answer.get("values").text()).distinct()).hasSizeGreaterThan(3);
-            answers.forEach(answer -> assertThat(pod.features("account", 1, receipt(answer))).isEqualTo(answer));
+            assertThat(answers.stream()
+                            .map(answer -> answer.get("values").text())
+                            .distinct())
+                    .hasSizeGreaterThan(3);
+            answers.forEach(answer ->
+                    assertThat(pod.features("account", 1, receipt(answer))).isEqualTo(answer));
         }
     }
 
@@ -73,10 +86,16 @@ class ReceiptTest {
         Answer answer;
         Answer lineage;
         try (TestPod pod = TestPod.start(bank("a").load(), store)) {
-            pod.push(payment("c", 1, 1, 1, "5.00", "pending"), payment("u", 4, 1, 1, "5.00", "settled"), payment("c", 2, 9, 1, "1.00", "settled").with("status", null));
+            pod.push(
+                    payment("c", 1, 1, 1, "5.00", "pending"),
+                    payment("u", 4, 1, 1, "5.00", "settled"),
+                    payment("c", 2, 9, 1, "1.00", "settled").with("status", null));
             answer = pod.features("account", 1, at(10));
             lineage = lineage(pod, receipt(answer));
-            pod.push(payment("u", 3, 1, 1, "7.00", "settled"), payment("c", 2, 2, 1, "100.00", "pending"), Event.truncate("payments", 20));
+            pod.push(
+                    payment("u", 3, 1, 1, "7.00", "settled"),
+                    payment("c", 2, 2, 1, "100.00", "pending"),
+                    Event.truncate("payments", 20));
             pod.pod().releases().discard(new QuarantineReader.Selection(null, null, Cause.RULE), "a test");
             pod.vouch(at(30));
         }
@@ -94,10 +113,14 @@ class ReceiptTest {
         String store = Stores.create();
         try (TestPod old = TestPod.start(bank("a").load(), store)) {
             old.push(payment("c", 1, 1, 1, "5.00", "settled"), payment("c", 1, 2, 1, "2.00", "pending"));
-            Instant stored = Instant.parse(old.history("payments", 1).get(0).get("stored_time").text());
+            Instant stored = Instant.parse(
+                    old.history("payments", 1).get(0).get("stored_time").text());
             old.push(payment("c", 2, 3, 1, "100.00", "settled"));
-            try (TestPod pod = TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {
-                assertThat(Stream.of(stored.minusNanos(1000), stored, Instant.now()).map(known -> pod.value("account", 1, "balance", When.parse(at(9).toString(), known.toString(), null))))
+            try (TestPod pod =
+                    TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {
+                assertThat(Stream.of(stored.minusNanos(1000), stored, Instant.now())
+                                .map(known -> pod.value(
+                                        "account", 1, "balance", When.parse(at(9).toString(), known.toString(), null))))
                         .containsExactly("0.00", "5.00", "107.00");
             }
         }
@@ -107,17 +130,22 @@ class ReceiptTest {
     void podsWithDifferentDefinitionsKeepEachOthersViewsRightWhileOneIsBuilt() {
         String store = Stores.create();
         try (TestPod old = TestPod.start(bank("a").load(), store)) {
-            old.push(LongStream.range(0, 25_000).mapToObj(id -> payment("c", 1, id, id % 50, "1.00", "pending")).toArray());
+            old.push(LongStream.range(0, 25_000)
+                    .mapToObj(id -> payment("c", 1, id, id % 50, "1.00", "pending"))
+                    .toArray());
             AtomicLong settled = new AtomicLong();
             AtomicBoolean done = new AtomicBoolean();
             CompletableFuture<Void> writing = CompletableFuture.runAsync(() -> {
                 while (!done.get() && settled.get() < 499) {
                     old.push(payment("u", 2, 1 + 50 * settled.get(), 1, "2.00", "settled"));
-                    assertThat(old.value("account", 1, "balance", null)).isEqualTo(2 * settled.incrementAndGet() + ".00");
+                    assertThat(old.value("account", 1, "balance", null))
+                            .isEqualTo(2 * settled.incrementAndGet() + ".00");
                 }
             });
-            try (TestPod fresh = TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {
-                await().atMost(Duration.ofSeconds(30)).until(() -> !fresh.pod().definitions().isBuilding());
+            try (TestPod fresh =
+                    TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {
+                await().atMost(Duration.ofSeconds(30))
+                        .until(() -> !fresh.pod().definitions().isBuilding());
                 done.set(true);
                 writing.join();
                 fresh.push(payment("c", 3, 99_999, 1, "0.50", "settled"));
@@ -135,12 +163,14 @@ class ReceiptTest {
         try (TestPod old = TestPod.start(bank("a").load(), store)) {
             old.push(payment("c", 1, 1, 1, "5.00", "settled"));
             answer = old.features("account", 1, null);
-            try (TestPod fresh = TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {
+            try (TestPod fresh =
+                    TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {
                 Stores.execute(store, "UPDATE stichtag.grouping SET needed_us = 0");
                 fresh.pod().definitions().keep();
                 fresh.push(payment("c", 2, 2, 1, "1.00", "settled"));
 
-                assertThat(Stores.query(store, "SELECT count(*) FROM stichtag.delta_1")).containsExactly("1");
+                assertThat(Stores.query(store, "SELECT count(*) FROM stichtag.delta_1"))
+                        .containsExactly("1");
                 assertThat(fresh.features("account", 1, receipt(answer))).isEqualTo(answer);
                 assertThatThrownBy(() -> old.features("account", 1, null)).hasMessageContaining("still being built");
             }
@@ -157,19 +187,27 @@ class ReceiptTest {
             String receipt = receipt(one.features("account", 1, null));
 
             assertThatThrownBy(() -> other.features("account", 1, receipt)).hasMessageContaining("another store");
-            assertThatThrownBy(() -> Receipt.parse(receipt.substring(0, 20) + (receipt.charAt(20) == 'A' ? 'B' : 'A') + receipt.substring(21))).hasMessageContaining("Copy it whole");
+            assertThatThrownBy(() -> Receipt.parse(
+                            receipt.substring(0, 20) + (receipt.charAt(20) == 'A' ? 'B' : 'A') + receipt.substring(21)))
+                    .hasMessageContaining("Copy it whole");
         }
     }
 
     @Test
     void receiptOutlastsDumpAndRestoreUnlessItIsNewerThanTheDump() throws Exception {
         Path bin;
-        try (Stream<Path> versions = Files.exists(Path.of("/usr/lib/postgresql")) ? Files.list(Path.of("/usr/lib/postgresql")) : Stream.empty()) {
-            bin = versions.map(version -> version.resolve("bin")).filter(each -> Files.exists(each.resolve("initdb"))).max(Comparator.naturalOrder()).orElse(null);
+        try (Stream<Path> versions = Files.exists(Path.of("/usr/lib/postgresql"))
+                ? Files.list(Path.of("/usr/lib/postgresql"))
+                : Stream.empty()) {
+            bin = versions.map(version -> version.resolve("bin"))
+                    .filter(each -> Files.exists(each.resolve("initdb")))
+                    .max(Comparator.naturalOrder())
+                    .orElse(null);
         }
         Assumptions.assumeTrue(bin != null, "Needs an installed PostgreSQL, since the bundled one has no pg_dump");
         Path dump = folder.resolve("dump.sql");
-        try (LocalPostgres server = LocalPostgres.start(folder.resolve("server"), Map.of("shared_buffers", "32MB"), bin)) {
+        try (LocalPostgres server =
+                LocalPostgres.start(folder.resolve("server"), Map.of("shared_buffers", "32MB"), bin)) {
             String copy = server.url().replaceFirst("/postgres$", "/copy");
             Answer before;
             Answer after;
@@ -177,17 +215,24 @@ class ReceiptTest {
                 pod.push(payment("c", 1, 1, 1, "5.00", "settled"));
                 before = pod.features("account_activity", 1, at(5));
                 pod.push(payment("c", 2, 2, 1, "1.00", "settled"));
-                assertThat(new ProcessBuilder(bin + "/pg_dump", "-f", dump.toString(), server.url()).start().waitFor()).isZero();
+                assertThat(new ProcessBuilder(bin + "/pg_dump", "-f", dump.toString(), server.url())
+                                .start()
+                                .waitFor())
+                        .isZero();
                 pod.push(payment("c", 3, 3, 1, "1.00", "settled"));
                 after = pod.features("account", 1, null);
             }
             Stores.execute(server.url(), "CREATE DATABASE copy");
-            assertThat(new ProcessBuilder(bin + "/psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", dump.toString(), copy).start().waitFor()).isZero();
+            assertThat(new ProcessBuilder(bin + "/psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", dump.toString(), copy)
+                            .start()
+                            .waitFor())
+                    .isZero();
             try (TestPod pod = TestPod.start(bank("b").load(), copy)) {
                 pod.push(payment("c", 4, 4, 1, "1.00", "settled"));
 
                 assertThat(pod.features("account_activity", 1, receipt(before))).isEqualTo(before);
-                assertThatThrownBy(() -> pod.features("account", 1, receipt(after))).hasMessageContaining("restored from a backup");
+                assertThatThrownBy(() -> pod.features("account", 1, receipt(after)))
+                        .hasMessageContaining("restored from a backup");
             }
         }
     }

@@ -1,16 +1,16 @@
 package dev.stichtag.model;
 
-import java.util.ArrayList;
+import dev.stichtag.harness.Event;
 import java.math.BigDecimal;
 import java.time.Duration;
-import dev.stichtag.harness.Event;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A seeded source database. It keeps what it held after each commit, which is the truth, and the records that Debezium
@@ -38,9 +38,21 @@ final class Ledger {
     private long position = 1000;
 
     /** @param written when this version was committed or read */
-    record Payment(long id, long account, BigDecimal amount, String status, @Nullable String counterparty, @Nullable Instant bookedAt, Instant written) {}
+    record Payment(
+            long id,
+            long account,
+            BigDecimal amount,
+            String status,
+            @Nullable String counterparty,
+            @Nullable Instant bookedAt,
+            Instant written) {}
 
-    record Edit(Instant at, long position, long id, @Nullable Payment before, @Nullable Payment after) {}
+    record Edit(
+            Instant at,
+            long position,
+            long id,
+            @Nullable Payment before,
+            @Nullable Payment after) {}
 
     record Commit(Instant at, List<Payment> alive, List<Payment> deleted, List<Edit> edits) {}
 
@@ -67,7 +79,8 @@ final class Ledger {
     }
 
     private void snapshot() {
-        alive.replaceAll((id, row) -> new Payment(id, row.account, row.amount, row.status, row.counterparty, row.bookedAt, now));
+        alive.replaceAll(
+                (id, row) -> new Payment(id, row.account, row.amount, row.status, row.counterparty, row.bookedAt, now));
         alive.values().forEach(row -> send("r", row.id, row, false));
         commit();
     }
@@ -92,12 +105,31 @@ final class Ledger {
             send("d", id, edit(id, null), false);
         } else if (choice < 70 && id < FIRST_LAGGING_KEY && !alive.containsKey(otherId)) {
             send("d", id, edit(id, null), false);
-            send("c", otherId, edit(otherId, new Payment(otherId, old.account, old.amount, old.status, old.counterparty, old.bookedAt, now)), true);
+            send(
+                    "c",
+                    otherId,
+                    edit(
+                            otherId,
+                            new Payment(
+                                    otherId, old.account, old.amount, old.status, old.counterparty, old.bookedAt, now)),
+                    true);
         } else {
             Payment other = fresh(id);
             boolean sameCounterparty = random.nextBoolean();
-            send("u", id, edit(id, new Payment(id, random.nextInt(5) == 0 ? other.account : old.account, random.nextBoolean() ? other.amount : old.amount, other.status,
-                    sameCounterparty ? old.counterparty : other.counterparty, random.nextInt(4) == 0 ? other.bookedAt : old.bookedAt, now)), sameCounterparty);
+            send(
+                    "u",
+                    id,
+                    edit(
+                            id,
+                            new Payment(
+                                    id,
+                                    random.nextInt(5) == 0 ? other.account : old.account,
+                                    random.nextBoolean() ? other.amount : old.amount,
+                                    other.status,
+                                    sameCounterparty ? old.counterparty : other.counterparty,
+                                    random.nextInt(4) == 0 ? other.bookedAt : old.bookedAt,
+                                    now)),
+                    sameCounterparty);
         }
     }
 
@@ -108,8 +140,14 @@ final class Ledger {
             case 3 -> now.plus(Duration.ofMinutes(5L * random.nextInt(100)));
             default -> now;
         };
-        return new Payment(id, ACCOUNTS.get(random.nextInt(ACCOUNTS.size())), BigDecimal.valueOf(random.nextInt(200_000) - 20_000, 2),
-                List.of("pending", "settled", "settled", "returned").get(random.nextInt(4)), random.nextInt(8) == 0 ? null : "shop-" + random.nextInt(6), booked, now);
+        return new Payment(
+                id,
+                ACCOUNTS.get(random.nextInt(ACCOUNTS.size())),
+                BigDecimal.valueOf(random.nextInt(200_000) - 20_000, 2),
+                List.of("pending", "settled", "settled", "returned").get(random.nextInt(4)),
+                random.nextInt(8) == 0 ? null : "shop-" + random.nextInt(6),
+                booked,
+                now);
     }
 
     private @Nullable Payment edit(long id, @Nullable Payment after) {
@@ -120,8 +158,16 @@ final class Ledger {
     }
 
     private void send(String op, long id, @Nullable Payment row, boolean counterpartyUnchanged) {
-        events.add(stamp(row == null ? Event.delete("payments", 0, id) : Event.payment(op, 0, id, row.account, row.amount.toPlainString(), row.status)
-                .with("counterparty", counterpartyUnchanged && row.counterparty != null ? UNAVAILABLE : row.counterparty).with("booked_at", row.bookedAt)));
+        events.add(stamp(
+                row == null
+                        ? Event.delete("payments", 0, id)
+                        : Event.payment(op, 0, id, row.account, row.amount.toPlainString(), row.status)
+                                .with(
+                                        "counterparty",
+                                        counterpartyUnchanged && row.counterparty != null
+                                                ? UNAVAILABLE
+                                                : row.counterparty)
+                                .with("booked_at", row.bookedAt)));
     }
 
     private Event stamp(Event event) {

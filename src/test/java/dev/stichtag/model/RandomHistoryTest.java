@@ -1,54 +1,54 @@
 package dev.stichtag.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.client.Answer;
+import dev.stichtag.feature.Definition;
+import dev.stichtag.feature.Lineage;
+import dev.stichtag.feature.Receipt;
+import dev.stichtag.feature.Rollups;
+import dev.stichtag.feature.When;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Catalogs;
-import dev.stichtag.feature.Definition;
 import dev.stichtag.history.Groupings;
-import dev.stichtag.feature.Rollups;
+import dev.stichtag.ingest.Outcome;
+import dev.stichtag.ingest.Tally;
 import dev.stichtag.store.Store;
-
-import dev.stichtag.client.Answer;
-import java.util.ArrayList;
 import java.math.BigDecimal;
-import java.util.concurrent.Callable;
-import java.util.Collections;
-import java.util.stream.Collectors;
+import java.nio.file.Path;
 import java.time.Duration;
-import dev.stichtag.harness.Event;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.HashMap;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import dev.stichtag.change.Json;
-import dev.stichtag.feature.Lineage;
-import java.util.List;
-import java.time.LocalDate;
 import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.stichtag.change.Micros;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.stichtag.ingest.Outcome;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.Random;
-import dev.stichtag.feature.Receipt;
-import dev.stichtag.harness.Stores;
 import java.util.stream.Stream;
-import dev.stichtag.ingest.Tally;
-import org.junit.jupiter.api.io.TempDir;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
-import dev.stichtag.harness.TestPod;
-import java.util.TreeMap;
-import java.util.UUID;
-import dev.stichtag.feature.When;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Seeded histories, shuffled, duplicated, cut into batches and sent by several writers through two pods, against the
@@ -76,19 +76,28 @@ class RandomHistoryTest {
                 TestPod other = TestPod.start(project().load(), store)) {
             deliver(ledger, PROMPT_KEYS, random, one, other);
             one.vouch(ledger.closing().plus(Duration.ofDays(3)));
-            Receipt beforeTheRest = Receipt.parse(one.features("every", 1, null).get("receipt").text());
-            assertThat(faults(ledger, one, "every", random, null, PROMPT_KEYS)).as("seed %d, on time", seed).isEmpty();
+            Receipt beforeTheRest =
+                    Receipt.parse(one.features("every", 1, null).get("receipt").text());
+            assertThat(faults(ledger, one, "every", random, null, PROMPT_KEYS))
+                    .as("seed %d, on time", seed)
+                    .isEmpty();
             rollUp(one);
 
             deliver(ledger, PROMPT_KEYS.negate(), random, one, other);
             for (String view : List.of("every", "additive")) {
-                assertThat(faults(ledger, other, view, random, null, EVERY_KEY)).as("seed %d, %s, after late changes", seed, view).isEmpty();
+                assertThat(faults(ledger, other, view, random, null, EVERY_KEY))
+                        .as("seed %d, %s, after late changes", seed, view)
+                        .isEmpty();
             }
             rollUp(one);
-            assertThat(faults(ledger, one, "additive", random, beforeTheRest, PROMPT_KEYS)).as("seed %d, receipt", seed).isEmpty();
+            assertThat(faults(ledger, one, "additive", random, beforeTheRest, PROMPT_KEYS))
+                    .as("seed %d, receipt", seed)
+                    .isEmpty();
             assertThat(rowFaults(ledger, one, random)).as("seed %d, rows", seed).isEmpty();
             assertThat(windowFaults(ledger, other)).as("seed %d, windows", seed).isEmpty();
-            assertThat(timelineFaults(ledger, one)).as("seed %d, timelines", seed).isEmpty();
+            assertThat(timelineFaults(ledger, one))
+                    .as("seed %d, timelines", seed)
+                    .isEmpty();
             assertRebuildGivesTheSameDeltas(store);
         }
     }
@@ -96,11 +105,15 @@ class RandomHistoryTest {
     @Test
     void theModelNoticesOneLostRecord() throws Exception {
         Ledger ledger = new Ledger(7, 60);
-        ledger.events.remove(ledger.events.stream().filter(event -> event.op().equals("c") && event.id() < Ledger.FIRST_LAGGING_KEY).findFirst().orElseThrow());
+        ledger.events.remove(ledger.events.stream()
+                .filter(event -> event.op().equals("c") && event.id() < Ledger.FIRST_LAGGING_KEY)
+                .findFirst()
+                .orElseThrow());
         try (TestPod pod = TestPod.start(project())) {
             deliver(ledger, EVERY_KEY, new Random(7), pod, pod);
 
-            assertThat(faults(ledger, pod, "every", new Random(7), null, EVERY_KEY)).anyMatch(fault -> fault.startsWith("changes_all_count"));
+            assertThat(faults(ledger, pod, "every", new Random(7), null, EVERY_KEY))
+                    .anyMatch(fault -> fault.startsWith("changes_all_count"));
         }
     }
 
@@ -112,7 +125,9 @@ class RandomHistoryTest {
             rollUp(pod);
             Stores.execute(pod.storeUrl(), "UPDATE stichtag.rollup_chunk SET sum_before = sum_before + 0.01");
 
-            assertThat(faults(ledger, pod, "additive", new Random(8), null, PROMPT_KEYS)).isNotEmpty().allMatch(fault -> fault.contains("amount"));
+            assertThat(faults(ledger, pod, "additive", new Random(8), null, PROMPT_KEYS))
+                    .isNotEmpty()
+                    .allMatch(fault -> fault.contains("amount"));
         }
     }
 
@@ -120,20 +135,31 @@ class RandomHistoryTest {
         String head = "table: payments\nentity: account_id\nfeatures:\n";
         return ProjectFolder.bank(folder.resolve(UUID.randomUUID().toString()))
                 .view("every", head + SPECS.stream().map(Spec::yaml).collect(Collectors.joining()))
-                .view("additive", head + SPECS.stream().filter(Spec::isAdditive).map(Spec::yaml).collect(Collectors.joining()))
-                .view("payment", "table: payments\nentity: id\nfeatures:\n  party: counterparty\n  last_amount: {value: amount, deletes: supersede}");
+                .view(
+                        "additive",
+                        head
+                                + SPECS.stream()
+                                        .filter(Spec::isAdditive)
+                                        .map(Spec::yaml)
+                                        .collect(Collectors.joining()))
+                .view(
+                        "payment",
+                        "table: payments\nentity: id\nfeatures:\n  party: counterparty\n  last_amount: {value: amount, deletes: supersede}");
     }
 
     private static void deliver(Ledger ledger, LongPredicate keys, Random random, TestPod... pods) throws Exception {
-        List<Event> events = new ArrayList<>(ledger.events.stream().filter(event -> keys.test(event.id())).toList());
+        List<Event> events = new ArrayList<>(
+                ledger.events.stream().filter(event -> keys.test(event.id())).toList());
         int distinct = events.size();
         IntStream.range(0, distinct / 3).forEach(i -> events.add(events.get(random.nextInt(distinct))));
         // Mostly in order with stragglers, as from Kafka, or in no order at all.
         int reach = random.nextBoolean() ? 60 : events.size();
-        IntStream.range(0, events.size()).forEach(i -> Collections.swap(events, i, Math.min(events.size() - 1, i + random.nextInt(reach))));
+        IntStream.range(0, events.size())
+                .forEach(i -> Collections.swap(events, i, Math.min(events.size() - 1, i + random.nextInt(reach))));
         List<Callable<List<Outcome>>> batches = new ArrayList<>();
         for (int from = 0; from < events.size(); ) {
-            Object[] batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(25))).toArray();
+            Object[] batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(25)))
+                    .toArray();
             TestPod pod = pods[random.nextInt(pods.length)];
             batches.add(() -> pod.push(batch));
             from += batch.length;
@@ -144,28 +170,48 @@ class RandomHistoryTest {
             tally.add(outcomes.get());
         }
         writers.shutdown();
-        assertThat(List.of(tally.of(Outcome.APPLIED), tally.of(Outcome.DUPLICATE))).containsExactly((long) distinct, (long) events.size() - distinct);
+        assertThat(List.of(tally.of(Outcome.APPLIED), tally.of(Outcome.DUPLICATE)))
+                .containsExactly((long) distinct, (long) events.size() - distinct);
     }
 
     /** Commit times, and both sides of them and of the edges of windows. */
     private static List<Instant> instants(Ledger ledger, Random random) {
         List<Instant> instants = new ArrayList<>(List.of(ledger.closing().plus(Duration.ofDays(1))));
         for (int i = 0; i < 3; i++) {
-            Instant commit = ledger.commits.get(random.nextInt(ledger.commits.size())).at();
+            Instant commit =
+                    ledger.commits.get(random.nextInt(ledger.commits.size())).at();
             LocalDate day = i == 0 ? LocalDate.of(2026, 3, 29) : LocalDate.ofInstant(commit, Spec.ZONE);
-            Stream.of(commit, commit.plus(Spec.SLIDE), i == 1 ? Spec.start(day) : Spec.closes(day)).forEach(edge -> instants.addAll(List.of(edge, edge.minusNanos(1000))));
+            Stream.of(commit, commit.plus(Spec.SLIDE), i == 1 ? Spec.start(day) : Spec.closes(day))
+                    .forEach(edge -> instants.addAll(List.of(edge, edge.minusNanos(1000))));
         }
         return instants;
     }
 
-    private static List<String> faults(Ledger ledger, TestPod pod, String view, Random random, @Nullable Receipt receipt, LongPredicate stored) {
+    private static List<String> faults(
+            Ledger ledger, TestPod pod, String view, Random random, @Nullable Receipt receipt, LongPredicate stored) {
         List<String> faults = new ArrayList<>();
         for (Instant asOf : instants(ledger, random)) {
             for (long account : Ledger.ACCOUNTS) {
-                Receipt then = receipt == null ? null : new Receipt(receipt.storeId(), receipt.number(), receipt.storedMicros(), receipt.definitionId(), Receipt.Time.INSTANT, Micros.of(asOf));
-                Answer values = pod.features(view, account, then == null ? asOf : then).get("values");
-                for (Spec spec : SPECS.stream().filter(each -> view.equals("every") || each.isAdditive()).toList()) {
-                    compare(faults, spec, spec.value(ledger, account, asOf, stored, PROMPT_KEYS), values.get(spec.name()), account + " as of " + asOf);
+                Receipt then = receipt == null
+                        ? null
+                        : new Receipt(
+                                receipt.storeId(),
+                                receipt.number(),
+                                receipt.storedMicros(),
+                                receipt.definitionId(),
+                                Receipt.Time.INSTANT,
+                                Micros.of(asOf));
+                Answer values =
+                        pod.features(view, account, then == null ? asOf : then).get("values");
+                for (Spec spec : SPECS.stream()
+                        .filter(each -> view.equals("every") || each.isAdditive())
+                        .toList()) {
+                    compare(
+                            faults,
+                            spec,
+                            spec.value(ledger, account, asOf, stored, PROMPT_KEYS),
+                            values.get(spec.name()),
+                            account + " as of " + asOf);
                 }
             }
         }
@@ -177,12 +223,24 @@ class RandomHistoryTest {
         for (int i = 0; i < 10; i++) {
             Ledger.Commit commit = ledger.commits.get(random.nextInt(ledger.commits.size()));
             Map<String, String> expected = new TreeMap<>();
-            commit.alive().forEach(row -> expected.put(Long.toString(row.id()), row.amount() + " " + row.counterparty() + " " + row.bookedAt()));
+            commit.alive()
+                    .forEach(row -> expected.put(
+                            Long.toString(row.id()), row.amount() + " " + row.counterparty() + " " + row.bookedAt()));
             Map<String, String> found = new TreeMap<>();
-            pod.rows("payments", commit.at()).forEach((key, row) -> found.put(key, row.get("amount") + " " + row.get("counterparty") + " " + row.get("booked_at")));
-            for (Ledger.Payment row : Stream.concat(commit.alive().stream(), commit.deleted().stream()).toList()) {
-                expected.put("view " + row.id(), "{\"party\":" + Json.write(commit.alive().contains(row) ? row.counterparty() : null) + ",\"last_amount\":\"" + row.amount() + "\"}");
-                found.put("view " + row.id(), pod.features("payment", row.id(), commit.at()).get("values").text());
+            pod.rows("payments", commit.at())
+                    .forEach((key, row) -> found.put(
+                            key, row.get("amount") + " " + row.get("counterparty") + " " + row.get("booked_at")));
+            for (Ledger.Payment row : Stream.concat(commit.alive().stream(), commit.deleted().stream())
+                    .toList()) {
+                expected.put(
+                        "view " + row.id(),
+                        "{\"party\":" + Json.write(commit.alive().contains(row) ? row.counterparty() : null)
+                                + ",\"last_amount\":\"" + row.amount() + "\"}");
+                found.put(
+                        "view " + row.id(),
+                        pod.features("payment", row.id(), commit.at())
+                                .get("values")
+                                .text());
             }
             if (!expected.equals(found)) {
                 faults.add("as of " + commit.at() + ": expected " + expected + ", found " + found);
@@ -195,25 +253,53 @@ class RandomHistoryTest {
     private static List<String> windowFaults(Ledger ledger, TestPod pod) {
         List<String> faults = new ArrayList<>();
         int lateChanges = 0;
-        for (Spec spec : SPECS.stream().filter(each -> each.span() == Spec.Span.REVISED_DAY || each.span() == Spec.Span.FROZEN_DAY).toList()) {
+        for (Spec spec : SPECS.stream()
+                .filter(each -> each.span() == Spec.Span.REVISED_DAY || each.span() == Spec.Span.FROZEN_DAY)
+                .toList()) {
             boolean frozen = spec.span() == Spec.Span.FROZEN_DAY;
             Map<String, Answer> windows = new HashMap<>();
-            TestPod.wire(pod.pod().reads().windows().windows("every", List.of("1"), spec.name(), When.LATEST, null, 100)).get("windows").items()
+            TestPod.wire(pod.pod()
+                            .reads()
+                            .windows()
+                            .windows("every", List.of("1"), spec.name(), When.LATEST, null, 100))
+                    .get("windows")
+                    .items()
                     .forEach(window -> windows.put(window.get("start").text(), window));
-            for (LocalDate day = LocalDate.of(2026, 3, 25); Spec.start(day).isBefore(ledger.closing()); day = day.plusDays(1)) {
+            for (LocalDate day = LocalDate.of(2026, 3, 25);
+                    Spec.start(day).isBefore(ledger.closing());
+                    day = day.plusDays(1)) {
                 BigDecimal atClosing = spec.day(ledger, 1, day, Spec.closes(day), PROMPT_KEYS);
                 BigDecimal inTheEnd = spec.day(ledger, 1, day, Instant.MAX, EVERY_KEY);
                 Answer window = windows.get(Spec.start(day).toString());
                 if (window == null) {
-                    compare(faults, spec, inTheEnd, new Answer(Objects.toString(spec.day(ledger, 1, day, Instant.MIN, EVERY_KEY), null)), day + " is not listed");
+                    compare(
+                            faults,
+                            spec,
+                            inTheEnd,
+                            new Answer(Objects.toString(spec.day(ledger, 1, day, Instant.MIN, EVERY_KEY), null)),
+                            day + " is not listed");
                     continue;
                 }
                 List<Answer> late = window.get("late_changes").items();
                 lateChanges += late.size();
-                compare(faults, spec, atClosing, window.get("revisions").items().get(0).get("value"), day + " at its closing");
+                compare(
+                        faults,
+                        spec,
+                        atClosing,
+                        window.get("revisions").items().get(0).get("value"),
+                        day + " at its closing");
                 compare(faults, spec, frozen ? atClosing : inTheEnd, window.get("value"), day + " now");
-                compare(faults, spec, inTheEnd, late.isEmpty() ? window.get("value") : late.get(late.size() - 1).get(frozen ? "value_if_revised" : "value"), day + " with late changes");
-                late.stream().filter(entry -> entry.get("causes").items().isEmpty()).forEach(entry -> faults.add(spec.name() + " has no cause for " + entry));
+                compare(
+                        faults,
+                        spec,
+                        inTheEnd,
+                        late.isEmpty()
+                                ? window.get("value")
+                                : late.get(late.size() - 1).get(frozen ? "value_if_revised" : "value"),
+                        day + " with late changes");
+                late.stream()
+                        .filter(entry -> entry.get("causes").items().isEmpty())
+                        .forEach(entry -> faults.add(spec.name() + " has no cause for " + entry));
             }
         }
         assertThat(lateChanges).as("late changes that the history provoked").isGreaterThan(100);
@@ -223,49 +309,79 @@ class RandomHistoryTest {
     /** A timeline without a gap has missed no step. */
     private static List<String> timelineFaults(Ledger ledger, TestPod pod) {
         List<String> faults = new ArrayList<>();
-        for (Spec spec : SPECS.stream().filter(each -> each.aggregate().matches("(sum|last).*")).toList()) {
-            Answer lineage = TestPod.wire(pod.pod().reads().lineage().of("every", List.of("2"), spec.name(), TestPod.when(ledger.closing()), new Lineage.Page(25, 0, null)));
+        for (Spec spec : SPECS.stream()
+                .filter(each -> each.aggregate().matches("(sum|last).*"))
+                .toList()) {
+            Answer lineage = TestPod.wire(pod.pod()
+                    .reads()
+                    .lineage()
+                    .of(
+                            "every",
+                            List.of("2"),
+                            spec.name(),
+                            TestPod.when(ledger.closing()),
+                            new Lineage.Page(25, 0, null)));
             Answer value = null;
             for (Answer step : lineage.get("timeline").items()) {
                 if (value != null && !value.equals(step.get("old_value"))) {
                     faults.add(spec.name() + " has a gap before " + step.get("at"));
                 }
                 value = step.get("new_value");
-                compare(faults, spec, spec.value(ledger, 2, Instant.parse(step.get("at").text()), EVERY_KEY, PROMPT_KEYS), value, "step at " + step.get("at"));
+                compare(
+                        faults,
+                        spec,
+                        spec.value(ledger, 2, Instant.parse(step.get("at").text()), EVERY_KEY, PROMPT_KEYS),
+                        value,
+                        "step at " + step.get("at"));
             }
             if (!lineage.get("value").equals(value)) {
                 faults.add(spec.name() + " ends with " + value + ", not " + lineage.get("value"));
             }
             if (spec.aggregate().startsWith("sum") && lineage.get("next").isNull()) {
-                compare(faults, spec, lineage.get("changes").items().stream().map(change -> new BigDecimal(change.get("value").text())).reduce(BigDecimal.ZERO, BigDecimal::add),
-                        lineage.get("value"), "the sum of its changes");
+                compare(
+                        faults,
+                        spec,
+                        lineage.get("changes").items().stream()
+                                .map(change ->
+                                        new BigDecimal(change.get("value").text()))
+                                .reduce(BigDecimal.ZERO, BigDecimal::add),
+                        lineage.get("value"),
+                        "the sum of its changes");
             }
         }
         return faults;
     }
 
-    private static void compare(List<String> faults, Spec spec, @Nullable BigDecimal expected, Answer found, String where) {
+    private static void compare(
+            List<String> faults, Spec spec, @Nullable BigDecimal expected, Answer found, String where) {
         if (!spec.agrees(expected, found)) {
             faults.add(spec.name() + " " + where + ": expected " + expected + ", found " + found);
         }
     }
 
     private static void rollUp(TestPod pod) {
- Store store = pod.pod().store();
- Activity activity = new Activity();
- Definition definition = pod.pod().definitions().serving();
- Ledger.ACCOUNTS.forEach(account -> activity.report(new Activity.Entity(definition.views().get("additive").groupingId(), account.toString())));
- new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
-}
+        Store store = pod.pod().store();
+        Activity activity = new Activity();
+        Definition definition = pod.pod().definitions().serving();
+        Ledger.ACCOUNTS.forEach(account -> activity.report(
+                new Activity.Entity(definition.views().get("additive").groupingId(), account.toString())));
+        new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
+    }
 
     /** A view that reads a new column gets a grouping of its own, built from history, batch for batch. */
     private void assertRebuildGivesTheSameDeltas(String store) {
-        try (TestPod pod = TestPod.start(project().view("memos", "table: payments\nentity: account_id\nfeatures: {memos: count(memo)}").load(), store)) {
+        try (TestPod pod = TestPod.start(
+                project()
+                        .view("memos", "table: payments\nentity: account_id\nfeatures: {memos: count(memo)}")
+                        .load(),
+                store)) {
             await().until(() -> !pod.pod().definitions().isBuilding());
-            String deltas = "SELECT batch_id, entity, key, seq, sign, at_us, was, becomes, op, before, after FROM stichtag.delta_%d ORDER BY 1, 2, 3, 4, 5, 6";
+            String deltas =
+                    "SELECT batch_id, entity, key, seq, sign, at_us, was, becomes, op, before, after FROM stichtag.delta_%d ORDER BY 1, 2, 3, 4, 5, 6";
             int rebuilt = pod.pod().definitions().serving().views().get("every").groupingId();
             assertThat(rebuilt).isNotEqualTo(1);
-            assertThat(Stores.query(store, deltas.formatted(rebuilt))).isEqualTo(Stores.query(store, deltas.formatted(1)));
+            assertThat(Stores.query(store, deltas.formatted(rebuilt)))
+                    .isEqualTo(Stores.query(store, deltas.formatted(1)));
         }
     }
 }

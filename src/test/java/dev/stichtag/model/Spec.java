@@ -1,25 +1,24 @@
 package dev.stichtag.model;
 
-import dev.stichtag.client.Answer;
-import java.util.ArrayList;
-import java.math.BigDecimal;
-import java.util.Comparator;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.function.LongPredicate;
-import java.math.MathContext;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Stream;
 import dev.stichtag.change.Words;
-import java.time.ZoneId;
-
+import dev.stichtag.client.Answer;
 import dev.stichtag.model.Ledger.Commit;
 import dev.stichtag.model.Ledger.Edit;
 import dev.stichtag.model.Ledger.Payment;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One feature, as YAML for the service and as the plainest computation over what the source held. */
 record Spec(String aggregate, Rows rows, Span span) {
@@ -27,8 +26,18 @@ record Spec(String aggregate, Rows rows, Span span) {
     static final Duration SLIDE = Duration.ofHours(6);
     static final Duration GRACE = Duration.ofMinutes(30);
 
-    private static final List<String> AGGREGATES = List.of("count(*)", "sum(amount)", "avg(amount)", "min(amount)", "max(amount)", "stddev(amount)",
-            "count(distinct counterparty)", "first(amount)", "last(amount)", "percentile(amount, 0.3)", "count(counterparty)");
+    private static final List<String> AGGREGATES = List.of(
+            "count(*)",
+            "sum(amount)",
+            "avg(amount)",
+            "min(amount)",
+            "max(amount)",
+            "stddev(amount)",
+            "count(distinct counterparty)",
+            "first(amount)",
+            "last(amount)",
+            "percentile(amount, 0.3)",
+            "count(counterparty)");
 
     enum Rows {
         ALIVE("where: status <> 'returned', time: booked_at"),
@@ -57,10 +66,18 @@ record Spec(String aggregate, Rows rows, Span span) {
         }
     }
 
-    private record Item(@Nullable Instant time, long position, long id, @Nullable BigDecimal amount, @Nullable String counterparty) {}
+    private record Item(
+            @Nullable Instant time,
+            long position,
+            long id,
+            @Nullable BigDecimal amount,
+            @Nullable String counterparty) {}
 
     static List<Spec> all() {
-        return Stream.of(Rows.values()).flatMap(rows -> Stream.of(Span.values()).flatMap(span -> AGGREGATES.stream().map(aggregate -> new Spec(aggregate, rows, span)))).toList();
+        return Stream.of(Rows.values())
+                .flatMap(rows -> Stream.of(Span.values())
+                        .flatMap(span -> AGGREGATES.stream().map(aggregate -> new Spec(aggregate, rows, span))))
+                .toList();
     }
 
     String name() {
@@ -79,7 +96,8 @@ record Spec(String aggregate, Rows rows, Span span) {
      * @param stored the keys whose records have arrived
      * @param storedAtClosing those that had when the windows closed
      */
-    @Nullable BigDecimal value(Ledger ledger, long account, Instant asOf, LongPredicate stored, LongPredicate storedAtClosing) {
+    @Nullable
+    BigDecimal value(Ledger ledger, long account, Instant asOf, LongPredicate stored, LongPredicate storedAtClosing) {
         LocalDate closedDay = LocalDate.ofInstant(asOf.minus(GRACE), ZONE).minusDays(1);
         LocalDate today = LocalDate.ofInstant(asOf, ZONE);
         Instant justAfter = asOf.plusNanos(1000);
@@ -93,7 +111,8 @@ record Spec(String aggregate, Rows rows, Span span) {
         };
     }
 
-    @Nullable BigDecimal day(Ledger ledger, long account, LocalDate day, Instant asOf, LongPredicate stored) {
+    @Nullable
+    BigDecimal day(Ledger ledger, long account, LocalDate day, Instant asOf, LongPredicate stored) {
         return within(items(ledger, account, asOf, stored), start(day), start(day.plusDays(1)));
     }
 
@@ -106,48 +125,83 @@ record Spec(String aggregate, Rows rows, Span span) {
     }
 
     private List<Item> items(Ledger ledger, long account, Instant asOf, LongPredicate stored) {
-        List<Commit> past = ledger.commits.stream().filter(commit -> !commit.at().isAfter(asOf)).toList();
+        List<Commit> past = ledger.commits.stream()
+                .filter(commit -> !commit.at().isAfter(asOf))
+                .toList();
         List<Item> items = new ArrayList<>();
         if (rows == Rows.CHANGES) {
-            for (Edit edit : past.stream().flatMap(commit -> commit.edits().stream()).toList()) {
+            for (Edit edit :
+                    past.stream().flatMap(commit -> commit.edits().stream()).toList()) {
                 Payment after = edit.after();
-                if ((after == null ? edit.before() : after).account() == account && (edit.before() == null || after == null || !edit.before().status().equals(after.status()))) {
-                    items.add(new Item(edit.at(), edit.position(), edit.id(), after == null ? null : after.amount(), after == null ? null : after.counterparty()));
+                if ((after == null ? edit.before() : after).account() == account
+                        && (edit.before() == null
+                                || after == null
+                                || !edit.before().status().equals(after.status()))) {
+                    items.add(new Item(
+                            edit.at(),
+                            edit.position(),
+                            edit.id(),
+                            after == null ? null : after.amount(),
+                            after == null ? null : after.counterparty()));
                 }
             }
         } else if (!past.isEmpty()) {
             Commit state = past.get(past.size() - 1);
-            Stream.concat(state.alive().stream().filter(row -> rows == Rows.ALIVE ? !row.status().equals("returned") : row.status().equals("settled")),
+            Stream.concat(
+                            state.alive().stream()
+                                    .filter(row -> rows == Rows.ALIVE
+                                            ? !row.status().equals("returned")
+                                            : row.status().equals("settled")),
                             rows == Rows.ALIVE ? Stream.empty() : state.deleted().stream())
-                    .filter(row -> row.account() == account).forEach(row -> items.add(new Item(row.bookedAt(), 0, row.id(), row.amount(), row.counterparty())));
+                    .filter(row -> row.account() == account)
+                    .forEach(row -> items.add(new Item(row.bookedAt(), 0, row.id(), row.amount(), row.counterparty())));
         }
         return items.stream().filter(item -> stored.test(item.id)).toList();
     }
 
     private @Nullable BigDecimal within(List<Item> items, Instant from, Instant until) {
-        return aggregate(items.stream().filter(item -> item.time != null && !item.time.isBefore(from) && item.time.isBefore(until)).toList());
+        return aggregate(items.stream()
+                .filter(item -> item.time != null && !item.time.isBefore(from) && item.time.isBefore(until))
+                .toList());
     }
 
     private @Nullable BigDecimal aggregate(List<Item> items) {
-        List<BigDecimal> amounts = items.stream().map(Item::amount).filter(Objects::nonNull).sorted().toList();
-        List<BigDecimal> inTime = items.stream().filter(item -> item.time != null && item.amount != null)
-                .sorted(Comparator.comparing(Item::time).thenComparingLong(Item::position).thenComparingLong(Item::id)).map(Item::amount).toList();
-        List<String> counterparties = items.stream().map(Item::counterparty).filter(Objects::nonNull).toList();
+        List<BigDecimal> amounts = items.stream()
+                .map(Item::amount)
+                .filter(Objects::nonNull)
+                .sorted()
+                .toList();
+        List<BigDecimal> inTime = items.stream()
+                .filter(item -> item.time != null && item.amount != null)
+                .sorted(Comparator.comparing(Item::time)
+                        .thenComparingLong(Item::position)
+                        .thenComparingLong(Item::id))
+                .map(Item::amount)
+                .toList();
+        List<String> counterparties =
+                items.stream().map(Item::counterparty).filter(Objects::nonNull).toList();
         BigDecimal sum = amounts.stream().reduce(BigDecimal.ZERO, BigDecimal::add);
         int n = amounts.size();
         BigDecimal mean = n == 0 ? null : sum.divide(BigDecimal.valueOf(n), MathContext.DECIMAL128);
         return switch (aggregate) {
             case "count(*)" -> BigDecimal.valueOf(items.size());
             case "count(counterparty)" -> BigDecimal.valueOf(counterparties.size());
-            case "count(distinct counterparty)" -> BigDecimal.valueOf(Set.copyOf(counterparties).size());
+            case "count(distinct counterparty)" ->
+                BigDecimal.valueOf(Set.copyOf(counterparties).size());
             case "sum(amount)" -> sum;
             case "avg(amount)" -> mean;
             case "min(amount)" -> n == 0 ? null : amounts.get(0);
             case "max(amount)" -> n == 0 ? null : amounts.get(n - 1);
             case "first(amount)" -> inTime.isEmpty() ? null : inTime.get(0);
             case "last(amount)" -> inTime.isEmpty() ? null : inTime.get(inTime.size() - 1);
-            case "stddev(amount)" -> n < 2 ? null : amounts.stream().map(amount -> amount.subtract(mean).pow(2)).reduce(BigDecimal.ZERO, BigDecimal::add)
-                    .divide(BigDecimal.valueOf(n - 1), MathContext.DECIMAL128).sqrt(MathContext.DECIMAL128);
+            case "stddev(amount)" ->
+                n < 2
+                        ? null
+                        : amounts.stream()
+                                .map(amount -> amount.subtract(mean).pow(2))
+                                .reduce(BigDecimal.ZERO, BigDecimal::add)
+                                .divide(BigDecimal.valueOf(n - 1), MathContext.DECIMAL128)
+                                .sqrt(MathContext.DECIMAL128);
             default -> n == 0 ? null : percentile(amounts);
         };
     }
@@ -155,7 +209,9 @@ record Spec(String aggregate, Rows rows, Span span) {
     private static BigDecimal percentile(List<BigDecimal> sorted) {
         int tenths = 3 * (sorted.size() - 1);
         BigDecimal below = sorted.get(tenths / 10);
-        return tenths % 10 == 0 ? below : below.add(sorted.get(tenths / 10 + 1).subtract(below).multiply(BigDecimal.valueOf(tenths % 10, 1)));
+        return tenths % 10 == 0
+                ? below
+                : below.add(sorted.get(tenths / 10 + 1).subtract(below).multiply(BigDecimal.valueOf(tenths % 10, 1)));
     }
 
     /** Averages and deviations do not end, and PostgreSQL keeps at least sixteen digits of them. All else is exact. */

@@ -1,33 +1,33 @@
 package dev.stichtag.watermark;
 
-import dev.stichtag.client.Answer;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.stichtag.change.Coordinates;
-import dev.stichtag.harness.Event;
-import dev.stichtag.change.InputRecord;
-import java.time.Instant;
-import dev.stichtag.change.Json;
-import dev.stichtag.ingest.Lanes;
-import java.util.List;
-import java.util.Map;
-import dev.stichtag.change.Micros;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.Set;
-import dev.stichtag.project.Source;
-import java.nio.charset.StandardCharsets;
-import dev.stichtag.harness.Stores;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.stichtag.harness.TestPod;
-import java.util.TreeMap;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.customer;
 import static dev.stichtag.harness.Event.marker;
 import static dev.stichtag.harness.Event.payment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.stichtag.change.Coordinates;
+import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.client.Answer;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
+import dev.stichtag.ingest.Lanes;
+import dev.stichtag.project.Source;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class WatermarkTest {
     private static final Partition BUSY = new Partition("bank.public.payments", 0);
@@ -59,13 +59,20 @@ class WatermarkTest {
     private static void consume(TestPod pod, Partition partition, long offset, Event event) {
         pod.pod().offsets().claim(List.of(partition));
         try (Lanes lanes = new Lanes(pod.pod().writer(), pod.pod().offsets(), fenced -> {})) {
-            lanes.submit(List.of(new InputRecord(new Coordinates(partition.topic(), partition.number(), offset), null, Map.of(), null,
-                    Json.write(event.envelope()).getBytes(StandardCharsets.UTF_8)))).await().indefinitely();
+            lanes.submit(List.of(new InputRecord(
+                            new Coordinates(partition.topic(), partition.number(), offset),
+                            null,
+                            Map.of(),
+                            null,
+                            Json.write(event.envelope()).getBytes(StandardCharsets.UTF_8))))
+                    .await()
+                    .indefinitely();
         }
     }
 
     private static void awaitWatermark(TestPod pod, Instant expected) {
-        await().untilAsserted(() -> assertThat(source(pod).get("watermark").text()).isEqualTo(expected.toString()));
+        await().untilAsserted(
+                        () -> assertThat(source(pod).get("watermark").text()).isEqualTo(expected.toString()));
     }
 
     @Test
@@ -77,10 +84,15 @@ class WatermarkTest {
 
             kafka.putAll(Map.of(BUSY, new Log.Range(0, 2), OTHER, new Log.Range(0, 1)));
             consume(pod, BUSY, 1, payment("c", 30, 2, 1, "1.00", "settled"));
-            await().untilAsserted(() -> assertThat(source(pod).get("holding").text()).isEqualTo("bank.public.payments partition 1 is stored up to offset 0 of 1"));
+            await().untilAsserted(() -> assertThat(source(pod).get("holding").text())
+                    .isEqualTo("bank.public.payments partition 1 is stored up to offset 0 of 1"));
             assertThat(source(pod).get("watermark").text()).isEqualTo(at(9).toString());
 
-            consume(pod, OTHER, 0, payment("c", 20, 3, 1, "1.00", "settled").committed(Instant.parse("2099-01-01T00:00:00Z")));
+            consume(
+                    pod,
+                    OTHER,
+                    0,
+                    payment("c", 20, 3, 1, "1.00", "settled").committed(Instant.parse("2099-01-01T00:00:00Z")));
             awaitWatermark(pod, at(29));
             assertThat(source(pod).get("newest_commit").text()).isEqualTo(at(30).toString());
         }
@@ -100,8 +112,11 @@ class WatermarkTest {
 
     @Test
     void snapshotRowsAndHeartbeatsDoNotMoveIt() {
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).source("watermark: {pushed_in_order: true, settle: 0s}"))) {
-            pod.push(payment("c", 5, 1, 1, "1.00", "settled"), payment("r", 50, 2, 1, "1.00", "settled"),
+        try (TestPod pod =
+                TestPod.start(ProjectFolder.bank(folder).source("watermark: {pushed_in_order: true, settle: 0s}"))) {
+            pod.push(
+                    payment("c", 5, 1, 1, "1.00", "settled"),
+                    payment("r", 50, 2, 1, "1.00", "settled"),
                     "{\"topic\":\"__debezium-heartbeat.bank\",\"payload\":{\"ts_ms\":" + at(90).toEpochMilli() + "}}");
 
             awaitWatermark(pod, at(5));
@@ -114,7 +129,9 @@ class WatermarkTest {
             pod.push(marker("BEGIN", 5, at(5), Map.of()), payment("c", 5, 1, 1, "-3.00", "settled"));
             assertThat(pod.vouch(at(10)).holding()).endsWith("has no END marker yet");
 
-            pod.push(marker("END", 5, at(5), Map.of("payments", 2, "audit", 9)), payment("c", 5, 1, 1, "-3.00", "settled"));
+            pod.push(
+                    marker("END", 5, at(5), Map.of("payments", 2, "audit", 9)),
+                    payment("c", 5, 1, 1, "-3.00", "settled"));
             assertThat(pod.vouch(at(10)).holding()).startsWith("transaction 5 ").contains("fewer changes");
             assertThat(pod.value("account", 1, "payments", "watermark")).isEqualTo("0");
 
@@ -130,7 +147,11 @@ class WatermarkTest {
         try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
             pod.push(marker("END", 5, at(5), Map.of("payments", 1)));
 
-            assertThat(pod.pod().watermarks().vouch(pod.pod().project().source("bank"), Micros.of(at(10)), "lost in the outage").watermarkMicros()).isEqualTo(Micros.of(at(10)));
+            assertThat(pod.pod()
+                            .watermarks()
+                            .vouch(pod.pod().project().source("bank"), Micros.of(at(10)), "lost in the outage")
+                            .watermarkMicros())
+                    .isEqualTo(Micros.of(at(10)));
             assertThat(pod.vouch(at(20)).watermarkMicros()).isEqualTo(Micros.of(at(20)));
         }
     }
@@ -138,13 +159,20 @@ class WatermarkTest {
     @Test
     void brokenTableHoldsItsOwnWatermarkAndARuleDoesNot() {
         try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
-            pod.push(payment("c", 5, 1, 1, "1.00", "settled").without("memo"), customer("c", 6, 1, "unheard of"), marker("END", 6, at(6), Map.of("customers", 1)));
+            pod.push(
+                    payment("c", 5, 1, 1, "1.00", "settled").without("memo"),
+                    customer("c", 6, 1, "unheard of"),
+                    marker("END", 6, at(6), Map.of("customers", 1)));
             pod.vouch(at(10));
 
-            assertThat(pod.features("account", 1, null).get("watermark").text()).isEqualTo(at(5).minusNanos(1000).toString());
-            assertThat(pod.features("customer", 1, null).get("watermark").text()).isEqualTo(at(10).toString());
-            assertThat(TestPod.caveats(pod.features("account", 9, at(5)))).contains("ahead_of_watermark", "quarantined_changes");
-            assertThat(TestPod.caveats(pod.features("customer", 9, at(10)))).doesNotContain("ahead_of_watermark", "quarantined_changes");
+            assertThat(pod.features("account", 1, null).get("watermark").text())
+                    .isEqualTo(at(5).minusNanos(1000).toString());
+            assertThat(pod.features("customer", 1, null).get("watermark").text())
+                    .isEqualTo(at(10).toString());
+            assertThat(TestPod.caveats(pod.features("account", 9, at(5))))
+                    .contains("ahead_of_watermark", "quarantined_changes");
+            assertThat(TestPod.caveats(pod.features("customer", 9, at(10))))
+                    .doesNotContain("ahead_of_watermark", "quarantined_changes");
         }
     }
 
@@ -155,7 +183,8 @@ class WatermarkTest {
             former.claim(List.of(BUSY));
             consume(pod, BUSY, 3, payment("c", 1, 1, 1, "1.00", "settled"));
 
-            Set<Partition> fenced = pod.pod().store().batch(batch -> former.advance(batch, new TreeMap<>(Map.of(BUSY, 99L))));
+            Set<Partition> fenced =
+                    pod.pod().store().batch(batch -> former.advance(batch, new TreeMap<>(Map.of(BUSY, 99L))));
 
             assertThat(fenced).containsExactly(BUSY);
             assertThat(former.stored()).containsEntry(BUSY, 4L);

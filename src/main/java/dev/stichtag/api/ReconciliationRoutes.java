@@ -1,0 +1,60 @@
+package dev.stichtag.api;
+
+import dev.stichtag.change.Json;
+import dev.stichtag.pod.Host;
+import dev.stichtag.reconcile.Reconciler;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.UriInfo;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reconciliation runs and their differences. */
+@Path("/v1/reconciliations")
+@Produces(MediaType.APPLICATION_JSON)
+public class ReconciliationRoutes {
+    private final Host host;
+
+    ReconciliationRoutes(Host host) {
+        this.host = host;
+    }
+
+    @POST
+    public Response start(@Context UriInfo uri, @Nullable InputStream in) throws IOException {
+        Query.of(uri);
+        Body body = Body.read(in).allowOnly("source", "dry_run", "force");
+        Reconciler reconciler = host.pod().reconciler();
+        long id = reconciler.start(
+                body.text("source"), new Reconciler.Order(body.flag("dry_run"), body.flag("force"), false));
+        return Response.accepted(Json.write(reconciler.runs().show(id)))
+                .header("Location", "/v1/reconciliations/" + id)
+                .build();
+    }
+
+    @GET
+    public String list(@Context UriInfo uri) {
+        Query query = Query.of(uri, "limit", "after");
+        return Json.write(host.pod().reconciler().runs().list(query.after(), query.limit()));
+    }
+
+    @GET
+    @Path("/{id}")
+    public String show(@PathParam("id") long id, @Context UriInfo uri) {
+        Query.of(uri);
+        return Json.write(host.pod().reconciler().runs().show(id));
+    }
+
+    @GET
+    @Path("/{id}/differences")
+    public String differences(@PathParam("id") long id, @Context UriInfo uri) {
+        Query query = Query.of(uri, "limit", "after");
+        return Json.write(host.pod().reconciler().runs().differences(id, query.after(), query.limit()));
+    }
+}

@@ -1,0 +1,87 @@
+package dev.stichtag.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "reconcile",
+        header = "Prove the stream against a snapshot of its source, and repair what it has lost.",
+        description = "The service makes the run, and goes on with it if this command is ended.",
+        footer = "%nExample:%n  stichtag reconcile --dry-run")
+final class ReconcileCommand implements Callable<Integer> {
+    private static final int DIFFERENCES_SHOWN = 20;
+
+    @Option(names = "--source", description = "The source, if the project has several with a url.")
+    private @Nullable String source;
+
+    @Option(names = "--dry-run", description = "Log the differences, and change nothing.")
+    private boolean dryRun;
+
+    @Option(names = "--force", description = "Go on even if a large share of a table is rewritten.")
+    private boolean force;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Client client = remote.client();
+        Progress progress = new Progress(remote.err());
+        Answer run = client.reconcile(
+                Fields.of("source", source).and("dry_run", dryRun).and("force", force),
+                state -> progress.show(
+                        state.get("phase").toString(), state.get("done").number()));
+        progress.end();
+        Answer page = client.get("/v1/reconciliations/" + run.get("id") + "/differences?limit=" + DIFFERENCES_SHOWN);
+        remote.print(run, out -> {
+            out.println("Reconciliation " + run.get("id") + " of " + run.get("source") + ": " + run.get("state")
+                    + (dryRun ? " (a dry run)" : ""));
+            requireNonNull(Json.object(run.get("tables").value())).keySet().forEach(name -> {
+                Answer table = run.get("tables").get(name);
+                out.println("  " + name + ": " + table.get("source_rows") + " rows at the source, "
+                        + table.get("row_differences") + " differ, " + table.get("repaired_rows") + " repaired; "
+                        + table.get("values_compared") + " values compared, " + table.get("feature_differences")
+                        + " differ");
+            });
+            page.get("differences").items().forEach(difference -> out.println("  " + describe(difference)));
+            out.print(
+                    page.get("next").isNull()
+                            ? ""
+                            : "  … and more at /v1/reconciliations/" + run.get("id") + "/differences\n");
+            run.get("not_checked")
+                    .items()
+                    .forEach(item ->
+                            out.println("Not recomputed: " + item.get("what") + ". " + item.get("reason") + "."));
+        });
+        if (!run.get("problem").isNull()) {
+            remote.err().println("stichtag: " + run.get("problem"));
+        }
+        return run.get("state").text().equals("succeeded") ? 0 : Main.REFUSED;
+    }
+
+    private static String describe(Answer difference) {
+        return switch (difference.get("kind").text()) {
+            case "row" ->
+                "row " + difference.get("table") + " " + difference.get("key") + " is " + difference.get("fault")
+                        + "; action: " + difference.get("action");
+            case "feature" ->
+                difference.get("view") + " " + difference.get("entity") + ": " + difference.get("feature") + " was "
+                        + difference.get("stream_value") + ", and the source gives " + difference.get("batch_value")
+                        + "; rows " + difference.get("rows")
+                        + (Boolean.TRUE.equals(difference.get("tolerated").value()) ? ", within its tolerance" : "");
+            default ->
+                "the " + difference.get("kind") + " of " + difference.get("view")
+                        + (difference.get("entity").isNull() ? "" : " " + difference.get("entity"))
+                        + " disagreed with history; action: " + difference.get("action");
+        };
+    }
+}

@@ -1,0 +1,163 @@
+package dev.stichtag.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Keys;
+import dev.stichtag.change.Op;
+import dev.stichtag.contract.Image;
+import dev.stichtag.history.HistoryReader;
+import dev.stichtag.history.Step;
+import dev.stichtag.history.StoredTable;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Compares one table's rows, key by key, with what the stream held at the snapshot's point of the log. */
+final class RowComparison {
+    private static final int PAGE = 5000;
+
+    private final Stage stage;
+    private final Point point;
+    private final HistoryReader history;
+    private final Report report;
+    private final StoredTable table;
+
+    RowComparison(Stage stage, Point point, HistoryReader history, Report report) {
+        this.stage = stage;
+        this.point = point;
+        this.history = history;
+        this.report = report;
+        table = stage.table();
+    }
+
+    /** Returns how many of the source's rows it has seen. */
+    long compare() {
+        stage.clearOdd();
+        report.set(table, Report.Count.STREAM_ROWS, 0);
+        report.set(table, Report.Count.ROW_DIFFERENCES, 0);
+        long sourceRows = 0;
+        for (String after = null; ; ) {
+            Map<String, Stage.SourceRow> source =
+                    stage.rowsAfter(after, PAGE).stream().collect(Collectors.toMap(Stage.SourceRow::key, row -> row));
+            List<String> keys = Stream.concat(source.keySet().stream(), history.keysAfter(after, PAGE).stream())
+                    .distinct()
+                    .sorted(Keys::compare)
+                    .limit(PAGE)
+                    .toList();
+            if (keys.isEmpty()) {
+                return sourceRows;
+            }
+            sourceRows += keys.stream().filter(source::containsKey).count();
+            compare(keys, source);
+            report.advance(keys.size());
+            after = keys.get(keys.size() - 1);
+        }
+    }
+
+    private void compare(List<String> keys, Map<String, Stage.SourceRow> source) {
+        Map<String, List<Step>> timelines = history.timelinesBack(keys, point.probe(point.surely()));
+        Map<String, Stage.Odd> odd = new LinkedHashMap<>();
+        long alive = 0;
+        for (String key : keys) {
+            List<Step> steps = timelines.getOrDefault(key, List.of());
+            Step seen = history.lastSeen(steps, point.probe(point.surely()));
+            alive += image(seen) == null ? 0 : 1;
+            Stage.Odd row = compare(key, source.get(key), steps, seen);
+            if (row != null) {
+                odd.put(key, row);
+            }
+        }
+        // The source's row may be the very change that waits there.
+        for (String key : odd.isEmpty() ? Set.<String>of() : history.quarantined(odd.keySet(), Long.MAX_VALUE)) {
+            odd.computeIfPresent(
+                    key,
+                    (same, row) -> new Stage.Odd(key, row.difference(), row.batch(), row.stream(), null, null, null));
+        }
+        report.add(table, Report.Count.STREAM_ROWS, alive);
+        report.add(
+                table,
+                Report.Count.ROW_DIFFERENCES,
+                odd.values().stream().filter(row -> row.difference() != null).count());
+        stage.addOdd(List.copyOf(odd.values()));
+    }
+
+    private Stage.@Nullable Odd compare(
+            String key, Stage.@Nullable SourceRow source, List<Step> steps, @Nullable Step seen) {
+        Step atThatTime = steps.stream()
+                .filter(step -> step.atMicros() <= point.readMicros())
+                .reduce((earlier, later) -> later)
+                .orElse(null);
+        Image stream = image(seen);
+        Image timed = image(atThatTime);
+        Image batch = source == null ? null : source.image();
+        boolean refused = source != null && batch == null;
+        Fields difference = refused ? describe(key, "refused", stream, null) : difference(key, stream, batch);
+        if (difference == null || (!refused && isUndecided(steps, seen))) {
+            return difference == null && Objects.equals(seen, atThatTime)
+                    ? null
+                    : new Stage.Odd(key, null, timed, timed, null, null, null);
+        }
+        if (refused) {
+            return new Stage.Odd(key, difference, timed, timed, null, null, null);
+        }
+        Image counted = Objects.equals(seen, atThatTime) ? batch : timed;
+        return source != null
+                ? new Stage.Odd(key, difference, counted, timed, Op.READ, source.contract(), source.values())
+                : new Stage.Odd(
+                        key,
+                        difference,
+                        counted,
+                        timed,
+                        Op.DELETE,
+                        table.contract(),
+                        keyValues(requireNonNull(stream)));
+    }
+
+    /** Whether nobody can tell which of the key's versions the snapshot should show. */
+    private boolean isUndecided(List<Step> steps, @Nullable Step seen) {
+        boolean observedSince = steps.stream()
+                .map(step -> step.version().change())
+                .anyMatch(change -> !change.fromLog() && change.ingestionMicros() > point.lastCommitMicros());
+        return observedSince || !Objects.equals(seen, history.lastSeen(steps, point.probe(point.atMost())));
+    }
+
+    private @Nullable Fields difference(String key, @Nullable Image stream, @Nullable Image batch) {
+        if (stream == null || batch == null) {
+            return stream == null && batch == null
+                    ? null
+                    : describe(key, stream == null ? "missing" : "extra", stream, batch);
+        }
+        boolean fillsUnknown = IntStream.range(0, table.contract().columns().size())
+                .anyMatch(i -> !stream.isKnown(i) && batch.value(i) != null);
+        return fillsUnknown || stream.differsFrom(batch) ? describe(key, "different", stream, batch) : null;
+    }
+
+    private Fields describe(String key, String fault, @Nullable Image stream, @Nullable Image batch) {
+        return Fields.of("kind", "row")
+                .and("table", table.name())
+                .and("key", key)
+                .and("fault", fault)
+                .and("stream_value", stream == null ? null : stream.toJson())
+                .and("batch_value", batch == null ? null : batch.toJson());
+    }
+
+    private Map<String, @Nullable String> keyValues(Image image) {
+        Map<String, @Nullable String> values = new LinkedHashMap<>();
+        table.contract()
+                .key()
+                .forEach(column ->
+                        values.put(column.slot(), image.value(table.contract().indexOf(column.name()))));
+        return values;
+    }
+
+    private static @Nullable Image image(@Nullable Step step) {
+        return step == null ? null : step.after();
+    }
+}

@@ -1,0 +1,178 @@
+package dev.stichtag.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Store;
+import io.vertx.sqlclient.Row;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The record of runs and their differences. A source has one running run at most, across all pods. */
+public final class Runs {
+    /** A run whose pod has been silent so long was killed. */
+    private static final Duration ABANDONED = Duration.ofSeconds(20);
+
+    private static final String SELECT =
+            "SELECT r.*, (SELECT name FROM source WHERE id = r.source_id) AS source FROM reconciliation r ";
+
+    private final Store store;
+
+    enum State {
+        RUNNING,
+        SUCCEEDED,
+        /** It would rewrite a large share of a table, and has changed nothing. */
+        NEEDS_FORCE,
+        FAILED
+    }
+
+    /** @param key of a row that differs */
+    record Difference(StoredTable table, @Nullable String key, Fields content) {}
+
+    Runs(Store store) {
+        this.store = store;
+    }
+
+    /** Returns the new run's id, or null if one is running. */
+    @Nullable
+    Long begin(int sourceId, Reconciler.Order order) {
+        buryAbandoned();
+        return store
+                .batch(batch -> batch.rows(
+                        """
+                        INSERT INTO reconciliation (source_id, scheduled, dry_run, forced, state, started_us, alive_us, report)
+                        VALUES ($1, $2, $3, $4, 'running', micros(now()), micros(now()), $5) ON CONFLICT DO NOTHING RETURNING id""", sourceId, order.scheduled(), order.dryRun(), order.force(), new Report().toJson()))
+                .stream()
+                .map(row -> row.getLong(0))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Returns false if the run has ended, or was taken for abandoned. */
+    boolean update(long id, State state, Report report) {
+        return !store.rows(
+                        "UPDATE reconciliation SET state = $2, alive_us = micros(now()), report = $3 WHERE id = $1 AND state = 'running' RETURNING id",
+                        id,
+                        Words.of(state),
+                        report.toJson())
+                .isEmpty();
+    }
+
+    private void buryAbandoned() {
+        for (Row row : store.rows("""
+                UPDATE reconciliation SET state = 'failed', report = (report::jsonb || '{"problem": "Its pod went away. It is safe to run again."}')::text
+                WHERE state = 'running' AND alive_us < micros(now()) - $1 RETURNING id""", Micros.of(ABANDONED))) {
+            dropStaged(row.getLong(0));
+        }
+    }
+
+    void dropStaged(long id) {
+        store.batch(batch -> {
+            batch.rows(
+                            "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, $1)",
+                            "staged_" + id + "_")
+                    .forEach(row -> batch.execute("DROP TABLE IF EXISTS " + Quoting.identifier(row.getString(0))));
+            return true;
+        });
+    }
+
+    void log(long id, List<Difference> differences) {
+        if (!differences.isEmpty()) {
+            store.batch(batch -> log(batch, id, differences));
+        }
+    }
+
+    static int log(Batch batch, long id, List<Difference> differences) {
+        new Bulk<>(differences, id)
+                .integer("table_id", each -> each.table.id())
+                .text("key", Difference::key)
+                .text("content", each -> Json.write(each.content))
+                .run(batch, "INSERT INTO difference (run_id, table_id, key, content) SELECT $1, * FROM <rows>");
+        return differences.size();
+    }
+
+    public Fields show(long id) {
+        buryAbandoned();
+        return store.rows(SELECT + "WHERE id = $1", id).stream()
+                .map(Runs::toJson)
+                .findFirst()
+                .orElseThrow(() -> new Refusal(
+                        Refusal.Kind.NOT_FOUND,
+                        "unknown_reconciliation",
+                        "the id of a run",
+                        Long.toString(id),
+                        "List them at /v1/reconciliations."));
+    }
+
+    /** Newest first. */
+    public Fields list(long beforeId, int limit) {
+        buryAbandoned();
+        List<Row> rows = store.rows(
+                SELECT + "WHERE id < $1 ORDER BY id DESC LIMIT $2",
+                beforeId == 0 ? Long.MAX_VALUE : beforeId,
+                limit + 1L);
+        return Fields.of(
+                        "reconciliations",
+                        rows.stream().limit(limit).map(Runs::toJson).toList())
+                .and("next", next(rows, limit));
+    }
+
+    public Fields differences(long id, long afterId, int limit) {
+        show(id);
+        List<Row> rows = store.rows(
+                "SELECT id, content FROM difference WHERE run_id = $1 AND id > $2 ORDER BY id LIMIT $3",
+                id,
+                afterId,
+                limit + 1L);
+        return Fields.of(
+                        "differences",
+                        rows.stream()
+                                .limit(limit)
+                                .map(row -> Json.parse(row.getString(1)))
+                                .toList())
+                .and("next", next(rows, limit));
+    }
+
+    /** The newest run of a source that has ended, or the newest that succeeded and was no dry run. */
+    public @Nullable Fields last(int sourceId, boolean succeeded) {
+        return store
+                .rows(
+                        SELECT + "WHERE source_id = $1 AND "
+                                + (succeeded ? "state = 'succeeded' AND NOT dry_run" : "state <> 'running'")
+                                + " ORDER BY id DESC LIMIT 1",
+                        sourceId)
+                .stream()
+                .map(Runs::toJson)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static @Nullable String next(List<Row> rows, int limit) {
+        return rows.size() > limit ? rows.get(limit - 1).getLong("id").toString() : null;
+    }
+
+    private static Fields toJson(Row row) {
+        return Fields.of("id", row.getLong("id"))
+                .and("source", row.getString("source"))
+                .and("state", row.getString("state"))
+                .and("scheduled", row.getBoolean("scheduled"))
+                .and("dry_run", row.getBoolean("dry_run"))
+                .and("forced", row.getBoolean("forced"))
+                .and("started", Micros.text(row.getLong("started_us")))
+                .and(
+                        "ended",
+                        row.getString("state").equals(Words.of(State.RUNNING))
+                                ? null
+                                : Micros.text(row.getLong("alive_us")))
+                .and(requireNonNull(Json.object(Json.parse(row.getString("report")))));
+    }
+}

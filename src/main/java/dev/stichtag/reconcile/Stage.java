@@ -1,0 +1,188 @@
+package dev.stichtag.reconcile;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Op;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Image;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.Store;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table's snapshot, kept in the store while it is compared, so that neither memory nor the source's transaction
+ * has to hold it. It has only what the contract admitted, so no protected value.
+ *
+ * <p>{@code <name>} has the source's rows. {@code <name>_odd} has the keys for which the stream's row is another: those
+ * that differ, and those that have moved on since the snapshot.
+ */
+final class Stage {
+    private final Store store;
+    private final StoredTable table;
+    private final String name;
+    private final List<ServedView> views;
+    private final List<int[]> entities;
+    private final Set<String> columns = new TreeSet<>();
+
+    /** @param values null if the contract refused the row */
+    record SourceRow(
+            String key,
+            @Nullable Contract contract,
+            @Nullable Map<String, @Nullable String> values,
+            @Nullable Image image) {}
+
+    /**
+     * @param difference null if the row has only moved on
+     * @param batch the row as it counts for the batch's features
+     * @param stream the row as the stream has it at the snapshot's time
+     * @param repair the values of the repair, or null if none may be made
+     */
+    record Odd(
+            String key,
+            @Nullable Fields difference,
+            @Nullable Image batch,
+            @Nullable Image stream,
+            @Nullable Op op,
+            @Nullable Contract contract,
+            @Nullable Map<String, @Nullable String> repair) {}
+
+    Stage(Store store, long runId, StoredTable table, List<ServedView> views) {
+        this.store = store;
+        this.table = table;
+        this.views = views;
+        name = "staged_" + runId + "_" + table.id();
+        entities = views.stream()
+                .map(view -> view.view().entityNames().stream()
+                        .mapToInt(table.contract()::indexOf)
+                        .toArray())
+                .toList();
+        views.forEach(view -> columns.addAll(view.view().columns()));
+        execute("""
+                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values text, image jsonb);
+                CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch jsonb, stream jsonb, op text, version text, repair text,
+                    entities text[] COLLATE "C", tolerated boolean NOT NULL DEFAULT false, exceeded boolean NOT NULL DEFAULT false);
+                CREATE INDEX ON %1$s_odd USING gin (entities) WITH (fastupdate = off)""".formatted(name));
+    }
+
+    StoredTable table() {
+        return table;
+    }
+
+    List<ServedView> views() {
+        return views;
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** The member of an image that holds a view's entity. */
+    String entityMember(ServedView view) {
+        return "+" + views.indexOf(view);
+    }
+
+    void add(List<SourceRow> rows) {
+        store.batch(batch -> new Bulk<>(rows)
+                .text("key", SourceRow::key)
+                .text("version", row -> version(row.contract))
+                .text("row_values", row -> row.values == null ? null : Json.write(row.values))
+                .text("image", row -> json(row.image))
+                .run(batch, "INSERT INTO " + name + " SELECT key, version, row_values, image::jsonb FROM <rows>"));
+    }
+
+    /** Returns false if two rows have one key. */
+    boolean seal() {
+        try {
+            execute("ALTER TABLE " + name + " ADD PRIMARY KEY (key)");
+            return true;
+        } catch (Failures.Rejected e) {
+            if (!e.isContention()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    List<SourceRow> rowsAfter(@Nullable String key, int limit) {
+        return store
+                .rows(
+                        "SELECT key, version, row_values FROM " + name + " WHERE key " + (key == null ? ">=" : ">")
+                                + " $1 ORDER BY key LIMIT $2",
+                        key == null ? "" : key,
+                        (long) limit)
+                .stream()
+                .map(row -> {
+                    Map<String, @Nullable String> values =
+                            row.getString(2) == null ? null : Json.parseTexts(row.getString(2));
+                    return new SourceRow(
+                            row.getString(0),
+                            contract(row.getString(1)),
+                            values,
+                            values == null ? null : Image.of(table.contract(), Change.ofValues(values)));
+                })
+                .toList();
+    }
+
+    void clearOdd() {
+        execute("TRUNCATE " + name + "_odd");
+    }
+
+    void addOdd(List<Odd> rows) {
+        if (!rows.isEmpty()) {
+            store.batch(batch -> new Bulk<>(rows)
+                    .text("key", Odd::key)
+                    .text("difference", row -> row.difference == null ? null : Json.write(row.difference))
+                    .text("batch", row -> json(row.batch))
+                    .text("stream", row -> json(row.stream))
+                    .text("op", row -> row.op == null ? null : row.op.code())
+                    .text("version", row -> version(row.contract))
+                    .text("repair", row -> row.repair == null ? null : Json.write(row.repair))
+                    .run(batch, """
+                            INSERT INTO %s_odd SELECT key, difference, batch::jsonb, stream::jsonb, op, version, repair, ARRAY(
+                                SELECT DISTINCT e.key || ' ' || md5(e.value) FROM unnest(ARRAY[batch::jsonb, stream::jsonb]) i, jsonb_each_text(i) e
+                                WHERE difference IS NOT NULL AND starts_with(e.key, '+'))
+                            FROM <rows>""".formatted(name)));
+        }
+    }
+
+    @Nullable
+    Contract contract(@Nullable String version) {
+        return table.table().versions().stream()
+                .filter(contract -> contract.version().toString().equals(version))
+                .findFirst()
+                .orElse(null);
+    }
+
+    void execute(String statements) {
+        store.batch(batch -> {
+            batch.execute(statements);
+            return true;
+        });
+    }
+
+    private static @Nullable String version(@Nullable Contract contract) {
+        return contract == null ? null : contract.version().toString();
+    }
+
+    /** The columns that features read, and each view's entity. */
+    private @Nullable String json(@Nullable Image image) {
+        if (image == null) {
+            return null;
+        }
+        Fields json = new Fields();
+        columns.forEach(column -> json.put(column, image.value(table.contract().indexOf(column))));
+        IntStream.range(0, views.size()).forEach(i -> json.put("+" + i, image.entity(entities.get(i))));
+        json.values().removeIf(Objects::isNull);
+        return Json.write(json);
+    }
+}

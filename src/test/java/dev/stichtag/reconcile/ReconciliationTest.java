@@ -1,0 +1,410 @@
+package dev.stichtag.reconcile;
+
+import static dev.stichtag.harness.Event.at;
+import static dev.stichtag.harness.Event.payment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.stichtag.change.Micros;
+import dev.stichtag.client.Answer;
+import dev.stichtag.demo.Bank;
+import dev.stichtag.feature.When;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
+import dev.stichtag.project.Project;
+import dev.stichtag.store.LocalPostgres;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs against a real source, with a stream that the test feeds, so that it can lose and delay what it likes. */
+class ReconciliationTest {
+    private static final Reconciler.Order REPAIR = new Reconciler.Order(false, false, false);
+    private static final Reconciler.Order DRY = new Reconciler.Order(true, false, false);
+
+    @TempDir
+    Path folder;
+
+    private String source;
+    private TestPod pod;
+
+    @BeforeEach
+    void createSource() throws SQLException {
+        source = createBank(Stores.create());
+    }
+
+    private static String createBank(String url) throws SQLException {
+        try (Bank bank = new Bank(Stores.connect(url))) {
+            bank.createTables();
+            bank.execute("TRUNCATE customers, accounts, payments");
+        }
+        return url;
+    }
+
+    @AfterEach
+    void stop() {
+        pod.close();
+    }
+
+    private Project project(String name, String url, String reconciliation) throws IOException {
+        ProjectFolder project = ProjectFolder.bank(folder.resolve(name)).source("url: " + url);
+        return project.with(
+                        "stichtag.yaml",
+                        Files.readString(project.path().resolve("stichtag.yaml")) + "reconciliation: {" + reconciliation
+                                + "}")
+                .view(
+                        "churn",
+                        "table: payments\nentity: account_id\nfeatures: {changes: {over: changes, value: count(*)}}")
+                .load();
+    }
+
+    private void start(String reconciliation) throws IOException {
+        pod = TestPod.start(project("project", source, reconciliation), Stores.create());
+    }
+
+    /** Commits a payment at the source, and returns the change that Debezium would send for it. */
+    private static Event write(String url, String op, long id, long account, String amount) {
+        String[] commit = Stores.query(url, """
+                INSERT INTO payments VALUES (%d, %d, 'shop', %s, 'settled', NULL, '%s') ON CONFLICT (id) DO UPDATE SET amount = excluded.amount
+                RETURNING txid_current(), pg_current_wal_insert_lsn() - '0/0'""".formatted(id, account, amount, Event.START))
+                .get(0)
+                .split("\\|");
+        return payment(op, 0, id, account, amount, "settled")
+                .inTransaction(Long.parseLong(commit[0]))
+                .atPosition(Long.parseLong(commit[1]))
+                .committed(Instant.now());
+    }
+
+    private Event write(String op, long id, long account, String amount) {
+        return write(source, op, id, account, amount);
+    }
+
+    /** Rows that both sides have, of one account. */
+    private void agreeOn(int rows) {
+        Stores.execute(
+                source,
+                "INSERT INTO payments SELECT n, 9, 'shop', 1, 'settled', NULL, '%s' FROM generate_series(1001, %d) n"
+                        .formatted(Event.START, 1000 + rows));
+        pod.push(LongStream.rangeClosed(1, rows)
+                .mapToObj(n -> payment("r", 1, 1000 + n, 9, "1.00", "settled"))
+                .toArray());
+    }
+
+    private Answer reconcile(Reconciler.Order order) {
+        return end(pod.pod().reconciler().start(null, order), true);
+    }
+
+    private Answer end(long id, boolean streamCatchesUp) {
+        return await().atMost(Duration.ofSeconds(60))
+                .pollInterval(Duration.ofMillis(30))
+                .until(
+                        () -> {
+                            if (streamCatchesUp) {
+                                pod.vouch(Instant.now());
+                            }
+                            return TestPod.wire(pod.pod().reconciler().runs().show(id));
+                        },
+                        run -> !run.get("state").text().equals("running"));
+    }
+
+    private List<String> differences(Answer run, String kind, String... members) {
+        return TestPod.wire(
+                        pod.pod().reconciler().runs().differences(run.get("id").number(), 0, 1000))
+                .get("differences")
+                .items()
+                .stream()
+                .filter(difference -> difference.get("kind").text().equals(kind))
+                .map(difference -> Stream.of(members)
+                        .map(member -> difference.get(member).text())
+                        .collect(Collectors.joining(" ")))
+                .toList();
+    }
+
+    private String balance(long account, @Nullable Object asOf) {
+        return pod.value("account", account, "balance", asOf);
+    }
+
+    @Test
+    void dryRunLogsWhatARunRepairsAndEarlierReceiptsStillReproduce() throws IOException {
+        start("");
+        pod.push(write("c", 1, 1, "5.00"));
+        write("u", 1, 1, "7.00");
+        Answer before = pod.features("account", 1, null);
+
+        Answer dry = reconcile(DRY);
+        assertThat(differences(dry, "feature", "view", "entity", "feature", "stream_value", "batch_value", "rows"))
+                .contains("account 1 balance 5.00 7.00 [\"1\"]");
+        assertThat(dry.get("not_checked").text()).contains("account_activity:returns_7d", "over changes");
+        assertThat(balance(1, null)).isEqualTo("5.00");
+
+        Answer run = reconcile(REPAIR);
+        Instant snapshot = Instant.parse(run.get("snapshot_time").text());
+        assertThat(differences(run, "row", "key", "fault", "action")).containsExactly("1 different repaired");
+        assertThat(List.of(balance(1, snapshot.minusNanos(1000)), balance(1, snapshot)))
+                .containsExactly("5.00", "7.00");
+        assertThat(TestPod.caveats(pod.features("account", 1, null))).containsExactly("repaired");
+        assertThat(pod.features("account", 1, before.get("receipt").text())).isEqualTo(before);
+        assertThat(TestPod.wire(pod.pod()
+                                .reads()
+                                .windows()
+                                .windows("account_activity", List.of("1"), "daily_volume", When.LATEST, null, 1))
+                        .text())
+                .contains("\"origin\":\"repair\"");
+        await().until(() -> pod.meters()
+                        .get("stichtag.reconciliation.success.seconds")
+                        .gauge()
+                        .value()
+                > 0);
+        assertThat(pod.meters()
+                        .get("stichtag.reconciliation.row.differences")
+                        .gauge()
+                        .value())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void lostChangesThatTurnUpEnterAtTheirOwnTimeAndANewerOneOutranksTheRepair() throws IOException {
+        start("");
+        Event lostCreate = write("c", 1, 1, "5.00");
+        Event lostUpdate = write("u", 1, 1, "7.00");
+        reconcile(REPAIR);
+        assertThat(List.of(balance(1, null), pod.value("churn", 1, "changes", null)))
+                .containsExactly("7.00", "1");
+
+        pod.push(lostCreate.ingested(Instant.now()));
+        assertThat(List.of(balance(1, Micros.instant(lostCreate.eventMicros())), balance(1, null)))
+                .containsExactly("5.00", "7.00");
+        pod.push(lostUpdate.ingested(Instant.now()));
+        assertThat(List.of(balance(1, null), pod.value("churn", 1, "changes", null)))
+                .containsExactly("7.00", "2");
+
+        pod.push(write("u", 1, 1, "9.00"));
+        assertThat(balance(1, null)).isEqualTo("9.00");
+        assertThat(pod.history("payments", 1))
+                .extracting(version -> version.get("origin").text())
+                .containsExactly("log", "log", "repair", "log");
+    }
+
+    @Test
+    void transactionOpenAcrossTheSnapshotOutranksItsRepairDespiteALowerPosition() throws Exception {
+        start("");
+        write("c", 1, 1, "5.00");
+        try (Connection open = Stores.connect(source);
+                Statement statement = open.createStatement()) {
+            open.setAutoCommit(false);
+            ResultSet written = statement.executeQuery(
+                    "UPDATE payments SET amount = 8 RETURNING txid_current(), (pg_current_wal_insert_lsn() - '0/0')::bigint");
+            written.next();
+            Event update = payment("u", 0, 1, 1, "8.00", "settled")
+                    .inTransaction(written.getLong(1))
+                    .atPosition(written.getLong(2));
+            pod.push(write("c", 2, 2, "1.00"));
+            reconcile(REPAIR);
+            open.commit();
+            pod.push(update.committed(Instant.now()));
+        }
+
+        assertThat(balance(1, null)).isEqualTo("8.00");
+    }
+
+    @Test
+    void laggingReplicaRaisesNoAlarmAndItsRepairStaysBelowWhatItHasNotSeen() throws Exception {
+        try (LocalPostgres primary = LocalPostgres.start(folder.resolve("primary"), Map.of("shared_buffers", "16MB"))) {
+            createBank(primary.url());
+            Event seen = write(primary.url(), "c", 1, 1, "5.00");
+            write(primary.url(), "c", 2, 2, "1.00");
+            primary.stop();
+            assertThat(new ProcessBuilder(
+                                    "cp",
+                                    "-a",
+                                    folder.resolve("primary").toString(),
+                                    folder.resolve("replica").toString())
+                            .start()
+                            .waitFor())
+                    .isZero();
+            try (Stream<Path> files = Files.walk(folder.resolve("replica"), 2)) {
+                Files.createFile(files.filter(file -> file.endsWith("PG_VERSION"))
+                        .findFirst()
+                        .orElseThrow()
+                        .resolveSibling("standby.signal"));
+            }
+            primary.restart();
+            try (LocalPostgres replica =
+                    LocalPostgres.start(folder.resolve("replica"), Map.of("shared_buffers", "16MB"))) {
+                pod = TestPod.start(project("project", replica.url(), ""), Stores.create());
+                pod.push(seen, write(primary.url(), "u", 1, 1, "6.00"), write(primary.url(), "c", 3, 1, "10.00"));
+                Event unseenAndLate = write(primary.url(), "u", 2, 2, "2.00");
+
+                assertThat(differences(reconcile(REPAIR), "row", "key", "fault"))
+                        .containsExactly("2 missing");
+                pod.push(unseenAndLate);
+                assertThat(List.of(balance(1, null), balance(2, null))).containsExactly("16.00", "2.00");
+            }
+        }
+    }
+
+    @Test
+    void differenceWithinItsToleranceIsOnlyLogged() throws IOException {
+        ProjectFolder project = ProjectFolder.bank(folder.resolve("project"))
+                .source("url: " + source)
+                .view(
+                        "account",
+                        "table: payments\nentity: account_id\nfeatures:\n  balance: {value: sum(amount), tolerance: 0.05}\n  top: {value: max(amount), tolerance: 1%}");
+        pod = TestPod.start(project);
+        pod.push(write("c", 1, 1, "100.00"), write("c", 2, 2, "100.00"), write("c", 3, 3, "1.00"));
+        write("u", 1, 1, "100.05");
+        write("u", 2, 2, "100.06");
+        write("u", 3, 3, "1.02");
+
+        assertThat(differences(reconcile(REPAIR), "row", "key", "action"))
+                .containsExactly("1 tolerated", "2 repaired", "3 repaired");
+        assertThat(List.of(balance(1, null), balance(2, null))).containsExactly("100.00", "100.06");
+    }
+
+    @Test
+    void repairNeverSmugglesInWhatTheContractRefuses() throws IOException {
+        start("");
+        Stores.execute(
+                source,
+                "INSERT INTO customers VALUES (1, 'Customer 1', 'odd', 'DE', NULL), (2, 'Customer 2', 'odd', 'DE', NULL)");
+        pod.push(Event.customer("c", 1, 1, "low"), Event.customer("u", 2, 1, "odd"), Event.customer("c", 3, 2, "low"));
+
+        assertThat(differences(reconcile(REPAIR), "row", "key", "fault", "action"))
+                .containsExactly("1 refused quarantined", "2 refused quarantined");
+        assertThat(pod.value("customer", 2, "risk_tier", null)).isEqualTo("low");
+        assertThat(TestPod.caveats(pod.features("customer", 2, null))).containsExactly("quarantined_changes");
+        reconcile(REPAIR);
+        assertThat(pod.status().get("quarantined").number()).isEqualTo(2);
+    }
+
+    @Test
+    void corruptedRollupAndCorruptedDeltaAreFoundAndRebuilt() throws IOException {
+        start("");
+        agreeOn(1100);
+        pod.push(write("c", 1, 1, "5.00"));
+        await().until(() -> Stores.query(pod.storeUrl(), "SELECT 1 FROM stichtag.rollup WHERE through_id > 0")
+                        .size()
+                == 6);
+        Stores.execute(
+                pod.storeUrl(), "UPDATE stichtag.rollup_chunk SET sums[1] = sums[1] + 1 WHERE sum_within = 1100");
+        assertThat(pod.value("account", 9, "balance", null)).isEqualTo("1101.00");
+
+        Answer run = reconcile(REPAIR);
+        assertThat(differences(run, "rollup", "entity", "feature", "action")).containsExactly("9 balance rebuilt");
+        assertThat(List.of(balance(9, null), run.get("repaired_rows").text())).containsExactly("1100.00", "0");
+
+        Stores.execute(
+                pod.storeUrl(), "UPDATE stichtag.delta SET after = after || '{\"amount\": \"6.00\"}' WHERE key = '1'");
+        assertThat(differences(reconcile(REPAIR), "deltas", "action")).containsExactly("rebuilt");
+        assertThat(balance(1, at(0).plus(Duration.ofDays(9000)))).isEqualTo("5.00");
+        assertThat(reconcile(REPAIR).text()).contains("\"feature_differences\":0,\"derived_faults\":0");
+    }
+
+    @Test
+    void emptySourceStopsTheRunUntilItIsForced() throws IOException {
+        start("");
+        agreeOn(30);
+        Stores.execute(source, "TRUNCATE payments");
+
+        Answer stopped = reconcile(REPAIR);
+        assertThat(stopped.get("state") + " " + stopped.get("problem"))
+                .startsWith("needs_force It would rewrite 30 of the 30 rows of payments");
+        assertThat(balance(9, null)).isEqualTo("30.00");
+
+        assertThat(reconcile(new Reconciler.Order(false, true, false))
+                        .get("repaired_rows")
+                        .number())
+                .isEqualTo(30);
+        assertThat(balance(9, null)).isEqualTo("0.00");
+    }
+
+    @Test
+    void runWhoseStreamDoesNotCatchUpFailsAndChangesNothing() throws IOException {
+        start("catch_up: 1s");
+        write("c", 1, 1, "5.00");
+
+        Answer run = end(pod.pod().reconciler().start(null, REPAIR), false);
+
+        assertThat(run.get("state") + " " + run.get("problem"))
+                .startsWith("failed The stream did not reach the snapshot");
+        assertThat(pod.rows("payments", null)).isEmpty();
+    }
+
+    @Test
+    void runThatCannotReachItsSourceFailsVisiblyWithoutThePassword() throws IOException {
+        pod = TestPod.start(
+                project("project", source.replaceFirst(":[^:@]*@", ":not-the-secret@"), ""), Stores.create());
+
+        assertThat(reconcile(REPAIR).get("state").text()).isEqualTo("failed");
+        assertThat(pod.status().text()).contains("\"state\":\"failed\"").doesNotContain("not-the-secret");
+        await().until(() ->
+                pod.meters().get("stichtag.reconciliation.failed").gauge().value() == 1);
+    }
+
+    @Test
+    void runStoppedHalfWayLeavesNothingBehindAndIsSafeToRunAgain() throws IOException {
+        start("rows_per_second: 1");
+        agreeOn(40);
+        write("c", 1, 1, "5.00");
+        long id = pod.pod().reconciler().start(null, REPAIR);
+        await().until(() -> pod.pod().reconciler().runs().show(id).toString().contains("reading payments"));
+        assertThatThrownBy(() -> pod.pod().reconciler().start(null, REPAIR)).hasMessageContaining("under way");
+        pod.close();
+        // As a pod leaves it that was killed, and could tidy nothing.
+        Stores.execute(
+                pod.storeUrl(),
+                "UPDATE stichtag.reconciliation SET state = 'running', alive_us = 0; CREATE TABLE stichtag.staged_1_9 ()");
+
+        pod = TestPod.start(project("again", source, ""), pod.storeUrl());
+        assertThat(reconcile(REPAIR).get("repaired_rows").number()).isEqualTo(1);
+        assertThat(pod.pod().reconciler().runs().show(id).toString()).contains("failed", "went away");
+        assertThat(Stores.query(pod.storeUrl(), "SELECT tablename FROM pg_tables WHERE tablename LIKE 'staged%'"))
+                .isEmpty();
+    }
+
+    @Test
+    void missedScheduledRunsAreMadeOnceAcrossPods() throws IOException {
+        start("cron: '30 3 * * *', zone: Europe/Berlin");
+        try (TestPod other =
+                TestPod.start(project("other", source, "cron: '30 3 * * *', zone: Europe/Berlin"), pod.storeUrl())) {
+            Stores.execute(
+                    pod.storeUrl(),
+                    "UPDATE stichtag.reconciliation_schedule SET done_us = "
+                            + Micros.of(Instant.parse("2026-03-01T02:30:00Z")));
+            pod.pod().reconciler().startDue(Instant.parse("2026-03-02T02:29:59Z"));
+            assertThat(Stores.query(pod.storeUrl(), "SELECT id FROM stichtag.reconciliation"))
+                    .isEmpty();
+
+            Instant daysLater = Instant.parse("2026-03-05T02:30:00Z");
+            Stream.of(pod, other)
+                    .parallel()
+                    .forEach(each -> each.pod().reconciler().startDue(daysLater));
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> Stores.query(pod.storeUrl(), "SELECT state FROM stichtag.reconciliation")
+                            .equals(List.of("succeeded")));
+            other.pod().reconciler().startDue(daysLater.plusSeconds(3600));
+
+            assertThat(Stores.query(pod.storeUrl(), "SELECT scheduled FROM stichtag.reconciliation"))
+                    .containsExactly("t");
+        }
+    }
+}

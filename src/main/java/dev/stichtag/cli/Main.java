@@ -74,6 +74,7 @@ public final class Main {
         boolean unavailable = failure instanceof Failures.Outage
                 || failure instanceof LocalPostgres.Failure
                 || failure instanceof StackFailure
+                || (failure instanceof Refusal refusal && refusal.kind() == Refusal.Kind.UNAVAILABLE)
                 || (failure instanceof Client.Failure client && client.isUnavailable());
         if (unavailable
                 || failure instanceof Refusal

@@ -162,7 +162,7 @@ public final class Pod implements AutoCloseable {
                         && closer.catchUp(definitions.serving()));
         for (Source source : project.sources().values()) {
             if (source.polling() != null) {
-                chores.repeat("polling " + source.name(), source.polling().every(), () -> pollers.poll(source));
+                chores.repeat("polling " + source.name(), source.polling().pause(), () -> pollers.poll(source));
             }
         }
         chores.repeat("gauges", Duration.ofSeconds(2), () -> {

@@ -41,7 +41,11 @@ public final class WireValues {
                         : wrong(value, schema);
             case BITS -> value instanceof String text ? bits(type, Values.base64(text)) : wrong(value, schema);
             case DATE, TIME, TIMESTAMP, INSTANT, INTERVAL -> time(type, value, schema, settings);
-            case JSON -> Values.parse(type, value instanceof String text ? text : Json.write(value));
+            case JSON -> {
+                String json = Values.parse(type, value instanceof String text ? text : Json.write(value));
+                // MySQL's connector spaces a document out in a snapshot, and not in the log.
+                yield settings.dialect() == Dialect.MYSQL ? Json.write(Json.parse(json)) : json;
+            }
             case ARRAY ->
                 Values.array(value, item -> read(type.items(), item, schema == null ? null : schema.items(), settings));
         };

@@ -19,7 +19,7 @@ public final class BadValue extends RuntimeException {
     }
 
     /** The source can hold this value, but we cannot. */
-    static BadValue unstorable(String message) {
+    public static BadValue unstorable(String message) {
         return new BadValue(message, false);
     }
 

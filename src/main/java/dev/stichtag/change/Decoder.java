@@ -11,27 +11,36 @@ import org.jspecify.annotations.Nullable;
 public final class Decoder {
     private static final Message CONTROL = new Message.Control();
 
+    private static final Payloads.Payload NOTHING = new Payloads.Payload(null, Map.of());
+
     private final Payloads values = new Payloads();
     private final Payloads keys = new Payloads();
 
-    /** @param settings of the source that the record's topic belongs to, where that is known */
+    /** For a source whose records are JSON. */
     public Message decode(InputRecord record, @Nullable WireSettings settings) {
-        byte[] value = record.value();
-        if (value == null) {
-            return CONTROL;
-        }
+        return decode(record, settings, null);
+    }
+
+    /**
+     * @param settings of the source that the record's topic belongs to, where that is known
+     * @param avro of that source, if it has a schema registry, whose outage is the one failure that is thrown
+     */
+    public Message decode(InputRecord record, @Nullable WireSettings settings, @Nullable AvroFormat avro) {
         if (record.size() > InputRecord.MAX_BYTES) {
             return new Message.Unreadable("The record is larger than " + (InputRecord.MAX_BYTES >> 20) + " MB");
         }
         try {
-            Payloads.Payload payload = values.read(value);
+            Payloads.Payload payload = read(record.value(), record, AvroFormat.Part.VALUE, avro);
             if (payload.value() == null) {
-                return CONTROL;
+                // By default the flattening transform turns a delete into a tombstone, which only headers tell apart.
+                return Flattened.isDelete(record.headers(), settings)
+                        ? classify(record, Map.of(), Map.of(), settings, avro)
+                        : CONTROL;
             }
             Map<String, @Nullable Object> fields = Json.object(payload.value());
             return fields == null
                     ? new Message.Unreadable("The record is JSON, but not an object")
-                    : classify(record, fields, payload.schema(), settings);
+                    : classify(record, fields, payload.schema(), settings, avro);
         } catch (Json.Malformed e) {
             return new Message.Unreadable("The record is not JSON: " + e.getMessage());
         } catch (BadValue e) {
@@ -39,17 +48,34 @@ public final class Decoder {
         }
     }
 
+    private Payloads.Payload read(
+            byte @Nullable [] bytes, InputRecord record, AvroFormat.Part part, @Nullable AvroFormat avro) {
+        if (bytes == null) {
+            return NOTHING;
+        }
+        if (!AvroFormat.isAvro(bytes, record.headers(), part)) {
+            return (part == AvroFormat.Part.KEY ? keys : values).read(bytes);
+        }
+        if (avro == null) {
+            throw BadValue.unstorable("looks like Avro, and its source has no registry: in stichtag.yaml");
+        }
+        return avro.read(bytes, record.headers(), part);
+    }
+
     private Message classify(
             InputRecord record,
             Map<String, @Nullable Object> fields,
             Map<String, WireType> schema,
-            @Nullable WireSettings settings) {
+            @Nullable WireSettings settings,
+            @Nullable AvroFormat avro) {
         Map<String, @Nullable Object> source = Json.object(fields.get("source"));
         if (source != null && Observation.CONNECTOR.equals(source.get("connector"))) {
             return Observation.read(fields, new SourceBlock(source));
         }
         if (source != null && fields.get("op") instanceof String op) {
-            return op.equals("m") ? commit(new SourceBlock(source), fields) : envelope(record, fields, source, schema);
+            return op.equals("m")
+                    ? commit(new SourceBlock(source), fields)
+                    : envelope(record, fields, source, schema, avro);
         }
         if (fields.containsKey("data_collections")
                 && fields.get("id") instanceof String id
@@ -63,7 +89,7 @@ public final class Decoder {
         }
         Map<String, @Nullable Object> restored = Flattened.restore(fields, record.headers(), settings);
         if (restored != null) {
-            return envelope(record, restored, requireNonNull(Json.object(restored.get("source"))), schema);
+            return envelope(record, restored, requireNonNull(Json.object(restored.get("source"))), schema, avro);
         }
         return new Message.Unreadable("The record is not a Debezium envelope: it has no op and source. "
                 + "A flattened record needs add.fields with op, source.ts_ms and the log position");
@@ -81,7 +107,8 @@ public final class Decoder {
             InputRecord record,
             Map<String, @Nullable Object> fields,
             Map<String, @Nullable Object> sourceFields,
-            Map<String, WireType> schema) {
+            Map<String, WireType> schema,
+            @Nullable AvroFormat avro) {
         SourceBlock source = new SourceBlock(sourceFields);
         Op op = Op.ofCode(fields.get("op") instanceof String code ? code : null);
         if (op == null) {
@@ -107,8 +134,8 @@ public final class Decoder {
         if (row == null && !op.removes()) {
             return new Message.Unreadable("The record's op is " + op.code() + ", but it has no row in after");
         }
-        Payloads.Payload key = key(record);
-        Map<String, WireType> types = schema.isEmpty() && row == null ? key.schema() : schema;
+        Payloads.Payload key = key(record, avro);
+        Map<String, WireType> types = schema.isEmpty() && (row == null || row.isEmpty()) ? key.schema() : schema;
         return new Message.Envelope(
                 observed ? Op.READ : op,
                 observed ? Origin.SNAPSHOT : Origin.LOG,
@@ -125,12 +152,11 @@ public final class Decoder {
     }
 
     /** A key in another format is no fault, since the row holds the key too. */
-    private Payloads.Payload key(InputRecord record) {
-        byte[] key = record.key();
+    private Payloads.Payload key(InputRecord record, @Nullable AvroFormat avro) {
         try {
-            return key == null ? new Payloads.Payload(null, Map.of()) : keys.read(key);
-        } catch (Json.Malformed e) {
-            return new Payloads.Payload(null, Map.of());
+            return read(record.key(), record, AvroFormat.Part.KEY, avro);
+        } catch (Json.Malformed | BadValue e) {
+            return NOTHING;
         }
     }
 

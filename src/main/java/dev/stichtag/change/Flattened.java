@@ -42,9 +42,7 @@ final class Flattened {
     /** Returns null if nothing marks the record as flattened. */
     static @Nullable Map<String, @Nullable Object> restore(
             Map<String, @Nullable Object> fields, Map<String, String> headers, @Nullable WireSettings settings) {
-        Flattened result = new Flattened();
-        Additions addedHeaders = Additions.of(settings, "add.headers");
-        headers.forEach((name, value) -> result.take(addedHeaders.origin(name), value));
+        Flattened result = ofHeaders(headers, settings);
         Additions addedFields = Additions.of(settings, "add.fields");
         Map<String, @Nullable Object> row = new LinkedHashMap<>();
         fields.forEach((name, value) -> {
@@ -64,6 +62,40 @@ final class Flattened {
         result.envelope.put(Op.DELETE.code().equals(result.envelope.get("op")) ? "before" : "after", row);
         result.envelope.put("source", result.source);
         return result.envelope;
+    }
+
+    /** Whether the headers of a record without a value say that it is a delete, and where in the log. */
+    static boolean isDelete(Map<String, String> headers, @Nullable WireSettings settings) {
+        if (headers.isEmpty()) {
+            return false;
+        }
+        Flattened added = ofHeaders(headers, settings);
+        return Op.DELETE.code().equals(added.envelope.get("op")) && !added.source.isEmpty();
+    }
+
+    private static Flattened ofHeaders(Map<String, String> headers, @Nullable WireSettings settings) {
+        Flattened result = new Flattened();
+        Additions added = Additions.of(settings, "add.headers");
+        headers.forEach((name, text) -> {
+            Object value = headerValue(text);
+            if (value != null) {
+                result.take(added.origin(name), value);
+            }
+        });
+        return result;
+    }
+
+    /** Kafka Connect writes a header as plain text, unless its {@code header.converter} is the JSON one. */
+    private static @Nullable Object headerValue(String text) {
+        if (!text.startsWith("\"") && !text.startsWith("{") && !text.equals("null")) {
+            return text;
+        }
+        try {
+            Object value = Json.parse(text);
+            return value instanceof Map<?, ?> wrapper ? wrapper.get("payload") : value;
+        } catch (Json.Malformed e) {
+            return text;
+        }
     }
 
     /** Files an added value where it came from. Returns false if it is none. */

@@ -1,5 +1,6 @@
 package dev.stichtag.change;
 
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,11 @@ public record InputRecord(
 
     public int size() {
         return (key == null ? 0 : key.length) + (value == null ? 0 : value.length);
+    }
+
+    public static String headerText(String name, byte[] value) {
+        String schemaId = AvroFormat.idInHeader(name, value);
+        return schemaId == null ? new String(value, StandardCharsets.UTF_8) : schemaId;
     }
 
     /** Debezium's {@code __debezium.context} headers name the connector's run, and say nothing of the change. */

@@ -51,6 +51,22 @@ public final class Position implements Comparable<Position> {
         return lsn;
     }
 
+    /** As an envelope's {@code source} block spells it. */
+    Fields toSourceFields() {
+        ByteBuffer parts = ByteBuffer.wrap(bytes);
+        return switch (bytes.length) {
+            case POSTGRES_BYTES -> Fields.of("lsn", parts.getLong());
+            case MYSQL_BYTES ->
+                Fields.of("file", "binlog." + parts.getInt())
+                        .and("pos", parts.getLong())
+                        .and("row", parts.getInt());
+            default ->
+                Fields.of("commit_lsn", lsnText(parts))
+                        .and("change_lsn", lsnText(parts))
+                        .and("event_serial_no", parts.getInt());
+        };
+    }
+
     /** The stored form. Callers must not change it. */
     public byte[] bytes() {
         return bytes;

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads JSON lines, each a Kafka record as {@code kcat -C -J} prints it or a bare Debezium envelope. They may be gzipped,
- * and UTF-16 with its mark. A line that cannot be read becomes a record with those bytes.
+ * and UTF-16 with its mark. Binary parts come as {@code key_base64} and {@code payload_base64}.
+ * A line that cannot be read becomes a record with those bytes.
  */
 public final class RecordLines {
     /** A record's bytes double at worst when they are printed as a JSON string. */
@@ -126,7 +127,7 @@ public final class RecordLines {
         }
         if (fields == null
                 || !(fields.get("topic") instanceof String topic)
-                || !fields.containsKey("payload")
+                || !(fields.containsKey("payload") || fields.containsKey("payload_base64"))
                 || topic.length() > MAX_TOPIC_CHARS
                 || topic.indexOf(0) >= 0) {
             return InputRecord.bare(line);
@@ -134,12 +135,18 @@ public final class RecordLines {
         Integer partition = fields.get("partition") instanceof Long number && number == number.intValue()
                 ? Integer.valueOf(number.intValue())
                 : null;
-        return new InputRecord(
-                new Coordinates(topic, partition, fields.get("offset") instanceof Long offset ? offset : null),
-                fields.get("ts") instanceof Long millis ? millis : null,
-                headers(fields.get("headers")),
-                bytes(fields.get("key")),
-                bytes(fields.get("payload")));
+        try {
+            return new InputRecord(
+                    new Coordinates(topic, partition, fields.get("offset") instanceof Long offset ? offset : null),
+                    fields.get("ts") instanceof Long millis ? millis : null,
+                    headers(fields.get("headers")),
+                    fields.get("key_base64") instanceof String key ? Values.base64(key) : bytes(fields.get("key")),
+                    fields.get("payload_base64") instanceof String payload
+                            ? Values.base64(payload)
+                            : bytes(fields.get("payload")));
+        } catch (BadValue e) {
+            return InputRecord.bare(line);
+        }
     }
 
     /** kcat prints names and values in one flat array; other tools print an object. */

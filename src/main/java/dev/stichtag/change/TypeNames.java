@@ -23,7 +23,9 @@ public final class TypeNames {
         int first = found ? Integer.parseInt(arguments.group(1)) : ColumnType.ANY;
         int second = found && arguments.group(2) != null ? Integer.parseInt(arguments.group(2)) : 0;
         boolean unsigned = name.contains("unsigned") || name.contains("zerofill");
-        String base = name.replaceAll("(?s)\\(.*\\)|\\b(unsigned|signed|zerofill|identity)\\b", " ")
+        String base = name.replaceAll(
+                        "(?s)\\(.*\\)|\\b(unsigned|signed|zerofill|identity|(character set|charset|collate) \\S+)\\b",
+                        " ")
                 .strip()
                 .replaceAll("\\s+", " ");
         ColumnType number = number(base, dialect, unsigned, first, second);

@@ -134,7 +134,8 @@ public final class Values {
         requireStorable(text);
         if (type.size() != ColumnType.ANY
                 && text.length() > type.size()
-                && text.codePointCount(0, text.length()) > type.size()) {
+                && text.codePointCount(0, text.length()) > type.size()
+                && !HashKey.isHash(text)) {
             throw BadValue.retyped("is longer than " + type.size() + " characters");
         }
         return text;

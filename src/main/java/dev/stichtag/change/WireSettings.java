@@ -65,9 +65,9 @@ public final class WireSettings {
         return flattening == null ? otherwise : get(flattening + name, otherwise);
     }
 
-    /** Whether Debezium left this value out because it is large and did not change. Only PostgreSQL's connector does. */
+    /** Whether Debezium left this value out because it is large and did not change. MySQL's connector never does. */
     public boolean isUnavailable(@Nullable Object value) {
-        return dialect == Dialect.POSTGRES && placeholder.matches(value);
+        return dialect != Dialect.MYSQL && placeholder.matches(value);
     }
 
     String decimalMode() {

@@ -25,8 +25,14 @@ public record WireType(
         return new WireType(
                 String.valueOf(field.get("type")),
                 field.get("name") instanceof String name ? name : "",
-                scale != null && scale.toString().matches("-?\\d{1,9}") ? Long.valueOf(scale.toString()) : null,
+                scale(scale),
                 items == null ? null : of(items));
+    }
+
+    static @Nullable Long scale(@Nullable Object parameter) {
+        return parameter != null && parameter.toString().matches("-?\\d{1,9}")
+                ? Long.valueOf(parameter.toString())
+                : null;
     }
 
     /** The form that {@link #of} reads. */

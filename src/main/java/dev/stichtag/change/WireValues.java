@@ -10,6 +10,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ public final class WireValues {
     private static final long MINUS_INFINITE_DAYS = -2_147_472_691L;
     private static final long INFINITE_TIMESTAMP = 9_223_372_036_825_200_000L;
     private static final long MINUS_INFINITE_TIMESTAMP = -9_223_372_036_832_400_000L;
+    private static final Pattern INFINITE_AS_TEXT = Pattern.compile("[+-](587\\d{4}|292\\d{6})-\\d\\d-\\d\\d(T.*)?Z");
 
     private WireValues() {}
 
@@ -118,6 +120,9 @@ public final class WireValues {
 
     private static String time(ColumnType type, Object value, @Nullable WireType schema, WireSettings settings) {
         if (value instanceof String text) {
+            if (type.isMoment() && INFINITE_AS_TEXT.matcher(text).matches()) {
+                return text.startsWith("-") ? Times.MINUS_INFINITY : Times.INFINITY;
+            }
             boolean zoned = schema != null && schema.simpleName().equals("ZonedTimestamp");
             return zoned && type.kind() != Kind.INSTANT ? wrong(value, schema) : Values.parse(type, text);
         }

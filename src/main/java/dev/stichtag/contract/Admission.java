@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.BadValue;
 import dev.stichtag.change.Change;
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.FieldNames;
 import dev.stichtag.change.Keys;
 import dev.stichtag.change.Message;
 import dev.stichtag.change.Op;
@@ -101,7 +103,7 @@ final class Admission {
             } else {
                 declared.add(name);
                 read(column, name, row.get(name));
-                checkRules(column);
+                checkRules(column, Withheld.read(row.get(name)));
             }
         }
         if (declared.size() == row.size()) {
@@ -115,10 +117,15 @@ final class Admission {
 
     private void read(Column column, String name, @Nullable Object value) {
         try {
-            if (settings.isUnavailable(value)) {
+            Withheld withheld = Withheld.read(value);
+            if (withheld != null) {
+                readWithheld(column, withheld);
+            } else if (settings.isUnavailable(value)) {
                 markUnavailable(column.slot());
             } else {
-                values.put(column.slot(), value == null ? null : canonical(column, name, value));
+                values.put(
+                        column.slot(),
+                        value == null ? null : canonical(column.type(), name, value, envelope, settings));
             }
         } catch (BadValue e) {
             fail(
@@ -127,13 +134,34 @@ final class Admission {
         }
     }
 
-    private String canonical(Column column, String name, Object value) {
+    /** Leaves the slot out, and so unknown, for a value that was withheld while the column had other options. */
+    private void readWithheld(Column column, Withheld withheld) {
+        if (withheld.fate() == Withheld.Fate.UNDECLARED) {
+            return;
+        }
+        String hash = withheld.hash(column.type());
+        if (hash != null || withheld.fate() == Withheld.Fate.DROPPED) {
+            values.put(column.slot(), hash == null ? null : Values.parse(column.type(), hash));
+        }
+        if (withheld.unfit().contains(column.type().toString())) {
+            fail(
+                    withheld.unstorable() ? Cause.UNSTORABLE : Cause.COLUMN_RETYPED,
+                    "The protected value of " + column.name() + " is none of " + column.type());
+        }
+    }
+
+    /** @throws BadValue if the type cannot hold the value of this field */
+    static String canonical(
+            ColumnType type, String name, Object value, Message.Envelope envelope, WireSettings settings) {
         return envelope.origin().isOwnReading()
-                ? Values.parse(column.type(), value.toString())
-                : WireValues.read(column.type(), value, envelope.schema().get(name), settings);
+                ? Values.parse(type, value.toString())
+                : WireValues.read(type, value, envelope.schema().get(name), settings);
     }
 
     private void keep(String name, @Nullable Object value) {
+        if (Withheld.read(value) != null) {
+            return;
+        }
         try {
             Values.requireStorable(name);
             Values.requireStorable(value);
@@ -156,7 +184,14 @@ final class Admission {
         unavailable.add(slot);
     }
 
-    private void checkRules(Column column) {
+    private void checkRules(Column column, @Nullable Withheld withheld) {
+        if (withheld != null) {
+            column.rules().stream()
+                    .filter(rule -> withheld.fate() != Withheld.Fate.UNDECLARED
+                            && withheld.broken().contains(rule.text()))
+                    .forEach(rule -> fail(Cause.RULE, column.name() + " must be " + rule.text()));
+            return;
+        }
         String value = values.get(column.slot());
         if (value == null) {
             if (column.required()
@@ -214,12 +249,6 @@ final class Admission {
     }
 
     private static @Nullable String nameIn(Map<String, @Nullable Object> fields, Column column) {
-        if (fields.containsKey(column.sourceName())) {
-            return column.sourceName();
-        }
-        return fields.keySet().stream()
-                .filter(column.sourceName()::equalsIgnoreCase)
-                .findFirst()
-                .orElse(null);
+        return FieldNames.find(fields, column.sourceName());
     }
 }

@@ -4,19 +4,22 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.stichtag.store.LoopbackPorts;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLConnection;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** One connector in a standalone Kafka Connect worker. Its settings, its offsets and its log are in one folder. */
+/** A standalone Kafka Connect worker with one connector or several. Its settings, offsets and log are in one folder. */
 public final class LocalConnector implements AutoCloseable {
     private static final String JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
     private static final int STATUS_TIMEOUT_MILLIS = 5_000;
@@ -24,9 +27,11 @@ public final class LocalConnector implements AutoCloseable {
     private final ObjectMapper json = new ObjectMapper();
     private final ChildJvm jvm;
     private final URI statusAddress;
+    private final int connectorCount;
     private final BooleanSupplier streaming;
 
-    private LocalConnector(ChildJvm jvm, URI statusAddress, BooleanSupplier streaming) {
+    private LocalConnector(ChildJvm jvm, URI statusAddress, int connectorCount, BooleanSupplier streaming) {
+        this.connectorCount = connectorCount;
         this.jvm = jvm;
         this.statusAddress = statusAddress;
         this.streaming = streaming;
@@ -39,28 +44,38 @@ public final class LocalConnector implements AutoCloseable {
      * @throws StackFailure if the worker or the connector fails
      */
     public static LocalConnector start(Path folder, String bootstrapServers, Map<String, String> settings) {
-        return start(folder, bootstrapServers, settings, () -> true);
+        return start(folder, bootstrapServers, List.of(settings), List.of(), () -> true);
     }
 
     /** Also waits, now and at each restart, until the source says that the connector is streaming. */
     static LocalConnector start(
-            Path folder, String bootstrapServers, Map<String, String> settings, BooleanSupplier streaming) {
+            Path folder,
+            String bootstrapServers,
+            List<Map<String, String>> settings,
+            List<Path> libraries,
+            BooleanSupplier streaming) {
         String listener = "http://127.0.0.1:" + LoopbackPorts.next();
         Path workerFile = ChildJvm.writeSettings(
                 folder.resolve("worker.properties"), workerSettings(folder, bootstrapServers, listener));
-        Map<String, String> named = new HashMap<>(settings);
-        named.putIfAbsent("name", "connector");
-        Path connectorFile = ChildJvm.writeSettings(folder.resolve("connector.properties"), named);
-        ChildJvm jvm = new ChildJvm(
-                "Kafka Connect",
-                folder.resolve("connect.log"),
-                List.of(
-                        "-Dorg.slf4j.simpleLogger.log.io.debezium=info",
-                        "org.apache.kafka.connect.cli.ConnectStandalone",
-                        workerFile.toString(),
-                        connectorFile.toString()));
+        String classPath = Stream.concat(Stream.of(ChildJvm.home().resolve("demo/lib")), libraries.stream())
+                .map(library -> library.resolve("*").toString())
+                .collect(Collectors.joining(File.pathSeparator));
+        List<String> arguments = new ArrayList<>(List.of(
+                "-cp",
+                classPath,
+                "-Dorg.slf4j.simpleLogger.log.io.debezium=info",
+                "org.apache.kafka.connect.cli.ConnectStandalone",
+                workerFile.toString()));
+        for (int i = 0; i < settings.size(); i++) {
+            String name = i == 0 ? "connector" : "connector-" + i;
+            Map<String, String> named = new HashMap<>(settings.get(i));
+            named.putIfAbsent("name", name);
+            arguments.add(ChildJvm.writeSettings(folder.resolve(name + ".properties"), named)
+                    .toString());
+        }
+        ChildJvm jvm = new ChildJvm("Kafka Connect", folder.resolve("connect.log"), arguments);
         LocalConnector connector =
-                new LocalConnector(jvm, URI.create(listener + "/connectors?expand=status"), streaming);
+                new LocalConnector(jvm, URI.create(listener + "/connectors?expand=status"), settings.size(), streaming);
         connector.restart();
         return connector;
     }
@@ -102,7 +117,11 @@ public final class LocalConnector implements AutoCloseable {
                     .collect(Collectors.joining("\n  "));
             throw jvm.failure("reports that the connector failed:\n  " + causes);
         }
-        return "RUNNING".equals(status.findPath("tasks").path(0).path("state").asText());
+        return status.findValues("tasks").stream()
+                        .filter(tasks ->
+                                "RUNNING".equals(tasks.path(0).path("state").asText()))
+                        .count()
+                == connectorCount;
     }
 
     /** Missing while the worker does not answer yet. */

@@ -30,12 +30,13 @@ public final class LocalKafka implements AutoCloseable {
      * @throws StackFailure if it cannot be started
      */
     public static LocalKafka start(Path folder) {
-        LocalKafka kafka = launch(folder);
+        LocalKafka kafka = launch(folder, Map.of());
         kafka.awaitReady();
         return kafka;
     }
 
-    static LocalKafka launch(Path folder) {
+    /** @param further broker settings. Listeners are added to the plain one; any other setting outranks ours */
+    static LocalKafka launch(Path folder, Map<String, String> further) {
         Path data = folder.resolve("data").toAbsolutePath();
         Path identity = data.resolve("meta.properties");
         if (!Files.exists(identity)) {
@@ -53,8 +54,10 @@ public final class LocalKafka implements AutoCloseable {
                             Uuid.randomUuid().toString()));
         }
         int port = LoopbackPorts.next();
-        Path settings =
-                ChildJvm.writeSettings(folder.resolve("server.properties"), settings(data, port, LoopbackPorts.next()));
+        Map<String, String> all = settings(data, port, LoopbackPorts.next());
+        further.forEach((name, value) ->
+                all.merge(name, value, (ours, theirs) -> name.endsWith("listeners") ? ours + "," + theirs : theirs));
+        Path settings = ChildJvm.writeSettings(folder.resolve("server.properties"), all);
         ChildJvm jvm = new ChildJvm("Kafka", folder.resolve("kafka.log"), List.of("kafka.Kafka", settings.toString()));
         jvm.launch();
         return new LocalKafka(jvm, port);

@@ -6,6 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -45,12 +46,20 @@ final class PostgresSource {
 
     /** Starts Debezium, and returns once its snapshot is read and it follows the log. */
     LocalConnector capture(Path workFolder, String bootstrapServers, Map<String, String> overrides) {
-        String prefix = overrides.getOrDefault("topic.prefix", "bank");
-        Map<String, String> settings = defaultSettings(prefix);
-        settings.putAll(overrides);
+        Map<String, String> settings = settings(overrides);
         String slot = settings.getOrDefault("slot.name", "debezium");
         return LocalConnector.start(
-                workFolder.resolve("connector-" + slot), bootstrapServers, settings, () -> isStreaming(slot));
+                workFolder.resolve("connector-" + slot),
+                bootstrapServers,
+                List.of(settings),
+                List.of(),
+                () -> isStreaming(slot));
+    }
+
+    Map<String, String> settings(Map<String, String> overrides) {
+        Map<String, String> settings = defaultSettings(overrides.getOrDefault("topic.prefix", "bank"));
+        settings.putAll(overrides);
+        return settings;
     }
 
     private Map<String, String> defaultSettings(String prefix) {

@@ -15,7 +15,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
  * uses them, and then call {@link #close()}.
  */
 public final class Stack implements AutoCloseable {
-    private static final Map<String, String> SOURCE_SETTINGS = Map.of("wal_level", "logical", "shared_buffers", "64MB");
+    private static final Map<String, String> SOURCE_SETTINGS = Map.of(
+            "wal_level", "logical", "shared_buffers", "64MB", "max_replication_slots", "32", "max_wal_senders", "32");
 
     private final Path workFolder;
     private final LocalPostgres postgres;
@@ -36,8 +37,13 @@ public final class Stack implements AutoCloseable {
      * @throws StackFailure if either cannot be started; nothing is left running then
      */
     public static Stack start(Path workFolder) {
+        return start(workFolder, Map.of());
+    }
+
+    /** With further settings of the broker, such as a secured listener beside the plain one. */
+    public static Stack start(Path workFolder, Map<String, String> brokerSettings) {
         LocalPostgres postgres = null;
-        LocalKafka kafka = LocalKafka.launch(workFolder.resolve("kafka"));
+        LocalKafka kafka = LocalKafka.launch(workFolder.resolve("kafka"), brokerSettings);
         try {
             postgres = LocalPostgres.start(workFolder.resolve("source"), SOURCE_SETTINGS);
             kafka.awaitReady();
@@ -65,6 +71,28 @@ public final class Stack implements AutoCloseable {
         LocalConnector connector = source.capture(workFolder, kafka.bootstrapServers(), overrides);
         connectors.add(connector);
         return connector;
+    }
+
+    /** The settings that {@link #startConnector} would use. */
+    public Map<String, String> connectorSettings(Map<String, String> overrides) {
+        return source.settings(overrides);
+    }
+
+    /**
+     * Starts connectors of any kind in one worker, and returns once their tasks run.
+     *
+     * @param libraries folders with further jars, such as converters
+     * @throws StackFailure if a connector fails
+     */
+    public LocalConnector startConnectors(List<Map<String, String>> settings, List<Path> libraries) {
+        LocalConnector worker = LocalConnector.start(
+                workFolder.resolve("worker-" + connectors.size()),
+                kafka.bootstrapServers(),
+                settings,
+                libraries,
+                () -> true);
+        connectors.add(worker);
+        return worker;
     }
 
     /** The source as {@code postgresql://user:password@host:port/database}. */

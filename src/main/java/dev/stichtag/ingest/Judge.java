@@ -1,5 +1,6 @@
 package dev.stichtag.ingest;
 
+import dev.stichtag.change.AvroFormat;
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Decoder;
 import dev.stichtag.change.InputRecord;
@@ -12,13 +13,15 @@ import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
+import dev.stichtag.project.Registry;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Store;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Decodes a record and holds it to its contract. Needs no store, and is safe for several threads. */
+/** Decodes a record and holds it to its contract. Safe for several threads, and not for the event loop. */
 final class Judge {
     private static final Judged CONTROL = new Judged.Skipped(Outcome.CONTROL);
     private static final Judged IGNORED = new Judged.Skipped(Outcome.IGNORED);
@@ -26,21 +29,30 @@ final class Judge {
     private final Decoder decoder = new Decoder();
     private final StoredCatalog catalog;
     private final Router router;
+    private final Protections protections;
+    private final Map<String, AvroFormat> avro = new HashMap<>();
 
     Judge(Project project, StoredCatalog catalog, Store store) {
         this.catalog = catalog;
         router = new Router(project.sources().values(), catalog);
+        protections = new Protections(project, catalog, store);
+        for (Source source : project.sources().values()) {
+            Registry registry = source.registry();
+            if (registry != null) {
+                SchemaCache schemas =
+                        new SchemaCache(new RegistryClient(source.name(), registry)::fetch, System::nanoTime);
+                avro.put(source.name(), new AvroFormat(registry.series(), registry.idBytes(), schemas::get));
+            }
+        }
     }
 
-    /** For a record that the quarantine has kept. */
-    Judged judgeAgain(InputRecord kept) {
-        return judge(kept);
-    }
-
+    /** @throws Refusal while a schema registry that the record needs is not available */
     Judged judge(InputRecord record) {
         Router.Route route = router.route(record.topic());
         Source topicSource = route.source();
-        Message message = decoder.decode(record, topicSource == null ? null : topicSource.wire());
+        Message message = topicSource == null
+                ? decoder.decode(record, null)
+                : decoder.decode(record, topicSource.wire(), avro.get(topicSource.name()));
         if (message instanceof Message.Envelope envelope) {
             return change(record, route, envelope);
         }
@@ -61,12 +73,16 @@ final class Judge {
                     : new Judged.Witness(Outcome.CONTROL, catalog.sourceId(source.name()), commit.commitMicros());
         }
         if (message instanceof Message.Unreadable unreadable) {
-            return route.matters()
-                    ? new Judged.Rejected(new Quarantine.Entry(
-                            record, route.table(), Cause.UNREADABLE, unreadable.reason(), null, false))
-                    : IGNORED;
+            return route.matters() ? unreadable(record, route, unreadable.reason()) : IGNORED;
         }
         return CONTROL;
+    }
+
+    private Judged unreadable(InputRecord record, Router.Route route, String reason) {
+        InputRecord kept = protections.keepableUnread(record, route);
+        // A reason can quote the name of a field, and in a map that is data.
+        String detail = kept == record ? reason : reason.replaceAll("field '.*'", "field '…'");
+        return new Judged.Rejected(new Quarantine.Entry(kept, route.table(), Cause.UNREADABLE, detail, null, false));
     }
 
     private Judged change(InputRecord record, Router.Route route, Message.Envelope envelope) {
@@ -75,11 +91,22 @@ final class Judge {
             return IGNORED;
         }
         StoredTable table = router.table(source, route, envelope.tableNames());
+        if (table == null && route.routed() && envelope.tableNames().stream().noneMatch(name -> name.contains("."))) {
+            return unreadable(
+                    record,
+                    route,
+                    "Neither the record nor its topic names its table in full; add db, schema and table to the transform's add.fields");
+        }
         if (table == null) {
             return envelope.origin() == Origin.LOG
                     ? new Judged.Witness(Outcome.IGNORED, catalog.sourceId(source.name()), envelope.eventMicros())
                     : IGNORED;
         }
+        Message.Envelope safe = protections.apply(envelope, table, source);
+        return admit(protections.keepable(record, safe, table, source), safe, table, source);
+    }
+
+    private static Judged admit(InputRecord record, Message.Envelope envelope, StoredTable table, Source source) {
         Verdict verdict = table.table().admit(envelope, source.wire());
         if (verdict instanceof Verdict.Rejected rejected) {
             Change readable = rejected.readable();

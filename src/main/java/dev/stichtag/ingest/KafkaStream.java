@@ -16,7 +16,6 @@ import io.smallrye.reactive.messaging.kafka.KafkaConnector;
 import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
 import io.smallrye.reactive.messaging.kafka.api.IncomingKafkaRecordBatchMetadata;
 import jakarta.enterprise.context.ApplicationScoped;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -146,7 +145,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             for (Header header : record.headers()) {
                 if (InputRecord.keepsHeader(header.key()) && header.value() != null) {
                     headers = new LinkedHashMap<>(headers);
-                    headers.put(header.key(), new String(header.value(), StandardCharsets.UTF_8));
+                    headers.put(header.key(), InputRecord.headerText(header.key(), header.value()));
                 }
             }
             records.add(new InputRecord(

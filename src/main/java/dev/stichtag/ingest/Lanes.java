@@ -3,6 +3,7 @@ package dev.stichtag.ingest;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Refusal;
 import dev.stichtag.store.Failures;
 import dev.stichtag.watermark.Offsets;
 import dev.stichtag.watermark.Partition;
@@ -78,7 +79,7 @@ public final class Lanes implements AutoCloseable {
         return halt;
     }
 
-    /** Runs the work until the store lets it through. Returns null if the lanes are closed first. */
+    /** Runs the work until the store and the schema registries let it through. Returns null if the lanes are closed first. */
     public <T> @Nullable T despiteOutage(Supplier<T> work) {
         for (long pauseMillis = 100; ; pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE.toMillis())) {
             try {
@@ -86,6 +87,13 @@ public final class Lanes implements AutoCloseable {
             } catch (Failures.Outage e) {
                 if (pauseMillis == 100) {
                     LOG.warnf("%s. Consumption pauses until it is back.", e.getMessage());
+                }
+            } catch (Refusal e) {
+                if (e.kind() != Refusal.Kind.UNAVAILABLE) {
+                    throw e;
+                }
+                if (pauseMillis == 100) {
+                    LOG.warnf("%s Consumption pauses until it is back.", e.getMessage());
                 }
             }
             try {
@@ -162,7 +170,10 @@ public final class Lanes implements AutoCloseable {
             SortedMap<Partition, Long> next = new TreeMap<>();
             records.forEach(record -> next.merge(
                     partition(record), requireNonNull(record.coordinates().offset()) + 1, Math::max));
-            List<Judged> judged = writer.judge(records);
+            List<Judged> judged = despiteOutage(() -> writer.judge(records));
+            if (judged == null) {
+                return false;
+            }
             Set<Partition> fenced = new HashSet<>();
             Writer.Delivery delivery = new Writer.Delivery(
                     true, Set.of(), (batch, outcomes) -> fenced.addAll(offsets.advance(batch, next)));

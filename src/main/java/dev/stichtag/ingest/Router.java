@@ -28,8 +28,9 @@ final class Router {
      * What a topic's name tells.
      *
      * @param matters false for the topic of a table without a contract, and for a foreign one
+     * @param routed whether it is one of the source's further topics, which any table may share
      */
-    record Route(@Nullable Source source, @Nullable StoredTable table, boolean matters) {}
+    record Route(@Nullable Source source, @Nullable StoredTable table, boolean matters, boolean routed) {}
 
     Router(Collection<Source> sources, StoredCatalog catalog) {
         // Of the prefixes "bank" and "bank.eu", the longer must be tried first.
@@ -50,7 +51,7 @@ final class Router {
 
     Route route(@Nullable String topic) {
         if (topic == null) {
-            return new Route(sources.size() == 1 ? sources.iterator().next() : null, null, true);
+            return new Route(sources.size() == 1 ? sources.iterator().next() : null, null, true, false);
         }
         if (routes.size() > REMEMBERED_TOPICS) {
             routes.clear();
@@ -64,16 +65,12 @@ final class Router {
                 StoredTable table = topic.startsWith(source.topicPrefix() + ".")
                         ? table(source, topic.substring(source.topicPrefix().length() + 1))
                         : null;
-                return new Route(
-                        source,
-                        table,
-                        table != null
-                                || source.isControlTopic(topic)
-                                || (source.topics() != null
-                                        && source.topics().matcher(topic).matches()));
+                boolean routed = source.topics() != null
+                        && source.topics().matcher(topic).matches();
+                return new Route(source, table, table != null || source.isControlTopic(topic) || routed, routed);
             }
         }
-        return new Route(null, null, false);
+        return new Route(null, null, false, false);
     }
 
     /** The source that a record names, else its topic's. A pushed record that names another connector has none. */

@@ -8,6 +8,7 @@ import dev.stichtag.store.DatabaseUrl;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.ShutdownEvent;
 import io.smallrye.common.annotation.Identifier;
+import io.smallrye.config.Expressions;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.ArrayDeque;
@@ -52,8 +53,14 @@ public class Host {
     private Map<String, Object> kafkaClient() {
         Set<String> known = org.apache.kafka.clients.consumer.ConsumerConfig.configNames();
         Map<String, Object> client = new HashMap<>();
-        known.forEach(name ->
-                config.getOptionalValue("kafka." + name, String.class).ifPresent(value -> client.put(name, value)));
+        for (String name : known) {
+            // As it was written, since a password may look like an expression.
+            String value = Expressions.withoutExpansion(
+                    () -> config.getConfigValue("kafka." + name).getValue());
+            if (value != null && !value.isEmpty()) {
+                client.put(name, value);
+            }
+        }
         return client;
     }
 

@@ -1,15 +1,88 @@
 package dev.stichtag.project;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.HashKey;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.contract.ProtectedColumn;
+import dev.stichtag.contract.Protection;
+import dev.stichtag.contract.Table;
 import dev.stichtag.yaml.Yaml;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** What must never be stored of one table. */
-public record TableOptions(List<String> drop) {
+/**
+ * What must never be stored of one table.
+ *
+ * @param key present if any column is hashed
+ */
+public record TableOptions(
+        List<String> drop,
+        List<String> hash,
+        boolean dropsUndeclared,
+        @Nullable HashKey key) {
+    private static final String KEY_EXAMPLE = "${STICHTAG_HASH_KEY}";
 
-    /** Reads the section {@code tables}, by table name. */
+    private enum Undeclared {
+        KEEP,
+        DROP
+    }
+
+    /** Reads the section {@code tables}, by table name. A table that protects nothing is left out. */
     static Map<String, TableOptions> read(Yaml section, Catalog catalog, Settings.Expander expand) {
-        section.entries().forEach(table -> table.allowOnly());
-        return Map.of();
+        Map<String, TableOptions> options = new TreeMap<>();
+        for (Yaml entry : section.entries()) {
+            entry.allowOnly("drop", "hash", "hash_key", "undeclared");
+            boolean dropsUndeclared = entry.get("undeclared").choice(Undeclared.KEEP) == Undeclared.DROP;
+            Table table = Spelling.lookUp(catalog.tables(), entry.name());
+            if (table == null) {
+                entry.reject(
+                        "No contract has the table " + Refusal.quote(entry.name()),
+                        Spelling.suggest(entry.name(), catalog.tables().keySet()));
+                continue;
+            }
+            ProtectionCheck check = new ProtectionCheck(table, catalog.views().values());
+            List<String> drop = check.dropped(entry.get("drop"));
+            List<String> hash = check.hashed(entry.get("hash"));
+            HashKey key = hash.isEmpty() ? null : key(entry.get("hash_key"), expand);
+            if (dropsUndeclared || !drop.isEmpty() || !hash.isEmpty()) {
+                options.put(table.name(), new TableOptions(drop, hash, dropsUndeclared, key));
+            }
+        }
+        return options;
+    }
+
+    private static @Nullable HashKey key(Yaml node, Settings.Expander expand) {
+        String written = node.required(KEY_EXAMPLE);
+        if (written != null && !written.matches("\\$\\{\\w+}")) {
+            node.reject(
+                    "The key must come from the environment, and have no default",
+                    "Write 'hash_key: " + KEY_EXAMPLE + "'.");
+            return null;
+        }
+        String secret = written == null ? null : expand.text(node);
+        if (secret != null && secret.strip().length() < HashKey.MIN_CHARS) {
+            node.reject(
+                    "The key in " + written + " has fewer than " + HashKey.MIN_CHARS + " characters",
+                    "Use a random secret, as from 'openssl rand -hex 32', and keep it as long as the store.");
+            return null;
+        }
+        // A secret that is made from a file often ends in a line break, which must not make it another key.
+        return secret == null ? null : new HashKey(secret.strip());
+    }
+
+    /** @param table as the store has it, with the contract versions that the project's folder no longer has */
+    public Protection protect(Table table) {
+        return new Protection(
+                table,
+                Stream.concat(
+                                hash.stream().map(name -> requireNonNull(ProtectedColumn.find(table, name, key))),
+                                drop.stream().map(name -> requireNonNull(ProtectedColumn.find(table, name, null))))
+                        .toList(),
+                dropsUndeclared);
     }
 }

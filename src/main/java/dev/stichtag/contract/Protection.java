@@ -1,0 +1,134 @@
+package dev.stichtag.contract;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.FieldNames;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Message;
+import dev.stichtag.change.WireSettings;
+import dev.stichtag.change.Words;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the values that must not be stored out of a table's changes, before a contract or the quarantine sees them. */
+public final class Protection {
+    /** Shorter values are equal by chance. */
+    private static final int SHORTEST_COPY = 8;
+
+    private final Table table;
+    private final List<ProtectedColumn> columns;
+    private final boolean dropsUndeclared;
+    private final Map<String, ProtectedColumn> byFieldName = new HashMap<>();
+    private final Set<String> declaredNow;
+    private final Set<String> declaredEver = new HashSet<>();
+
+    public Protection(Table table, List<ProtectedColumn> columns, boolean dropsUndeclared) {
+        this.table = table;
+        this.columns = List.copyOf(columns);
+        this.dropsUndeclared = dropsUndeclared;
+        columns.forEach(column -> column.fieldNames().forEach(name -> byFieldName.put(name, column)));
+        declaredNow = fieldNames(table.contract());
+        table.versions().forEach(version -> declaredEver.addAll(fieldNames(version)));
+    }
+
+    private static Set<String> fieldNames(Contract contract) {
+        return contract.columns().stream()
+                .flatMap(column -> FieldNames.spellings(column.sourceName()).stream())
+                .collect(Collectors.toSet());
+    }
+
+    public List<ProtectedColumn> columns() {
+        return columns;
+    }
+
+    /** The change with a {@link Withheld} for each such value. One that is withheld already is not hashed again. */
+    public Message.Envelope apply(Message.Envelope change, WireSettings settings) {
+        Pass pass = new Pass(change, settings);
+        return new Message.Envelope(
+                change.op(),
+                change.origin(),
+                change.sourceName(),
+                change.tableNames(),
+                change.position(),
+                change.eventMicros(),
+                change.ingestionMicros(),
+                change.transaction(),
+                change.seen(),
+                change.key() == null ? null : pass.over(change.key()),
+                pass.over(change.row()),
+                change.schema());
+    }
+
+    /** The work on one change. */
+    private final class Pass {
+        private final Message.Envelope change;
+        private final WireSettings settings;
+        private final Set<String> declared;
+
+        /** Protected columns that the row lacks. Any undeclared column may be one of them under a new name. */
+        private final List<ProtectedColumn> missing = new ArrayList<>(columns);
+
+        private final Set<String> secrets = new HashSet<>();
+
+        Pass(Message.Envelope change, WireSettings settings) {
+            this.change = change;
+            this.settings = settings;
+            declared = table.versions().size() == 1 || fitsNewest() ? declaredNow : declaredEver;
+            change.row().forEach((name, value) -> {
+                ProtectedColumn column = byFieldName.get(Words.lower(name));
+                if (column != null) {
+                    missing.removeIf(column::equals);
+                    if (value != null && value.toString().length() >= SHORTEST_COPY) {
+                        secrets.add(value.toString());
+                    }
+                }
+            });
+        }
+
+        private boolean fitsNewest() {
+            Long since = table.contract().heading().sinceMicros();
+            return (since == null || change.eventMicros() >= since)
+                    && table.contract().columns().stream()
+                            .allMatch(column -> FieldNames.find(change.row(), column.sourceName()) != null);
+        }
+
+        Fields over(Map<String, @Nullable Object> fields) {
+            Fields result = new Fields();
+            fields.forEach((name, value) -> {
+                Withheld withheld = value == null ? null : withhold(name, value);
+                result.put(name, withheld == null ? value : withheld.toJson());
+            });
+            return result;
+        }
+
+        /** Null for a value that may stay. */
+        private @Nullable Withheld withhold(String name, Object value) {
+            ProtectedColumn column = byFieldName.get(Words.lower(name));
+            Withheld earlier = Withheld.read(value);
+            if (earlier != null) {
+                return earlier.as(column == null ? Withheld.Fate.UNDECLARED : column.fate());
+            }
+            if (settings.isUnavailable(value)) {
+                return null;
+            }
+            Function<ColumnType, String> reading = type -> Admission.canonical(type, name, value, change, settings);
+            if (column != null) {
+                return column.withhold(reading);
+            }
+            if (declared.contains(Words.lower(name))
+                    || !(dropsUndeclared || !missing.isEmpty() || secrets.contains(value.toString()))) {
+                return null;
+            }
+            // Read as each missing column, so that a version which declares the rename finds the hash and the verdict.
+            return missing.stream()
+                    .map(candidate -> candidate.withhold(reading))
+                    .reduce(Withheld.NOTHING, Withheld::and);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package dev.stichtag.ingest;
+
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Message;
+import dev.stichtag.change.Rewritten;
+import dev.stichtag.contract.Protection;
+import dev.stichtag.contract.Table;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
+import dev.stichtag.store.Store;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** The protection of each table, and what the quarantine may keep of a record because of it. */
+final class Protections {
+    private final Map<String, Protection> byTable = new HashMap<>();
+    private final Set<String> sources = new HashSet<>();
+
+    /** @throws Refusal if the store's hashes were made in another way */
+    Protections(Project project, StoredCatalog catalog, Store store) {
+        project.tableOptions().forEach((name, options) -> {
+            Table table = catalog.table(name).table();
+            byTable.put(name, options.protect(table));
+            sources.add(table.source());
+        });
+        ProtectionLog.record(store, catalog, byTable);
+    }
+
+    Message.Envelope apply(Message.Envelope change, StoredTable table, Source source) {
+        Protection protection = byTable.get(table.name());
+        return protection == null ? change : protection.apply(change, source.wire());
+    }
+
+    /** @param change after {@link #apply} */
+    InputRecord keepable(InputRecord record, Message.Envelope change, StoredTable table, Source source) {
+        return byTable.containsKey(table.name()) || mayQuoteOtherTables(source)
+                ? Rewritten.of(record, change, table.contract().heading().physicalName())
+                : record;
+    }
+
+    InputRecord keepableUnread(InputRecord record, Router.Route route) {
+        Source source = route.source();
+        StoredTable table = route.table();
+        boolean harmless = source == null
+                ? byTable.isEmpty()
+                : !sources.contains(source.name())
+                        || (table != null
+                                && !byTable.containsKey(table.name())
+                                && !route.routed()
+                                && !mayQuoteOtherTables(source));
+        return harmless ? record : Rewritten.withoutContent(record);
+    }
+
+    /** MySQL's {@code source.query} is the statement, which can name the values of any table. */
+    private boolean mayQuoteOtherTables(Source source) {
+        return source.wire().dialect() == Dialect.MYSQL && sources.contains(source.name());
+    }
+}

@@ -1,0 +1,173 @@
+package dev.stichtag.ingest;
+
+import dev.stichtag.change.AvroSchema;
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.SchemaId;
+import dev.stichtag.project.Registry;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks a schema registry for schemas. Only the registry's own word that it has no such schema is a fault of the record.
+ * Any other answer is an outage, so that a wrong address or password quarantines nothing.
+ */
+final class RegistryClient {
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final int MAX_REFERENCES = 200;
+    private static final Pattern NO_SUCH_SCHEMA =
+            Pattern.compile("\"error_code\"\\s*:\\s*404\\d\\d\\b|\"(Content|Artifact|Version)NotFoundException\"");
+
+    private final String source;
+    private final Registry registry;
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(PATIENCE)
+            .build();
+
+    /** @param references asked for only if they are needed, since that takes Apicurio another request */
+    private record Document(String text, Supplier<List<?>> references) {}
+
+    RegistryClient(String source, Registry registry) {
+        this.source = source;
+        this.registry = registry;
+    }
+
+    /**
+     * @throws BadValue if the registry has no Avro schema with this id
+     * @throws Refusal if it cannot say
+     */
+    AvroSchema fetch(SchemaId id) {
+        boolean global = id.series() == SchemaId.Series.GLOBAL;
+        if (global && isConfluent()) {
+            throw BadValue.unstorable("has one of Apicurio's global ids; let the url under registry: in stichtag.yaml"
+                    + " end in /apis/registry/v2 or /apis/registry/v3");
+        }
+        Document document =
+                document((isConfluent() ? "/schemas/ids/" : global ? "/ids/globalIds/" : "/ids/contentIds/") + id, id);
+        AvroSchema schema = AvroSchema.parse(List.of(document.text));
+        if (schema == null) {
+            List<String> texts = new ArrayList<>();
+            collect(document, id, new HashSet<>(), texts);
+            schema = AvroSchema.parse(texts);
+        }
+        if (schema == null) {
+            throw BadValue.unstorable("names the schema " + id + ", which is not an Avro schema");
+        }
+        return schema;
+    }
+
+    private void collect(Document document, SchemaId id, Set<String> seen, List<String> texts) {
+        for (Object each : document.references.get()) {
+            if (each instanceof Map<?, ?> reference && seen.size() < MAX_REFERENCES && seen.add(path(reference))) {
+                collect(document(path(reference), id), id, seen, texts);
+            }
+        }
+        texts.add(document.text);
+    }
+
+    private String path(Map<?, ?> reference) {
+        String owner = isConfluent()
+                ? "/subjects/" + segment(reference.get("subject"))
+                : "/groups/" + segment(reference.get("groupId") == null ? "default" : reference.get("groupId"))
+                        + "/artifacts/" + segment(reference.get("artifactId"));
+        return owner + "/versions/" + segment(reference.get("version"));
+    }
+
+    private static String segment(@Nullable Object name) {
+        return URLEncoder.encode(String.valueOf(name), StandardCharsets.UTF_8).replace("+", "%20");
+    }
+
+    private Document document(String path, SchemaId id) {
+        if (!isConfluent()) {
+            boolean below = registry.api() == Registry.Api.APICURIO_3 && path.startsWith("/groups/");
+            return new Document(
+                    get(below ? path + "/content" : path, id), () -> list(json(get(path + "/references", id))));
+        }
+        if (json(get(path, id)) instanceof Map<?, ?> answer && answer.get("schema") instanceof String text) {
+            return new Document(text, () -> list(answer.get("references")));
+        }
+        throw outage("an answer without a schema", "Check its url.");
+    }
+
+    private static List<?> list(@Nullable Object value) {
+        return value instanceof List<?> items ? items : List.of();
+    }
+
+    private @Nullable Object json(String text) {
+        try {
+            return Json.parse(text);
+        } catch (Json.Malformed e) {
+            throw outage("an answer that is not JSON", "Check its url.");
+        }
+    }
+
+    private String get(String path, SchemaId id) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(registry.url() + path));
+        if (registry.authorization() != null) {
+            request.header("Authorization", registry.authorization());
+        }
+        HttpResponse<String> response = send(request.header("Accept", "*/*").build());
+        int status = response.statusCode();
+        if (status == 200) {
+            return response.body();
+        }
+        if (status == 404 && NO_SUCH_SCHEMA.matcher(response.body()).find()) {
+            throw BadValue.unstorable(
+                    "names the schema " + id + ", which the registry of " + source + " does not have");
+        }
+        throw outage(
+                "the status " + status,
+                status == 401 || status == 403
+                        ? "Check its user and password, or its token."
+                        : status < 429 ? "Check its url." : "Check that it runs.");
+    }
+
+    /** A request's own timeout ends with the headers, and would let a body stall for ever. */
+    private HttpResponse<String> send(HttpRequest request) {
+        CompletableFuture<HttpResponse<String>> answer = http.sendAsync(request, HttpResponse.BodyHandlers.ofString());
+        try {
+            return answer.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (ExecutionException e) {
+            throw outage("no answer (" + e.getCause() + ")", "Check that it runs, and its url.");
+        } catch (TimeoutException e) {
+            throw outage("no answer within " + PATIENCE.toSeconds() + " seconds", "Check that it runs.");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw outage("a service that is stopping", "Try again.");
+        } finally {
+            answer.cancel(true);
+        }
+    }
+
+    private boolean isConfluent() {
+        return registry.api() == Registry.Api.CONFLUENT;
+    }
+
+    private Refusal outage(String found, String next) {
+        return new Refusal(
+                Refusal.Kind.UNAVAILABLE,
+                "registry_unavailable",
+                "a schema from the registry of " + source + " at " + registry,
+                found,
+                next + " Nothing is lost, and sending changes twice is safe.");
+    }
+}

@@ -176,7 +176,7 @@ class ContractDiffTest {
 
         Commands.Run run = Commands.run("contract", "diff", "examples/bank/" + PAYMENTS, "--source-url", url);
 
-        assertThat(run.exitCode()).isNotZero();
+        assertThat(run.exitCode()).isEqualTo(Main.UNAVAILABLE);
         assertThat(run.err()).contains("127.0.0.1").doesNotContain("hunter2", "\tat ");
     }
 

@@ -99,6 +99,12 @@ public final class ConnectorWarnings {
                     "precise",
                     "a numeric NaN arrives as null",
                     "Use string if a column can hold one.");
+            warn(
+                    WireSettings.BINARY_MODE,
+                    null,
+                    "base64.*",
+                    "a large bytea value that an update leaves unchanged arrives as null",
+                    "Use bytes or hex.");
         }
         warn(WireSettings.TIME_MODE, null, "connect", "times are cut to milliseconds", "Remove the setting.");
         if (settings.getOrDefault("value.converter", "JsonConverter").strip().endsWith("JsonConverter")) {

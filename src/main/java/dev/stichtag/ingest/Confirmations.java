@@ -31,15 +31,15 @@ final class Confirmations {
             return observations;
         }
         StoredTable table = admitted.get(0).table();
-        Map<String, Step> stored = new HistoryReader(
-                        store, table, store.row("SELECT number FROM head").getLong(0))
-                .stepsAt(
-                        admitted.stream()
-                                .map(each -> each.verdict().change().key())
-                                .distinct()
-                                .toList(),
-                        Long.MAX_VALUE);
-        Set<String> changed = new HashSet<>();
+        HistoryReader history = new HistoryReader(
+                store, table, store.row("SELECT number FROM head").getLong(0));
+        List<String> keys = admitted.stream()
+                .map(each -> each.verdict().change().key())
+                .distinct()
+                .toList();
+        Map<String, Step> stored = history.stepsAt(keys, Long.MAX_VALUE);
+        // A row that returns from a quarantined state to the stored one must outrank that state once it is released.
+        Set<String> changed = new HashSet<>(history.quarantined(keys, Long.MAX_VALUE));
         List<Judged> rest = new ArrayList<>();
         for (Judged each : observations) {
             Change change = each instanceof Judged.Admitted one ? one.verdict().change() : null;

@@ -49,7 +49,7 @@ public final class Batch implements Sql {
 
     @Override
     public Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
-        return Store.run(connection, statement, parameters, Store.WRITE_LIMIT);
+        return Store.settle(() -> Store.query(connection, statement, parameters), statement, Store.WRITE_LIMIT);
     }
 
     /** For statements that are run once or take no parameters, and return nothing. */

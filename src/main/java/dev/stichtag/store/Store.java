@@ -92,7 +92,11 @@ public final class Store implements Sql, AutoCloseable {
 
     @Override
     public Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
-        return run(readers, statement, parameters, READ_LIMIT.plusSeconds(5));
+        // A query on the pool itself leaves a timer behind that fails loudly after an outage.
+        return settle(
+                () -> readers.withConnection(connection -> query(connection, statement, parameters)),
+                statement,
+                READ_LIMIT.plusSeconds(5));
     }
 
     /** Runs the work in one transaction, and numbers it if the work asked for a batch id. Not for the event loop. */
@@ -107,13 +111,10 @@ public final class Store implements Sql, AutoCloseable {
         }
     }
 
-    static Uni<List<Row>> run(SqlClient client, String statement, @Nullable Object[] parameters, Duration limit) {
-        return settle(
-                        () -> client.preparedQuery(statement)
-                                .collecting(Collectors.<Row>toList())
-                                .execute(Tuple.wrap(parameters)),
-                        statement,
-                        limit)
+    static Future<List<Row>> query(SqlClient client, String statement, @Nullable Object[] parameters) {
+        return client.preparedQuery(statement)
+                .collecting(Collectors.<Row>toList())
+                .execute(Tuple.wrap(parameters))
                 .map(result -> Objects.requireNonNullElse(result.value(), List.<Row>of()));
     }
 

@@ -79,6 +79,7 @@ class Benchmark {
                 drain(store, client);
                 reads(client);
                 trainingSet(client);
+                fullQuarantine(client);
             }
             bareInsert(store);
         }
@@ -155,12 +156,7 @@ class Benchmark {
 
     private static void reads(Client client) {
         int busy = CHANGES / 5;
-        for (int from = 0; from < busy; from += 10_000) {
-            client.push(LongStream.range(CHANGES + 1L + from, CHANGES + 1L + from + 10_000)
-                    .mapToObj(n -> change(n, "c", n, ACCOUNTS, 100, true).toString())
-                    .collect(Collectors.joining("\n"))
-                    .getBytes(StandardCharsets.UTF_8));
-        }
+        push(client, CHANGES, busy, n -> change(n, "c", n, ACCOUNTS, 100, true));
         String past = "as_of=" + Event.START.plusMillis(CHANGES / 2);
         String sums = "?features=balance,payments";
         assertThat(client.get("/v1/features/account/" + ACCOUNTS + sums)
@@ -176,23 +172,46 @@ class Benchmark {
         reads.put(
                 "sum and count, " + busy + " changes",
                 n -> ACCOUNTS + sums + "&as_of=" + Event.START.plusMillis(CHANGES + (long) n * busy / READS));
-        reads.forEach((name, path) -> {
-            long[] nanos = IntStream.range(0, READS)
-                    .mapToLong(n -> {
-                        long started = System.nanoTime();
-                        client.get("/v1/features/account/" + path.apply(n));
-                        return System.nanoTime() - started;
-                    })
-                    .sorted()
-                    .toArray();
-            report(
-                    "read " + name + ", ms",
-                    String.format(
-                            Locale.ROOT,
-                            "median %.2f, p99 %.2f",
-                            nanos[READS / 2] / 1e6,
-                            nanos[READS * 99 / 100] / 1e6));
-        });
+        reads.forEach((name, path) -> read(client, name, path));
+    }
+
+    private static void read(Client client, String name, IntFunction<String> path) {
+        long[] nanos = IntStream.range(0, READS)
+                .mapToLong(n -> {
+                    long started = System.nanoTime();
+                    client.get("/v1/features/account/" + path.apply(n));
+                    return System.nanoTime() - started;
+                })
+                .sorted()
+                .toArray();
+        report(
+                "read " + name + ", ms",
+                String.format(
+                        Locale.ROOT, "median %.2f, p99 %.2f", nanos[READS / 2] / 1e6, nanos[READS * 99 / 100] / 1e6));
+    }
+
+    /** Returns records per second. */
+    private static long push(Client client, long after, int count, java.util.function.LongFunction<Event> event) {
+        long started = System.nanoTime();
+        for (long from = after + 1; from <= after + count; from += 10_000) {
+            client.push(LongStream.range(from, from + 10_000)
+                    .mapToObj(n -> event.apply(n).toString())
+                    .collect(Collectors.joining("\n"))
+                    .getBytes(StandardCharsets.UTF_8));
+        }
+        return count * 1_000_000_000L / (System.nanoTime() - started);
+    }
+
+    /** The worst case: the quarantined changes are of the table and the entities that are written and read. */
+    private static void fullQuarantine(Client client) {
+        java.util.function.LongFunction<Event> good = n -> change(n, "c", n, n % ACCOUNTS, 100, true);
+        report("push over HTTP, changes/s", push(client, 2L * CHANGES, 50_000, good));
+        report(
+                "push into the quarantine, records/s",
+                push(client, 3L * CHANGES, CHANGES, n -> good.apply(n).with("status", null)));
+        assertThat(client.get("/v1/status").get("quarantined").number()).isEqualTo(CHANGES);
+        read(client, "the view, with that quarantine", n -> Integer.toString(n * 31 % ACCOUNTS));
+        report("push over HTTP with that quarantine, changes/s", push(client, 5L * CHANGES, 50_000, good));
     }
 
     private static void trainingSet(Client client) throws IOException {

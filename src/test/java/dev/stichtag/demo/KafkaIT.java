@@ -50,7 +50,7 @@ class KafkaIT {
     @BeforeAll
     static void start() throws SQLException {
         stack = TestStack.start(folder);
-        store = LocalPostgres.start(folder.resolve("store"), Map.of());
+        store = LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"));
         project = ProjectFolder.bank(folder.resolve("project"))
                 .source("watermark: {settle: 100ms}")
                 .view("ledger", "table: payments\nentity: memo\nfeatures: {total: sum(amount), legs: count(*)}")
@@ -193,12 +193,15 @@ class KafkaIT {
         try (Traffic traffic = new Traffic()) {
             awaitMoreLegs();
             store.stop();
-            await().atMost(PATIENCE)
-                    .until(() -> Files.readString(folder.resolve("one.log")).contains("Consumption pauses"));
-            given().get(service.url() + "/q/health/live").then().statusCode(200);
-            given().get(service.url() + "/q/health/ready").then().statusCode(503);
-            given().get(service.url() + "/v1/features/account/1").then().statusCode(503);
-            store.restart();
+            try {
+                await().atMost(PATIENCE)
+                        .until(() -> Files.readString(folder.resolve("one.log")).contains("Consumption pauses"));
+                given().get(service.url() + "/q/health/live").then().statusCode(200);
+                given().get(service.url() + "/q/health/ready").then().statusCode(503);
+                given().get(service.url() + "/v1/features/account/1").then().statusCode(503);
+            } finally {
+                store.restart();
+            }
             await().atMost(PATIENCE).ignoreExceptions().until(() -> legs() > 0);
             awaitMoreLegs();
         }

@@ -207,7 +207,7 @@ class ReceiptTest {
         Assumptions.assumeTrue(bin != null, "Needs an installed PostgreSQL, since the bundled one has no pg_dump");
         Path dump = folder.resolve("dump.sql");
         try (LocalPostgres server =
-                LocalPostgres.start(folder.resolve("server"), Map.of("shared_buffers", "32MB"), bin)) {
+                LocalPostgres.start(folder.resolve("server"), Map.of("shared_buffers", "32MB", "fsync", "off"), bin)) {
             String copy = server.url().replaceFirst("/postgres$", "/copy");
             Answer before;
             Answer after;

@@ -228,7 +228,8 @@ class ReconciliationTest {
 
     @Test
     void laggingReplicaRaisesNoAlarmAndItsRepairStaysBelowWhatItHasNotSeen() throws Exception {
-        try (LocalPostgres primary = LocalPostgres.start(folder.resolve("primary"), Map.of("shared_buffers", "16MB"))) {
+        try (LocalPostgres primary =
+                LocalPostgres.start(folder.resolve("primary"), Map.of("shared_buffers", "16MB", "fsync", "off"))) {
             createBank(primary.url());
             Event seen = write(primary.url(), "c", 1, 1, "5.00");
             write(primary.url(), "c", 2, 2, "1.00");
@@ -249,7 +250,7 @@ class ReconciliationTest {
             }
             primary.restart();
             try (LocalPostgres replica =
-                    LocalPostgres.start(folder.resolve("replica"), Map.of("shared_buffers", "16MB"))) {
+                    LocalPostgres.start(folder.resolve("replica"), Map.of("shared_buffers", "16MB", "fsync", "off"))) {
                 pod = TestPod.start(project("project", replica.url(), ""), Stores.create());
                 pod.push(seen, write(primary.url(), "u", 1, 1, "6.00"), write(primary.url(), "c", 3, 1, "10.00"));
                 Event unseenAndLate = write(primary.url(), "u", 2, 2, "2.00");
@@ -406,5 +407,26 @@ class ReconciliationTest {
             assertThat(Stores.query(pod.storeUrl(), "SELECT scheduled FROM stichtag.reconciliation"))
                     .containsExactly("t");
         }
+    }
+
+    @Test
+    void deleteThatThePollerMissedIsFoundAndRepaired() throws IOException {
+        Stores.execute(
+                source,
+                Stream.of("customers", "accounts", "payments")
+                        .map(table -> "ALTER TABLE " + table + " ADD updated_at timestamptz DEFAULT now();")
+                        .collect(Collectors.joining()));
+        write("c", 1, 1, "5.00");
+        write("c", 2, 1, "2.00");
+        pod = TestPod.start(
+                ProjectFolder.bank(folder).source("url: " + source + "\npoll: {every: 100ms, overlap: 1s}"));
+        await().until(() -> balance(1, null).equals("7.00"));
+        Stores.execute(source, "DELETE FROM payments WHERE id = 2");
+
+        assertThat(differences(end(pod.pod().reconciler().start(null, REPAIR), false), "row", "key", "fault", "action"))
+                .containsExactly("2 extra repaired");
+        assertThat(balance(1, null)).isEqualTo("5.00");
+        write("c", 2, 1, "3.00");
+        await().until(() -> balance(1, null).equals("8.00"));
     }
 }

@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a Debezium record says. Safe for several threads; every input ends in a {@link Message}. */
 public final class Decoder {
     private static final Message CONTROL = new Message.Control();
 
+    private static final Pattern MARIADB_GTID = Pattern.compile("\\d+-\\d+-\\d+");
     private static final Payloads.Payload NOTHING = new Payloads.Payload(null, Map.of());
 
     private final Payloads values = new Payloads();
@@ -161,6 +163,11 @@ public final class Decoder {
     }
 
     private static Message marker(String id, String status, Map<String, @Nullable Object> fields) {
+        // MariaDB's connector dates a BEGIN with the commit before it. Each transaction would seem to overlap the next,
+        // and a watermark could never stand between two.
+        if (!status.equals("END") && MARIADB_GTID.matcher(id).matches()) {
+            return CONTROL;
+        }
         Map<String, Long> counts = new LinkedHashMap<>();
         if (fields.get("data_collections") instanceof List<?> collections) {
             for (Object each : collections) {

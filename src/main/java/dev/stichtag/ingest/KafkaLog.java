@@ -48,6 +48,8 @@ public final class KafkaLog implements Log, AutoCloseable {
                 .flatMap(topic -> topic.getValue().stream())
                 .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
                 .toList();
+        // The client warns of each offset that it learns of a partition which is not assigned. Nothing is fetched.
+        consumer().assign(partitions);
         Map<TopicPartition, Long> firsts = consumer().beginningOffsets(partitions, PATIENCE);
         Map<Partition, Range> ranges = new TreeMap<>();
         consumer()

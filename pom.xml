@@ -306,7 +306,7 @@
         </dependencies>
       </plugin>
 
-      <!-- Apicurio's Avro converter, for the Kafka Connect worker of the integration tests. -->
+      <!-- Apicurio's Avro converter and MariaDB's connector, for the Kafka Connect worker of the integration tests. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.11.0</version>
@@ -370,6 +370,16 @@
                   <groupId>commons-io</groupId>
                   <artifactId>commons-io</artifactId>
                   <version>2.16.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.debezium</groupId>
+                  <artifactId>debezium-connector-mariadb</artifactId>
+                  <version>${demo.debezium.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.mariadb.jdbc</groupId>
+                  <artifactId>mariadb-java-client</artifactId>
+                  <version>3.5.3</version>
                 </artifactItem>
               </artifactItems>
             </configuration>

@@ -139,16 +139,6 @@ class OtherEnvelopesTest {
                         pod.pod().writer().preview(RecordLines.record(conflicting.getBytes(StandardCharsets.UTF_8))));
     }
 
-    @Test
-    void mariaDbChangeNamesItsGtid() {
-        serve("kind: mysql", "core.t", "", "id int");
-
-        assertThat(pod.push("""
-                {"op": "c", "after": {"id": 1}, "ts_ms": 1700000001000, "source": {"connector": "mariadb", "name": "bank",
-                 "ts_ms": 1700000000000, "db": "core", "table": "t", "gtid": "0-1-57", "file": "mariadb-bin.000002", "pos": 770, "row": 0}}""")).containsExactly(APPLIED);
-        assertThat(pod.history("t", 1).get(0).text()).contains("0-1-57");
-    }
-
     private static String flattened(String topic, Map<String, String> headers, @Nullable Object payload) {
         return Json.write(Fields.of("topic", topic)
                 .and("headers", headers)

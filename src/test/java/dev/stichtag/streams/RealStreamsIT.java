@@ -51,6 +51,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RealStreamsIT {
     private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("stichtag.patience", 90));
     private static final String FLATTEN = "transforms.flat.type=io.debezium.transforms.ExtractNewRecordState";
+    private static final String MARIADB = "mariadb";
     private static final String HASH_KEY = "the key of the real streams' test";
     private static final List<String> CARD_COLUMNS = List.of(
             "number varchar(19)",
@@ -65,7 +66,10 @@ class RealStreamsIT {
     private Path folder;
     private SecuredBroker broker;
     private PostgresTables postgres;
-    private MySqlTables mysql;
+
+    /** By the name of a capture, if its server is installed. */
+    private final Map<String, MySqlTables> mysql = new HashMap<>();
+
     private Client service;
     private Instant changedAt;
 
@@ -129,7 +133,8 @@ class RealStreamsIT {
         return Stream.of(
                 Capture.of("mysql"),
                 Capture.of("").withoutSchemas("mysql_bare"),
-                precise.withoutSchemas("mysql_precise"));
+                precise.withoutSchemas("mysql_precise"),
+                Capture.of(MARIADB, "connector.class=io.debezium.connector.mariadb.MariaDbConnector"));
     }
 
     private static List<String> tables(Capture capture) {
@@ -147,6 +152,8 @@ class RealStreamsIT {
         broker = new SecuredBroker(folder);
         CompletableFuture<LocalMySql> starting = CompletableFuture.supplyAsync(
                 () -> LocalMySql.isInstalled() ? LocalMySql.start(folder.resolve("mysql")) : null);
+        CompletableFuture<LocalMySql> startingMariaDb = CompletableFuture.supplyAsync(
+                () -> LocalMySql.isMariaDbInstalled() ? LocalMySql.startMariaDb(folder.resolve(MARIADB)) : null);
         Stack stack = own(Stack.start(folder, broker.brokerSettings()));
         broker.addUser(stack.bootstrapServers());
         Map<String, String> environment = new HashMap<>(broker.environment());
@@ -159,14 +166,22 @@ class RealStreamsIT {
         postgres = new PostgresTables(stack.sourceUrl());
         postgres.create();
         postgresCaptures().forEach(capture -> connectors.add(stack.connectorSettings(postgresSettings(capture))));
-        LocalMySql server = starting.join();
-        if (server != null) {
-            mysql = new MySqlTables(own(server));
-            mysql.create();
-            server.execute("SET binlog_rows_query_log_events = ON");
-            sources.add(server::execute);
-            mysqlCaptures()
-                    .forEach(capture -> connectors.add(mysql.connectorSettings(capture, 100 + connectors.size())));
+        for (CompletableFuture<LocalMySql> each : List.of(starting, startingMariaDb)) {
+            LocalMySql server = each.join();
+            if (server != null) {
+                MySqlTables tables = new MySqlTables(own(server));
+                tables.create();
+                if (each == starting) {
+                    server.execute("SET binlog_rows_query_log_events = ON");
+                }
+                sources.add(server::execute);
+                mysqlCaptures()
+                        .filter(capture -> capture.name().equals(MARIADB) == (each == startingMariaDb))
+                        .forEach(capture -> {
+                            mysql.put(capture.name(), tables);
+                            connectors.add(tables.connectorSettings(capture, 100 + connectors.size()));
+                        });
+            }
         }
         sources.forEach(source -> {
             source.accept("CREATE TABLE cards (number varchar(19) PRIMARY KEY, pin varchar(12), credit int)");
@@ -177,9 +192,7 @@ class RealStreamsIT {
 
         awaitEverySource("samples", rows -> !rows.isEmpty());
         postgres.change();
-        if (mysql != null) {
-            mysql.change();
-        }
+        mysql.values().stream().distinct().forEach(MySqlTables::change);
         changedAt = Instant.now();
         sources.forEach(source -> {
             source.accept("INSERT INTO cards VALUES ('5500005555555559', 'pin-20846153', -1)");
@@ -216,7 +229,7 @@ class RealStreamsIT {
                 .settings();
     }
 
-    /** Apicurio's jars, which the build has copied, and the entry by which the worker finds its converter. */
+    /** Apicurio's and MariaDB's jars, which the build has copied, and the entry by which the worker finds its converter. */
     private static Path converters() throws IOException {
         Path jars = Path.of(System.getProperty("stichtag.home")).resolveSibling("test-converters");
         try (ZipOutputStream jar = new ZipOutputStream(Files.newOutputStream(jars.resolve("services.jar")))) {
@@ -259,7 +272,7 @@ class RealStreamsIT {
     }
 
     private Stream<Capture> streamed() {
-        return mysql == null ? postgresCaptures() : Stream.concat(postgresCaptures(), mysqlCaptures());
+        return Stream.concat(postgresCaptures(), mysqlCaptures().filter(capture -> mysql.containsKey(capture.name())));
     }
 
     private void awaitEverySource(String table, Predicate<List<Answer>> holds) {
@@ -299,10 +312,12 @@ class RealStreamsIT {
                 postgres.differences(table, rows(capture, table)).forEach(each -> faults.add(table + " " + each));
             }
         }
-        // In these modes Debezium fails to convert its own placeholder, and sends a null that nothing tells from a real one.
-        String lost = capture.settings().getOrDefault("binary.handling.mode", "").startsWith("base64")
-                ? "blob"
-                : capture.name().matches("(connect|isostring).*") ? "days" : "";
+        // In these modes Debezium fails to convert its own placeholder, and sends a null that nothing tells from a real
+        // one.
+        String lost =
+                capture.settings().getOrDefault("binary.handling.mode", "").startsWith("base64")
+                        ? "blob"
+                        : capture.name().matches("(connect|isostring).*") ? "days" : "";
         faults.removeIf(fault -> fault.matches("documents (23|31)\\|" + lost + "\\|.*served as null"));
         assertThat(faults).isEmpty();
     }
@@ -310,14 +325,17 @@ class RealStreamsIT {
     @ParameterizedTest
     @MethodSource("mysqlCaptures")
     void mysqlRowsAreServedAsTheSourceHasThem(Capture capture) {
-        assumeTrue(mysql != null, LocalMySql.ABSENT);
+        assumeTrue(
+                mysql.containsKey(capture.name()),
+                capture.name().equals(MARIADB) ? LocalMySql.MARIADB_ABSENT : LocalMySql.ABSENT);
         assertThat(quarantined(capture, "samples")).isEmpty();
-        assertThat(mysql.differences(rows(capture, "samples"))).isEmpty();
+        assertThat(mysql.get(capture.name()).differences(rows(capture, "samples")))
+                .isEmpty();
     }
 
     @Test
     void mysqlChangesNameTheirGtid() {
-        assumeTrue(mysql != null, LocalMySql.ABSENT);
+        assumeTrue(mysql.containsKey("mysql"), LocalMySql.ABSENT);
         assertThat(service.get("/v1/tables/mysql_samples/rows/22/history").text())
                 .containsPattern("[0-9a-f-]{36}:\\d+");
     }
@@ -334,21 +352,27 @@ class RealStreamsIT {
     @Test
     void protectedValuesReachNeitherTheStoreNorTheLog() throws IOException {
         String hash = new HashKey(HASH_KEY).hash(ColumnType.TEXT, "3400000000000099");
-        Stream.concat(shapes(), mysql == null ? Stream.of() : mysqlCaptures()).forEach(capture -> {
-            assertThat(rows(capture, "cards"))
-                    .as(capture.name())
-                    .extracting(row ->
-                            row.get("number").text() + " " + row.get("pin").text())
-                    .containsExactly(hash + " null");
-            assertThat(quarantined(capture, "cards"))
-                    .as(capture.name())
-                    .containsExactly("rule|credit must be at least 0");
-        });
+        Stream.concat(shapes(), mysqlCaptures().filter(capture -> mysql.containsKey(capture.name())))
+                .forEach(capture -> {
+                    assertThat(rows(capture, "cards"))
+                            .as(capture.name())
+                            .extracting(row -> row.get("number").text() + " "
+                                    + row.get("pin").text())
+                            .containsExactly(hash + " null");
+                    assertThat(quarantined(capture, "cards"))
+                            .as(capture.name())
+                            .containsExactly("rule|credit must be at least 0");
+                });
         String log = Files.readString(folder.resolve("service.log"));
 
         assertThat(Traces.found(Traces.ofTables(store) + Traces.ofDump(store).orElse("") + log, SECRETS))
                 .isEmpty();
         assertThat(log).contains("Quarantined").doesNotContain(HASH_KEY, broker.password());
+    }
+
+    @Test
+    void samplingTheEndOffsetsLogsNothing() throws IOException {
+        assertThat(Files.readString(folder.resolve("service.log"))).doesNotContain("no longer assigned");
     }
 
     @Test

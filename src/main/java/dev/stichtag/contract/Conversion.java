@@ -1,7 +1,6 @@
 package dev.stichtag.contract;
 
 import java.math.BigDecimal;
-import java.util.Objects;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +27,9 @@ public record Conversion(
     }
 
     boolean doesTheSameAs(Conversion other) {
-        return Objects.equals(factor, other.factor) && replacements.equals(other.replacements);
+        return (factor == null || other.factor == null
+                        ? factor == null && other.factor == null
+                        : factor.compareTo(other.factor) == 0)
+                && replacements.equals(other.replacements);
     }
 }

@@ -8,6 +8,7 @@ import dev.stichtag.history.StoredTable;
 import dev.stichtag.ingest.Writer;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
+import dev.stichtag.project.TableOptions;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -39,7 +40,9 @@ public final class Pollers implements AutoCloseable {
     }
 
     private static boolean hasSecretKey(Project project, StoredTable table) {
-        return project.tableOptions().containsKey(table.name());
+        TableOptions options = project.tableOptions().get(table.name());
+        // A listed name may be an older one of a key column, so only a table that hashes nothing is surely safe.
+        return options != null && !options.hash().isEmpty();
     }
 
     /** Called again and again on the source's own thread, with its pause between. Returns whether more is waiting. */

@@ -144,7 +144,7 @@ public final class Reconciler implements AutoCloseable {
         AtomicBoolean ours = new AtomicBoolean(true);
         try {
             Future<Runs.State> run = threads.submit(() ->
-                    execute(new Run(parts, source, order, id, report, () -> ours.get() && !closing), report));
+                    execute(new Run(parts, source, order, id, report, new Pace(() -> ours.get() && !closing)), report));
             Runs.State state = follow(run, () -> ours.set(runs().update(id, Runs.State.RUNNING, report)));
             runs().dropStaged(id);
             if (scheduledAt != null && !closing && ours.get()) {
@@ -192,9 +192,9 @@ public final class Reconciler implements AutoCloseable {
         try {
             run.execute();
             return Runs.State.SUCCEEDED;
-        } catch (Run.Stop | SourceFailure | Failures.Outage e) {
+        } catch (Stop | SourceFailure | Failures.Outage e) {
             report.problem(String.valueOf(e.getMessage()));
-            return e instanceof Run.Stop stop ? stop.state() : Runs.State.FAILED;
+            return e instanceof Stop stop ? stop.state() : Runs.State.FAILED;
         } catch (RuntimeException e) {
             // A refusal may name an entity, which the log must not.
             report.problem(

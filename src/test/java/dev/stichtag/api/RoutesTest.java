@@ -4,6 +4,7 @@ import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.customer;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
@@ -11,6 +12,7 @@ import static org.hamcrest.Matchers.nullValue;
 
 import dev.stichtag.change.Json;
 import dev.stichtag.change.RecordLines;
+import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import io.quarkus.test.junit.QuarkusTest;
@@ -256,7 +258,9 @@ class RoutesTest extends HttpScenario {
                 });
         post("/v1/features", "{\"requests\": [").statusCode(400).body("code", equalTo("invalid_body"));
         post("/v1/features", " ".repeat(Body.MAX_BYTES + 1)).statusCode(413);
-        push(new byte[RecordLines.MAX_LINE_BYTES + 1]).statusCode(413);
+        assertThatThrownBy(() -> new Client("http://127.0.0.1:" + io.restassured.RestAssured.port)
+                        .push(new byte[RecordLines.MAX_LINE_BYTES + 1]))
+                .hasMessageContaining("a longer line 1");
     }
 
     @Test

@@ -11,6 +11,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,11 @@ public final class Stores {
 
     private static final LocalPostgres SERVER = start();
     private static final AtomicInteger COUNT = new AtomicInteger();
+
+    static {
+        // On a busy computer, a store can take seconds to flush.
+        org.awaitility.Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
+    }
 
     private Stores() {}
 

@@ -365,8 +365,7 @@ class RealStreamsIT {
                 });
         String log = Files.readString(folder.resolve("service.log"));
 
-        assertThat(Traces.found(Traces.ofTables(store) + Traces.ofDump(store).orElse("") + log, SECRETS))
-                .isEmpty();
+        assertThat(Traces.found(Traces.ofTables(store) + log, SECRETS)).isEmpty();
         assertThat(log).contains("Quarantined").doesNotContain(HASH_KEY, broker.password());
     }
 

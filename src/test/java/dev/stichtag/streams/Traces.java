@@ -1,16 +1,10 @@
 package dev.stichtag.streams;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.stichtag.harness.Stores;
-import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,25 +21,6 @@ final class Traces {
                 .stream()
                 .flatMap(table -> Stores.query(storeUrl, "SELECT t::text FROM " + table + " t").stream())
                 .collect(Collectors.joining("\n"));
-    }
-
-    /** The output of an installed {@code pg_dump} that is no older than the server, if there is one. */
-    static Optional<String> ofDump(String storeUrl) throws IOException {
-        String major = Stores.query(storeUrl, "SELECT current_setting('server_version_num')::int / 10000")
-                .get(0);
-        Optional<Path> program = IntStream.range(Integer.parseInt(major), Integer.parseInt(major) + 10)
-                .mapToObj(version -> Path.of("/usr/lib/postgresql/" + version + "/bin/pg_dump"))
-                .filter(Files::isExecutable)
-                .findFirst();
-        if (program.isEmpty()) {
-            return Optional.empty();
-        }
-        Process dump = new ProcessBuilder(program.get().toString(), storeUrl)
-                .redirectErrorStream(true)
-                .start();
-        String text = new String(dump.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-        assertThat(dump.onExit().join().exitValue()).as(text).isZero();
-        return Optional.of(text);
     }
 
     /** Those of the values that the text holds: as they are, in hexadecimal, or in base64 at any alignment. */

@@ -126,9 +126,7 @@ public final class Pod implements AutoCloseable {
         Leases leases = new Leases(store);
         CountDownLatch inForce = new CountDownLatch(1);
         chores.repeat("definitions", Duration.ofSeconds(30), () -> {
-            if (!definitions.isBuilding()) {
-                definitions.keep();
-            }
+            definitions.keep();
             if (!definitions.build()) {
                 return true;
             }

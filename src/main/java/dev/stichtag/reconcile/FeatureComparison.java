@@ -176,7 +176,8 @@ final class FeatureComparison {
             @Nullable String history) {
         Tolerance tolerance = typed.feature().tolerance();
         boolean rowsToBlame = !Objects.equals(history, batch);
-        boolean tolerated = rowsToBlame && tolerance != null && tolerance.covers(history, batch);
+        boolean tolerated =
+                rowsToBlame && tolerance != null && typed.result().isNumber() && tolerance.covers(history, batch);
         List<Row> rows = !rowsToBlame
                 ? List.of()
                 : store.batch(transaction -> transaction.rows(

@@ -156,13 +156,15 @@ public final class Watermarks {
             Long current = row.getLong(0);
             Long target = forced == null ? later(offered.micros, row.getLong(2)) : offered.micros;
             Bound bound = new Bound(target == null ? null : Math.min(target, row.getLong(3)), offered.reason);
-            batch.rows(
-                    "UPDATE source SET reached_us = $2 WHERE id = $1 AND $2 > coalesce(reached_us, 0)",
-                    sourceId,
-                    bound.micros);
+            Long reached = bound.micros;
             if (source.awaitMarkers() && forced == null) {
                 bound = wholeTransactions(batch, source, current, bound);
             }
+            // Only now, since writers need this row too, and checking a backlog of markers takes time.
+            batch.rows(
+                    "UPDATE source SET reached_us = $2 WHERE id = $1 AND $2 > coalesce(reached_us, 0)",
+                    sourceId,
+                    reached);
             if (!bound.reason.equals(row.getString(4))) {
                 batch.rows("UPDATE source SET holding = $2 WHERE id = $1", sourceId, bound.reason);
             }

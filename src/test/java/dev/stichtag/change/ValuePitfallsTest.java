@@ -26,6 +26,49 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Values and positions that consumers of Debezium's records have misread, each with its right reading. */
 class ValuePitfallsTest {
+    private static final List<String> TYPES = List.of(
+            "int",
+            "numeric",
+            "numeric(5,2)",
+            "real",
+            "boolean",
+            "varchar(3)",
+            "uuid",
+            "bytea",
+            "bit(4)",
+            "date",
+            "time",
+            "timetz",
+            "timestamp",
+            "timestamptz",
+            "interval",
+            "jsonb",
+            "int[]");
+    private static final List<String> ODD_VALUES = List.of(
+            "0",
+            "-1",
+            "1e999999999",
+            "1e-400",
+            "1.5",
+            "9223372036854775807",
+            "-9223372036854775808",
+            "123456789012345678901234567890",
+            "true",
+            "\"\"",
+            "\"NaN\"",
+            "\"\\u0000\"",
+            "\"\\ud800\"",
+            "\"24:00:01\"",
+            "\"25:00:00+99\"",
+            "\"0000-01-01T00:00:00Z\"",
+            "\"2026-02-30\"",
+            "\"P999999999Y\"",
+            "\"[1e999999]\"",
+            "[]",
+            "[[1], null]",
+            "{}",
+            "{\"scale\": 99999999999, \"value\": \"AA==\"}");
+
     private static String read(Dialect dialect, String type, String json, @Nullable String schema, String... settings) {
         WireType wire = schema == null ? null : WireType.of(Json.object(Json.parse(schema.replace('\'', '"'))));
         return WireValues.read(
@@ -129,61 +172,19 @@ class ValuePitfallsTest {
 
     @Test
     void everyOddValueInEveryPlaceGetsAnOutcomeAndWhatIsAppliedCanBeRead(@TempDir Path folder) {
-        List<String> types = List.of(
-                "int",
-                "numeric",
-                "numeric(5,2)",
-                "real",
-                "boolean",
-                "varchar(3)",
-                "uuid",
-                "bytea",
-                "bit(4)",
-                "date",
-                "time",
-                "timetz",
-                "timestamp",
-                "timestamptz",
-                "interval",
-                "jsonb",
-                "int[]");
-        List<String> odd = List.of(
-                "0",
-                "-1",
-                "1e999999999",
-                "1e-400",
-                "1.5",
-                "9223372036854775807",
-                "-9223372036854775808",
-                "123456789012345678901234567890",
-                "true",
-                "\"\"",
-                "\"NaN\"",
-                "\"\\u0000\"",
-                "\"\\ud800\"",
-                "\"24:00:01\"",
-                "\"25:00:00+99\"",
-                "\"0000-01-01T00:00:00Z\"",
-                "\"2026-02-30\"",
-                "\"P999999999Y\"",
-                "\"[1e999999]\"",
-                "[]",
-                "[[1], null]",
-                "{}",
-                "{\"scale\": 99999999999, \"value\": \"AA==\"}");
         ProjectFolder project = ProjectFolder.bank(folder)
                 .with(
                         "contracts/bank/odd.odcs.yaml",
                         ContractFiles.payments(
                                         "1.0.0",
-                                        IntStream.range(0, types.size())
-                                                .mapToObj(i -> "name: c" + i + ", physicalType: '" + types.get(i) + "'")
+                                        IntStream.range(0, TYPES.size())
+                                                .mapToObj(i -> "name: c" + i + ", physicalType: '" + TYPES.get(i) + "'")
                                                 .toArray(String[]::new))
                                 .replace("payments", "odd"));
         Fields nulls = new Fields();
-        IntStream.range(0, types.size()).forEach(i -> nulls.put("c" + i, null));
+        IntStream.range(0, TYPES.size()).forEach(i -> nulls.put("c" + i, null));
         List<String> lines = new ArrayList<>();
-        for (String value : odd) {
+        for (String value : ODD_VALUES) {
             for (String column : Stream.concat(nulls.keySet().stream(), Stream.of("id", "undeclared"))
                     .toList()) {
                 lines.add(Event.of("odd", "c", 1, 0, Fields.copyOf(nulls).and("id", lines.size() + 1L))

@@ -112,6 +112,7 @@ final class ChildJvm {
             ProcessBuilder builder = new ProcessBuilder(command);
             builder.environment().keySet().removeIf(name -> name.matches("(KAFKA|STICHTAG|QUARKUS)_.*"));
             builder.environment().put("JAVA_HOME", System.getProperty("java.home", ""));
+            builder.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
             builder.environment().putAll(environment);
             process = builder.redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))

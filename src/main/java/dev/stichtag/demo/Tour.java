@@ -103,8 +103,9 @@ final class Tour {
     private void lateChange() throws InterruptedException {
         out.println(
                 "\n5. Bookings are backdated into a day that has closed. Each revises it, and the old values stay.");
-        bank.execute(
-                "INSERT INTO payments VALUES (102, 10, 'shop-3', 40.00, 'settled', 'backdated', date_trunc('day', now()) - interval '5 days' + interval '12 hours')");
+        awaitWatermark(
+                bank.execute(
+                        "INSERT INTO payments VALUES (102, 10, 'shop-3', 40.00, 'settled', 'backdated', date_trunc('day', now()) - interval '5 days' + interval '12 hours')"));
         awaitWatermark(
                 bank.execute(
                         "INSERT INTO payments SELECT 103, 10, 'shop-4', 2.50, 'settled', 'backdated', booked_at FROM payments WHERE id = 102"));

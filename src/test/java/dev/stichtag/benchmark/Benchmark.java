@@ -193,22 +193,23 @@ class Benchmark {
     /** Returns records per second. */
     private static long push(Client client, long after, int count, java.util.function.LongFunction<Event> event) {
         long started = System.nanoTime();
-        for (long from = after + 1; from <= after + count; from += 10_000) {
-            client.push(LongStream.range(from, from + 10_000)
-                    .mapToObj(n -> event.apply(n).toString())
-                    .collect(Collectors.joining("\n"))
-                    .getBytes(StandardCharsets.UTF_8));
-        }
+        IntStream.range(0, count / 10_000)
+                .parallel()
+                .mapToLong(part -> after + 1 + part * 10_000L)
+                .forEach(from -> client.push(LongStream.range(from, from + 10_000)
+                        .mapToObj(n -> event.apply(n).toString())
+                        .collect(Collectors.joining("\n"))
+                        .getBytes(StandardCharsets.UTF_8)));
         return count * 1_000_000_000L / (System.nanoTime() - started);
     }
 
-    /** The worst case: the quarantined changes are of the table and the entities that are written and read. */
+    /** A migration has broken the very table that is written and read. */
     private static void fullQuarantine(Client client) {
         java.util.function.LongFunction<Event> good = n -> change(n, "c", n, n % ACCOUNTS, 100, true);
         report("push over HTTP, changes/s", push(client, 2L * CHANGES, 50_000, good));
         report(
                 "push into the quarantine, records/s",
-                push(client, 3L * CHANGES, CHANGES, n -> good.apply(n).with("status", null)));
+                push(client, 3L * CHANGES, CHANGES, n -> good.apply(n).without("memo")));
         assertThat(client.get("/v1/status").get("quarantined").number()).isEqualTo(CHANGES);
         read(client, "the view, with that quarantine", n -> Integer.toString(n * 31 % ACCOUNTS));
         report("push over HTTP with that quarantine, changes/s", push(client, 5L * CHANGES, 50_000, good));

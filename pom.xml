@@ -537,6 +537,8 @@
       </activation>
       <properties>
         <quarkus.native.enabled>true</quarkus.native.enabled>
+        <!-- Not on the JVM: Quarkus unpacks the library under one fixed name, where a second service overwrites it. -->
+        <quarkus.kafka.snappy.enabled>true</quarkus.kafka.snappy.enabled>
         <quarkus.package.jar.enabled>false</quarkus.package.jar.enabled>
         <dist.skip>true</dist.skip>
         <skipTests>true</skipTests>

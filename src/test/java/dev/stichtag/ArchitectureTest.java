@@ -19,6 +19,7 @@ class ArchitectureTest {
             "tabular",
             "client",
             "store",
+            "outbox",
             "source",
             "authoring",
             "history",

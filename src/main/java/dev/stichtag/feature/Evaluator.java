@@ -7,7 +7,6 @@ import dev.stichtag.history.Activity;
 import dev.stichtag.history.Grouping;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Sql;
-import dev.stichtag.store.Store;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
@@ -17,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Computes features. Serving, training sets, lineage and windows all come through here, so they cannot disagree. */
 public final class Evaluator {
-    private final Store store;
+    private final Sql store;
     private final Activity activity;
 
-    public Evaluator(Store store, Activity activity) {
+    public Evaluator(Sql store, Activity activity) {
         this.store = store;
         this.activity = activity;
     }

@@ -5,8 +5,10 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.history.Doubts;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Quoting;
+import dev.stichtag.store.Batch;
 import dev.stichtag.store.Bulk;
 import dev.stichtag.store.Known;
+import dev.stichtag.store.Sql;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
 import io.smallrye.mutiny.Uni;
@@ -88,37 +90,40 @@ public final class Moments {
     }
 
     private Uni<Moment> at(@Nullable Long number, When when, Definition definition, List<StoredTable> tables) {
-        return coverage(new @Nullable Long[] {number}, definition, tables).map(rows -> {
-            Receipt given = when.receipt();
-            if (rows.isEmpty()
-                    || (given != null && given.storedMicros() != rows.get(0).getLong(1))) {
-                throw Receipt.fromLostFuture();
-            }
-            Row first = rows.get(0);
-            if (first.getBoolean(7)) {
-                throw Definitions.stillBuilding("this pod's project");
-            }
-            Map<Integer, Coverage> coverages = new HashMap<>();
-            rows.forEach(row -> coverages.put(row.getInteger(3), coverage(row, tables)));
-            if (given != null && given.time() != Receipt.Time.OF_EACH_LABEL) {
-                return new Moment(definition, given, coverages);
-            }
-            Long asOf = when.atWatermark() ? Long.valueOf(watermark(coverages.values())) : when.asOfMicros();
-            // What was the latest at some time has that time's window edges.
-            long clock = given != null
-                    ? given.storedMicros()
-                    : Math.min(first.getLong(2), Objects.requireNonNullElse(when.knownAtMicros(), Long.MAX_VALUE));
-            return new Moment(
-                    definition,
-                    new Receipt(
-                            storeId,
-                            first.getLong(0),
-                            first.getLong(1),
-                            definition.id(),
-                            asOf == null ? Receipt.Time.LATEST : Receipt.Time.INSTANT,
-                            asOf == null ? clock : asOf),
-                    coverages);
-        });
+        return coverage(store, new @Nullable Long[] {number}, definition, tables)
+                .map(rows -> {
+                    Receipt given = when.receipt();
+                    if (rows.isEmpty()
+                            || (given != null
+                                    && given.storedMicros() != rows.get(0).getLong(1))) {
+                        throw Receipt.fromLostFuture();
+                    }
+                    Row first = rows.get(0);
+                    if (first.getBoolean(7)) {
+                        throw Definitions.stillBuilding("this pod's project");
+                    }
+                    Map<Integer, Coverage> coverages = new HashMap<>();
+                    rows.forEach(row -> coverages.put(row.getInteger(3), coverage(row, tables)));
+                    if (given != null && given.time() != Receipt.Time.OF_EACH_LABEL) {
+                        return new Moment(definition, given, coverages);
+                    }
+                    Long asOf = when.atWatermark() ? Long.valueOf(watermark(coverages.values())) : when.asOfMicros();
+                    // What was the latest at some time has that time's window edges.
+                    long clock = given != null
+                            ? given.storedMicros()
+                            : Math.min(
+                                    first.getLong(2), Objects.requireNonNullElse(when.knownAtMicros(), Long.MAX_VALUE));
+                    return new Moment(
+                            definition,
+                            new Receipt(
+                                    storeId,
+                                    first.getLong(0),
+                                    first.getLong(1),
+                                    definition.id(),
+                                    asOf == null ? Receipt.Time.LATEST : Receipt.Time.INSTANT,
+                                    asOf == null ? clock : asOf),
+                            coverages);
+                });
     }
 
     private static long watermark(Collection<Coverage> coverages) {
@@ -147,15 +152,36 @@ public final class Moments {
     /** A table's coverage at each of these batches. Number 0, before the first batch, is left out. */
     public Map<Long, Coverage> coverages(Definition definition, StoredTable table, Collection<Long> numbers) {
         Map<Long, Coverage> byNumber = new HashMap<>();
-        coverage(numbers.toArray(Long[]::new), definition, List.of(table))
+        coverage(store, numbers.toArray(Long[]::new), definition, List.of(table))
                 .await()
                 .indefinitely()
                 .forEach(row -> byNumber.put(row.getLong(0), coverage(row, List.of(table))));
         return byNumber;
     }
 
-    private Uni<List<Row>> coverage(@Nullable Long[] numbers, Definition definition, List<StoredTable> tables) {
-        return store.ask(
+    /** The latest, as it will be once this batch has committed. The batch takes its number here. */
+    public Moment within(Batch batch, Definition definition, List<StoredTable> tables, long edgeMicros) {
+        Batch.Stamp stamp = batch.stamp();
+        Map<Integer, Coverage> coverages = new HashMap<>();
+        coverage(batch, new Long[] {stamp.number()}, definition, tables)
+                .await()
+                .indefinitely()
+                .forEach(row -> coverages.put(row.getInteger(3), coverage(row, tables)));
+        return new Moment(
+                definition,
+                new Receipt(
+                        storeId,
+                        stamp.number(),
+                        stamp.storedMicros(),
+                        definition.id(),
+                        Receipt.Time.LATEST,
+                        edgeMicros),
+                coverages);
+    }
+
+    private static Uni<List<Row>> coverage(
+            Sql sql, @Nullable Long[] numbers, Definition definition, List<StoredTable> tables) {
+        return sql.ask(
                 COVERAGE,
                 numbers,
                 tables.stream().map(StoredTable::id).toArray(Integer[]::new),

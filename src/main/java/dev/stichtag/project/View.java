@@ -7,8 +7,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Features of one table that share an entity. */
-public record View(String name, Table table, List<Column> entity, Map<String, Feature> features) {
+/**
+ * Features of one table that share an entity.
+ *
+ * @param events whether a change of its values is sent out as an event
+ */
+public record View(String name, Table table, List<Column> entity, Map<String, Feature> features, boolean events) {
 
     /** Whether the entity is the table's key, so that it has one row at most. */
     public boolean isKeyed() {

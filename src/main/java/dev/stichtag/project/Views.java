@@ -31,7 +31,8 @@ final class Views {
             String name, Yaml file, Map<String, Table> tables, boolean allTablesKnown, Mistakes mistakes) {
         Names.check(file, name, "view");
         file.allowOnly(Stream.concat(
-                        FeatureReader.SHARED_KEYS.stream(), Stream.of("table", "entity", "features", "description"))
+                        FeatureReader.SHARED_KEYS.stream(),
+                        Stream.of("table", "entity", "features", "description", "events"))
                 .toArray(String[]::new));
         List<Yaml> entries = file.get("features").entries();
         if (entries.isEmpty() || entries.size() > MAX_FEATURES) {
@@ -67,7 +68,7 @@ final class Views {
                 features.put(feature.name(), feature);
             }
         }
-        return new View(name, table, entity, features);
+        return new View(name, table, entity, features, file.get("events").flag(false));
     }
 
     /** Empty if it has a mistake. */

@@ -26,8 +26,8 @@ final class Migrations implements ResourceProvider {
     static final String SCHEMA = "stichtag";
 
     /** Listed, because a native image has no class path to search. */
-    static final List<String> FILES =
-            List.of("V1__store.sql", "V2__protection.sql", "V3__polling.sql", "V4__reconciliation.sql");
+    static final List<String> FILES = List.of(
+            "V1__store.sql", "V2__protection.sql", "V3__polling.sql", "V4__reconciliation.sql", "V6__outbox.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

@@ -176,6 +176,49 @@ paths:
       responses:
         "200": {description: "{versions: [a Change with its values], next, caveats, as_of, watermark, receipt}"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/rows/{key}/changes/{event_time}:
+    get:
+      summary: The changes of a row that were committed at one instant, lowest rank first, with the row before and after.
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - {name: event_time, in: path, required: true, schema: {type: string, format: date-time}}
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{changes: [a Change with before, after and the unavailable columns of after], next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/traffic:
+    get:
+      summary: The changes stored lately, and the gaps between the three times of those from the log.
+      description: >-
+        In 60 buckets of stored time, of which the empty ones are left out. It reads the last 8 MB of the table's
+        history. If that is not all of it, 'estimated' is true, and 'start' may be later than was asked.
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - {name: seconds, in: query, description: How far back from now., schema: {type: integer, minimum: 1, maximum: 604800, default: 900}}
+      responses:
+        "200": {description: "{table, start, end, estimated, changes, buckets: [{start, end, changes, event_to_ingestion, ingestion_to_stored, event_to_stored}]}. A gap is {median_us, max_us} or null."}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/project:
+    get:
+      summary: The tables and views in force, and the newest batch.
+      parameters:
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+      responses:
+        "200": {description: "{batch, stored_time, tables: [{table, source, contract_version, key, columns}], views: [{view, table, entity, features: [{feature, type, aggregate, over, window}]}]}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/receipts/{receipt}:
+    get:
+      summary: What a receipt holds. Its time is instant, latest or of_each_label.
+      parameters:
+        - {name: receipt, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: "{batch, stored_time, time, as_of}"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/training-sets:
     post:
       summary: Labels with features as of each label's own time.
@@ -284,6 +327,12 @@ paths:
         - $ref: "#/components/parameters/after"
       responses:
         "200": {description: "{entries: [{id, table, key, cause, detail, event_time, kafka, decision, reason}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/quarantine/counts:
+    get:
+      summary: How many entries wait, by cause and table. The table is null for records that name none.
+      responses:
+        "200": {description: "{counts: [{cause, table, waiting}]}"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/quarantine/{id}:
     get:

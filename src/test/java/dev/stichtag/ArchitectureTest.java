@@ -31,6 +31,7 @@ class ArchitectureTest {
             "poll",
             "reconcile",
             "pod",
+            "console",
             "api",
             "demo",
             "cli");

@@ -3,6 +3,7 @@ package dev.stichtag.api;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
 import dev.stichtag.contract.Cause;
 import dev.stichtag.history.QuarantineReader;
 import dev.stichtag.ingest.Releases;
@@ -56,6 +57,19 @@ public class QuarantineRoutes {
                         entries.size() > limit
                                 ? String.valueOf(entries.get(limit - 1).get("id"))
                                 : null));
+    }
+
+    @GET
+    @Path("/counts")
+    public String counts(@Context UriInfo uri) {
+        Query.of(uri);
+        return Json.write(Fields.of(
+                "counts",
+                host.pod().reads().quarantine().counts().stream()
+                        .map(count -> Fields.of("cause", Words.of(count.cause()))
+                                .and("table", count.table())
+                                .and("waiting", count.waiting()))
+                        .toList()));
     }
 
     @GET

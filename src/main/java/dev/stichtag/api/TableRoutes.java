@@ -1,6 +1,8 @@
 package dev.stichtag.api;
 
 import dev.stichtag.change.Json;
+import dev.stichtag.console.RowChanges;
+import dev.stichtag.feature.When;
 import dev.stichtag.pod.Host;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
@@ -46,5 +48,23 @@ public class TableRoutes {
                 .reads()
                 .rows()
                 .history(table, Query.key(KEY_SEGMENT, request), query.when(), query.after(), query.limit()));
+    }
+
+    @GET
+    @Path("/{key}/changes/{event_time}")
+    public String changes(
+            @PathParam("table") String table,
+            @PathParam("event_time") String eventTime,
+            @Context UriInfo uri,
+            @Context HttpServerRequest request) {
+        Query query = Query.of(uri, "known_at", "receipt", "limit", "after");
+        return Json.write(new RowChanges(host.pod().store(), host.pod().moments())
+                .at(
+                        table,
+                        Query.key(KEY_SEGMENT, request),
+                        When.instant("event_time", eventTime),
+                        query.when(),
+                        query.after(),
+                        query.limit()));
     }
 }

@@ -51,6 +51,7 @@ public final class Pod implements AutoCloseable {
     private final Releases releases;
     private final Offsets offsets;
     private final Watermarks watermarks;
+    private final Moments moments;
     private final Reads reads;
     private final Pollers pollers;
     private final Reconciler reconciler;
@@ -100,7 +101,7 @@ public final class Pod implements AutoCloseable {
         releases = new Releases(store, catalog, writer, groupings, activity);
         offsets = new Offsets(store);
         watermarks = new Watermarks(store, catalog, project.sources().values(), log, offsets);
-        Moments moments = new Moments(store, definitions);
+        moments = new Moments(store, definitions);
         Evaluator evaluator = new Evaluator(store, activity);
         Serving serving = new Serving(definitions, moments, evaluator);
         Closer closer = new Closer(store, groupings, evaluator, meters);
@@ -208,6 +209,10 @@ public final class Pod implements AutoCloseable {
 
     public Watermarks watermarks() {
         return watermarks;
+    }
+
+    public Moments moments() {
+        return moments;
     }
 
     public Reads reads() {

@@ -1,0 +1,96 @@
+package dev.stichtag.console;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Column;
+import dev.stichtag.feature.Definition;
+import dev.stichtag.feature.Moment;
+import dev.stichtag.feature.Moments;
+import dev.stichtag.feature.Receipt;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.TypedFeature;
+import dev.stichtag.feature.When;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Window;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Says what can be asked: the tables and views in force at a batch, and what a receipt holds. Not for the event loop. */
+public final class Outline {
+    private final Moments moments;
+
+    public Outline(Moments moments) {
+        this.moments = moments;
+    }
+
+    public Fields project(When when) {
+        Moment moment = resolve(when);
+        return batch(moment.receipt())
+                .and(
+                        "tables",
+                        tables(moment.definition()).stream().map(Outline::table).toList())
+                .and(
+                        "views",
+                        moment.definition().views().values().stream()
+                                .sorted(Comparator.comparing(ServedView::name))
+                                .map(Outline::view)
+                                .toList());
+    }
+
+    /** Refuses a receipt that this store cannot honour, as a read would. */
+    public Fields receipt(String text) {
+        Receipt receipt = Receipt.parse(text);
+        resolve(When.parse(null, null, text));
+        return batch(receipt)
+                .and("time", Words.of(receipt.time()))
+                .and("as_of", receipt.time() == Receipt.Time.OF_EACH_LABEL ? null : Micros.text(receipt.asOfMicros()));
+    }
+
+    private Moment resolve(When when) {
+        return moments.resolve(when, Outline::tables).await().indefinitely();
+    }
+
+    private static Fields batch(Receipt receipt) {
+        return Fields.of("batch", receipt.number()).and("stored_time", Micros.text(receipt.storedMicros()));
+    }
+
+    private static List<StoredTable> tables(Definition definition) {
+        return definition.catalog().tables().values().stream()
+                .sorted(Comparator.comparing(StoredTable::name))
+                .toList();
+    }
+
+    private static Fields table(StoredTable table) {
+        return Fields.of("table", table.name())
+                .and("source", table.table().source())
+                .and("contract_version", table.contract().version().toString())
+                .and("key", table.contract().key().stream().map(Column::name).toList())
+                .and(
+                        "columns",
+                        table.contract().columns().stream()
+                                .map(column -> Fields.of("column", column.name())
+                                        .and("type", Words.of(column.type().kind())))
+                                .toList());
+    }
+
+    private static Fields view(ServedView view) {
+        return Fields.of("view", view.name())
+                .and("table", view.table().name())
+                .and("entity", view.view().entityNames())
+                .and("features", view.features().stream().map(Outline::feature).toList());
+    }
+
+    private static Fields feature(TypedFeature typed) {
+        return Fields.of("feature", typed.name())
+                .and("type", Words.of(typed.result().kind()))
+                .and("aggregate", Words.of(typed.feature().aggregate()))
+                .and("over", Words.of(typed.feature().over()))
+                .and("window", window(typed.feature().window()));
+    }
+
+    private static @Nullable String window(@Nullable Window window) {
+        return window == null ? null : window instanceof Window.Tumbling ? "tumbling" : "sliding";
+    }
+}

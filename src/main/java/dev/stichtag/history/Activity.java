@@ -5,12 +5,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /**
  * Notices the entities that gather many deltas, so that they get rollups. It is only a hint, and may forget: a read
  * that finds many deltas reports its entity too.
  */
-public final class Activity {
+public class Activity {
     private static final int BUSY_DELTAS = 1024;
     private static final int TRACKED = 100_000;
 
@@ -18,6 +19,17 @@ public final class Activity {
     private final Set<Entity> busy = new LinkedHashSet<>();
 
     public record Entity(int groupingId, String text) {}
+
+    /** A stand-in for one batch's appenders. It also gives the watcher each grouping's entities that get deltas, all of them. */
+    public Activity watchedBy(BiConsumer<Integer, List<String>> watcher) {
+        return new Activity() {
+            @Override
+            void count(int groupingId, List<String> entities) {
+                watcher.accept(groupingId, entities);
+                Activity.this.count(groupingId, entities);
+            }
+        };
+    }
 
     synchronized void count(int groupingId, List<String> entities) {
         for (String text : entities) {

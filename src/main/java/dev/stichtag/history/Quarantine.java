@@ -42,7 +42,7 @@ public final class Quarantine {
             boolean keyed) {
 
         /** The same record, delivered again, is kept once. */
-        private byte[] digest() {
+        public byte[] digest() {
             return Digest.of(
                     String.valueOf(record.topic()).getBytes(StandardCharsets.UTF_8),
                     Json.write(record.headers()).getBytes(StandardCharsets.UTF_8),

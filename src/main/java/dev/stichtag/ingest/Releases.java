@@ -3,9 +3,6 @@ package dev.stichtag.ingest;
 import dev.stichtag.change.InputRecord;
 import dev.stichtag.change.Micros;
 import dev.stichtag.contract.Cause;
-import dev.stichtag.history.Activity;
-import dev.stichtag.history.Appender;
-import dev.stichtag.history.Groupings;
 import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.QuarantineReader;
 import dev.stichtag.history.StoredCatalog;
@@ -33,8 +30,6 @@ public final class Releases {
     private final Store store;
     private final StoredCatalog catalog;
     private final Writer writer;
-    private final Groupings groupings;
-    private final Activity activity;
     private final QuarantineReader reader;
 
     /** By table: the entries up to this id have been tried under this pod's contracts. */
@@ -43,12 +38,10 @@ public final class Releases {
     /** @param remaining how many of the selected entries still wait */
     public record Result(long decided, long remaining) {}
 
-    public Releases(Store store, StoredCatalog catalog, Writer writer, Groupings groupings, Activity activity) {
+    public Releases(Store store, StoredCatalog catalog, Writer writer) {
         this.store = store;
         this.catalog = catalog;
         this.writer = writer;
-        this.groupings = groupings;
-        this.activity = activity;
         reader = new QuarantineReader(store);
     }
 
@@ -162,7 +155,7 @@ public final class Releases {
                             startMicros,
                             batch.id())
                     .isEmpty()) {
-                tables.forEach(table -> new Appender(batch, table, groupings, activity).rerank());
+                writer.rerank(batch, tables);
             }
             return true;
         });

@@ -3,6 +3,8 @@ package dev.stichtag.ingest;
 import dev.stichtag.change.InputRecord;
 import dev.stichtag.contract.Cause;
 import dev.stichtag.contract.Verdict;
+import dev.stichtag.feature.Definitions;
+import dev.stichtag.feature.Moments;
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Appender;
 import dev.stichtag.history.Groupings;
@@ -26,6 +28,8 @@ public final class Writer {
     private final Judge judge;
     private final Groupings groupings;
     private final Activity activity;
+    private final Definitions definitions;
+    private final Moments moments;
     private final Reporter reporter;
 
     /** What a caller adds to the batch, after its changes and before its commit. It may run more than once. */
@@ -42,10 +46,14 @@ public final class Writer {
             StoredCatalog catalog,
             Groupings groupings,
             Activity activity,
+            Definitions definitions,
+            Moments moments,
             MeterRegistry meters) {
         this.store = store;
         this.groupings = groupings;
         this.activity = activity;
+        this.definitions = definitions;
+        this.moments = moments;
         judge = new Judge(project, catalog, store);
         reporter = new Reporter(meters, catalog);
     }
@@ -87,6 +95,17 @@ public final class Writer {
                 : new Verdict.Rejected(Cause.UNREADABLE, "The record is no change of a table with a contract", null);
     }
 
+    /** Brings the tables' deltas in line with an epoch of this batch, as its last step. */
+    void rerank(Batch batch, List<StoredTable> tables) {
+        FeatureEvents events = featureEvents(batch);
+        tables.forEach(table -> new Appender(batch, table, groupings, events.activity()).rerank());
+        events.write();
+    }
+
+    private FeatureEvents featureEvents(Batch batch) {
+        return new FeatureEvents(batch, definitions.servingOrNull(), moments, activity);
+    }
+
     List<Judged> judge(List<InputRecord> records) {
         return records.stream().map(judge::judge).toList();
     }
@@ -97,8 +116,8 @@ public final class Writer {
         for (int attempt = 1; ; attempt++) {
             try {
                 boolean tablesAlone = alone;
-                Written written = store.batch(
-                        batch -> new Writing(batch, groupings, activity, records).write(delivery, tablesAlone));
+                Written written = store.batch(batch ->
+                        new Writing(batch, groupings, featureEvents(batch), records).write(delivery, tablesAlone));
                 reporter.report(records, written);
                 return written.outcomes();
             } catch (Appender.NeedsTableAlone e) {

@@ -6,7 +6,6 @@ import dev.stichtag.change.Change;
 import dev.stichtag.change.Keys;
 import dev.stichtag.change.Words;
 import dev.stichtag.contract.Cause;
-import dev.stichtag.history.Activity;
 import dev.stichtag.history.Appender;
 import dev.stichtag.history.Arrival;
 import dev.stichtag.history.Doubts;
@@ -35,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class Writing {
     private final Batch batch;
     private final Groupings groupings;
-    private final Activity activity;
+    private final FeatureEvents featureEvents;
     private final List<Judged> records;
     private final Outcome[] outcomes;
     private final Commits commits = new Commits(Clock.systemUTC());
@@ -46,10 +45,10 @@ final class Writing {
 
     private record Drift(int contractId, String table, String column) {}
 
-    Writing(Batch batch, Groupings groupings, Activity activity, List<Judged> records) {
+    Writing(Batch batch, Groupings groupings, FeatureEvents featureEvents, List<Judged> records) {
         this.batch = batch;
         this.groupings = groupings;
-        this.activity = activity;
+        this.featureEvents = featureEvents;
         this.records = records;
         outcomes = new Outcome[records.size()];
     }
@@ -77,8 +76,10 @@ final class Writing {
                         && Boolean.TRUE.equals(
                                 wasWhole.remove(requireNonNull(entry.table()).id())))
                 .toList();
+        TableEvents.broken(batch, breaks);
         commits.store(batch, delivery.streamed());
         delivery.rider().ride(batch, List.of(outcomes));
+        featureEvents.write();
         return new Written(List.of(outcomes), batch.stamp().storedMicros(), quarantined, breaks, drift);
     }
 
@@ -122,14 +123,19 @@ final class Writing {
         List<Judged.Admitted> changes = indexes.stream()
                 .map(index -> (Judged.Admitted) records.get(index))
                 .toList();
-        List<Arrival.Result> results = appender(table)
-                .append(changes.stream()
-                        .map(each -> new Arrival(
-                                each.verdict().change(),
-                                table.contractId(each.verdict().contract()),
-                                each.record().coordinates()))
-                        .toList());
+        List<Arrival> arrivals = changes.stream()
+                .map(each -> new Arrival(
+                        each.verdict().change(),
+                        table.contractId(each.verdict().contract()),
+                        each.record().coordinates()))
+                .toList();
+        List<Arrival.Result> results = appender(table).append(arrivals);
+        List<Arrival> removals = new ArrayList<>();
         for (int i = 0; i < results.size(); i++) {
+            if (results.get(i) == Arrival.Result.APPLIED
+                    && arrivals.get(i).change().op().removes()) {
+                removals.add(arrivals.get(i));
+            }
             outcomes[indexes.get(i)] = switch (results.get(i)) {
                 case APPLIED -> Outcome.APPLIED;
                 case DUPLICATE -> Outcome.DUPLICATE;
@@ -145,6 +151,7 @@ final class Writing {
                             "Its log position and commit time contradict those of another change. If the source was restored or failed over, start an epoch");
             };
         }
+        TableEvents.removed(batch, table, removals);
     }
 
     private Outcome reject(Judged.Admitted judged, Cause cause, String detail) {
@@ -180,6 +187,7 @@ final class Writing {
     }
 
     private Appender appender(StoredTable table) {
-        return appenders.computeIfAbsent(table.id(), id -> new Appender(batch, table, groupings, activity));
+        return appenders.computeIfAbsent(
+                table.id(), id -> new Appender(batch, table, groupings, featureEvents.activity()));
     }
 }

@@ -97,14 +97,14 @@ public final class Pod implements AutoCloseable {
         catalog = catalogs.record(project.catalog());
         Losses.record(store, project, catalog);
         definitions = new Definitions(store, catalogs, groupings, catalog);
-        writer = new Writer(store, project, catalog, groupings, activity, meters);
-        releases = new Releases(store, catalog, writer, groupings, activity);
+        moments = new Moments(store, definitions);
+        writer = new Writer(store, project, catalog, groupings, activity, definitions, moments, meters);
+        releases = new Releases(store, catalog, writer);
         offsets = new Offsets(store);
         watermarks = new Watermarks(store, catalog, project.sources().values(), log, offsets);
-        moments = new Moments(store, definitions);
         Evaluator evaluator = new Evaluator(store, activity);
         Serving serving = new Serving(definitions, moments, evaluator);
-        Closer closer = new Closer(store, groupings, evaluator, meters);
+        Closer closer = new Closer(store, groupings, evaluator, definitions, moments, meters);
         reads = new Reads(
                 serving,
                 new Rows(store, moments),

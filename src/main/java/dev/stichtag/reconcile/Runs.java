@@ -8,6 +8,8 @@ import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.outbox.Outbox;
+import dev.stichtag.outbox.OutboxEvent;
 import dev.stichtag.project.Quoting;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Bulk;
@@ -15,6 +17,7 @@ import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The record of runs and their differences. A source has one running run at most, across all pods. */
@@ -22,8 +25,8 @@ public final class Runs {
     /** A run whose pod has been silent so long was killed. */
     private static final Duration ABANDONED = Duration.ofSeconds(20);
 
-    private static final String SELECT =
-            "SELECT r.*, (SELECT name FROM source WHERE id = r.source_id) AS source FROM reconciliation r ";
+    private static final String COLUMNS = "r.*, (SELECT name FROM source WHERE id = r.source_id) AS source";
+    private static final String SELECT = "SELECT " + COLUMNS + " FROM reconciliation r ";
 
     private final Store store;
 
@@ -59,8 +62,8 @@ public final class Runs {
 
     /** Returns false if the run has ended, or was taken for abandoned. */
     boolean update(long id, State state, Report report) {
-        return !store.rows(
-                        "UPDATE reconciliation SET state = $2, alive_us = micros(now()), report = $3 WHERE id = $1 AND state = 'running' RETURNING id",
+        return !change(
+                        "state = $2, alive_us = micros(now()), report = $3 WHERE id = $1 AND state = 'running'",
                         id,
                         Words.of(state),
                         report.toJson())
@@ -68,11 +71,37 @@ public final class Runs {
     }
 
     private void buryAbandoned() {
-        for (Row row : store.rows("""
-                UPDATE reconciliation SET state = 'failed', report = (report::jsonb || '{"problem": "Its pod went away. It is safe to run again."}')::text
-                WHERE state = 'running' AND alive_us < micros(now()) - $1 RETURNING id""", Micros.of(ABANDONED))) {
-            dropStaged(row.getLong(0));
+        String abandoned = "WHERE state = 'running' AND alive_us < micros(now()) - " + Micros.of(ABANDONED);
+        if (!store.rows("SELECT id FROM reconciliation " + abandoned).isEmpty()) {
+            change("""
+                    state = 'failed', report = (report::jsonb || '{"problem": "Its pod went away. It is safe to run again."}')::text
+                    """ + abandoned).forEach(run -> dropStaged(run.getLong("id")));
         }
+    }
+
+    /** Updates running runs, writes the event of each that ends thereby, and returns them all. */
+    private List<Row> change(String assignments, Object... parameters) {
+        return store.batch(batch -> {
+            List<Row> runs =
+                    batch.rows("UPDATE reconciliation r SET " + assignments + " RETURNING " + COLUMNS, parameters);
+            Outbox.write(
+                    batch, runs.stream().filter(Runs::hasEnded).map(Runs::event).toList());
+            return runs;
+        });
+    }
+
+    private static boolean hasEnded(Row run) {
+        return !run.getString("state").equals(Words.of(State.RUNNING));
+    }
+
+    private static OutboxEvent event(Row run) {
+        Fields members = Fields.of("run", run.getLong("id")).and(toJson(run));
+        members.keySet().removeAll(Set.of("id", "phase", "done"));
+        return OutboxEvent.of(
+                OutboxEvent.Type.RECONCILIATION_FINISHED,
+                run.getString("source"),
+                List.of(run.getLong("id"), run.getLong("started_us")),
+                members);
     }
 
     void dropStaged(long id) {
@@ -168,11 +197,7 @@ public final class Runs {
                 .and("dry_run", row.getBoolean("dry_run"))
                 .and("forced", row.getBoolean("forced"))
                 .and("started", Micros.text(row.getLong("started_us")))
-                .and(
-                        "ended",
-                        row.getString("state").equals(Words.of(State.RUNNING))
-                                ? null
-                                : Micros.text(row.getLong("alive_us")))
+                .and("ended", hasEnded(row) ? Micros.text(row.getLong("alive_us")) : null)
                 .and(requireNonNull(Json.object(Json.parse(row.getString("report")))));
     }
 }

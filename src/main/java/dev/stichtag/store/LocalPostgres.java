@@ -64,7 +64,8 @@ public final class LocalPostgres implements AutoCloseable {
         postmaster.stop();
         String password = folder.prepare(programs);
         for (int attempt = 1; ; attempt++) {
-            int port = LoopbackPorts.next();
+            int port = LoopbackPorts.preferring(folder.portFile());
+            Files.writeString(folder.portFile(), port + "\n");
             Files.writeString(folder.configuration(), PostgresSettings.render(port, extraSettings));
             try {
                 postmaster.start();

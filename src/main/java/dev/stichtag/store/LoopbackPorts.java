@@ -3,6 +3,9 @@ package dev.stichtag.store;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -14,6 +17,7 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class LoopbackPorts {
     private static final int FIRST = 20_000;
     private static final int END = 30_000;
+    private static final int HIGHEST = 65_535;
     private static final int ATTEMPTS = 1_000;
     private static final Set<Integer> GIVEN_OUT = ConcurrentHashMap.newKeySet();
 
@@ -28,6 +32,19 @@ public final class LoopbackPorts {
             }
         }
         throw new LocalPostgres.Failure("Cannot listen on 127.0.0.1 at any port from " + FIRST + " to " + END + ".");
+    }
+
+    /** The port that a file names, if it is free. Otherwise the next one. */
+    static int preferring(Path file) throws IOException {
+        String text = Files.exists(file)
+                ? Files.readString(file, StandardCharsets.ISO_8859_1).strip()
+                : "";
+        int port = text.matches("[0-9]{1,5}") ? Integer.parseInt(text) : 0;
+        if (port == 0 || port > HIGHEST || !isFree(port)) {
+            return next();
+        }
+        GIVEN_OUT.add(port);
+        return port;
     }
 
     static boolean isFree(int port) {

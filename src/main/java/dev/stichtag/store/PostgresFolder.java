@@ -90,6 +90,11 @@ final class PostgresFolder {
         return cluster().resolve("postgresql.conf");
     }
 
+    /** Names the port of the last start, which the next one keeps if it can, so that a connector finds the server again. */
+    Path portFile() {
+        return root.resolve("port");
+    }
+
     Path pidFile() {
         return cluster().resolve("postmaster.pid");
     }

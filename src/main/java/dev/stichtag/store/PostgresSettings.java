@@ -15,6 +15,8 @@ final class PostgresSettings {
         settings.put("fsync", "on");
         settings.put("shared_buffers", "512MB");
         settings.put("max_wal_size", "4GB");
+        // For the connector that reads the outbox.
+        settings.put("wal_level", "logical");
         settings.put("jit", "off");
         settings.put("timezone", "UTC");
         settings.put("default_text_search_config", "pg_catalog.english");

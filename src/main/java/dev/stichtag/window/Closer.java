@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.feature.Definition;
+import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.DeltaSql;
 import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.FeatureSql;
+import dev.stichtag.feature.Moments;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.history.Grouping;
@@ -38,13 +40,21 @@ public final class Closer {
     private final Store store;
     private final Groupings groupings;
     private final Evaluator evaluator;
+    private final WindowEvents events;
     private final MeterRegistry meters;
 
-    public Closer(Store store, Groupings groupings, Evaluator evaluator, MeterRegistry meters) {
+    public Closer(
+            Store store,
+            Groupings groupings,
+            Evaluator evaluator,
+            Definitions definitions,
+            Moments moments,
+            MeterRegistry meters) {
         this.store = store;
         this.groupings = groupings;
         this.evaluator = evaluator;
         this.meters = meters;
+        events = new WindowEvents(definitions, moments);
     }
 
     /** Does a bounded amount of work for every tumbling feature. Returns whether more is waiting. */
@@ -172,6 +182,7 @@ public final class Closer {
                 .toList();
         if (!windows.isEmpty()) {
             written.addAll(new Revisions(batch, evaluator, view, feature).record(windows, known));
+            events.write(batch, feature, written);
         }
         return due.size() == WINDOWS_PER_BATCH;
     }

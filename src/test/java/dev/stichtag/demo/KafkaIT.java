@@ -10,6 +10,7 @@ import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
+import dev.stichtag.outbox.RoutedEvents;
 import dev.stichtag.store.LocalPostgres;
 import dev.stichtag.store.LoopbackPorts;
 import java.nio.charset.StandardCharsets;
@@ -57,6 +58,7 @@ class KafkaIT {
                 .view(
                         "books",
                         "table: accounts\nentity: currency\nfeatures: {transfers: {value: count(*), where: status = 'transfer'}}")
+                .view("held", "table: payments\nentity: account_id\nevents: true\nfeatures: {total: sum(amount)}")
                 .path();
         try (Bank bank = new Bank(stack.source())) {
             bank.createTables();
@@ -207,6 +209,35 @@ class KafkaIT {
         }
 
         assertThat(differences()).isEmpty();
+    }
+
+    @Test
+    void sourceCommitComesOutOfTheEventRouter() throws Exception {
+        try (Bank bank = new Bank(stack.source())) {
+            bank.execute(
+                    "INSERT INTO payments VALUES (7, 777, 'shop', 5.00, 'settled'), (8, 777, 'shop', 2.50, 'settled')");
+        }
+        assertThat(differences()).isEmpty();
+        try (RoutedEvents routed = new RoutedEvents(folder.resolve("router"), store, stack.bootstrapServers())) {
+            String transaction = Stores.query(
+                            stack.sourceUrl(), "DELETE FROM payments WHERE id = 7 RETURNING txid_current()")
+                    .get(0);
+
+            Answer changed = routed.first("stichtag.events.feature", "held:777");
+            assertThat(changed.get("previous") + " " + changed.get("values"))
+                    .isEqualTo("{\"total\":\"7.50\"} {\"total\":\"2.50\"}");
+            assertThat(changed.get("causes").items())
+                    .extracting(cause -> cause.get("transaction").text())
+                    .containsExactly(transaction);
+            assertThat(client.get("/v1/features/held/777?receipt=" + changed.get("receipt"))
+                            .get("values"))
+                    .isEqualTo(changed.get("values"));
+            assertThat(routed.first("stichtag.events.row", "payments:7")
+                            .get("transaction")
+                            .text())
+                    .isEqualTo(transaction);
+            routed.awaitLogReleasedWithoutEvents();
+        }
     }
 
     /** The control: the comparison that the other tests end with can fail. */

@@ -56,9 +56,10 @@ class LocalPostgresTest {
     }
 
     @Test
-    void rowsSurviveAnOutageAndANewStart() throws Exception {
+    void rowsAndTheAddressSurviveAnOutageAndANewStart() throws Exception {
+        String url;
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-            String url = postgres.jdbcUrl();
+            url = postgres.jdbcUrl();
             keep(url, "before");
             postgres.stop();
             assertThatThrownBy(() -> kept(url)).hasMessageContaining("refused");
@@ -67,7 +68,8 @@ class LocalPostgresTest {
         }
         assertThat(data.resolve("cluster/postmaster.pid")).doesNotExist();
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-            assertThat(kept(postgres.jdbcUrl())).isEqualTo("before");
+            assertThat(postgres.jdbcUrl()).isEqualTo(url);
+            assertThat(kept(url)).isEqualTo("before");
         }
     }
 

@@ -1,0 +1,111 @@
+package dev.stichtag.ingest;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Words;
+import dev.stichtag.feature.Moment;
+import dev.stichtag.history.Arrival;
+import dev.stichtag.history.HistoryReader;
+import dev.stichtag.history.Quarantine;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.outbox.Outbox;
+import dev.stichtag.outbox.OutboxEvent;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Bulk;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The events about a table: deletes, truncates and a broken contract. None holds a value other than a row's key. */
+final class TableEvents {
+    private TableEvents() {}
+
+    /** @param removals the deletes and truncates that this batch has added to history */
+    static void removed(Batch batch, StoredTable table, List<Arrival> removals) {
+        Set<String> existing = existing(batch, table, removals);
+        Outbox.write(
+                batch,
+                removals.stream()
+                        .sorted(Comparator.comparingLong(
+                                removal -> removal.change().eventMicros()))
+                        .map(removal -> event(table, removal, existing))
+                        .toList());
+    }
+
+    /** The deleted keys whose rows live all the same, because a later version is stored. */
+    private static Set<String> existing(Batch batch, StoredTable table, List<Arrival> removals) {
+        List<String> unsure = new Bulk<>(removals.stream()
+                        .map(Arrival::change)
+                        .filter(change -> change.op() == Op.DELETE)
+                        .toList())
+                .text("key", Change::key).run(batch, """
+                                SELECT DISTINCT r.key FROM <rows>, LATERAL (SELECT op, top FROM %s WHERE key = r.key ORDER BY seq DESC LIMIT 1) h
+                                WHERE h.op <> 'd' OR NOT h.top""".formatted(table.history())).stream()
+                        .map(row -> row.getString(0))
+                        .toList();
+        return unsure.isEmpty()
+                ? Set.of()
+                : new HistoryReader(batch, table, Long.MAX_VALUE)
+                        .stepsAt(unsure, Moment.EVERYTHING).entrySet().stream()
+                                .filter(last -> last.getValue().after() != null)
+                                .map(last -> last.getKey())
+                                .collect(Collectors.toSet());
+    }
+
+    private static OutboxEvent event(StoredTable table, Arrival removal, Set<String> existing) {
+        Change change = removal.change();
+        String position = Objects.toString(change.position(), null);
+        // A redelivered change from the log has another ingestion time.
+        List<?> identity = Arrays.asList(
+                change.origin().code(),
+                position,
+                change.eventMicros(),
+                change.fromLog() ? 0 : change.ingestionMicros());
+        Fields members = about(table)
+                .and("origin", Words.of(change.origin()))
+                .and("transaction", change.transaction())
+                .and("position", position)
+                .and("event_time", Micros.text(change.eventMicros()))
+                .and("kafka", removal.coordinates().toJson());
+        return change.op() == Op.TRUNCATE
+                ? OutboxEvent.of(OutboxEvent.Type.TABLE_TRUNCATED, table.name(), identity, members)
+                : OutboxEvent.of(
+                        OutboxEvent.Type.ROW_DELETED,
+                        OutboxEvent.key(table.name(), change.key()),
+                        identity,
+                        members.and("key", change.key()).and("recreated", existing.contains(change.key())));
+    }
+
+    /** @param breaks the first record of each table whose contract was whole before this batch */
+    static void broken(Batch batch, List<Quarantine.Entry> breaks) {
+        Outbox.write(batch, breaks.stream().map(TableEvents::event).toList());
+    }
+
+    private static OutboxEvent event(Quarantine.Entry entry) {
+        StoredTable table = requireNonNull(entry.table());
+        Change change = entry.change();
+        return OutboxEvent.of(
+                OutboxEvent.Type.CONTRACT_BROKEN,
+                table.name(),
+                HexFormat.of().formatHex(entry.digest()),
+                about(table)
+                        .and("contract_version", table.contract().version().toString())
+                        .and("cause", Words.of(entry.cause()))
+                        .and("detail", entry.detail())
+                        .and("transaction", change == null ? null : change.transaction())
+                        .and("event_time", change == null ? null : Micros.text(change.eventMicros()))
+                        .and("kafka", entry.record().coordinates().toJson()));
+    }
+
+    private static Fields about(StoredTable table) {
+        return Fields.of("source", table.table().source()).and("table", table.name());
+    }
+}

@@ -1,0 +1,131 @@
+package dev.stichtag.window;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Words;
+import dev.stichtag.feature.Caveat;
+import dev.stichtag.feature.Coverage;
+import dev.stichtag.feature.Definition;
+import dev.stichtag.feature.Definitions;
+import dev.stichtag.feature.Moments;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.TypedFeature;
+import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.Doubts;
+import dev.stichtag.history.Provenance;
+import dev.stichtag.outbox.Outbox;
+import dev.stichtag.outbox.OutboxEvent;
+import dev.stichtag.project.Window;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Bulk;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The events of closed and revised windows. They are written with the entries, under the lock of their series. */
+final class WindowEvents {
+    private final Definitions definitions;
+    private final Moments moments;
+
+    WindowEvents(Definitions definitions, Moments moments) {
+        this.definitions = definitions;
+        this.moments = moments;
+    }
+
+    /** Features that differ in their names alone share their entries. Each that is in force gets its own events. */
+    void write(Batch batch, TypedFeature recorded, List<Entry> entries) {
+        boolean revises = requireNonNull(recorded.feature().tumbling()).late() == Window.Late.REVISE;
+        List<Entry> revisions =
+                entries.stream().filter(entry -> revises || entry.number() == 1).toList();
+        if (revisions.isEmpty()) {
+            return;
+        }
+        Definition definition = definitions.serving();
+        for (ServedView view : definition.views().values()) {
+            for (TypedFeature feature : view.features()) {
+                if (feature.fingerprint().equals(recorded.fingerprint())) {
+                    Outbox.write(batch, events(batch, definition, view, feature, revisions));
+                }
+            }
+        }
+    }
+
+    private List<OutboxEvent> events(
+            Batch batch, Definition definition, ServedView view, TypedFeature feature, List<Entry> entries) {
+        Map<ChangeId, Fields> origins = Provenance.of(
+                batch,
+                view.table(),
+                entries.stream().flatMap(WindowEvents::listedCauses).toList());
+        Map<Long, Coverage> coverages = moments.coverages(
+                definition,
+                view.table(),
+                entries.stream().map(Entry::known).distinct().toList());
+        List<Boolean> doubted = doubted(batch, view, entries);
+        List<OutboxEvent> events = new ArrayList<>();
+        for (int i = 0; i < entries.size(); i++) {
+            Entry entry = entries.get(i);
+            List<Caveat> caveats =
+                    requireNonNull(coverages.get(entry.known())).caveats(entry.visibleMicros(), entry.visibleMicros());
+            if (doubted.get(i)) {
+                caveats.add(
+                        new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));
+            }
+            Fields members = members(view, feature, entry).and("caveats", Caveat.toJson(caveats));
+            if (entry.number() > 1) {
+                members.and("causes", listedCauses(entry).map(origins::get).toList())
+                        .and("cause_count", entry.causes().size());
+            }
+            events.add(OutboxEvent.of(
+                    entry.number() == 1 ? OutboxEvent.Type.WINDOW_CLOSED : OutboxEvent.Type.WINDOW_REVISED,
+                    OutboxEvent.key(view.name(), entry.window().entity()),
+                    Arrays.asList(
+                            feature.name(),
+                            feature.fingerprint(),
+                            entry.window().startMicros(),
+                            entry.number(),
+                            entry.value()),
+                    members));
+        }
+        return events;
+    }
+
+    private static Stream<ChangeId> listedCauses(Entry entry) {
+        return entry.causes().stream().limit(OutboxEvent.LISTED_CAUSES);
+    }
+
+    private static List<Boolean> doubted(Batch batch, ServedView view, List<Entry> entries) {
+        return new Bulk<>(entries, view.groupingId())
+                        .text("entity", entry -> entry.window().entity())
+                        .bigint("known", Entry::known)
+                        .bigint("visible_us", Entry::visibleMicros)
+                        .run(
+                                batch,
+                                "SELECT (" + Doubts.since("$1", "r.entity", "r.known", "0")
+                                        + " <= r.visible_us) IS TRUE FROM <rows>")
+                        .stream()
+                        .map(row -> row.getBoolean(0))
+                        .toList();
+    }
+
+    private static Fields members(ServedView view, TypedFeature feature, Entry entry) {
+        Fields members = Fields.of("view", view.name())
+                .and("entity", entry.window().entity())
+                .and("feature", feature.name())
+                .and("start", Micros.text(entry.window().startMicros()))
+                .and("end", Micros.text(entry.window().endMicros()))
+                .and("revision", entry.number())
+                .and("as_of", Micros.text(entry.visibleMicros()))
+                .and("batch", entry.known());
+        Object value = feature.toJson(entry.value());
+        if (entry.failure() == null && OutboxEvent.fits(value, 1)) {
+            return members.and("value", value);
+        }
+        return members.and(
+                "missing",
+                Words.of(entry.failure() == null ? OutboxEvent.Missing.TOO_LARGE : OutboxEvent.Missing.FAILED));
+    }
+}

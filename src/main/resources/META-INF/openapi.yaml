@@ -5,6 +5,7 @@ info:
   description: >-
     Point-in-time features from a ledger's change log. Decimals and non-finite floats are strings, instants are
     ISO-8601 in UTC, and bytes are base64. Every error is an RFC 9457 problem document.
+security: [{bearer: []}, {}]
 paths:
   /v1/changes:
     post:
@@ -316,6 +317,23 @@ paths:
       responses:
         "200": {description: "{batch, sources: [{source, watermark, holding, tables}], views, building, quarantined, kafka_gaps, halted}"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/caller:
+    get:
+      summary: Who the key or token stands for, and every role that it has or includes.
+      responses:
+        "200": {description: "{name, via, subject, roles}"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/actions:
+    get:
+      summary: What operators did, newest first.
+      parameters:
+        - {name: caller, in: query, description: "A key's or user's name, or a token's subject.", schema: {type: string}}
+        - {name: action, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{actions: [{id, at, action, caller: {name, via, subject}, request, outcome}], next}"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/quarantine:
     get:
       summary: The records that could not be applied.
@@ -393,6 +411,8 @@ paths:
         "200": {description: "{differences: [{kind, fault, stream_value, batch_value, …}], next}"}
         default: {$ref: "#/components/responses/Problem"}
 components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer, description: An API key or an OIDC token.}
   parameters:
     view: {name: view, in: path, required: true, schema: {type: string}}
     feature: {name: feature, in: path, required: true, schema: {type: string}}

@@ -20,6 +20,7 @@ class ArchitectureTest {
             "client",
             "store",
             "outbox",
+            "access",
             "source",
             "authoring",
             "history",

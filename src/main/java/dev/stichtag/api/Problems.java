@@ -14,6 +14,8 @@ import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.ext.ExceptionMapper;
 import jakarta.ws.rs.ext.Provider;
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.UUID;
 import org.jboss.logging.Logger;
 
@@ -25,18 +27,31 @@ public class Problems implements ExceptionMapper<Throwable> {
     @Override
     public Response toResponse(Throwable failure) {
         Fields problem = describe(failure);
-        int status = (Integer) requireNonNull(problem.get("status"));
-        return Response.status(status)
-                .type("application/problem+json")
-                .header("Retry-After", status == 503 ? "2" : null)
-                .entity(Json.write(problem))
-                .build();
+        Response.ResponseBuilder response = Response.status(status(problem)).entity(Json.write(problem));
+        headers(problem).forEach(response::header);
+        return response.build();
+    }
+
+    static int status(Fields problem) {
+        return (Integer) requireNonNull(problem.get("status"));
+    }
+
+    static Map<String, String> headers(Fields problem) {
+        Map<String, String> headers = new HashMap<>(Map.of("Content-Type", "application/problem+json"));
+        if (status(problem) == 401) {
+            headers.put("WWW-Authenticate", "Bearer realm=\"stichtag\"");
+        } else if (status(problem) == 503) {
+            headers.put("Retry-After", "2");
+        }
+        return headers;
     }
 
     static Fields describe(Throwable failure) {
         if (failure instanceof Refusal refusal) {
             int status = switch (refusal.kind()) {
                 case INVALID -> 400;
+                case UNAUTHENTICATED -> 401;
+                case FORBIDDEN -> 403;
                 case NOT_FOUND -> 404;
                 case CONFLICT -> 409;
                 case TOO_LARGE -> 413;

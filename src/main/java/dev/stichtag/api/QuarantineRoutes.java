@@ -1,5 +1,6 @@
 package dev.stichtag.api;
 
+import dev.stichtag.access.Actions;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
@@ -8,6 +9,7 @@ import dev.stichtag.contract.Cause;
 import dev.stichtag.history.QuarantineReader;
 import dev.stichtag.ingest.Releases;
 import dev.stichtag.pod.Host;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -81,27 +83,33 @@ public class QuarantineRoutes {
 
     @POST
     @Path("/release")
-    public String release(@Context UriInfo uri, @Nullable InputStream in) throws IOException {
+    public String release(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
+            throws IOException {
         Body body = body(uri, in);
-        Releases.Result result = host.pod()
-                .releases()
-                .release(selection(body), Objects.requireNonNullElse(body.text("reason"), "Released by an operator"));
-        return Json.write(Fields.of("released", result.decided()).and("remaining", result.remaining()));
+        QuarantineReader.Selection selection = selection(body);
+        String reason = Objects.requireNonNullElse(body.text("reason"), "Released by an operator");
+        return Json.write(new Actions(host.pod().store())
+                .perform(Gate.caller(context), "quarantine.release", body.fields(), () -> {
+                    Releases.Result result = host.pod().releases().release(selection, reason);
+                    return Fields.of("released", result.decided()).and("remaining", result.remaining());
+                }));
     }
 
     @POST
     @Path("/discard")
-    public String discard(@Context UriInfo uri, @Nullable InputStream in) throws IOException {
+    public String discard(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
+            throws IOException {
         Body body = body(uri, in);
         if (Stream.of("id", "table", "cause").allMatch(name -> body.text(name) == null)) {
             throw Body.wrong("id, table or cause", "the entries to discard");
         }
-        return Json.write(Fields.of(
-                "discarded",
-                host.pod()
-                        .releases()
-                        .discard(selection(body), body.required("reason"))
-                        .decided()));
+        QuarantineReader.Selection selection = selection(body);
+        String reason = body.required("reason");
+        return Json.write(new Actions(host.pod().store())
+                .perform(Gate.caller(context), "quarantine.discard", body.fields(), () -> {
+                    Releases.Result result = host.pod().releases().discard(selection, reason);
+                    return Fields.of("discarded", result.decided());
+                }));
     }
 
     private static Body body(UriInfo uri, @Nullable InputStream in) throws IOException {

@@ -55,6 +55,9 @@ final class Query {
             throw Refusal.invalid(
                     "invalid_parameter", "one value for " + name, values.size() + " values", "Give it once.");
         }
+        if (!values.isEmpty() && values.get(0).indexOf(0) >= 0) {
+            throw Refusal.invalid("invalid_parameter", name + " as a text", "the character U+0000", "Remove it.");
+        }
         return values.isEmpty() ? null : values.get(0);
     }
 

@@ -1,8 +1,13 @@
 package dev.stichtag.api;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.access.Actions;
+import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.pod.Host;
 import dev.stichtag.reconcile.Reconciler;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -27,12 +32,20 @@ public class ReconciliationRoutes {
     }
 
     @POST
-    public Response start(@Context UriInfo uri, @Nullable InputStream in) throws IOException {
+    public Response start(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
+            throws IOException {
         Query.of(uri);
         Body body = Body.read(in).allowOnly("source", "dry_run", "force");
         Reconciler reconciler = host.pod().reconciler();
-        long id = reconciler.start(
-                body.text("source"), new Reconciler.Order(body.flag("dry_run"), body.flag("force"), false));
+        String source = body.text("source");
+        Reconciler.Order order = new Reconciler.Order(body.flag("dry_run"), body.flag("force"), false);
+        Fields started = new Actions(host.pod().store())
+                .perform(
+                        Gate.caller(context),
+                        "reconciliation.start",
+                        body.fields(),
+                        () -> Fields.of("id", reconciler.start(source, order)));
+        long id = (Long) requireNonNull(started.get("id"));
         return Response.accepted(Json.write(reconciler.runs().show(id)))
                 .header("Location", "/v1/reconciliations/" + id)
                 .build();

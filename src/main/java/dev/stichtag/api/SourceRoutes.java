@@ -1,12 +1,14 @@
 package dev.stichtag.api;
 
+import dev.stichtag.access.Actions;
+import dev.stichtag.access.Role;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Micros;
 import dev.stichtag.feature.When;
 import dev.stichtag.pod.Host;
 import dev.stichtag.project.Source;
-import dev.stichtag.watermark.Watermarks;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -17,6 +19,8 @@ import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A source's watermark, epochs and transactions. */
@@ -31,31 +35,57 @@ public class SourceRoutes {
 
     @POST
     @Path("/watermark")
-    public String vouch(@PathParam("source") String name, @Context UriInfo uri, @Nullable InputStream in)
+    public String vouch(
+            @PathParam("source") String name,
+            @Context UriInfo uri,
+            @Context RoutingContext context,
+            @Nullable InputStream in)
             throws IOException {
         Query.of(uri);
         Body body = Body.read(in).allowOnly("through", "force", "reason");
         Source source = host.pod().project().source(name);
         String through = body.text("through");
-        Watermarks.State state = host.pod()
-                .watermarks()
-                .vouch(
-                        source,
-                        through == null ? null : When.instant("through", through),
-                        body.flag("force") ? body.required("reason") : null);
-        return Json.write(Fields.of("source", source.name()).and(state.toJson()));
+        Long throughMicros = through == null ? null : When.instant("through", through);
+        String forced = body.flag("force") ? body.required("reason") : null;
+        if (forced != null) {
+            Gate.caller(context).require(List.of(Role.OPERATE));
+        }
+        return perform(
+                context,
+                forced == null ? "watermark.move" : "watermark.force",
+                source,
+                body,
+                () -> host.pod()
+                        .watermarks()
+                        .vouch(source, throughMicros, forced)
+                        .toJson());
     }
 
     @POST
     @Path("/epochs")
-    public String startEpoch(@PathParam("source") String name, @Context UriInfo uri, @Nullable InputStream in)
+    public String startEpoch(
+            @PathParam("source") String name,
+            @Context UriInfo uri,
+            @Context RoutingContext context,
+            @Nullable InputStream in)
             throws IOException {
         Query.of(uri);
-        long start = When.instant("start", Body.read(in).allowOnly("start").required("start"));
+        Body body = Body.read(in).allowOnly("start");
+        long start = When.instant("start", body.required("start"));
         Source source = host.pod().project().source(name);
-        return Json.write(Fields.of("source", source.name())
-                .and("start", Micros.text(start))
-                .and("released", host.pod().releases().startEpoch(source, start)));
+        return perform(
+                context,
+                "epoch.start",
+                source,
+                body,
+                () -> Fields.of("start", Micros.text(start))
+                        .and("released", host.pod().releases().startEpoch(source, start)));
+    }
+
+    private String perform(RoutingContext context, String action, Source source, Body body, Supplier<Fields> work) {
+        Fields request = Fields.of("source", source.name()).and(body.fields());
+        Fields outcome = new Actions(host.pod().store()).perform(Gate.caller(context), action, request, work);
+        return Json.write(Fields.of("source", source.name()).and(outcome));
     }
 
     @GET

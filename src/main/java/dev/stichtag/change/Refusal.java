@@ -18,6 +18,8 @@ public final class Refusal extends RuntimeException {
 
     public enum Kind {
         INVALID,
+        UNAUTHENTICATED,
+        FORBIDDEN,
         NOT_FOUND,
         CONFLICT,
         TOO_LARGE,

@@ -36,6 +36,7 @@ import picocli.CommandLine.Command;
             QuarantineCommand.class,
             ReconcileCommand.class,
             EpochCommand.class,
+            ActionsCommand.class,
             ContractCommand.class
         },
         exitCodeListHeading = "%nExit codes:%n",
@@ -92,7 +93,7 @@ public final class Main {
                     + cause.getMessage());
             return REFUSED;
         }
-        failure.printStackTrace(err);
+        LogGuard.guard(failure).printStackTrace(err);
         return FAULT;
     }
 }

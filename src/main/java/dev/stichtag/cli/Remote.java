@@ -1,10 +1,14 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.access.SecretFile;
 import dev.stichtag.change.Json;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -20,14 +24,35 @@ final class Remote {
             description = "The service. Default: $$STICHTAG_URL, or http://127.0.0.1:8080.")
     private String url;
 
+    /** There is no option for the token itself, since every user of a computer can read its command lines. */
+    @Option(
+            names = "--token-file",
+            paramLabel = "FILE",
+            description = "Holds the API key or OIDC token. Default: the one in $$STICHTAG_TOKEN.")
+    private @Nullable Path tokenFile;
+
     @Option(names = "--json", description = "Print the result as JSON.")
     private boolean json;
 
     @Spec(Spec.Target.MIXEE)
     private CommandSpec spec;
 
+    private @Nullable String lastToken;
+
     Client client() {
-        return new Client(url);
+        return new Client(url, this::token);
+    }
+
+    private @Nullable String token() {
+        if (tokenFile == null) {
+            String token = System.getenv().getOrDefault("STICHTAG_TOKEN", "").strip();
+            return token.isEmpty() ? null : token;
+        }
+        // A pipe can be read only once.
+        if (lastToken == null || Files.isRegularFile(tokenFile)) {
+            lastToken = SecretFile.read(tokenFile, "--token-file").strip();
+        }
+        return lastToken;
     }
 
     PrintWriter err() {

@@ -1,5 +1,7 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.access.Access;
+import dev.stichtag.api.Gate;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import dev.stichtag.project.Project;
@@ -9,6 +11,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +23,14 @@ import picocli.CommandLine.Option;
         header = "Run the service.",
         description = {
             "With STICHTAG_STORE_URL it uses that PostgreSQL, and otherwise starts its own.",
-            "With KAFKA_BOOTSTRAP_SERVERS it consumes the sources' topics. It always takes changes over HTTP."
+            "With KAFKA_BOOTSTRAP_SERVERS it consumes the sources' topics. It always takes changes over HTTP.",
+            "With STICHTAG_API_KEYS, STICHTAG_API_KEYS_FILE or STICHTAG_OIDC_ISSUER, callers must authenticate."
         },
         footer = "%nExample:%n  stichtag serve --project examples/bank")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ServeCommand implements Callable<Integer> {
+    private static final String LOG_FORMAT = "STICHTAG_LOG_FORMAT";
+
     @Option(
             names = "--project",
             paramLabel = "DIR",
@@ -45,12 +51,13 @@ final class ServeCommand implements Callable<Integer> {
             names = "--host",
             paramLabel = "ADDRESS",
             defaultValue = "127.0.0.1",
-            description = "The address to listen on. Default: 127.0.0.1.")
+            description = "The address to listen on. Default: 127.0.0.1. Any other needs authentication.")
     private String host;
 
     @Option(
             names = "--allow-unauthenticated",
-            description = "Listen beyond this computer, though anyone who reaches the port can then read and write.")
+            description =
+                    "Listen beyond this computer without authentication. Anyone who reaches the port can then read and write.")
     private boolean allowUnauthenticated;
 
     @Override
@@ -61,7 +68,10 @@ final class ServeCommand implements Callable<Integer> {
             CheckCommand.checkTypes(project, mistakes);
             mistakes.throwIfAny();
         }
-        checkAddress(host, port, allowUnauthenticated);
+        Access access = Access.fromEnvironment();
+        checkAddress(host, port, allowUnauthenticated || access.isSetUp());
+        System.setProperty(Gate.ANY_HOST, Boolean.toString(allowUnauthenticated));
+        System.setProperty("quarkus.log.console.json.enabled", Boolean.toString(logsJson()));
         System.setProperty("quarkus.http.host", host);
         System.setProperty("quarkus.http.port", Integer.toString(port));
         Server.prepare(new Server.Plan(
@@ -70,21 +80,31 @@ final class ServeCommand implements Callable<Integer> {
                 CheckCommand.storeUrl(),
                 dataDir == null ? folder.resolve(".stichtag") : dataDir,
                 !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
-                "http://" + host + ":" + port));
+                "http://" + host + ":" + port,
+                access.toString()));
         AtomicInteger exitCode = new AtomicInteger();
         Quarkus.run(Server.class, (code, failure) -> exitCode.set(code));
         return exitCode.get();
     }
 
-    static void checkAddress(String host, int port, boolean allowUnauthenticated) {
+    private static boolean logsJson() {
+        String format = Words.lower(System.getenv().getOrDefault(LOG_FORMAT, "").strip());
+        if (!List.of("", "text", "json").contains(format)) {
+            throw Refusal.invalid(
+                    "invalid_setting", LOG_FORMAT + " as text or json", Refusal.quote(format), "Correct it.");
+        }
+        return format.equals("json");
+    }
+
+    static void checkAddress(String host, int port, boolean beyondLoopback) {
         try (ServerSocket probe = new ServerSocket()) {
             InetAddress address = InetAddress.getByName(host);
-            if (!address.isLoopbackAddress() && !allowUnauthenticated) {
+            if (!address.isLoopbackAddress() && !beyondLoopback) {
                 throw Refusal.invalid(
                         "unauthenticated",
                         "a loopback address, since the service has no authentication",
                         Refusal.quote(host),
-                        "Restrict the port by other means, and add --allow-unauthenticated.");
+                        "Set STICHTAG_API_KEYS or STICHTAG_OIDC_ISSUER. Or restrict the port by other means, and add --allow-unauthenticated.");
             }
             probe.setReuseAddress(true);
             probe.bind(new java.net.InetSocketAddress(address, port < 1 ? -1 : port));

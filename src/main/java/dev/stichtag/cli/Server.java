@@ -14,7 +14,6 @@ import jakarta.inject.Singleton;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +39,8 @@ public class Server implements QuarkusApplication {
             @Nullable DatabaseUrl store,
             Path dataDir,
             boolean withKafka,
-            String address) {}
+            String address,
+            String access) {}
 
     Server(Host host) {
         this.host = host;
@@ -63,12 +63,13 @@ public class Server implements QuarkusApplication {
                             "the local store");
             start(chosen, store);
             LOG.infof(
-                    "Serving %d table(s) and %d view(s) at %s, from %s. Changes come %s.",
+                    "Serving %d table(s) and %d view(s) at %s, from %s. Changes come %s. %s",
                     chosen.project.catalog().tables().size(),
                     chosen.project.catalog().views().size(),
                     chosen.address,
                     chosen.store == null ? "a PostgreSQL in " + chosen.dataDir : store,
-                    chosen.withKafka ? "from Kafka and over HTTP" : "over HTTP alone");
+                    chosen.withKafka ? "from Kafka and over HTTP" : "over HTTP alone",
+                    chosen.access);
         } catch (RuntimeException e) {
             return Main.explain(e, new PrintWriter(System.err, true, StandardCharsets.UTF_8));
         }
@@ -76,7 +77,7 @@ public class Server implements QuarkusApplication {
         return 0;
     }
 
-    /** A store that starts along with us needs a moment. One that rejects the password never will do. */
+    /** A store that starts along with us needs a moment. One that rejects the password, or has the wrong certificate, never will do. */
     private void start(Plan chosen, DatabaseUrl store) throws InterruptedException {
         long deadline = System.nanoTime() + STORE_PATIENCE.toNanos();
         for (boolean first = true; ; first = false) {
@@ -84,9 +85,7 @@ public class Server implements QuarkusApplication {
                 host.start(chosen.project, store, chosen.withKafka);
                 return;
             } catch (Failures.Outage e) {
-                if (System.nanoTime() - deadline > 0
-                        || (e.getCause() instanceof SQLException refused
-                                && String.valueOf(refused.getSQLState()).matches("28.*|3D.*|08004"))) {
+                if (System.nanoTime() - deadline > 0 || e.isLasting()) {
                     throw e;
                 }
                 if (first) {

@@ -13,7 +13,9 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The HTTP interface of one service. A problem document becomes a {@link Failure}. */
 public final class Client {
@@ -22,6 +24,7 @@ public final class Client {
             .connectTimeout(Duration.ofSeconds(5))
             .build();
     private final String base;
+    private final Supplier<@Nullable String> token;
 
     /** The service refused, or could not be reached. The message is for the user. */
     public static final class Failure extends RuntimeException {
@@ -41,12 +44,18 @@ public final class Client {
     }
 
     public Client(String url) {
+        this(url, () -> null);
+    }
+
+    /** @param token the API key or OIDC token, if any. It is asked for each request, since tokens get renewed. */
+    public Client(String url, Supplier<@Nullable String> token) {
+        this.token = token;
         base = url.replaceAll("/+$", "");
         if (!base.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?")) {
             throw Refusal.invalid(
                     "invalid_url",
                     "the service's address, such as http://127.0.0.1:8080",
-                    Refusal.quote(url),
+                    url.contains("@") ? "one with a password" : Refusal.quote(url),
                     "Correct --url.");
         }
     }
@@ -93,7 +102,16 @@ public final class Client {
     }
 
     private HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(URI.create(base + path));
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(base + path));
+        String bearer = token.get();
+        if (bearer != null && !bearer.matches("[!-~]+")) {
+            throw Refusal.invalid(
+                    "invalid_token",
+                    "one key or token, in ASCII without spaces",
+                    bearer.isEmpty() ? "nothing" : "something else",
+                    "Correct STICHTAG_TOKEN or --token-file.");
+        }
+        return bearer == null ? request : request.header("Authorization", "Bearer " + bearer);
     }
 
     private InputStream send(HttpRequest.Builder request) {

@@ -2,7 +2,11 @@ package dev.stichtag.store;
 
 import dev.stichtag.change.Words;
 import io.vertx.pgclient.PgException;
+import java.security.cert.CertificateException;
+import java.sql.SQLException;
+import java.util.Set;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 
 /** Tells apart what can go wrong with a statement. */
 public final class Failures {
@@ -15,18 +19,30 @@ public final class Failures {
         Outage(String message, Throwable cause) {
             super("The store is not available: " + message, cause);
         }
+
+        /** Whether waiting cannot help: the password, the database or the server's certificate is wrong. */
+        public boolean isLasting() {
+            return getCause() instanceof SQLException refused
+                    && (String.valueOf(refused.getSQLState()).matches("28.*|3D.*|08004")
+                            || (refused.getCause() instanceof SSLException tls
+                                    && tls.getCause() instanceof CertificateException)
+                            || String.valueOf(refused.getMessage()).contains("PgjdbcHostnameVerifier"));
+        }
     }
 
     /** PostgreSQL refused a statement. Its own message may quote a row's values, so it is kept out of logs. */
     public static final class Rejected extends RuntimeException {
         private static final long serialVersionUID = 1;
 
+        /** No right; no such column, function or table; a wrong or unknown type. Even a syntax error may quote a value. */
+        private static final Set<String> ABOUT_NAMES = Set.of("42501", "42703", "42883", "42P01", "42804", "42P18");
+
         private final String state;
         private final String reason;
 
         Rejected(PgException cause, String statement) {
             super("PostgreSQL answered " + cause.getSqlState()
-                    + (cause.getSqlState().startsWith("42") ? " (" + cause.getErrorMessage() + ")" : "") + " to: "
+                    + (ABOUT_NAMES.contains(cause.getSqlState()) ? " (" + cause.getErrorMessage() + ")" : "") + " to: "
                     + Words.printable(statement.strip().replaceAll("\\s+", " ")));
             state = cause.getSqlState();
             reason = cause.getErrorMessage();

@@ -27,7 +27,12 @@ final class Migrations implements ResourceProvider {
 
     /** Listed, because a native image has no class path to search. */
     static final List<String> FILES = List.of(
-            "V1__store.sql", "V2__protection.sql", "V3__polling.sql", "V4__reconciliation.sql", "V6__outbox.sql");
+            "V1__store.sql",
+            "V2__protection.sql",
+            "V3__polling.sql",
+            "V4__reconciliation.sql",
+            "V6__outbox.sql",
+            "V7__access.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 
@@ -38,8 +43,7 @@ final class Migrations implements ResourceProvider {
         source.setDatabaseName(url.database());
         source.setUser(url.user());
         source.setPassword(url.password());
-        source.setSslMode(url.options().getOrDefault("sslmode", "prefer"));
-        source.setSslRootCert(url.options().get("sslrootcert"));
+        Tls.of(url).applyTo(source);
         source.setConnectTimeout(10);
         checkServer(source, url);
         try {

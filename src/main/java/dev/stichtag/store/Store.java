@@ -3,10 +3,8 @@ package dev.stichtag.store;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.net.PemTrustOptions;
 import io.vertx.pgclient.PgBuilder;
 import io.vertx.pgclient.PgConnectOptions;
-import io.vertx.pgclient.SslMode;
 import io.vertx.sqlclient.Pool;
 import io.vertx.sqlclient.PoolOptions;
 import io.vertx.sqlclient.Row;
@@ -16,6 +14,7 @@ import io.vertx.sqlclient.Tuple;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -32,6 +31,7 @@ public final class Store implements Sql, AutoCloseable {
 
     private final Pool readers;
     private final Pool writers;
+    private final ThreadLocal<Consumer<Batch>> beginnings = new ThreadLocal<>();
 
     private Store(Vertx vertx, DatabaseUrl url) {
         readers = pool(vertx, options(url).addProperty("statement_timeout", Long.toString(READ_LIMIT.toMillis())));
@@ -50,15 +50,12 @@ public final class Store implements Sql, AutoCloseable {
     }
 
     private static PgConnectOptions options(DatabaseUrl url) {
-        SslMode ssl = SslMode.of(url.options().getOrDefault("sslmode", "prefer"));
         PgConnectOptions options = new PgConnectOptions()
                 .setHost(url.host())
                 .setPort(url.port())
                 .setDatabase(url.database())
                 .setUser(url.user())
                 .setPassword(url.password())
-                .setSslMode(ssl)
-                .setTrustAll(ssl != SslMode.VERIFY_CA && ssl != SslMode.VERIFY_FULL)
                 .setCachePreparedStatements(true)
                 .setPreparedStatementCacheSqlLimit(1 << 20)
                 .addProperty("application_name", "stichtag")
@@ -75,11 +72,8 @@ public final class Store implements Sql, AutoCloseable {
                 // A frozen pod must not keep its locks.
                 .addProperty("idle_in_transaction_session_timeout", "30s");
         options.setConnectTimeout(5000).setTcpKeepAlive(true);
-        options.setHostnameVerificationAlgorithm(ssl == SslMode.VERIFY_FULL ? "HTTPS" : "");
-        String rootCertificate = url.options().get("sslrootcert");
-        return rootCertificate == null
-                ? options
-                : options.setPemTrustOptions(new PemTrustOptions().addCertPath(rootCertificate));
+        Tls.of(url).applyTo(options);
+        return options;
     }
 
     private static Pool pool(Vertx vertx, PgConnectOptions options) {
@@ -104,10 +98,26 @@ public final class Store implements Sql, AutoCloseable {
         SqlConnection connection =
                 settle(writers::getConnection, "connect", WRITE_LIMIT).await().indefinitely();
         Batch batch = new Batch(connection);
+        Consumer<Batch> beginning = beginnings.get();
         try {
-            return batch.run(work);
+            return batch.run(begun -> {
+                if (beginning != null) {
+                    beginning.accept(begun);
+                }
+                return work.apply(begun);
+            });
         } finally {
             connection.close();
+        }
+    }
+
+    /** Runs the work, and adds to each batch that it starts on this thread, however deep inside. Calls do not nest. */
+    public <T> T beginningEachBatchWith(Consumer<Batch> beginning, Supplier<T> work) {
+        beginnings.set(beginning);
+        try {
+            return work.get();
+        } finally {
+            beginnings.remove();
         }
     }
 

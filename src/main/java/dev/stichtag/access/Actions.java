@@ -1,0 +1,96 @@
+package dev.stichtag.access;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.store.Failures;
+import dev.stichtag.store.Store;
+import io.vertx.sqlclient.Row;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The record of what operators did. Not for the event loop. */
+public final class Actions {
+    private static final String INSERT = """
+            INSERT INTO action (id, at_us, name, caller, via, subject, request, outcome)
+            VALUES ($1, micros(clock_timestamp()), $2, $3, $4, $5, $6, $7)
+            ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome WHERE excluded.outcome IS NOT NULL""";
+
+    private final Store store;
+
+    public Actions(Store store) {
+        this.store = store;
+    }
+
+    /**
+     * Does the work, and returns its result. The record commits with the first batch that the work commits on this
+     * thread, so no effect is ever without one. The outcome is added when the work has ended.
+     *
+     * @param request what was asked for, as JSON, without any row's values
+     */
+    public Fields perform(Caller caller, String name, Map<String, @Nullable Object> request, Supplier<Fields> work) {
+        long id = store.row("SELECT nextval('action_id')").getLong(0);
+        Entry entry = new Entry(id, name, caller, Json.write(request));
+        Fields outcome = Fields.of("failed", "internal");
+        try {
+            outcome = store.beginningEachBatchWith(batch -> batch.rows(INSERT, entry.parameters(null)), work);
+            return outcome;
+        } catch (Refusal e) {
+            outcome = Fields.of("failed", e.code());
+            throw e;
+        } catch (Failures.Outage e) {
+            outcome = Fields.of("failed", "store_unavailable");
+            throw e;
+        } finally {
+            end(entry, outcome);
+        }
+    }
+
+    private record Entry(long id, String name, Caller caller, String request) {
+        @Nullable
+        Object[] parameters(@Nullable String outcome) {
+            return new @Nullable Object[] {id, name, caller.name(), caller.via(), caller.subject(), request, outcome};
+        }
+    }
+
+    /** What is done stays done, so the caller gets its answer even if this fails. */
+    private void end(Entry entry, Fields outcome) {
+        try {
+            store.rows(INSERT, entry.parameters(Json.write(outcome)));
+        } catch (Failures.Outage | Failures.Rejected e) {
+            Logger.getLogger(Actions.class)
+                    .warnf("The outcome of action %d could not be recorded. %s", entry.id, e.getMessage());
+        }
+    }
+
+    /** Newest first. */
+    public Fields list(@Nullable String caller, @Nullable String name, long beforeId, int limit) {
+        List<Row> rows = store.rows("""
+                SELECT * FROM action WHERE id < $1 AND ($2::text IS NULL OR $2 IN (caller, subject)) AND ($3::text IS NULL OR name = $3)
+                ORDER BY id DESC LIMIT $4""", beforeId == 0 ? Long.MAX_VALUE : beforeId, caller, name, limit + 1L);
+        return Fields.of(
+                        "actions",
+                        rows.stream().limit(limit).map(Actions::toJson).toList())
+                .and(
+                        "next",
+                        rows.size() > limit ? rows.get(limit - 1).getLong("id").toString() : null);
+    }
+
+    private static Fields toJson(Row row) {
+        String outcome = row.getString("outcome");
+        return Fields.of("id", row.getLong("id"))
+                .and("at", Micros.text(row.getLong("at_us")))
+                .and("action", row.getString("name"))
+                .and(
+                        "caller",
+                        Fields.of("name", row.getString("caller"))
+                                .and("via", row.getString("via"))
+                                .and("subject", row.getString("subject")))
+                .and("request", Json.parse(row.getString("request")))
+                .and("outcome", outcome == null ? null : Json.parse(outcome));
+    }
+}

@@ -1,0 +1,51 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "actions",
+        header = "List what operators did, newest first.",
+        footer = "%nExample:%n  stichtag actions --action quarantine.discard")
+final class ActionsCommand implements Runnable {
+    @Option(names = "--caller", paramLabel = "NAME", description = "Only those of this key, user or subject.")
+    private @Nullable String caller;
+
+    @Option(names = "--action", paramLabel = "NAME", description = "Only this kind.")
+    private @Nullable String action;
+
+    @Option(names = "--after", paramLabel = "ID", description = "Go on after this one.")
+    private @Nullable Long after;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public void run() {
+        Fields filter = Fields.of("caller", caller).and("action", action).and("after", after);
+        Answer page = remote.client().get("/v1/actions" + Client.query(filter));
+        remote.print(page, out -> {
+            for (Answer each : page.get("actions").items()) {
+                out.printf(
+                        "%s  %s  %s (%s)  %s %s → %s%n",
+                        each.get("id"),
+                        each.get("at"),
+                        each.get("caller").get("name"),
+                        each.get("caller").get("via"),
+                        each.get("action"),
+                        each.get("request"),
+                        each.get("outcome").isNull() ? "no end recorded" : each.get("outcome"));
+            }
+            if (page.get("actions").items().isEmpty()) {
+                out.println("No actions.");
+            } else if (!page.get("next").isNull()) {
+                out.println("There are more: add --after " + page.get("next"));
+            }
+        });
+    }
+}

@@ -1,0 +1,86 @@
+package dev.stichtag.store;
+
+import dev.stichtag.change.Refusal;
+import io.vertx.core.net.PemTrustOptions;
+import io.vertx.core.net.TrustOptions;
+import io.vertx.pgclient.PgConnectOptions;
+import io.vertx.pgclient.SslMode;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.ds.PGSimpleDataSource;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
+
+/**
+ * How the store's certificate is checked. The reactive client and Flyway's driver read the same options differently, so
+ * both are set from here.
+ *
+ * @param rootCertificate null for the authorities that Java trusts
+ */
+record Tls(SslMode mode, @Nullable String rootCertificate) {
+
+    static Tls of(DatabaseUrl url) {
+        SslMode mode = SslMode.of(url.sslMode());
+        String root = url.options().get("sslrootcert");
+        if (root == null || mode == SslMode.DISABLE) {
+            if (mode == SslMode.VERIFY_CA) {
+                throw wrong("sslrootcert beside sslmode=verify-ca", "none");
+            }
+            return new Tls(mode, null);
+        }
+        if (root.equals("system")) {
+            // Anybody can get a certificate from a public authority, so only the name proves anything.
+            return new Tls(SslMode.VERIFY_FULL, null);
+        }
+        try (InputStream in = Files.newInputStream(Path.of(root))) {
+            CertificateFactory.getInstance("X.509").generateCertificate(in);
+        } catch (IOException | InvalidPathException | CertificateException e) {
+            throw wrong(
+                    "sslrootcert as a file of PEM certificates",
+                    (e instanceof CertificateException ? "none in " : "nothing to read at ") + Refusal.quote(root));
+        }
+        // Whoever names an authority means it to be checked.
+        return new Tls(mode == SslMode.VERIFY_FULL ? mode : SslMode.VERIFY_CA, root);
+    }
+
+    private static Refusal wrong(String expected, String found) {
+        return Refusal.invalid("invalid_url", expected, found, "Correct the store's address.");
+    }
+
+    void applyTo(PgConnectOptions options) {
+        options.setSslMode(mode).setHostnameVerificationAlgorithm(mode == SslMode.VERIFY_FULL ? "HTTPS" : "");
+        if (rootCertificate != null) {
+            options.setPemTrustOptions(new PemTrustOptions().addCertPath(rootCertificate));
+        } else if (mode == SslMode.VERIFY_FULL) {
+            options.setTrustOptions(TrustOptions.wrap(javaAuthorities()));
+        } else {
+            options.setTrustAll(true);
+        }
+    }
+
+    void applyTo(PGSimpleDataSource source) {
+        source.setSslMode(mode.value);
+        source.setSslRootCert(rootCertificate);
+        if (rootCertificate == null && mode == SslMode.VERIFY_FULL) {
+            source.setSslfactory(DefaultJavaSSLFactory.class.getName());
+        }
+    }
+
+    private static TrustManagerFactory javaAuthorities() {
+        try {
+            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init((KeyStore) null);
+            return trust;
+        } catch (GeneralSecurityException e) {
+            throw wrong("a trust store that Java can read", Refusal.quote(String.valueOf(e.getMessage())));
+        }
+    }
+}

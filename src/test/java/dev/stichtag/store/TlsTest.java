@@ -1,0 +1,109 @@
+package dev.stichtag.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.stichtag.access.SelfSigned;
+import dev.stichtag.harness.Stores;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Flyway's driver and the reactive client, each by itself, against a PostgreSQL with a certificate for 127.0.0.1. */
+class TlsTest {
+    private static LocalPostgres server;
+    private static Path folder;
+    private static String right;
+    private static String wrong;
+
+    @BeforeAll
+    static void startServer() throws Exception {
+        folder = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "tls-");
+        SelfSigned own = SelfSigned.make(folder, "store");
+        right = "sslrootcert=" + own.certificate();
+        wrong = "sslrootcert=" + SelfSigned.make(folder, "stranger").certificate();
+        Path rules = Files.writeString(folder.resolve("hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n");
+        server = LocalPostgres.start(
+                folder.resolve("data"),
+                Map.of(
+                        "fsync", "off",
+                        "ssl", "on",
+                        "hba_file", rules.toString(),
+                        "ssl_cert_file", own.certificate().toString(),
+                        "ssl_key_file", own.key().toString()));
+    }
+
+    @AfterAll
+    static void stopServer() {
+        server.close();
+    }
+
+    private static DatabaseUrl url(String host, String options) {
+        return DatabaseUrl.parse(server.url().replace("127.0.0.1", host) + "?" + options, "the store");
+    }
+
+    private static boolean isEncrypted(DatabaseUrl url) {
+        try (Store store = Store.connect(Stores.VERTX, url)) {
+            String ask = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+            return store.row(ask).getBoolean(0)
+                    && store.batch(batch -> batch.row(ask).getBoolean(0));
+        }
+    }
+
+    @Test
+    void bothClientsConnectWhereTheModeIsSatisfied() {
+        for (DatabaseUrl url : List.of(
+                url("127.0.0.1", "sslmode=verify-full&" + right),
+                url("localhost", "sslmode=verify-ca&" + right),
+                url("localhost", "sslmode=require"),
+                url("localhost", ""))) {
+            Migrations.apply(url);
+            assertThat(isEncrypted(url)).as("%s", url.options()).isTrue();
+        }
+    }
+
+    @Test
+    void bothClientsRefuseAnotherAuthorityOrName() {
+        for (DatabaseUrl url : List.of(
+                url("localhost", "sslmode=verify-full&" + right),
+                url("127.0.0.1", "sslmode=verify-full&" + wrong),
+                url("127.0.0.1", "sslmode=verify-ca&" + wrong),
+                url("127.0.0.1", "sslmode=require&" + wrong),
+                url("127.0.0.1", wrong),
+                url("127.0.0.1", "sslmode=verify-full"),
+                url("127.0.0.1", "sslrootcert=system"))) {
+            assertThatThrownBy(() -> Migrations.apply(url), "%s", url.options())
+                    .isInstanceOfSatisfying(
+                            Failures.Outage.class,
+                            outage -> assertThat(outage.isLasting()).isTrue())
+                    .hasMessageNotContaining(server.password());
+            assertThatThrownBy(() -> isEncrypted(url), "%s", url.options())
+                    .hasMessageContaining("SSL handshake failed");
+        }
+    }
+
+    @Test
+    void serverWithoutTlsIsRefusedWhereItIsDemanded() {
+        String plain = Stores.create();
+        for (String options : List.of("sslmode=require", right)) {
+            DatabaseUrl url = DatabaseUrl.parse(plain + "?" + options, "the store");
+
+            assertThatThrownBy(() -> Migrations.apply(url)).hasMessageContaining("does not support SSL");
+            assertThatThrownBy(() -> isEncrypted(url)).hasMessageContaining("SSL");
+        }
+    }
+
+    @Test
+    void authorityThatCannotBeReadIsNamed() {
+        assertThatThrownBy(() -> Migrations.apply(url("127.0.0.1", right + ".absent")))
+                .hasMessageContaining("nothing to read at");
+        assertThatThrownBy(() -> Migrations.apply(url("127.0.0.1", "sslrootcert=" + folder.resolve("hba.conf"))))
+                .hasMessageContaining("PEM certificates, but found none in");
+        assertThatThrownBy(() -> Migrations.apply(url("127.0.0.1", "sslmode=verify-ca")))
+                .hasMessageContaining("sslrootcert beside");
+    }
+}

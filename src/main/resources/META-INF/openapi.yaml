@@ -138,6 +138,24 @@ paths:
       responses:
         "200": {description: "{late_changes: [{entity, start, end, revision, value or value_if_revised, causes}], next}"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/search/{index}:
+    get:
+      summary: The rows whose text best matches a query, as of an instant.
+      description: >-
+        filter.<column> keeps the rows with that value, or with any of its values if it is repeated.
+        filter.<column>.gt, .gte, .lt and .lte bound a number or a time.
+      parameters:
+        - {name: index, in: path, required: true, schema: {type: string}}
+        - {name: q, in: query, required: true, description: 'Words, "a phrase", or, -word.', schema: {type: string, maxLength: 2000}}
+        - {name: mode, in: query, schema: {enum: [text, semantic, hybrid], default: text}}
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 10}}
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200": {description: "{index, mode, hits: [{key, score, values, snippet, highlights, change, superseded, superseded_by}], next, caveats, as_of, watermark, receipt}"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/tables/{table}/rows:
     get:
       summary: The rows alive at an instant, in the order of their keys' text.

@@ -27,6 +27,7 @@ class ArchitectureTest {
             "watermark",
             "feature",
             "window",
+            "search",
             "training",
             "ingest",
             "poll",

@@ -22,6 +22,10 @@ public class StatusRoutes {
     @GET
     public String status(@Context UriInfo uri) {
         Query.of(uri);
-        return Json.write(host.pod().status().toJson().and("halted", host.halt() != null));
+        return Json.write(host.pod()
+                .status()
+                .toJson()
+                .and("indexes", host.pod().search().status())
+                .and("halted", host.halt() != null));
     }
 }

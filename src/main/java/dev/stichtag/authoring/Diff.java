@@ -6,7 +6,7 @@ import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.Words;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.VersionNumber;
-import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Project;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -21,8 +21,11 @@ import org.jspecify.annotations.Nullable;
  * @param bump null for a comparison with a source
  */
 public record Diff(List<Entry> entries, @Nullable Bump bump) {
-    /** @param features null if no project was given */
-    public record Entry(Difference difference, @Nullable Set<String> features) {}
+    /** The features and the indexes that it affects are null if no project was given. */
+    public record Entry(
+            Difference difference,
+            @Nullable Set<String> features,
+            @Nullable Set<String> indexes) {}
 
     /** @param least the lowest version that says what has changed */
     public record Bump(VersionNumber from, VersionNumber to, VersionNumber least) {
@@ -31,7 +34,7 @@ public record Diff(List<Entry> entries, @Nullable Bump bump) {
         }
     }
 
-    public static Diff ofVersions(ContractFile olderFile, ContractFile newerFile, @Nullable Catalog project) {
+    public static Diff ofVersions(ContractFile olderFile, ContractFile newerFile, @Nullable Project project) {
         Map<String, Contract> older = olderFile.following(Map.of());
         Map<String, Contract> newer = newerFile.following(older);
         List<Difference> differences = new ArrayList<>();
@@ -61,7 +64,7 @@ public record Diff(List<Entry> entries, @Nullable Bump bump) {
             List<ContractFile> files,
             Survey source,
             WireSettings wire,
-            @Nullable Catalog project) {
+            @Nullable Project project) {
         Map<String, Shape> shapes = new HashMap<>();
         source.tables().forEach(shape -> shapes.put(shape.physicalName(), shape));
         List<Difference> differences = new ArrayList<>();
@@ -81,10 +84,12 @@ public record Diff(List<Entry> entries, @Nullable Bump bump) {
     }
 
     private static List<Entry> entries(
-            List<Difference> differences, @Nullable Catalog project, List<ContractFile> files) {
+            List<Difference> differences, @Nullable Project project, List<ContractFile> files) {
         Readers readers = project == null ? null : new Readers(project, files);
         return differences.stream()
-                .map(difference -> new Entry(difference, readers == null ? null : readers.affectedBy(difference)))
+                .map(difference -> readers == null
+                        ? new Entry(difference, null, null)
+                        : new Entry(difference, readers.affectedBy(difference), readers.indexesAffectedBy(difference)))
                 .toList();
     }
 
@@ -102,7 +107,8 @@ public record Diff(List<Entry> entries, @Nullable Bump bump) {
                                         .and("kind", Words.of(entry.difference.kind()))
                                         .and("breaking", entry.difference.breaking())
                                         .and("detail", entry.difference.detail())
-                                        .and("features", entry.features))
+                                        .and("features", entry.features)
+                                        .and("indexes", entry.indexes))
                                 .toList())
                 .and(
                         "version",

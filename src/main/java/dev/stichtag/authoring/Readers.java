@@ -1,9 +1,12 @@
 package dev.stichtag.authoring;
 
 import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Index;
+import dev.stichtag.project.Project;
 import dev.stichtag.project.View;
 import dev.stichtag.yaml.Mistakes;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -11,16 +14,20 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
-/** Finds the features that read a column or a table. */
+/** Finds the features and indexes that read a column or a table. */
 final class Readers {
     private final List<View> views = new ArrayList<>();
+    private final Collection<Index> indexes;
 
     /** A project's views may be written for either side of a comparison, so they are read against each. */
-    Readers(Catalog project, List<ContractFile> sides) {
-        views.addAll(project.views().values());
+    Readers(Project project, List<ContractFile> sides) {
+        indexes = project.indexes().values();
+        views.addAll(project.catalog().views().values());
         for (ContractFile side : sides) {
-            SortedMap<String, String> files = new TreeMap<>(project.files().tailMap(Catalog.FEATURES + "/"));
+            SortedMap<String, String> files =
+                    new TreeMap<>(project.catalog().files().tailMap(Catalog.FEATURES + "/"));
             files.put(Catalog.CONTRACTS + "/side/contract.yaml", side.text());
             views.addAll(Catalog.read(Map.of("side", side.wire().dialect()), files, new Mistakes())
                     .views()
@@ -42,5 +49,17 @@ final class Readers {
             }
         }
         return features;
+    }
+
+    /** The indexes with the column among their text or filters. */
+    Set<String> indexesAffectedBy(Difference difference) {
+        return indexes.stream()
+                .filter(index -> index.table().equalsIgnoreCase(difference.table()))
+                .filter(index -> difference.column() == null
+                        ? difference.breaking()
+                        : index.columns().stream()
+                                .anyMatch(column -> difference.readAs().stream().anyMatch(column::equalsIgnoreCase)))
+                .map(Index::name)
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 }

@@ -60,7 +60,8 @@ final class ContractDiffCommand implements Callable<Integer> {
     @Option(
             names = "--project",
             paramLabel = "DIR",
-            description = "The project whose features are named. Default: the one around the files, or this folder.")
+            description =
+                    "The project whose features and indexes are named. Default: the one around the files, or this folder.")
     private @Nullable Path folder;
 
     @Option(names = "--source", paramLabel = "NAME", description = "Which source of the project, if that is not plain.")
@@ -102,16 +103,15 @@ final class ContractDiffCommand implements Callable<Integer> {
             mistakes.within(Catalog.CONTRACTS).throwIfAny();
         }
         Source source = project == null ? null : source(project);
-        Catalog catalog = project == null ? null : project.catalog();
         Diff diff;
         if (older != null && newer != null) {
             if (url != null) {
                 throw usage("Compare with either NEW or --source-url");
             }
             WireSettings wire = source == null ? new WireSettings(kind, Map.of()) : source.wire();
-            diff = Diff.ofVersions(ContractFile.read(older, wire), ContractFile.read(newer, wire), catalog);
+            diff = Diff.ofVersions(ContractFile.read(older, wire), ContractFile.read(newer, wire), project);
         } else {
-            diff = withSource(source, catalog);
+            diff = withSource(source, project);
         }
         print(diff, spec.commandLine().getOut());
         Diff.Bump bump = diff.bump();
@@ -119,7 +119,7 @@ final class ContractDiffCommand implements Callable<Integer> {
         return passes ? 0 : Main.REFUSED;
     }
 
-    private Diff withSource(@Nullable Source source, @Nullable Catalog catalog) {
+    private Diff withSource(@Nullable Source source, @Nullable Project project) {
         String address = url != null || source == null ? url : source.url();
         if (address == null) {
             throw usage(
@@ -132,18 +132,18 @@ final class ContractDiffCommand implements Callable<Integer> {
         WireSettings wire = source == null ? new WireSettings(survey.dialect(), Map.of()) : source.wire();
         if (older != null) {
             ContractFile file = ContractFile.read(older, wire);
-            return Diff.withSource(file.following(Map.of()).values(), List.of(file), survey, wire, catalog);
+            return Diff.withSource(file.following(Map.of()).values(), List.of(file), survey, wire, project);
         }
-        List<Contract> contracts = source == null || catalog == null
+        List<Contract> contracts = source == null || project == null
                 ? List.of()
-                : catalog.tables().values().stream()
+                : project.catalog().tables().values().stream()
                         .filter(table -> table.source().equals(source.name()))
                         .map(dev.stichtag.contract.Table::contract)
                         .toList();
         if (contracts.isEmpty()) {
             throw usage("Say what to compare: a contract's file, or --project and one of its sources with contracts");
         }
-        return Diff.withSource(contracts, List.of(), survey, wire, catalog);
+        return Diff.withSource(contracts, List.of(), survey, wire, project);
     }
 
     private @Nullable Path projectAround() {
@@ -187,6 +187,9 @@ final class ContractDiffCommand implements Callable<Integer> {
                     + difference.detail() + ".");
             if (entry.features() != null && !entry.features().isEmpty()) {
                 out.println("            affects " + String.join(", ", entry.features()));
+            }
+            if (entry.indexes() != null) {
+                entry.indexes().forEach(index -> out.println("            affects the index " + index));
             }
         }
         out.println(

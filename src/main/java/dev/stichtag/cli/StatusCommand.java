@@ -38,12 +38,22 @@ final class StatusCommand implements Runnable {
             }
             out.println("Views: " + status.get("views")
                     + (Boolean.TRUE.equals(status.get("building").value()) ? ", and new ones are being built" : ""));
+            status.get("indexes").items().forEach(index -> out.println(index(index)));
             out.println("Quarantine: " + status.get("quarantined") + " waiting"
                     + unlessEmpty("\nLost to Kafka's retention: ", status.get("kafka_gaps")));
             if (Boolean.TRUE.equals(status.get("halted").value())) {
                 out.println("Consumption has HALTED. The log says why.");
             }
         });
+    }
+
+    private static String index(Answer index) {
+        Answer vectors = index.get("vectors");
+        return "Index " + index.get("index") + ": "
+                + (index.get("lag_seconds").isNull() ? "none yet" : index.get("lag_seconds") + " s behind")
+                + (Boolean.TRUE.equals(index.get("building").value()) ? ", being built" : "")
+                + (vectors.isNull() ? "" : ", " + vectors.get("waiting") + " text(s) wait for " + vectors.get("model"))
+                + unlessEmpty(". ", vectors.get("problem"));
     }
 
     static String watermark(Answer state) {

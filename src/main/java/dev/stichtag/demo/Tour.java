@@ -10,6 +10,7 @@ import java.net.http.HttpRequest;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -19,6 +20,7 @@ final class Tour {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
     private static final String ACCOUNT = "/v1/features/account/" + Bank.TOUR_ACCOUNT;
     private static final String CUSTOMER = "/v1/features/customer/" + Bank.TOUR_CUSTOMER;
+    private static final String INVOICES = "/v1/search/memos?q=invoices&filter.account_id=" + Bank.TOUR_ACCOUNT;
     private static final String WINDOWS =
             "/v1/features/account_activity/" + Bank.TOUR_ACCOUNT + "/daily_volume/windows";
 
@@ -92,12 +94,25 @@ final class Tour {
     }
 
     private void deletedPayment() throws InterruptedException {
-        out.println("\n4. That payment is deleted. The balance forgets it, and a receipt does not.");
+        out.println("\n4. That payment is deleted. The balance and the search forget it, and a receipt does not.");
         String receipt = client.get(ACCOUNT).get("receipt").text();
+        search("before the delete", "");
         awaitWatermark(bank.execute("DELETE FROM payments WHERE id = 101"));
         out.println("   now: balance " + value(ACCOUNT, "balance"));
         out.println("   with the receipt of the answer before: balance "
                 + value(ACCOUNT + "?receipt=" + receipt, "balance"));
+        search("after the delete", "");
+        search("with that receipt", "&receipt=" + receipt);
+    }
+
+    private void search(String when, String parameters) {
+        List<Answer> hits = client.get(INVOICES + parameters).get("hits").items();
+        out.println("   memos that match 'invoices', " + when + ": " + hits.size());
+        hits.stream()
+                .sorted(Comparator.comparing(hit -> hit.get("key").text()))
+                .forEach(hit -> out.println("     payment " + hit.get("key") + ": "
+                        + hit.get("values").get("memo") + ", from transaction "
+                        + hit.get("change").get("transaction")));
     }
 
     private void lateChange() throws InterruptedException {

@@ -21,6 +21,7 @@ import dev.stichtag.poll.Pollers;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.reconcile.Reconciler;
+import dev.stichtag.search.Search;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
@@ -53,6 +54,7 @@ public final class Pod implements AutoCloseable {
     private final Watermarks watermarks;
     private final Moments moments;
     private final Reads reads;
+    private final Search search;
     private final Pollers pollers;
     private final Reconciler reconciler;
     private final Status status;
@@ -113,6 +115,7 @@ public final class Pod implements AutoCloseable {
                 new Listings(store, definitions, moments, closer),
                 new TrainingSets(definitions, moments, evaluator),
                 new QuarantineReader(store));
+        search = new Search(store, project, catalogs, catalog, moments, meters);
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
         Rollups rollups = new Rollups(store, groupings, activity);
         reconciler = new Reconciler(
@@ -164,6 +167,7 @@ public final class Pod implements AutoCloseable {
                 chores.repeat("polling " + source.name(), source.polling().pause(), () -> pollers.poll(source));
             }
         }
+        search.chores().forEach(chore -> chores.repeat(chore.name(), chore.pause(), chore.step()));
         chores.repeat("gauges", Duration.ofSeconds(2), () -> {
             status.refreshGauges();
             return false;
@@ -219,6 +223,10 @@ public final class Pod implements AutoCloseable {
         return reads;
     }
 
+    public Search search() {
+        return search;
+    }
+
     public Reconciler reconciler() {
         return reconciler;
     }
@@ -230,6 +238,7 @@ public final class Pod implements AutoCloseable {
     @Override
     public void close() {
         reconciler.close();
+        search.close();
         chores.close();
         pollers.close();
         status.removeGauges();

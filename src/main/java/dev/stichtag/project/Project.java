@@ -23,7 +23,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A user's project, as read from its folder. */
-public record Project(Map<String, Source> sources, Catalog catalog, Map<String, TableOptions> tableOptions) {
+public record Project(
+        Map<String, Source> sources,
+        Catalog catalog,
+        Map<String, TableOptions> tableOptions,
+        Map<String, Index> indexes) {
     private static final int MAX_FILES = 5000;
 
     /** Reads as much as it can. The project may be served only if no mistake was added. */
@@ -54,7 +58,7 @@ public record Project(Map<String, Source> sources, Catalog catalog, Map<String, 
         sources.forEach((name, source) -> dialects.put(name, source.wire().dialect()));
         Catalog catalog = Catalog.read(dialects, files, mistakes);
         return settings == null
-                ? new Project(sources, catalog, Map.of())
+                ? new Project(sources, catalog, Map.of(), Map.of())
                 : new Settings(environment).complete(settings, sources, catalog);
     }
 

@@ -38,9 +38,6 @@ final class Settings {
 
     Map<String, Source> sources(Yaml file) {
         file.allowOnly("sources", "tables", "indexes", "reconciliation");
-        if (file.get("indexes").isPresent()) {
-            file.get("indexes").note("Search indexes are not built by this release", "The section has no effect.");
-        }
         if (file.get("sources").entries().isEmpty()) {
             file.get("sources")
                     .reject(
@@ -74,7 +71,9 @@ final class Settings {
                                         .toList());
             }
         }
-        return new Project(sources, catalog, TableOptions.read(file.get("tables"), catalog, this::expand));
+        Map<String, TableOptions> options = TableOptions.read(file.get("tables"), catalog, this::expand);
+        return new Project(
+                sources, catalog, options, Indexes.read(file.get("indexes"), catalog, options, this::expand));
     }
 
     private Source source(Yaml entry, Reconciling reconciling) {

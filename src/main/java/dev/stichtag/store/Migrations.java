@@ -31,6 +31,7 @@ final class Migrations implements ResourceProvider {
             "V2__protection.sql",
             "V3__polling.sql",
             "V4__reconciliation.sql",
+            "V5__search.sql",
             "V6__outbox.sql",
             "V7__access.sql");
 

@@ -280,6 +280,31 @@ class RoutesTest extends HttpScenario {
     }
 
     @Test
+    void searchTakesFiltersAndPages() {
+        serve(bank().with("stichtag.yaml", """
+                sources: {bank: {kind: postgres, topic_prefix: bank, debezium: {decimal.handling.mode: string}}}
+                indexes: {memos: {table: payments, text: [memo, counterparty], filters: [account_id]}}
+                """));
+        push(
+                Event.payment("c", 1, 1, 10, "1.00", "settled"),
+                Event.payment("c", 2, 2, 11, "1.00", "settled"),
+                Event.payment("c", 3, 3, 12, "1.00", "settled"));
+        String search = "/v1/search/memos?q=shops&filter.account_id=10&filter.account_id=12&limit=1";
+
+        String next = get(search)
+                .statusCode(200)
+                .body("hits.key", contains("1"))
+                .extract()
+                .path("next");
+
+        get(search + "&after=" + next).body("hits.key", contains("3")).body("next", nullValue());
+        get(search + "&asof=latest").statusCode(400).body("code", equalTo("unknown_parameter"));
+        get("/v1/search/memos").statusCode(400);
+        get("/v1/search/memo?q=shop").statusCode(404).body("code", equalTo("unknown_index"));
+        get("/v1/status").body("indexes.index", contains("memos"));
+    }
+
+    @Test
     void openApiDescribesEveryRoute() {
         Map<String, Object> paths = get("/q/openapi?format=json").extract().path("paths");
         Set<String> routes = new TreeSet<>();

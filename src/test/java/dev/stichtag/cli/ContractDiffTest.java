@@ -102,8 +102,13 @@ class ContractDiffTest {
     }
 
     @Test
-    void featuresOfTheProjectAroundTheFilesAreNamed() throws IOException {
-        ProjectFolder project = ProjectFolder.bank(folder.resolve("bank")).source("url: ${NOT_SET_IN_CI}");
+    void featuresAndIndexesOfTheProjectAroundTheFilesAreNamed() throws IOException {
+        ProjectFolder project = ProjectFolder.bank(folder.resolve("bank")).with("stichtag.yaml", """
+                sources: {bank: {kind: postgres, topic_prefix: bank, url: '${NOT_SET_IN_CI}'}}
+                indexes:
+                  memos: {table: payments, text: [memo]}
+                  parties: {table: payments, text: [counterparty]}
+                """);
         Path older = project.path().resolve(PAYMENTS);
         Path newer = Files.writeString(
                 older.resolveSibling("payments-2.odcs.yaml"),
@@ -115,6 +120,7 @@ class ContractDiffTest {
         assertThat(run.out()).isEqualToNormalizingNewlines("""
                 breaking    payments.counterparty is removed. If it is renamed, say so with 'renamedFrom'.
                             affects account.counterparties
+                            affects the index parties
                 compatible  payments.payee is added, as text.
                 2 change(s), 1 breaking.
                 The version goes from 1.0.0 to 1.1.0, and must be at least 2.0.0.

@@ -1,0 +1,208 @@
+package dev.stichtag.history;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Position;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Image;
+import dev.stichtag.store.Sql;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the batches with numbers in (after, through] did to the {@link Span}s of a table's rows. Like deltas, they are the
+ * difference between a key's timeline with each batch and without, so how batches are taken together does not matter.
+ */
+public final class Spans {
+    private static final long OPEN = Long.MAX_VALUE;
+
+    private final Contract contract;
+    private final int[] columns;
+    private final long after;
+    private final long through;
+    private final Records records;
+    private final Ranking ranking;
+    private final Timelines timelines;
+
+    /** @param lastKey null at the end of the table */
+    public record Page(List<Span> spans, @Nullable String lastKey) {}
+
+    public Spans(Sql sql, StoredTable table, List<String> columns, long after, long through) {
+        contract = table.contract();
+        this.columns = columns.stream().mapToInt(contract::indexOf).toArray();
+        this.after = after;
+        this.through = through;
+        records = new Records(sql, table);
+        ranking = Ranking.load(sql, table).knownBy(through);
+        timelines = new Timelines(contract, ranking, records::ancestorOf);
+    }
+
+    /** Whether a truncate or an epoch among the batches may have changed any key, so that only {@link #page} will do. */
+    public boolean concernEveryKey() {
+        return !ranking.batches().tailMap(after + 1).isEmpty();
+    }
+
+    /** Of the next keys of the table. */
+    public Page page(@Nullable String afterKey) {
+        SortedMap<String, List<Version>> page = records.pageAfter(afterKey);
+        List<Span> spans = new ArrayList<>();
+        page.forEach((key, versions) -> replay(key, known(versions), spans));
+        return new Page(spans, page.isEmpty() ? null : page.lastKey());
+    }
+
+    /** Of the keys that have a record in the batches, and of those that took values over from them. */
+    public List<Span> of(Collection<String> keys) {
+        Map<String, List<Version>> touched = tails(keys);
+        Set<String> heirs = new HashSet<>();
+        for (Set<String> next = records.heirsOf(touched.values()); !next.isEmpty(); next.removeAll(heirs)) {
+            heirs.addAll(next);
+            Map<String, List<Version>> whole = records.all(next);
+            whole.forEach((key, versions) -> touched.put(key, known(versions)));
+            next = records.heirsOf(whole.values());
+        }
+        List<Span> spans = new ArrayList<>();
+        touched.forEach((key, versions) -> replay(key, versions, spans));
+        return spans;
+    }
+
+    /** Each key's records, back to one that hides all earlier ones from those of the batches. */
+    private Map<String, List<Version>> tails(Collection<String> keys) {
+        Map<String, List<Version>> tails = new HashMap<>();
+        Collection<String> open = keys;
+        for (long count = 4; !open.isEmpty(); count *= 16) {
+            Map<String, List<Version>> newest = records.newest(open, (int) Math.min(count, Integer.MAX_VALUE));
+            newest.forEach((key, all) -> {
+                List<Version> versions = known(all);
+                int anchor = all.get(0).seq() == 1
+                        ? 0
+                        : Front.anchor(versions, List.of(), ranking, this::tellsAll, each -> each.number() <= after);
+                if (anchor >= 0) {
+                    tails.put(key, versions.subList(anchor, versions.size()));
+                }
+            });
+            open = newest.keySet().stream()
+                    .filter(key -> !tails.containsKey(key))
+                    .toList();
+        }
+        return tails;
+    }
+
+    private List<Version> known(List<Version> versions) {
+        return versions.stream().filter(each -> each.number() <= through).toList();
+    }
+
+    private boolean tellsAll(Change change) {
+        return IntStream.of(columns).noneMatch(Image.of(contract, change)::isUnchanged);
+    }
+
+    private void replay(String key, List<Version> versions, List<Span> spans) {
+        Set<Long> foreign = new HashSet<>(ranking.batches().keySet());
+        addAncestorBatches(versions, foreign, new HashSet<>());
+        NavigableSet<Long> numbers = new TreeSet<>(foreign);
+        versions.forEach(version -> numbers.add(version.number()));
+        Map<Span.Content, Span> open = new HashMap<>();
+        int start = 0;
+        for (long number : numbers.headSet(through, true)) {
+            int end = start;
+            while (end < versions.size() && versions.get(end).number() == number) {
+                end++;
+            }
+            if (number > after && end > 0) {
+                List<Change> arriving = versions.subList(start, end).stream()
+                        .map(Version::change)
+                        .toList();
+                int anchor = foreign.contains(number)
+                        ? 0
+                        : Front.anchor(versions.subList(0, start), arriving, ranking.knownBy(number), this::tellsAll);
+                List<Version> tail = versions.subList(Math.max(0, anchor), end);
+                compare(ends(key, tail, number - 1), ends(key, tail, number), number, open, spans);
+            }
+            start = end;
+        }
+        spans.addAll(open.values());
+    }
+
+    private void addAncestorBatches(List<Version> versions, Set<Long> numbers, Set<Position> visited) {
+        for (Version version : versions) {
+            Change change = version.change();
+            if (change.inherits() && visited.add(change.logPosition())) {
+                records.ancestorOf(change).forEach(each -> numbers.add(each.number()));
+                addAncestorBatches(records.ancestorOf(change), numbers, visited);
+            }
+        }
+    }
+
+    /** @param open the spans that these batches have begun or changed so far, and have not taken back */
+    private static void compare(
+            Map<Span.Content, Long> before,
+            Map<Span.Content, Long> now,
+            long number,
+            Map<Span.Content, Span> open,
+            List<Span> ended) {
+        before.forEach((content, until) -> {
+            Long next = now.remove(content);
+            if (until.equals(next)) {
+                return;
+            }
+            Span span = Objects.requireNonNullElse(open.remove(content), new Span(content, null, null, null, null));
+            if (until == OPEN && next != null) {
+                open.put(content, new Span(content, span.firstNumber(), next, number, null));
+                return;
+            }
+            ended.add(new Span(content, span.firstNumber(), span.untilMicros(), span.untilNumber(), number));
+            if (next != null) {
+                now.put(content, next);
+            }
+        });
+        now.forEach((content, until) -> open.put(
+                content,
+                until == OPEN
+                        ? new Span(content, number, null, null, null)
+                        : new Span(content, number, until, number, null)));
+    }
+
+    /** Until when each version is the row, as known at a batch. A deleted row has the values that it last had. */
+    private Map<Span.Content, Long> ends(String key, List<Version> versions, long known) {
+        List<Step> steps = timelines.steps(versions, known).stream()
+                .filter(step -> step.after() != null || step.aliveBefore() != null)
+                .toList();
+        Map<Span.Content, Long> ends = new HashMap<>();
+        for (int i = 0; i < steps.size(); i++) {
+            long until = i + 1 < steps.size() ? steps.get(i + 1).atMicros() : OPEN;
+            if (steps.get(i).atMicros() < until) {
+                ends.put(content(key, steps.get(i)), until);
+            }
+        }
+        return ends;
+    }
+
+    private Span.Content content(String key, Step step) {
+        Image after = step.after();
+        Step.Held held = after == null ? requireNonNull(step.before()) : new Step.Held(step.version(), after, true);
+        List<@Nullable String> values = new ArrayList<>(columns.length);
+        boolean unknown = false;
+        for (int column : columns) {
+            values.add(held.image().value(column));
+            unknown |= !held.image().isKnown(column);
+        }
+        return new Span.Content(
+                key,
+                step.atMicros(),
+                held.version().seq(),
+                after == null ? step.version().stepSeq() : null,
+                values,
+                unknown);
+    }
+}

@@ -1,0 +1,163 @@
+package dev.stichtag.search;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Digest;
+import dev.stichtag.contract.Column;
+import dev.stichtag.feature.SqlTypes;
+import dev.stichtag.history.Grouping;
+import dev.stichtag.history.Span;
+import dev.stichtag.store.Batch;
+import dev.stichtag.store.Bulk;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes an index's two relations. A document is a {@link Span} with its filters' values and the digest of its text. Each
+ * text is stored, parsed and embedded once, however many rows and versions have it.
+ */
+final class Documents {
+    /** Bounds the size of one statement. */
+    private static final int CHARACTERS_AT_ONCE = 4_000_000;
+
+    private Documents() {}
+
+    private record Document(Span span, String text, String digest, boolean cut) {
+        Span.Content content() {
+            return span.content();
+        }
+    }
+
+    static void create(Batch batch, StoredIndex index) {
+        batch.execute("""
+                CREATE TABLE %1$s (
+                    id bigint PRIMARY KEY, first_number bigint NOT NULL, indexed_us bigint NOT NULL,
+                    digest uuid NOT NULL UNIQUE, words tsvector NOT NULL, text text NOT NULL);
+                CREATE INDEX ON %1$s USING gin (words) WITH (gin_pending_list_limit = 256);
+                CREATE TABLE %2$s (
+                    from_us bigint NOT NULL, first_number bigint NOT NULL, until_us bigint, until_number bigint, end_number bigint,
+                    digest uuid NOT NULL, seq integer NOT NULL, deleted_seq integer, unknown boolean NOT NULL, cut boolean NOT NULL,
+                    key text COLLATE "C" NOT NULL) WITH (fillfactor = 85);
+                CREATE INDEX ON %2$s (digest, key, from_us);
+                CREATE INDEX ON %2$s (from_us) WHERE unknown;
+                CREATE INDEX ON %2$s (from_us) WHERE cut""".formatted(index.texts(), index.documents()));
+        for (Column filter : index.filters()) {
+            batch.execute("ALTER TABLE %1$s ADD %2$s %3$s; CREATE INDEX ON %1$s (%2$s)"
+                    .formatted(index.documents(), index.slot(filter), filterType(filter.type())));
+        }
+    }
+
+    static String filterType(ColumnType type) {
+        return SqlTypes.name(type) + (type.kind() == ColumnType.Kind.TEXT ? " COLLATE \"C\"" : "");
+    }
+
+    /** The SQL for whether the document {@code d} is the row at an instant, as known at a batch. */
+    static String visible(String micros, String number) {
+        return """
+                (d.from_us <= %1$s AND d.first_number <= %2$s AND (d.end_number <= %2$s) IS NOT TRUE
+                 AND (d.until_us <= %1$s AND d.until_number <= %2$s) IS NOT TRUE)""".formatted(micros, number);
+    }
+
+    /** @param inOrder whether no later call brings a span of an earlier batch */
+    static void write(Batch batch, StoredIndex index, List<Span> spans, boolean inOrder) {
+        List<Document> begun = new ArrayList<>();
+        List<Document> ended = new ArrayList<>();
+        for (Span span : spans) {
+            if (span.content().deletedSeq() == null || index.index().supersedes()) {
+                String whole = Texts.join(
+                        span.content().values().subList(0, index.index().text().size()));
+                String text = Texts.start(whole, Texts.MAX_CHARACTERS);
+                if (!text.isEmpty() || span.content().unknown()) {
+                    (span.firstNumber() == null ? ended : begun)
+                            .add(new Document(span, text, Digest.hex(text), text.length() < whole.length()));
+                }
+            }
+        }
+        // By ctid, so that no plan can do anything but probe the index.
+        times(ended).run(batch, """
+                UPDATE %1$s d SET until_us = coalesce(r.until_us, d.until_us), until_number = coalesce(r.until_number, d.until_number),
+                                  end_number = r.end_number
+                FROM <rows>, LATERAL (SELECT ctid AS place FROM %1$s WHERE digest = r.digest::uuid AND key = r.key
+                                      AND from_us = r.from_us AND end_number IS NULL OFFSET 0) old
+                WHERE d.ctid = old.place""".formatted(index.documents()));
+        begun.sort(Comparator.comparingLong(document -> requireNonNull(document.span.firstNumber())));
+        insertTexts(batch, index, begun, inOrder);
+        insert(batch, index, begun);
+    }
+
+    private static Bulk<Document> times(List<Document> documents) {
+        return new Bulk<>(documents)
+                .text("digest", Document::digest)
+                .text("key", document -> document.content().key())
+                .bigint("from_us", document -> document.content().fromMicros())
+                .bigint("until_us", document -> document.span.untilMicros())
+                .bigint("until_number", document -> document.span.untilNumber())
+                .bigint("end_number", document -> document.span.endNumber());
+    }
+
+    private static void insert(Batch batch, StoredIndex index, List<Document> documents) {
+        Bulk<Document> rows = times(documents)
+                .bigint("first_number", document -> document.span.firstNumber())
+                .integer("seq", document -> document.content().seq())
+                .integer("deleted_seq", document -> document.content().deletedSeq())
+                .flag("unknown", document -> document.content().unknown())
+                .flag("cut", Document::cut);
+        StringBuilder filters = new StringBuilder();
+        int place = index.index().text().size();
+        for (Column filter : index.filters()) {
+            int column = place++;
+            rows.text(
+                    index.slot(filter),
+                    document -> stored(filter, document.content().values().get(column)));
+            filters.append(", ").append(SqlTypes.fromText(index.slot(filter), filter.type()));
+        }
+        rows.run(batch, """
+                INSERT INTO %s
+                SELECT from_us, first_number, until_us, until_number, end_number, digest::uuid, seq, deleted_seq, unknown, cut, key%s
+                FROM <rows>""".formatted(index.documents(), filters));
+    }
+
+    /** A filter's value as documents hold it. */
+    static @Nullable String stored(Column filter, @Nullable String canonical) {
+        return canonical != null && filter.type().kind() == ColumnType.Kind.TEXT
+                ? Grouping.stored(canonical)
+                : canonical;
+    }
+
+    private static void insertTexts(Batch batch, StoredIndex index, List<Document> documents, boolean inOrder) {
+        Set<String> seen = new HashSet<>();
+        List<Document> some = new ArrayList<>();
+        int characters = 0;
+        for (Document document : documents) {
+            if (!document.text.isEmpty() && seen.add(document.digest)) {
+                some.add(document);
+                characters += document.text.length();
+            }
+            if (characters >= CHARACTERS_AT_ONCE) {
+                insertDistinct(batch, index, some, inOrder);
+                some = new ArrayList<>();
+                characters = 0;
+            }
+        }
+        insertDistinct(batch, index, some, inOrder);
+    }
+
+    /** A text's {@code first_number} is at most that of any later text, so the first without a vector speaks for all. */
+    private static void insertDistinct(Batch batch, StoredIndex index, List<Document> documents, boolean inOrder) {
+        new Bulk<>(documents)
+                .bigint("first_number", document -> inOrder ? document.span.firstNumber() : Long.valueOf(0))
+                .text("digest", Document::digest)
+                .text("text", Document::text)
+                .text("folded", document -> Texts.fold(document.text))
+                .run(batch, """
+                        INSERT INTO %1$s
+                        SELECT (SELECT coalesce(max(id), 0) FROM %1$s) + row_number() OVER (), first_number, micros(now()),
+                               digest::uuid, to_tsvector(%2$s, folded), text
+                        FROM <rows> WHERE NOT EXISTS (SELECT FROM %1$s t WHERE t.digest = r.digest::uuid OFFSET 0)""".formatted(index.texts(), index.language()));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.stichtag.search;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Origin;
+import dev.stichtag.contract.Image;
+import dev.stichtag.feature.Caveat;
+import dev.stichtag.feature.Moment;
+import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.HistoryReader;
+import dev.stichtag.history.Provenance;
+import dev.stichtag.history.Step;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.store.Sql;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Describes the matches of one page. Their values come from history, so the index holds none but those it needs. */
+final class Hits {
+    private final Sql sql;
+    private final Moment moment;
+    private final StoredTable table;
+    private final HistoryReader reader;
+    private final List<Match> matches;
+    private final Map<String, Step> steps;
+
+    Hits(Sql sql, Moment moment, StoredTable table, List<Match> matches) {
+        this.sql = sql;
+        this.moment = moment;
+        this.table = table;
+        this.matches = matches;
+        reader = new HistoryReader(sql, table, moment.known());
+        steps = new HashMap<>(reader.stepsAt(keys(false), moment.visibleMicros()));
+        Map<String, List<Step>> histories = reader.history(keys(true));
+        for (Match match : matches) {
+            histories.getOrDefault(match.key(), List.of()).stream()
+                    .filter(step -> Provenance.idOf(match.key(), step).seq() == match.seq())
+                    .forEach(step -> steps.put(match.key(), step));
+        }
+    }
+
+    private List<String> keys(boolean superseded) {
+        return matches.stream()
+                .filter(match -> superseded == (match.deletedSeq() != null))
+                .map(Match::key)
+                .toList();
+    }
+
+    /** @param dropped columns to give as null, since history may have values from before they were dropped */
+    List<Fields> toJson(Map<UUID, Fields> snippets, Set<String> dropped) {
+        List<ChangeId> ids = new ArrayList<>();
+        for (Match match : matches) {
+            Stream.of(match.seq(), match.deletedSeq())
+                    .filter(Objects::nonNull)
+                    .forEach(seq -> ids.add(new ChangeId(match.key(), seq)));
+        }
+        Map<ChangeId, Fields> origins = Provenance.of(sql, table, ids);
+        List<Fields> hits = new ArrayList<>();
+        for (Match match : matches) {
+            Fields values = Fields.copyOf(image(match).toJson());
+            dropped.forEach(column -> values.replace(column, null));
+            Integer deleted = match.deletedSeq();
+            hits.add(Fields.of("key", match.key())
+                    .and("score", match.score())
+                    .and("values", values)
+                    .and(requireNonNull(snippets.get(match.digest())))
+                    .and("change", origins.get(new ChangeId(match.key(), match.seq())))
+                    .and("superseded", deleted != null)
+                    .and("superseded_by", deleted == null ? null : origins.get(new ChangeId(match.key(), deleted))));
+        }
+        return hits;
+    }
+
+    private Image image(Match match) {
+        return requireNonNull(requireNonNull(steps.get(match.key())).after(), "The index agrees with history");
+    }
+
+    /** Those of the table and of these rows. A quarantined change of any row could have been a hit. */
+    List<Caveat> caveats() {
+        List<Caveat> caveats = moment.coverage(table).caveats(moment.visibleMicros(), moment.visibleMicros());
+        if (reader.hasQuarantined(moment.visibleMicros())) {
+            caveats.add(new Caveat(
+                    Caveat.Code.QUARANTINED_CHANGES,
+                    "The quarantine holds changes of " + table.name() + ", so hits may be missing or out of date"));
+        }
+        if (steps.values().stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
+            caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired the row of a hit"));
+        }
+        matches.stream()
+                .flatMap(match -> image(match).unknownColumns().stream())
+                .forEach(column -> caveats.add(new Caveat(
+                        Caveat.Code.UNAVAILABLE_VALUE, "A hit's " + column + " is not known, and is given as null")));
+        return caveats;
+    }
+}

@@ -1,0 +1,41 @@
+package dev.stichtag.search;
+
+import dev.stichtag.change.Refusal;
+import dev.stichtag.feature.When;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One search.
+ *
+ * @param filters the values of each parameter that starts with {@link #FILTER}
+ * @param after the {@code next} of the page before
+ */
+public record Question(
+        String query,
+        Mode mode,
+        Map<String, List<String>> filters,
+        When when,
+        @Nullable String after,
+        int limit) {
+    public static final String FILTER = "filter.";
+    private static final int MAX_CHARACTERS = 2000;
+
+    public enum Mode {
+        TEXT,
+        SEMANTIC,
+        HYBRID
+    }
+
+    public Question {
+        if (query.isBlank() || query.length() > MAX_CHARACTERS) {
+            throw Refusal.invalid(
+                    "invalid_parameter",
+                    "q with 1 to " + MAX_CHARACTERS + " characters",
+                    query.isBlank() ? "none" : query.length() + " characters",
+                    "Give the words to look for, as in q=invoice.");
+        }
+        query = Texts.normal(query.strip());
+    }
+}

@@ -1,0 +1,140 @@
+package dev.stichtag.search;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.feature.Moments;
+import dev.stichtag.history.Catalogs;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.project.Index;
+import dev.stichtag.project.Project;
+import dev.stichtag.store.Store;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.ToDoubleFunction;
+
+/** The retrieval indexes of one pod's project: their answers, their state and their background work. */
+public final class Search implements AutoCloseable {
+    private final Project project;
+    private final MeterRegistry meters;
+    private final Map<String, StoredIndex> own = new TreeMap<>();
+    private final StoredIndexes indexes;
+    private final Indexer indexer;
+    private final Searcher searcher;
+    private final List<Meter> gauges = new ArrayList<>();
+    private final Map<String, State> gauged = new ConcurrentHashMap<>();
+
+    /**
+     * Work for a thread of its own.
+     *
+     * @param step returns whether more is waiting
+     */
+    public record Chore(String name, Duration pause, BooleanSupplier step) {}
+
+    /** @param progress of the index that answers, or of the first while it is built */
+    private record State(boolean building, Indexer.Progress progress) {
+        double lagSeconds() {
+            return progress.storedMicros() == null
+                    ? Double.NaN
+                    : Objects.requireNonNullElse(progress.lagMicros(), 0L) / 1e6;
+        }
+    }
+
+    public Search(
+            Store store,
+            Project project,
+            Catalogs catalogs,
+            StoredCatalog catalog,
+            Moments moments,
+            MeterRegistry meters) {
+        this.project = project;
+        this.meters = meters;
+        indexes = new StoredIndexes(store, catalogs);
+        project.indexes().forEach((name, index) -> own.put(name, indexes.provide(catalog, index)));
+        indexer = new Indexer(store, indexes, own);
+        searcher = new Searcher(store, project, catalog, new Standpoints(moments, indexes, indexer));
+        for (String name : own.keySet()) {
+            gauge("stichtag.index.building", name, state -> state.building ? 1 : 0);
+            gauge("stichtag.index.lag.seconds", name, State::lagSeconds);
+        }
+    }
+
+    private void gauge(String metric, String index, ToDoubleFunction<State> value) {
+        gauges.add(Gauge.builder(metric, () -> {
+                    State state = gauged.get(index);
+                    return state == null ? Double.NaN : value.applyAsDouble(state);
+                })
+                .tag("index", index)
+                .register(meters));
+    }
+
+    public List<Chore> chores() {
+        if (own.isEmpty()) {
+            return List.of();
+        }
+        List<Chore> chores = new ArrayList<>();
+        chores.add(new Chore("indexes", Duration.ZERO, () -> {
+            indexer.work();
+            return false;
+        }));
+        chores.add(new Chore("index gauges", Duration.ofSeconds(2), () -> {
+            own.keySet().forEach(name -> gauged.put(name, state(name)));
+            return false;
+        }));
+        return chores;
+    }
+
+    /** Not for the event loop. */
+    public Fields answer(String index, Question question) {
+        Index declared = Spelling.lookUp(project.indexes(), index);
+        if (declared == null) {
+            throw new Refusal(
+                    Refusal.Kind.NOT_FOUND,
+                    "unknown_index",
+                    "the name of an index in stichtag.yaml",
+                    Refusal.quote(index),
+                    Spelling.suggest(index, own.keySet()));
+        }
+        return searcher.answer(declared, question);
+    }
+
+    /** The state of each index. Not for the event loop. */
+    public List<Fields> status() {
+        List<Fields> all = new ArrayList<>();
+        project.indexes().forEach((name, index) -> {
+            State state = state(name);
+            boolean built = state.progress.storedMicros() != null;
+            all.add(Fields.of("index", name)
+                    .and("table", index.table())
+                    .and("text", index.text())
+                    .and("filters", index.filters())
+                    .and("building", state.building)
+                    .and("batch", built ? state.progress.through() : null)
+                    .and("lag_seconds", built ? state.lagSeconds() : null));
+        });
+        return all;
+    }
+
+    private State state(String name) {
+        StoredIndex declared = requireNonNull(own.get(name));
+        boolean building = indexer.isBuilding(declared);
+        StoredIndex answering = Objects.requireNonNullElse(indexes.inForce(name, Long.MAX_VALUE), declared);
+        return new State(building, indexer.progress(answering, Long.MAX_VALUE));
+    }
+
+    @Override
+    public void close() {
+        gauges.forEach(meters::remove);
+    }
+}

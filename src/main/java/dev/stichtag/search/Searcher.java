@@ -1,0 +1,114 @@
+package dev.stichtag.search;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Column;
+import dev.stichtag.feature.Caveat;
+import dev.stichtag.feature.Moment;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.project.Index;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.TableOptions;
+import dev.stichtag.store.Store;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/** Answers searches. Not for the event loop. */
+final class Searcher {
+    private final Store store;
+    private final Project project;
+    private final StoredCatalog catalog;
+    private final Standpoints standpoints;
+
+    Searcher(Store store, Project project, StoredCatalog catalog, Standpoints standpoints) {
+        this.store = store;
+        this.project = project;
+        this.catalog = catalog;
+        this.standpoints = standpoints;
+    }
+
+    Fields answer(Index declared, Question question) {
+        Cursor after = question.after() == null ? null : Cursor.parse(question.after(), declared.name(), question);
+        Standpoints.Standpoint standpoint =
+                standpoints.find(declared, after == null ? question.when() : after.when(question.when()));
+        Moment moment = standpoint.moment();
+        StoredIndex index = standpoint.index();
+        Set<String> dropped = dropped(index);
+        Finder finder = new Finder(store, index, moment, new Filters(index, question.filters()));
+        List<Fields> remarks = new ArrayList<>();
+        if (question.mode() != Question.Mode.TEXT) {
+            throw Refusal.invalid("no_embedding", "mode=text", "another mode", "Leave it out.");
+        }
+        List<Match> found = finder.best(Scoring.ofWords(index, question.query()), after, question.limit() + 1);
+        List<Match> page = found.subList(0, Math.min(found.size(), question.limit()));
+        String next = null;
+        if (found.size() > page.size()) {
+            Match last = page.get(page.size() - 1);
+            next = new Cursor(moment.receipt(), last.digest(), last.key()).text(declared.name(), question);
+        }
+        Hits hits = new Hits(
+                store, moment, moment.definition().catalog().table(index.table().name()), page);
+        Map<UUID, Fields> snippets =
+                Snippets.of(store, index, page.stream().map(Match::digest).toList(), question.query());
+        List<Fields> caveats = new ArrayList<>(Caveat.toJson(hits.caveats()));
+        caveats.addAll(caveats(standpoint, finder));
+        caveats.addAll(remarks);
+        return moment.sign(Fields.of("index", declared.name())
+                .and("mode", Words.of(question.mode()))
+                .and("hits", hits.toJson(snippets, dropped))
+                .and("next", next)
+                .and("caveats", caveats));
+    }
+
+    /** Every name of the table's dropped columns. Refuses an index from before one of its own was dropped. */
+    private Set<String> dropped(StoredIndex index) {
+        TableOptions options = project.tableOptions().get(index.table().name());
+        Set<String> dropped = options == null
+                ? Set.of()
+                : options.protect(catalog.table(index.table().name()).table()).columns().stream()
+                        .filter(column -> column.key() == null)
+                        .flatMap(column -> column.versions().stream())
+                        .map(Column::name)
+                        .collect(Collectors.toSet());
+        if (!Collections.disjoint(dropped, index.index().columns())) {
+            throw new Refusal(
+                    Refusal.Kind.CONFLICT,
+                    "index_has_dropped_column",
+                    "an index without dropped columns",
+                    "that " + index.index().name() + " had one at that batch",
+                    "Ask with as_of alone, once /v1/status shows that the index is rebuilt.");
+        }
+        return dropped;
+    }
+
+    private static List<Fields> caveats(Standpoints.Standpoint standpoint, Finder finder) {
+        List<Fields> caveats = new ArrayList<>();
+        if (finder.any("unknown")) {
+            caveats.add(caveat(
+                    Words.of(Caveat.Code.UNAVAILABLE_VALUE),
+                    "A row has a text or a filter whose value is not known, so it may be missing here"));
+        }
+        if (finder.any("cut")) {
+            caveats.add(caveat(
+                    "text_cut", "Of a row's longer text, only " + Texts.MAX_CHARACTERS + " characters were searched"));
+        }
+        if (standpoint.lagMicros() != null) {
+            caveats.add(caveat(
+                    "index_behind",
+                    "The index lacks what was stored after "
+                            + Micros.text(standpoint.moment().receipt().storedMicros())));
+        }
+        return caveats;
+    }
+
+    static Fields caveat(String code, String detail) {
+        return Fields.of("code", code).and("detail", detail);
+    }
+}

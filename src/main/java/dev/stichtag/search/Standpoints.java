@@ -1,0 +1,106 @@
+package dev.stichtag.search;
+
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.feature.Moment;
+import dev.stichtag.feature.Moments;
+import dev.stichtag.feature.When;
+import dev.stichtag.project.Index;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the moment at which a search is answered. It is always one that the index has reached, so the answer is exact for
+ * its receipt: the one asked for if the index gets there soon, else the last that it has.
+ */
+final class Standpoints {
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(10);
+
+    private final Moments moments;
+    private final StoredIndexes indexes;
+    private final Indexer indexer;
+
+    /** @param lagMicros null unless the moment is earlier than the one asked for */
+    record Standpoint(
+            Moment moment, StoredIndex index, @Nullable Long lagMicros) {}
+
+    Standpoints(Moments moments, StoredIndexes indexes, Indexer indexer) {
+        this.moments = moments;
+        this.indexes = indexes;
+        this.indexer = indexer;
+    }
+
+    Standpoint find(Index declared, When when) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        Standpoint wanted = resolve(declared, when);
+        while (wanted == null) {
+            if (!await(deadline)) {
+                throw unavailable("index_building", declared, "that it is still being built from history");
+            }
+            wanted = resolve(declared, when);
+        }
+        Indexer.Progress progress;
+        Long lag;
+        do {
+            progress = indexer.progress(wanted.index, wanted.moment.known());
+            lag = progress.lagMicros();
+            if (lag == null) {
+                return wanted;
+            }
+        } while ((lag < Micros.of(PATIENCE) || isFixed(when)) && await(deadline));
+        Standpoint earlier = isFixed(when) ? null : earlier(declared, when, progress);
+        if (earlier == null
+                || indexer.progress(earlier.index, earlier.moment.known()).lagMicros() != null) {
+            throw unavailable("index_behind", declared, "that it has only reached batch " + progress.through());
+        }
+        return new Standpoint(earlier.moment, earlier.index, lag);
+    }
+
+    private static boolean isFixed(When when) {
+        return when.receipt() != null || when.knownAtMicros() != null;
+    }
+
+    private @Nullable Standpoint earlier(Index declared, When when, Indexer.Progress progress) {
+        try {
+            return resolve(declared, new When(when.asOfMicros(), when.atWatermark(), progress.storedMicros(), null));
+        } catch (Refusal e) {
+            // At that batch, the table had no definition or no watermark yet.
+            return null;
+        }
+    }
+
+    /** Null while there is no index of that name. */
+    private @Nullable Standpoint resolve(Index declared, When when) {
+        String table = declared.table();
+        while (true) {
+            String asked = table;
+            Moment moment = moments.resolve(
+                            when, definition -> List.of(definition.catalog().table(asked)))
+                    .await()
+                    .indefinitely();
+            StoredIndex index = indexes.inForce(declared.name(), moment.known());
+            if (index == null || index.table().name().equals(table)) {
+                return index == null ? null : new Standpoint(moment, index, null);
+            }
+            table = index.table().name();
+        }
+    }
+
+    private boolean await(long deadlineNanos) {
+        indexer.hurry();
+        LockSupport.parkNanos(LOOK_AGAIN.toNanos());
+        return System.nanoTime() - deadlineNanos < 0;
+    }
+
+    private static Refusal unavailable(String code, Index index, String found) {
+        return new Refusal(
+                Refusal.Kind.UNAVAILABLE,
+                code,
+                "the index " + index.name() + " to have the batch that is asked about",
+                found,
+                "Try again shortly. /v1/status shows how far it is.");
+    }
+}

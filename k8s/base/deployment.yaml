@@ -3,7 +3,11 @@ kind: Deployment
 metadata:
   name: stichtag
 spec:
-  replicas: 1
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
   selector:
     matchLabels:
       app.kubernetes.io/name: stichtag
@@ -12,17 +16,19 @@ spec:
       automountServiceAccountToken: false
       # Kubernetes would otherwise set STICHTAG_PORT and the like, after the Service's name.
       enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 1001
-        runAsGroup: 1001
-        seccompProfile:
-          type: RuntimeDefault
+      # Time to finish the batches under way and to leave the consumer group.
+      terminationGracePeriodSeconds: 60
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: stichtag
       containers:
         - name: stichtag
           image: stichtag:0.1.0
-          # There is no authentication: network-policy.yaml decides who may call.
-          args: [serve, --project, /project, --port, "8080", --host, 0.0.0.0, --allow-unauthenticated]
+          args: [serve, --project, /project, --port, "8080", --host, 0.0.0.0]
           env:
             - name: STICHTAG_STORE_URL
               valueFrom:
@@ -34,6 +40,20 @@ spec:
                 configMapKeyRef:
                   name: stichtag-kafka
                   key: bootstrap-servers
+            - name: KAFKA_GROUP_ID
+              value: stichtag
+            - name: STICHTAG_API_KEYS
+              valueFrom:
+                secretKeyRef:
+                  name: stichtag-access
+                  key: api-keys
+            - name: STICHTAG_LOG_FORMAT
+              value: json
+          # Whatever else is secret: Kafka's credentials, and the variables that stichtag.yaml names.
+          envFrom:
+            - secretRef:
+                name: stichtag-environment
+                optional: true
           ports:
             - name: http
               containerPort: 8080
@@ -54,6 +74,11 @@ spec:
               port: http
             periodSeconds: 5
             timeoutSeconds: 5
+          lifecycle:
+            # Requests keep coming for a moment after the pod has left the Service.
+            preStop:
+              sleep:
+                seconds: 5
           resources:
             requests:
               cpu: 500m
@@ -61,6 +86,11 @@ spec:
             limits:
               memory: 1Gi
           securityContext:
+            runAsNonRoot: true
+            runAsUser: 1001
+            runAsGroup: 1001
+            seccompProfile:
+              type: RuntimeDefault
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
@@ -76,6 +106,7 @@ spec:
         - name: project
           configMap:
             name: stichtag-project
+        # Holds the labels of two training sets, of up to 2 GB each.
         - name: tmp
           emptyDir:
-            sizeLimit: 1Gi
+            sizeLimit: 5Gi

@@ -8,3 +8,4 @@ resources:
   - deployment.yaml
   - service.yaml
   - network-policy.yaml
+  - disruption-budget.yaml

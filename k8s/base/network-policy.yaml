@@ -1,4 +1,4 @@
-# Whoever reaches the port can read every row and write changes. Only labelled pods of this namespace may.
+# The port speaks plain HTTP. Only labelled pods of this namespace, and labelled namespaces, may reach it.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -11,6 +11,9 @@ spec:
   ingress:
     - from:
         - podSelector:
+            matchLabels:
+              stichtag.dev/client: "true"
+        - namespaceSelector:
             matchLabels:
               stichtag.dev/client: "true"
       ports:

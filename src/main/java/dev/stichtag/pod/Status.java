@@ -36,8 +36,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The state of every source and table, for people and as gauges. Not for the event loop. */
 public final class Status {
-    private static final List<String> RECONCILED =
-            List.of("success.seconds", "failed", "row.differences", "feature.differences", "derived.faults");
+    private static final List<String> RECONCILED = List.of(
+            "success.seconds", "due.seconds", "failed", "row.differences", "feature.differences", "derived.faults");
 
     private final Store store;
     private final Project project;
@@ -52,6 +52,8 @@ public final class Status {
     private final List<Meter> gauges = new ArrayList<>();
     private volatile Map<String, TableState> gauged = Map.of();
     private volatile double gaps;
+    private volatile double waitingWithoutTable;
+    private volatile double refreshedSeconds;
 
     private record TableState(
             @Nullable Long watermarkMicros,
@@ -86,7 +88,11 @@ public final class Status {
                     state -> state.watermarkMicros == null ? 0 : state.watermarkMicros / 1e6);
             gauge("stichtag.contract.broken", table, state -> state.breakDetail == null ? 0 : 1);
             gauge("stichtag.quarantine.waiting", table, TableState::quarantined);
+            gauge("stichtag.contract.undeclared.columns", table, state -> state.undeclared.size());
         }
+        gauges.add(Gauge.builder("stichtag.quarantine.waiting", () -> waitingWithoutTable)
+                .tag("table", "")
+                .register(meters));
         for (Source source : reconciler.sources()) {
             RECONCILED.forEach(name -> gauges.add(Gauge.builder(
                             "stichtag.reconciliation." + name,
@@ -95,6 +101,8 @@ public final class Status {
                     .register(meters)));
         }
         gauges.add(Gauge.builder("stichtag.kafka.gaps", () -> gaps).register(meters));
+        gauges.add(Gauge.builder("stichtag.status.refreshed.seconds", () -> refreshedSeconds)
+                .register(meters));
     }
 
     private void gauge(String name, String table, java.util.function.ToDoubleFunction<TableState> value) {
@@ -107,17 +115,24 @@ public final class Status {
     }
 
     void refreshGauges() {
-        gauged = tables(new QuarantineReader(store).counts());
+        List<QuarantineReader.Count> counts = new QuarantineReader(store).counts();
+        gauged = tables(counts);
+        waitingWithoutTable = counts.stream()
+                .filter(count -> count.table() == null)
+                .mapToLong(QuarantineReader.Count::waiting)
+                .sum();
         gaps = offsets.gaps().size();
         for (Source source : reconciler.sources()) {
             Answer last = new Answer(reconciler.runs().last(catalog.sourceId(source.name()), false));
             Answer success = new Answer(reconciler.runs().last(catalog.sourceId(source.name()), true));
+            Instant due = reconciler.due(source);
             for (String name : RECONCILED) {
                 double value = switch (name) {
                     case "success.seconds" ->
                         success.isNull()
                                 ? 0
                                 : Instant.parse(success.get("ended").text()).getEpochSecond();
+                    case "due.seconds" -> due == null ? Double.NaN : due.getEpochSecond();
                     case "failed" -> last.isNull() || last.get("state").text().equals("succeeded") ? 0 : 1;
                     default ->
                         last.isNull() ? 0 : last.get(name.replace('.', '_')).number();
@@ -125,6 +140,8 @@ public final class Status {
                 reconciled.put(List.of(source.name(), name), value);
             }
         }
+        // While the store is down, the others keep their last values, and only this one tells.
+        refreshedSeconds = Instant.now().getEpochSecond();
     }
 
     void removeGauges() {

@@ -9,6 +9,7 @@ import dev.stichtag.yaml.Yaml;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -51,11 +52,12 @@ public record Reconciling(@Nullable ExecutionTime schedule, ZoneId zone, int row
         }
     }
 
-    /** Whether a scheduled time lies in (after, now]. */
-    public boolean isDue(Instant after, Instant now) {
-        return schedule != null
-                && schedule.nextExecution(after.atZone(zone))
-                        .filter(next -> !next.toInstant().isAfter(now))
-                        .isPresent();
+    /** The first scheduled time after an instant, or null if there is none. */
+    public @Nullable Instant next(Instant after) {
+        return schedule == null
+                ? null
+                : schedule.nextExecution(after.atZone(zone))
+                        .map(ZonedDateTime::toInstant)
+                        .orElse(null);
     }
 }

@@ -128,14 +128,18 @@ public final class Reconciler implements AutoCloseable {
     }
 
     private boolean isDue(Source source, Instant now) {
+        Instant due = due(source);
+        return due != null && !due.isAfter(now);
+    }
+
+    /** The first scheduled time for which no run has ended, or null without a schedule. */
+    public @Nullable Instant due(Source source) {
         return source.reconciling()
-                .isDue(
-                        Micros.instant(parts.store
-                                .row(
-                                        "SELECT done_us FROM reconciliation_schedule WHERE source_id = $1",
-                                        catalog.sourceId(source.name()))
-                                .getLong(0)),
-                        now);
+                .next(Micros.instant(parts.store
+                        .row(
+                                "SELECT done_us FROM reconciliation_schedule WHERE source_id = $1",
+                                catalog.sourceId(source.name()))
+                        .getLong(0)));
     }
 
     /** Reports the run's progress until it ends. A scheduled one counts as made unless its pod stopped it. */

@@ -33,7 +33,9 @@ class NativeImageTest {
     private static final JavaClasses CLASSES = ArchConfiguration.withThreadLocalScope(configuration -> {
         // Names are enough here, and reading the libraries takes seconds.
         configuration.setResolveMissingDependenciesFromClassPath(false);
-        return new ClassFileImporter().withImportOption(NativeImageTest::isShipped).importPackages("dev.stichtag");
+        return new ClassFileImporter()
+                .withImportOption(NativeImageTest::isShipped)
+                .importPackages("dev.stichtag");
     });
 
     private static boolean isShipped(Location type) {
@@ -49,20 +51,24 @@ class NativeImageTest {
 
     @Test
     void staticInitialisersKeepNothingOfTheBuildMachine() {
-        assertThat(calls(
-                        CLASSES.stream().map(JavaClass::getStaticInitializer).flatMap(java.util.Optional::stream),
-                        ".*\\.(System|Runtime|Thread|Executors|\\w*Random|InetAddress|HttpClient|SSLContext|Vertx)\\..*"
-                                + "|.*\\.(now|randomUUID|getDefault|systemDefault)|java.lang.\\w+.get(Boolean|Integer|Long)"))
+        assertThat(
+                        calls(
+                                CLASSES.stream()
+                                        .map(JavaClass::getStaticInitializer)
+                                        .flatMap(java.util.Optional::stream),
+                                ".*\\.(System|Runtime|Thread|Executors|\\w*Random|InetAddress|HttpClient|SSLContext|Vertx)\\..*"
+                                        + "|.*\\.(now|randomUUID|getDefault|systemDefault)|java.lang.\\w+.get(Boolean|Integer|Long)"))
                 .isEmpty();
     }
 
     @Test
     void codeUsesNoReflection() {
         assertThat(CLASSES.contain(Main.class)).isTrue();
-        assertThat(calls(
-                        CLASSES.stream().flatMap(type -> type.getCodeUnits().stream()),
-                        "java.lang.reflect\\..*|java.util.(ServiceLoader|ResourceBundle)\\..*"
-                                + "|java.lang.Class.(forName|getRecordComponents|get(Declared)?(Method|Field|Constructor)s?)"))
+        assertThat(
+                        calls(
+                                CLASSES.stream().flatMap(type -> type.getCodeUnits().stream()),
+                                "java.lang.reflect\\..*|java.util.(ServiceLoader|ResourceBundle)\\..*"
+                                        + "|java.lang.Class.(forName|getRecordComponents|get(Declared)?(Method|Field|Constructor)s?)"))
                 .isEmpty();
     }
 
@@ -76,7 +82,9 @@ class NativeImageTest {
         String included = "glob:{META-INF/**,application.properties,"
                 + application.getProperty("quarkus.native.resources.includes") + "}";
         try (Stream<Path> files = Files.walk(RESOURCES)) {
-            assertThat(files.filter(Files::isRegularFile).map(RESOURCES::relativize).toList())
+            assertThat(files.filter(Files::isRegularFile)
+                            .map(RESOURCES::relativize)
+                            .toList())
                     .allMatch(FileSystems.getDefault().getPathMatcher(included)::matches, included);
         }
     }
@@ -86,7 +94,8 @@ class NativeImageTest {
     @ValueSource(strings = {"reflect-config.json", "jni-config.json"})
     void registeredMembersExist(String file) throws Exception {
         for (Answer entry : new Answer(Json.parse(Files.readAllBytes(SETTINGS.resolve(file)))).items()) {
-            Class<?> type = Class.forName(entry.get("name").text(), false, getClass().getClassLoader());
+            Class<?> type =
+                    Class.forName(entry.get("name").text(), false, getClass().getClassLoader());
             for (Answer field : entry.get("fields").items()) {
                 assertThat(type).hasDeclaredFields(field.get("name").text());
             }

@@ -1,16 +1,19 @@
 package dev.stichtag.api;
 
 import dev.stichtag.pod.Host;
-import dev.stichtag.pod.Pod;
+import io.smallrye.health.api.AsyncHealthCheck;
+import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Liveness;
 import org.eclipse.microprofile.health.Readiness;
 import org.eclipse.microprofile.health.Startup;
 
-/** The three probes. No outage of Kafka or the store fails liveness, since a restart would not end it. */
+/**
+ * The three probes. No outage of Kafka or the store fails liveness, since a restart would not end it. They take no
+ * worker thread, since in an outage all of those may be waiting for the store.
+ */
 @Singleton
 public class Probes {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
@@ -23,38 +26,33 @@ public class Probes {
 
     @jakarta.enterprise.inject.Produces
     @Liveness
-    HealthCheck pipeline() {
-        return () -> HealthCheckResponse.named("pipeline")
-                .status(host.halt() == null)
-                .build();
+    AsyncHealthCheck pipeline() {
+        return () -> Uni.createFrom().item(response("pipeline", host.halt() == null && !host.isWedged()));
     }
 
     @jakarta.enterprise.inject.Produces
     @Startup
-    HealthCheck started() {
-        return () ->
-                HealthCheckResponse.named("project").status(host.isStarted()).build();
+    AsyncHealthCheck started() {
+        return () -> Uni.createFrom().item(response("project", host.isStarted()));
     }
 
     @jakarta.enterprise.inject.Produces
     @Readiness
-    HealthCheck ready() {
-        return () -> HealthCheckResponse.named("store")
-                .status(host.isStarted() && canAnswer(host.pod()))
-                .build();
+    AsyncHealthCheck ready() {
+        return () -> Uni.createFrom()
+                .item(host::pod)
+                .flatMap(pod -> pod.store()
+                        .ask("SELECT 1")
+                        .map(rows -> pod.definitions().servingOrNull() != null))
+                .ifNoItem()
+                .after(PATIENCE)
+                .recoverWithItem(false)
+                .onFailure()
+                .recoverWithItem(false)
+                .map(up -> response("store", up));
     }
 
-    private static boolean canAnswer(Pod pod) {
-        return pod.definitions().servingOrNull() != null
-                && pod.store()
-                        .ask("SELECT 1")
-                        .map(rows -> true)
-                        .ifNoItem()
-                        .after(PATIENCE)
-                        .recoverWithItem(false)
-                        .onFailure()
-                        .recoverWithItem(false)
-                        .await()
-                        .indefinitely();
+    private static HealthCheckResponse response(String name, boolean up) {
+        return HealthCheckResponse.named(name).status(up).build();
     }
 }

@@ -150,6 +150,27 @@ final class ChildJvm {
         return new StackFailure(name + " " + whatHappened + "\n" + LogTail.of(log));
     }
 
+    /** Sends a signal that {@code kill} knows by this name. */
+    synchronized void signal(String signal) {
+        Process current = process;
+        if (current == null) {
+            throw failure("does not run.");
+        }
+        try {
+            new ProcessBuilder("/bin/sh", "-c", "kill -" + signal + " " + current.pid())
+                    .start()
+                    .onExit()
+                    .join();
+        } catch (IOException e) {
+            throw new StackFailure("Cannot signal " + name + " (" + e + ").", e);
+        }
+    }
+
+    boolean isRunning() {
+        Process current = process;
+        return current != null && current.isAlive();
+    }
+
     /** Sends SIGKILL and returns once the program is gone. */
     synchronized void kill() {
         Process current = process;

@@ -47,10 +47,13 @@ public final class LocalService implements AutoCloseable {
         return url;
     }
 
-    /** Ends it with SIGKILL, and starts it again. */
-    public void restart() {
-        jvm.launch();
-        awaitReady();
+    /** Sends a signal by its name, such as {@code STOP}, and does not wait for its effect. */
+    public void signal(String signal) {
+        jvm.signal(signal);
+    }
+
+    public boolean isRunning() {
+        return jvm.isRunning();
     }
 
     /** Ends it with SIGKILL, which loses nothing. */

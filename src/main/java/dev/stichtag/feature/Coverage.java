@@ -1,6 +1,7 @@
 package dev.stichtag.feature;
 
 import dev.stichtag.change.Micros;
+import dev.stichtag.watermark.Gaps;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,8 @@ public record Coverage(
         @Nullable Long watermarkMicros,
         @Nullable Long startMicros,
         @Nullable Long doubtedMicros,
-        @Nullable String loss) {
+        @Nullable String loss,
+        List<Gaps.Span> gaps) {
 
     /**
      * The caveats that hold for every answer on the table.
@@ -48,6 +50,11 @@ public record Coverage(
         }
         if (loss != null) {
             caveats.add(Caveat.lossy(table, loss));
+        }
+        if (gaps.stream().anyMatch(gap -> gap.touches(reachMicros, visibleMicros))) {
+            caveats.add(new Caveat(
+                    Caveat.Code.LOSSY_SOURCE,
+                    "Kafka dropped records before they were read, and they may concern " + table));
         }
         return caveats;
     }

@@ -10,6 +10,7 @@ import dev.stichtag.store.Bulk;
 import dev.stichtag.store.Known;
 import dev.stichtag.store.Sql;
 import dev.stichtag.store.Store;
+import dev.stichtag.watermark.Gaps;
 import dev.stichtag.watermark.Watermarks;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
@@ -35,14 +36,16 @@ public final class Moments {
                     FROM history_start s WHERE s.source_id = t.source_id AND %2$s),
                    least(%3$s, %4$s),
                    EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number),
-                   (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number)
+                   (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number),
+                   %5$s
             FROM (SELECT number, stored_us, known_floor(number) AS floor FROM batch
                   WHERE number IN (SELECT coalesce(n, (SELECT number FROM head WHERE only_row)) FROM unnest($1::bigint[]) n) OFFSET 0) b,
                  unnest($2::int[], $3::int[]) t (id, source_id)""".formatted(
                     Watermarks.ofTable("w", "t.id"),
                     Known.by("s.batch_id", "b.number", "b.floor"),
                     Doubts.since("-t.id", Quoting.literal(Doubts.BROKEN), "b.number", "b.floor"),
-                    Doubts.since("-t.id", Quoting.literal(Doubts.UNPLACED), "b.number", "b.floor"));
+                    Doubts.since("-t.id", Quoting.literal(Doubts.UNPLACED), "b.number", "b.floor"),
+                    Gaps.knownAt("t.source_id", "b.number"));
 
     private final Store store;
     private final Definitions definitions;
@@ -195,6 +198,12 @@ public final class Moments {
                 .findFirst()
                 .orElseThrow()
                 .name();
-        return new Coverage(name, row.getLong(4), row.getLong(5), row.getLong(6), row.getString(8));
+        return new Coverage(
+                name,
+                row.getLong(4),
+                row.getLong(5),
+                row.getLong(6),
+                row.getString(8),
+                Gaps.spans(row.getArrayOfLongs(9)));
     }
 }

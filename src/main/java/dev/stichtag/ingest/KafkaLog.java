@@ -6,6 +6,7 @@ import dev.stichtag.project.Source;
 import dev.stichtag.watermark.Log;
 import dev.stichtag.watermark.Partition;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,10 +44,16 @@ public final class KafkaLog implements Log, AutoCloseable {
     @Override
     public synchronized Map<Partition, Range> ranges(Source source) {
         Pattern topics = Pattern.compile(source.topicPattern());
-        List<TopicPartition> partitions = consumer().listTopics(PATIENCE).entrySet().stream()
+        return ranges(consumer().listTopics(PATIENCE).entrySet().stream()
                 .filter(topic -> topics.matcher(topic.getKey()).matches())
                 .flatMap(topic -> topic.getValue().stream())
-                .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
+                .map(partition -> new Partition(partition.topic(), partition.partition()))
+                .toList());
+    }
+
+    synchronized Map<Partition, Range> ranges(Collection<Partition> wanted) {
+        List<TopicPartition> partitions = wanted.stream()
+                .map(partition -> new TopicPartition(partition.topic(), partition.number()))
                 .toList();
         // The client warns of each offset that it learns of a partition which is not assigned. Nothing is fetched.
         consumer().assign(partitions);

@@ -1,11 +1,12 @@
 package dev.stichtag.ingest;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.change.Coordinates;
 import dev.stichtag.change.InputRecord;
+import dev.stichtag.watermark.Gaps;
 import dev.stichtag.watermark.Offsets;
 import dev.stichtag.watermark.Partition;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.common.annotation.Identifier;
 import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfigBuilder;
@@ -13,9 +14,11 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.smallrye.reactive.messaging.kafka.KafkaConnector;
+import io.smallrye.reactive.messaging.kafka.KafkaConsumer;
 import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
 import io.smallrye.reactive.messaging.kafka.api.IncomingKafkaRecordBatchMetadata;
 import jakarta.enterprise.context.ApplicationScoped;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -23,12 +26,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.Flow;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -47,7 +51,8 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
     static final String CHANNEL = "changes";
 
     private static final Logger LOG = Logger.getLogger(KafkaStream.class);
-    private static final int POLLS_IN_FLIGHT = 8;
+    private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
+    private static final Duration SESSION_TIMEOUT = Duration.ofSeconds(10);
 
     /** Settings that a user's {@code KAFKA_…} variables may override. */
     private static final Map<String, String> DEFAULTS = Map.of(
@@ -56,40 +61,34 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             "fetch.max.bytes", Integer.toString(8 << 20),
             "max.partition.fetch.bytes", Integer.toString(3 << 20),
             "receive.buffer.bytes", "-1",
-            "session.timeout.ms", "10000",
+            "session.timeout.ms", Long.toString(SESSION_TIMEOUT.toMillis()),
             // Debezium creates a topic with its first record.
             "metadata.max.age.ms", "2000");
 
     private final KafkaConnector connector;
-    private final Set<Partition> assigned = ConcurrentHashMap.newKeySet();
+    private final Counter lost;
     private volatile @Nullable Running running;
     private volatile @Nullable Throwable halt;
 
-    private record Running(Offsets offsets, Lanes lanes, AtomicReference<@Nullable Cancellable> subscription) {}
+    /** @param client the addresses and credentials of Kafka clients */
+    public record Parts(Map<String, Object> client, KafkaLog log, Writer writer, Offsets offsets, Gaps gaps) {}
 
-    KafkaStream(@Connector(KafkaConnector.CONNECTOR_NAME) KafkaConnector connector) {
+    KafkaStream(@Connector(KafkaConnector.CONNECTOR_NAME) KafkaConnector connector, MeterRegistry meters) {
         this.connector = connector;
+        lost = Counter.builder("stichtag.offsets.lost")
+                .description("Offsets that Kafka dropped before they were read")
+                .register(meters);
     }
 
-    /** @param client the addresses and credentials of Kafka clients */
-    public void start(String topicPattern, Map<String, Object> client, Writer writer, Offsets offsets) {
-        Lanes lanes = new Lanes(writer, offsets, this::reclaim);
-        Running started = new Running(offsets, lanes, new AtomicReference<>());
-        running = started;
-        Map<String, String> settings = settings(topicPattern, client);
-        started.subscription.set(Multi.createFrom()
-                .publisher(connector.getPublisher(new SmallRyeConfigBuilder()
-                        .withSources(new PropertiesConfigSource(settings, CHANNEL, 100))
-                        .build()))
-                .onItem()
-                .transformToUni(poll ->
-                        lanes.submit(records(poll)).chain(() -> Uni.createFrom().completionStage(poll.ack())))
-                .merge(POLLS_IN_FLIGHT)
-                .subscribe()
-                .with(stored -> {}, failure -> {
-                    halt = failure;
-                    LOG.error("The Kafka consumer has failed", failure);
-                }));
+    /** How long the group waits for a pod that is silent. */
+    public static Duration sessionTimeout(Map<String, Object> client) {
+        String millis = String.valueOf(client.get("session.timeout.ms")).strip();
+        return millis.matches("\\d{1,9}") ? Duration.ofMillis(Long.parseLong(millis)) : SESSION_TIMEOUT;
+    }
+
+    /** Consumption begins with the first {@link #patrol} that finds a broker's address. */
+    public void start(String topicPattern, Parts parts) {
+        running = new Running(topicPattern, parts);
     }
 
     private static Map<String, String> settings(String topicPattern, Map<String, Object> client) {
@@ -121,13 +120,15 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
                 "enable.auto.commit",
                 "false",
                 "auto.offset.reset",
-                "earliest",
+                "none",
+                "retry-max-wait",
+                "2",
                 "isolation.level",
                 "read_committed",
                 "allow.auto.create.topics",
                 "false",
                 "poll-timeout",
-                "100",
+                Long.toString(POLL_TIMEOUT.toMillis()),
                 "key.deserializer",
                 ByteArrayDeserializer.class.getName(),
                 "value.deserializer",
@@ -135,10 +136,20 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         return settings;
     }
 
-    private static List<InputRecord> records(Message<?> poll) {
-        ConsumerRecords<?, ?> polled = poll.getMetadata(IncomingKafkaRecordBatchMetadata.class)
-                .orElseThrow()
-                .getRecords();
+    private static Map<Partition, Long> nextOffsets(ConsumerRecords<?, ?> polled) {
+        Map<Partition, Long> next = new HashMap<>();
+        for (TopicPartition partition : polled.partitions()) {
+            List<? extends ConsumerRecord<?, ?>> records = polled.records(partition);
+            if (!records.isEmpty()) {
+                next.put(
+                        Assignment.partition(partition),
+                        records.get(records.size() - 1).offset() + 1);
+            }
+        }
+        return next;
+    }
+
+    private static List<InputRecord> records(ConsumerRecords<?, ?> polled) {
         List<InputRecord> records = new ArrayList<>(polled.count());
         for (ConsumerRecord<?, ?> record : polled) {
             Map<String, String> headers = Map.of();
@@ -165,51 +176,43 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         if (current == null || partitions.isEmpty()) {
             return;
         }
-        List<Partition> claimed =
-                partitions.stream().map(KafkaStream::partition).toList();
-        Map<Partition, Long> stored = current.lanes.despiteOutage(() -> current.offsets.claim(claimed));
-        if (stored == null) {
-            return;
+        try {
+            current.lanes.despiteOutage(() -> current.assignment.take(consumer, partitions));
+        } catch (KafkaException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            // The connector would poll again, from the group's own offsets.
+            fail(e);
         }
-        assigned.addAll(claimed);
-        // First, since a question to the broker can fail, and the group's own offset must never be used.
-        for (TopicPartition partition : partitions) {
-            Long offset = stored.get(partition(partition));
-            if (offset == null) {
-                consumer.seekToBeginning(List.of(partition));
-            } else {
-                consumer.seek(partition, offset);
-            }
-        }
-        Map<TopicPartition, Long> firsts = consumer.beginningOffsets(partitions);
-        Map<TopicPartition, OffsetAndMetadata> resumed = new HashMap<>();
-        consumer.endOffsets(partitions).forEach((partition, end) -> {
-            long first = requireNonNull(firsts.get(partition));
-            long offset = stored.getOrDefault(partition(partition), first);
-            if (offset < first || offset > end) {
-                LOG.errorf(
-                        "Kafka no longer has offset %d of %s, only %d to %d. Changes may be lost: take a new snapshot.",
-                        offset, partition(partition), first, end);
-                current.lanes.despiteOutage(() -> current.offsets.skipGap(partition(partition), offset, first));
-                consumer.seek(partition, first);
-            }
-            resumed.put(partition, new OffsetAndMetadata(offset < first || offset > end ? first : offset));
-        });
-        consumer.commitAsync(resumed, (committed, failure) -> {});
     }
 
     @Override
     public void onPartitionsRevoked(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
-        partitions.forEach(partition -> assigned.remove(partition(partition)));
+        Running current = running;
+        if (current != null) {
+            current.assignment.give(partitions);
+        }
     }
 
-    /** A pod that woke from a long pause may have claimed what Kafka has since given to us. */
-    private void reclaim(Set<Partition> fenced) {
+    /** Connects if that is still to do, and sets right what would hold a partition for ever. For one thread, now and then. */
+    public void patrol() {
         Running current = running;
-        List<Partition> ours = fenced.stream().filter(assigned::contains).toList();
-        if (current != null && !ours.isEmpty()) {
-            current.lanes.despiteOutage(() -> current.offsets.claim(ours));
+        if (current != null && halt() == null && current.connect()) {
+            current.assignment.catchUpOffsets();
+            current.skipGaps();
         }
+    }
+
+    /** Tells the oldest unfinished work from any other. Null if there is none. */
+    public @Nullable Long oldestWork() {
+        Running current = running;
+        return current == null ? null : current.inFlight.oldest();
+    }
+
+    /** Whether writing waits for the store or a schema registry to come back. */
+    public boolean isInOutage() {
+        Running current = running;
+        return current != null && current.lanes.isInOutage();
     }
 
     /** Why consumption has stopped for good, or null. */
@@ -218,19 +221,120 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         return halt != null || current == null ? halt : current.lanes.halt();
     }
 
+    private void fail(Throwable failure) {
+        halt = failure;
+        LOG.error("The Kafka consumer has failed", failure);
+    }
+
+    /** Lets the batches under way finish, and then leaves the group. */
     public void stop() {
         Running current = running;
-        running = null;
         if (current != null) {
             current.lanes.close();
-            Cancellable subscription = current.subscription.get();
+            running = null;
+            Cancellable subscription = current.subscription;
             if (subscription != null) {
                 subscription.cancel();
             }
         }
     }
 
-    private static Partition partition(TopicPartition partition) {
-        return new Partition(partition.topic(), partition.partition());
+    private final class Running {
+        private final InFlight inFlight = new InFlight();
+        private final AtomicBoolean resting = new AtomicBoolean();
+        private final KafkaLog log;
+        private final Assignment assignment;
+        private final Lanes lanes;
+        private final Flow.Publisher<? extends Message<?>> polls;
+        private final KafkaConsumer<byte[], byte[]> client;
+        private volatile @Nullable Cancellable subscription;
+        private boolean warned;
+
+        Running(String topicPattern, Parts parts) {
+            log = parts.log;
+            assignment = new Assignment(parts.offsets, parts.gaps, inFlight, lost);
+            lanes = new Lanes(parts.writer, parts.offsets, this::reclaim);
+            polls = connector.getPublisher(new SmallRyeConfigBuilder()
+                    .withSources(new PropertiesConfigSource(settings(topicPattern, parts.client), CHANNEL, 100))
+                    .build());
+            client = connector.getConsumer(CHANNEL);
+        }
+
+        private void reclaim(Set<Partition> fenced) {
+            lanes.despiteOutage(() -> assignment.reclaim(fenced));
+        }
+
+        /** No consumer can be made while the brokers' names do not resolve, which they may not do while they are down. */
+        boolean connect() {
+            if (subscription != null) {
+                return true;
+            }
+            try {
+                onPollingThread(Consumer::assignment);
+            } catch (KafkaException e) {
+                if (!String.valueOf(e.getCause()).contains("No resolvable bootstrap urls")) {
+                    fail(e);
+                } else if (!warned) {
+                    warned = true;
+                    LOG.warn("No name in KAFKA_BOOTSTRAP_SERVERS resolves. Consumption begins once one does.");
+                }
+                return false;
+            }
+            subscription = Multi.createFrom()
+                    .publisher(polls)
+                    .onItem()
+                    .transformToUni(this::write)
+                    .merge(InFlight.MAX_POLLS)
+                    .subscribe()
+                    .with(stored -> {}, KafkaStream.this::fail);
+            return true;
+        }
+
+        private Uni<Void> write(Message<?> poll) {
+            ConsumerRecords<?, ?> polled = poll.getMetadata(IncomingKafkaRecordBatchMetadata.class)
+                    .orElseThrow()
+                    .getRecords();
+            long ticket = inFlight.beginPoll(nextOffsets(polled));
+            restWhileFull();
+            return halt != null
+                    ? Uni.createFrom().nothing()
+                    : lanes.submit(records(polled))
+                            .invoke(() -> inFlight.finish(ticket))
+                            .chain(() -> Uni.createFrom().completionStage(poll.ack()));
+        }
+
+        /** The connector polls a paused consumer every two milliseconds, unless its thread has something else to do. */
+        private void restWhileFull() {
+            if (inFlight.isFull() && running != null && resting.compareAndSet(false, true)) {
+                client.runOnPollingThread(consumer -> {
+                            inFlight.awaitRoom(POLL_TIMEOUT);
+                        })
+                        .subscribe()
+                        .with(
+                                rested -> {
+                                    resting.set(false);
+                                    restWhileFull();
+                                },
+                                closed -> resting.set(false));
+            }
+        }
+
+        void skipGaps() {
+            try {
+                Assignment.Positions positions = onPollingThread(assignment::positions);
+                log.ranges(positions.next().keySet()).forEach((partition, range) -> {
+                    if (positions.isLost(partition, range)) {
+                        onPollingThread(consumer -> assignment.skipIfStuck(consumer, positions, partition, range));
+                    }
+                });
+            } catch (KafkaException e) {
+                LOG.debug("Kafka does not tell its offsets", e);
+            }
+        }
+
+        private <T> T onPollingThread(Function<Consumer<byte[], byte[]>, T> errand) {
+            return inFlight.during(
+                    () -> client.runOnPollingThread(errand).await().indefinitely());
+        }
     }
 }

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -47,6 +48,7 @@ public final class Lanes implements AutoCloseable {
     private final List<Lane> lanes =
             IntStream.range(0, LANES).mapToObj(Lane::new).toList();
     private final CountDownLatch closing = new CountDownLatch(1);
+    private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Throwable halt;
 
     private record Run(List<InputRecord> records, CompletableFuture<Boolean> stored) {}
@@ -79,6 +81,11 @@ public final class Lanes implements AutoCloseable {
         return halt;
     }
 
+    /** Whether some work is pausing before its next try. */
+    public boolean isInOutage() {
+        return !waiting.isEmpty();
+    }
+
     /** Runs the work until the store and the schema registries let it through. Returns null if the lanes are closed first. */
     public <T> @Nullable T despiteOutage(Supplier<T> work) {
         for (long pauseMillis = 100; ; pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE.toMillis())) {
@@ -96,6 +103,7 @@ public final class Lanes implements AutoCloseable {
                     LOG.warnf("%s Consumption pauses until it is back.", e.getMessage());
                 }
             }
+            waiting.add(Thread.currentThread());
             try {
                 if (closing.await(pauseMillis, TimeUnit.MILLISECONDS)) {
                     return null;
@@ -103,6 +111,8 @@ public final class Lanes implements AutoCloseable {
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 return null;
+            } finally {
+                waiting.remove(Thread.currentThread());
             }
         }
     }

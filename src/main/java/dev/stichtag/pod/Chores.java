@@ -17,6 +17,13 @@ final class Chores implements AutoCloseable {
     private final CountDownLatch closing = new CountDownLatch(1);
     private final List<Thread> threads = new ArrayList<>();
 
+    void every(String name, Duration pause, Runnable step) {
+        repeat(name, pause, () -> {
+            step.run();
+            return false;
+        });
+    }
+
     /** @param step returns whether more work is waiting, which is then done without a pause */
     void repeat(String name, Duration pause, BooleanSupplier step) {
         Thread thread = new Thread(() -> run(name, pause, step), "stichtag-" + name);
@@ -32,7 +39,7 @@ final class Chores implements AutoCloseable {
                 try {
                     wait = step.getAsBoolean() ? Duration.ZERO : pause;
                     lastFailure = null;
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
                     wait = AFTER_FAILURE;
                     if (!e.toString().equals(lastFailure) && closing.getCount() > 0) {
                         LOG.log(

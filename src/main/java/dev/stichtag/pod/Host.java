@@ -5,12 +5,14 @@ import dev.stichtag.ingest.KafkaLog;
 import dev.stichtag.ingest.KafkaStream;
 import dev.stichtag.project.Project;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Sessions;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.ShutdownEvent;
 import io.smallrye.common.annotation.Identifier;
 import io.smallrye.config.Expressions;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -29,6 +31,7 @@ public class Host {
     private final Config config;
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private volatile @Nullable Pod pod;
+    private volatile @Nullable Watchdog watchdog;
 
     Host(io.vertx.core.Vertx vertx, MeterRegistry meters, @Identifier("changes") KafkaStream stream, Config config) {
         this.vertx = vertx;
@@ -39,12 +42,30 @@ public class Host {
 
     /** @param withKafka whether to consume the sources' topics, or to take changes over HTTP alone */
     public void start(Project project, DatabaseUrl store, boolean withKafka) {
+        int patience = Watchdog.patience(
+                config.getConfigValue("stichtag.wedged.seconds").getValue());
         Map<String, Object> client = kafkaClient();
         KafkaLog log = withKafka ? own(new KafkaLog(client)) : null;
         Pod started = own(Pod.start(vertx, store, project, log, meters));
-        if (withKafka) {
-            stream.start(project.topicPattern(), client, started.writer(), started.offsets());
+        Chores chores = own(new Chores());
+        Sessions sessions = new Sessions(started.store());
+        Duration silence = KafkaStream.sessionTimeout(client);
+        chores.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
+        if (log != null) {
+            stream.start(
+                    project.topicPattern(),
+                    new KafkaStream.Parts(
+                            client,
+                            log,
+                            started.writer(),
+                            started.offsets(),
+                            started.watermarks().gaps()));
             own(stream::stop);
+            Watchdog watching = new Watchdog(
+                    patience, stream::oldestWork, () -> stream.isInOutage() || sessions.isHoldingUpWriters());
+            watchdog = watching;
+            chores.every("partitions", Duration.ofSeconds(2), stream::patrol);
+            chores.every("liveness", Watchdog.PAUSE, watching::look);
         }
         pod = started;
     }
@@ -90,6 +111,12 @@ public class Host {
     /** Why consumption has stopped for good, or null. */
     public @Nullable Throwable halt() {
         return stream.halt();
+    }
+
+    /** Whether consumption stands still, with no outage to explain it. */
+    public boolean isWedged() {
+        Watchdog current = watchdog;
+        return current != null && current.isWedged();
     }
 
     void onShutdown(@Observes ShutdownEvent event) {

@@ -33,7 +33,8 @@ final class Migrations implements ResourceProvider {
             "V4__reconciliation.sql",
             "V5__search.sql",
             "V6__outbox.sql",
-            "V7__access.sql");
+            "V7__access.sql",
+            "V11__offset_gaps.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

@@ -34,8 +34,10 @@ public final class Store implements Sql, AutoCloseable {
     private final ThreadLocal<Consumer<Batch>> beginnings = new ThreadLocal<>();
 
     private Store(Vertx vertx, DatabaseUrl url) {
-        readers = pool(vertx, options(url).addProperty("statement_timeout", Long.toString(READ_LIMIT.toMillis())));
-        writers = pool(vertx, options(url));
+        String name = Sessions.newName();
+        readers =
+                pool(vertx, options(url, name).addProperty("statement_timeout", Long.toString(READ_LIMIT.toMillis())));
+        writers = pool(vertx, options(url, name));
     }
 
     /** Migrates the store, and connects. Several pods may do so at once. */
@@ -49,7 +51,7 @@ public final class Store implements Sql, AutoCloseable {
         return new Store(vertx, url);
     }
 
-    private static PgConnectOptions options(DatabaseUrl url) {
+    private static PgConnectOptions options(DatabaseUrl url, String name) {
         PgConnectOptions options = new PgConnectOptions()
                 .setHost(url.host())
                 .setPort(url.port())
@@ -58,7 +60,7 @@ public final class Store implements Sql, AutoCloseable {
                 .setPassword(url.password())
                 .setCachePreparedStatements(true)
                 .setPreparedStatementCacheSqlLimit(1 << 20)
-                .addProperty("application_name", "stichtag")
+                .addProperty("application_name", name)
                 .addProperty("search_path", Migrations.SCHEMA)
                 .addProperty("TimeZone", "UTC")
                 .addProperty("intervalStyle", "iso_8601")

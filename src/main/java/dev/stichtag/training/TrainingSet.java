@@ -182,7 +182,8 @@ public final class TrainingSet implements AutoCloseable {
                                     null,
                                     null,
                                     null,
-                                    moment.coverage(table).loss())),
+                                    moment.coverage(table).loss(),
+                                    List.of())),
                     join.features(),
                     question)) {
                 caveats.get(i).add(Words.of(caveat.code()));

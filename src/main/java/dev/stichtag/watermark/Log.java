@@ -7,7 +7,12 @@ import java.util.Map;
 public interface Log {
 
     /** The offsets from {@code first} to just before {@code end} that a partition holds now. */
-    record Range(long first, long end) {}
+    record Range(long first, long end) {
+        /** Whether reading can go on at this offset. */
+        public boolean admits(long next) {
+            return first <= next && next <= end;
+        }
+    }
 
     /** Every partition of the source's topics. */
     Map<Partition, Range> ranges(Source source);

@@ -5,6 +5,7 @@ import dev.stichtag.change.Words;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Quoting;
 import dev.stichtag.store.Sql;
+import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -43,5 +44,21 @@ final class Markers {
                 .map(row -> new Incomplete(row.getString(0), row.getLong(1), row.getBoolean(2)))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** The last instant up to {@code throughMicros} that cuts into no transaction begun after {@code afterMicros}. */
+    static long lastBetweenTransactions(Sql sql, int sourceId, long afterMicros, long throughMicros) {
+        long instant = throughMicros;
+        for (Row span : sql.rows("""
+                SELECT m.commit_us, e.commit_us FROM marker m, LATERAL (
+                    SELECT commit_us FROM marker WHERE source_id = $1 AND commit_us >= m.commit_us AND transaction = m.transaction AND ended
+                    ORDER BY commit_us LIMIT 1) e
+                WHERE m.source_id = $1 AND m.commit_us > $2 AND m.commit_us <= $3 AND NOT m.ended AND e.commit_us > m.commit_us
+                ORDER BY m.commit_us DESC""", sourceId, afterMicros, throughMicros)) {
+            if (span.getLong(0) <= instant && instant < span.getLong(1)) {
+                instant = span.getLong(0) - 1;
+            }
+        }
+        return instant;
     }
 }

@@ -48,22 +48,13 @@ public final class Offsets {
         return fenced;
     }
 
-    /** Records that Kafka no longer has the stored offset, and goes on from another. */
-    public long skipGap(Partition partition, long stored, long resumed) {
-        store.batch(batch -> {
-            batch.rows(
-                    "INSERT INTO kafka_gap VALUES ($1, $2, $3, $4, micros(now()))",
-                    partition.topic(),
-                    partition.number(),
-                    stored,
-                    resumed);
-            return batch.rows(
-                    "UPDATE kafka_offset SET next_offset = $3 WHERE topic = $1 AND partition = $2",
-                    partition.topic(),
-                    partition.number(),
-                    resumed);
-        });
-        return resumed;
+    /** Moves an offset forward, whoever owns it. Every record before it must be stored. */
+    public void raise(Partition partition, long next) {
+        store.rows(
+                "UPDATE kafka_offset SET next_offset = greatest(next_offset, $3) WHERE topic = $1 AND partition = $2",
+                partition.topic(),
+                partition.number(),
+                next);
     }
 
     public List<Fields> gaps() {
@@ -76,7 +67,7 @@ public final class Offsets {
                 .toList();
     }
 
-    Map<Partition, Long> stored() {
+    public Map<Partition, Long> stored() {
         return byPartition(store.rows("SELECT topic, partition, next_offset FROM kafka_offset"));
     }
 

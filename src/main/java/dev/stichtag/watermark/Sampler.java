@@ -41,9 +41,19 @@ final class Sampler {
                     obstacle = "Kafka has no topic of this source";
                     return;
                 }
-                waiting.add(new Sample(newestMicros, ranges));
+                Partition shortened = shortened(ranges);
+                if (shortened == null) {
+                    waiting.add(new Sample(newestMicros, ranges));
+                } else {
+                    obstacle = shortened + " ends before its stored offset";
+                }
             }
             Map<Partition, Long> stored = offsets.stored();
+            if (stored.entrySet().stream()
+                    .anyMatch(each -> each.getValue() < storedBefore.getOrDefault(each.getKey(), 0L))) {
+                // A partition that starts again may never reach the ends that were sampled.
+                waiting.clear();
+            }
             while (!waiting.isEmpty() && isStored(waiting.getFirst(), stored)) {
                 completeMicros = waiting.removeFirst().commitMicros;
             }
@@ -53,6 +63,16 @@ final class Sampler {
         }
     }
 
+    /** A partition that Kafka has made anew. Until its gap is on record, its stored offset proves nothing. */
+    private @Nullable Partition shortened(Map<Partition, Log.Range> ranges) {
+        return ranges.entrySet().stream()
+                .filter(each -> storedBefore.getOrDefault(each.getKey(), 0L)
+                        > each.getValue().end())
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(null);
+    }
+
     private boolean isStored(Sample sample, Map<Partition, Long> stored) {
         for (Map.Entry<Partition, Log.Range> each : sample.ranges.entrySet()) {
             Partition partition = each.getKey();
@@ -60,9 +80,13 @@ final class Sampler {
                     stored.getOrDefault(partition, each.getValue().first()),
                     each.getValue().end());
             boolean stuck = Objects.equals(stored.get(partition), storedBefore.get(partition));
-            if (missing.first() < missing.end() && !(stuck && log.isEmpty(partition, missing))) {
-                obstacle = partition + " is stored up to offset " + missing.first() + " of " + missing.end();
-                return false;
+            if (missing.first() < missing.end()) {
+                if (!stuck || !log.isEmpty(partition, missing)) {
+                    obstacle = partition + " is stored up to offset " + missing.first() + " of " + missing.end();
+                    return false;
+                }
+                // Or Kafka's own markers would look like lost records, once retention has dropped them.
+                offsets.raise(partition, missing.end());
             }
         }
         return true;

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Watermarks {
     private final Store store;
     private final StoredCatalog catalog;
+    private final Gaps gaps;
     private final Map<String, Sampler> samplers = new HashMap<>();
 
     /** @param holding why the watermark is not further, in words */
@@ -48,9 +49,14 @@ public final class Watermarks {
             Store store, StoredCatalog catalog, Collection<Source> sources, @Nullable Log log, Offsets offsets) {
         this.store = store;
         this.catalog = catalog;
+        gaps = new Gaps(store, catalog, sources);
         if (log != null) {
             sources.forEach(source -> samplers.put(source.name(), new Sampler(source, log, offsets)));
         }
+    }
+
+    public Gaps gaps() {
+        return gaps;
     }
 
     /** The SQL for a table's watermark in a row of {@code watermark}. */
@@ -109,7 +115,7 @@ public final class Watermarks {
     /**
      * Takes a sender's word that it has pushed every change up to an instant, or up to the newest commit stored.
      *
-     * @param forced an operator's reason to pass transactions that their markers show to be incomplete
+     * @param forced an operator's reason to pass gaps, and transactions that their markers show to be incomplete
      */
     public State vouch(Source source, @Nullable Long throughMicros, @Nullable String forced) {
         int sourceId = catalog.sourceId(source.name());
@@ -157,7 +163,10 @@ public final class Watermarks {
             Long target = forced == null ? later(offered.micros, row.getLong(2)) : offered.micros;
             Bound bound = new Bound(target == null ? null : Math.min(target, row.getLong(3)), offered.reason);
             Long reached = bound.micros;
-            if (source.awaitMarkers() && forced == null) {
+            String gap = forced == null ? Gaps.holding(batch, sourceId, current) : null;
+            if (gap != null) {
+                bound = new Bound(null, gap);
+            } else if (source.awaitMarkers() && forced == null) {
                 bound = wholeTransactions(batch, source, current, bound);
             }
             // Only now, since writers need this row too, and checking a backlog of markers takes time.
@@ -189,17 +198,22 @@ public final class Watermarks {
 
     /** Stepping back before one transaction can cut into another, where a source dates each statement by itself. */
     private Bound wholeTransactions(Sql sql, Source source, @Nullable Long current, Bound offered) {
-        Bound bound = offered;
         long after = current == null ? 0 : current;
-        while (bound.micros != null && bound.micros > after) {
-            Markers.Incomplete incomplete = Markers.firstIncomplete(
-                    sql, catalog.sourceId(source.name()), catalog.tablesOf(source.name()), after, bound.micros);
-            if (incomplete == null) {
-                break;
-            }
-            bound = new Bound(incomplete.commitMicros() - 1, incomplete.reason());
+        if (offered.micros == null || offered.micros <= after) {
+            return offered;
         }
-        return bound;
+        int sourceId = catalog.sourceId(source.name());
+        Markers.Incomplete incomplete =
+                Markers.firstIncomplete(sql, sourceId, catalog.tablesOf(source.name()), after, offered.micros);
+        if (incomplete == null) {
+            return offered;
+        }
+        long before = incomplete.commitMicros() - 1;
+        long between = Markers.lastBetweenTransactions(sql, sourceId, after, before);
+        return new Bound(
+                between,
+                incomplete.reason()
+                        + (between < before ? ", and the transactions before it overlap each other in time" : ""));
     }
 
     /** A broken table stays just before its first change in the quarantine, or where it was if that is later. */

@@ -1,10 +1,8 @@
 package dev.stichtag.demo;
 
-import static io.restassured.RestAssured.given;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.stichtag.change.Fields;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
@@ -14,20 +12,16 @@ import dev.stichtag.outbox.RoutedEvents;
 import dev.stichtag.store.LocalPostgres;
 import dev.stichtag.store.LoopbackPorts;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -35,7 +29,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The packaged service behind real Debezium and Kafka, under a stream of transfers. */
+/** The packaged service behind real Debezium and Kafka, under a stream of transfers. {@code FaultsIT} disturbs them. */
 class KafkaIT {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
 
@@ -55,9 +49,6 @@ class KafkaIT {
         project = ProjectFolder.bank(folder.resolve("project"))
                 .source("watermark: {settle: 100ms}")
                 .view("ledger", "table: payments\nentity: memo\nfeatures: {total: sum(amount), legs: count(*)}")
-                .view(
-                        "books",
-                        "table: accounts\nentity: currency\nfeatures: {transfers: {value: count(*), where: status = 'transfer'}}")
                 .view("held", "table: payments\nentity: account_id\nevents: true\nfeatures: {total: sum(amount)}")
                 .path();
         try (Bank bank = new Bank(stack.source())) {
@@ -134,77 +125,8 @@ class KafkaIT {
     }
 
     @Test
-    void noReadAtTheWatermarkShowsHalfATransferOnEitherOfTwoPods() throws SQLException {
-        Set<Long> counts = new HashSet<>();
-        AtomicReference<Instant> newest = new AtomicReference<>(Instant.MIN);
-        Fields request = Fields.of("as_of", "watermark")
-                .and(
-                        "requests",
-                        List.of(
-                                Fields.of("view", "ledger").and("entity", "transfer"),
-                                Fields.of("view", "books").and("entity", "XXX")));
-        try (Traffic traffic = new Traffic();
-                LocalService second = launch("two").awaitReady()) {
-            await().atMost(PATIENCE)
-                    .until(() -> !client.get("/v1/features/ledger/transfer")
-                            .get("watermark")
-                            .isNull());
-            List<Client> pods = List.of(client, new Client(second.url()));
-            await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> {
-                Answer answer = pods.get(counts.size() % 2).post("/v1/features", request);
-                Answer ledger = answer.get("results").items().get(0).get("values");
-                assertThat(ledger.get("total").text()).isEqualTo("0.00");
-                assertThat(ledger.get("legs").number())
-                        .isEqualTo(2
-                                * answer.get("results")
-                                        .items()
-                                        .get(1)
-                                        .get("values")
-                                        .get("transfers")
-                                        .number());
-                Instant watermark = Instant.parse(answer.get("watermark").text());
-                assertThat(watermark).isAfterOrEqualTo(newest.getAndSet(watermark));
-                counts.add(ledger.get("legs").number());
-                return counts.size() >= 15
-                        && Stores.query(store.url(), "SELECT DISTINCT owner FROM stichtag.kafka_offset")
-                                        .size()
-                                == 2;
-            });
-        }
-        assertThat(differences()).isEmpty();
-    }
-
-    @Test
-    void afterKill9MidStreamRowsEqualTheSourcesAndEachChangeIsStoredOnce() throws SQLException {
+    void rowsEqualTheSourcesAfterAStreamOfTransfers() throws SQLException {
         try (Traffic traffic = new Traffic()) {
-            awaitMoreLegs();
-            service.restart();
-            awaitMoreLegs();
-        }
-
-        assertThat(differences()).isEmpty();
-        assertThat(
-                        Stores.query(
-                                store.url(),
-                                "SELECT key FROM stichtag.history GROUP BY tableoid, key, position, origin HAVING count(*) > 1"))
-                .isEmpty();
-    }
-
-    @Test
-    void consumptionPausesWhileTheStoreIsDownAndResumesByItself() throws SQLException {
-        try (Traffic traffic = new Traffic()) {
-            awaitMoreLegs();
-            store.stop();
-            try {
-                await().atMost(PATIENCE)
-                        .until(() -> Files.readString(folder.resolve("one.log")).contains("Consumption pauses"));
-                given().get(service.url() + "/q/health/live").then().statusCode(200);
-                given().get(service.url() + "/q/health/ready").then().statusCode(503);
-                given().get(service.url() + "/v1/features/account/1").then().statusCode(503);
-            } finally {
-                store.restart();
-            }
-            await().atMost(PATIENCE).ignoreExceptions().until(() -> legs() > 0);
             awaitMoreLegs();
         }
 

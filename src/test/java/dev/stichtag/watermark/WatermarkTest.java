@@ -36,7 +36,7 @@ class WatermarkTest {
     private final Map<Partition, Log.Range> kafka = new ConcurrentHashMap<>();
     private final Set<Partition> onlyControlRecords = ConcurrentHashMap.newKeySet();
 
-    /** The offsets that a broker would tell. {@code KafkaIT} asks a real one. */
+    /** The offsets that a broker would tell. {@code FaultsIT} asks a real one. */
     private final Log log = new Log() {
         @Override
         public Map<Partition, Range> ranges(Source source) {
@@ -107,6 +107,7 @@ class WatermarkTest {
             consume(pod, audit, 0, Event.of("audit", "c", 50, 1, Map.of("id", 1L)));
 
             awaitWatermark(pod, at(49));
+            assertThat(pod.pod().offsets().stored()).containsEntry(audit, 2L);
         }
     }
 
@@ -153,6 +154,63 @@ class WatermarkTest {
                             .watermarkMicros())
                     .isEqualTo(Micros.of(at(10)));
             assertThat(pod.vouch(at(20)).watermarkMicros()).isEqualTo(Micros.of(at(20)));
+        }
+    }
+
+    @Test
+    void stepsBackThroughOverlappingTransactionsAndNoFurther() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            int[][] spans = {{1, 3}, {5, 8}, {6, 7}, {8, 11}, {10, 14}};
+            for (int[] span : spans) {
+                pod.push(
+                        marker("BEGIN", span[0], at(span[0]), Map.of()), marker("END", span[0], at(span[1]), Map.of()));
+            }
+            pod.push(marker("BEGIN", 13, at(13), Map.of()));
+
+            Watermarks.State state = pod.vouch(at(20));
+            assertThat(state.watermarkMicros()).isEqualTo(Micros.of(at(5)) - 1);
+            assertThat(state.holding()).startsWith("transaction 13 ").endsWith("overlap each other in time");
+
+            pod.push(marker("END", 13, at(15), Map.of()));
+            awaitWatermark(pod, at(20));
+        }
+    }
+
+    @Test
+    void gapHoldsItAndMarksTheAnswersThatItMayConcernButNoEarlierReceipt() {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            consume(pod, BUSY, 0, payment("c", 5, 1, 1, "1.00", "settled"));
+            pod.vouch(at(10));
+            String receipt = pod.features("account", 1, null).get("receipt").text();
+            Gaps gaps = pod.pod().watermarks().gaps();
+
+            assertThat(gaps.skip(BUSY, 1, 40)).isTrue();
+            assertThat(gaps.skip(BUSY, 1, 40)).isFalse();
+
+            assertThat(pod.vouch(at(20)).watermarkMicros()).isEqualTo(Micros.of(at(10)));
+            assertThat(TestPod.caveats(pod.features("account", 1, null))).contains("lossy_source");
+            assertThat(TestPod.caveats(pod.features("account", 1, at(10)))).isEmpty();
+            assertThat(TestPod.caveats(pod.features("account", 1, receipt))).isEmpty();
+
+            pod.pod().watermarks().vouch(pod.pod().project().source("bank"), Micros.of(Instant.now()), "new snapshot");
+            assertThat(TestPod.caveats(pod.features("account", 1, null))).isEmpty();
+            assertThat(TestPod.caveats(pod.features("account", 1, at(11)))).containsExactly("lossy_source");
+        }
+    }
+
+    @Test
+    void partitionThatKafkaMadeAnewHoldsIt() {
+        kafka.put(BUSY, new Log.Range(0, 8));
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.create(), log)) {
+            consume(pod, BUSY, 7, payment("c", 10, 1, 1, "1.00", "settled"));
+            awaitWatermark(pod, at(9));
+
+            kafka.putAll(Map.of(BUSY, new Log.Range(0, 2), OTHER, new Log.Range(0, 1)));
+            consume(pod, OTHER, 0, payment("c", 30, 2, 1, "1.00", "settled"));
+
+            await().untilAsserted(() -> assertThat(source(pod).get("holding").text())
+                    .isEqualTo("bank.public.payments partition 0 ends before its stored offset"));
+            assertThat(source(pod).get("watermark").text()).isEqualTo(at(9).toString());
         }
     }
 

@@ -1,0 +1,182 @@
+package dev.stichtag.ingest;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.store.Failures;
+import dev.stichtag.watermark.Gaps;
+import dev.stichtag.watermark.Log;
+import dev.stichtag.watermark.Offsets;
+import dev.stichtag.watermark.Partition;
+import io.micrometer.core.instrument.Counter;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jboss.logging.Logger;
+
+/**
+ * This pod's partitions, and where it reads them. The consumer never moves by itself: where Kafka no longer has the
+ * next offset, it stops until the gap is on record. Methods that take the consumer are for its thread.
+ */
+final class Assignment {
+    private static final Logger LOG = Logger.getLogger(Assignment.class);
+    private static final Duration BROKER_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration POSITION_PATIENCE = Duration.ofMillis(50);
+
+    private final Offsets offsets;
+    private final Gaps gaps;
+    private final InFlight inFlight;
+    private final Counter lost;
+    private final Set<Partition> assigned = ConcurrentHashMap.newKeySet();
+
+    /** @param rewritten those whose log Kafka has cut back and written anew, as after an unclean election */
+    record Positions(Map<Partition, Long> next, Set<Partition> rewritten) {
+        boolean isLost(Partition partition, Log.Range range) {
+            return rewritten.contains(partition) || !range.admits(requireNonNull(next.get(partition)));
+        }
+    }
+
+    Assignment(Offsets offsets, Gaps gaps, InFlight inFlight, Counter lost) {
+        this.offsets = offsets;
+        this.gaps = gaps;
+        this.inFlight = inFlight;
+        this.lost = lost;
+    }
+
+    /** Takes the partitions over in the store, and goes to their offsets there. May be run again after an outage. */
+    Map<Partition, Long> take(Consumer<?, ?> consumer, Collection<TopicPartition> partitions) {
+        List<Partition> claimed = partitions.stream().map(Assignment::partition).toList();
+        Map<Partition, Long> stored = claim(claimed);
+        assigned.addAll(claimed);
+        // First, since a question to the broker can fail, and the group's own offset must never be used.
+        for (TopicPartition partition : partitions) {
+            inFlight.forget(partition(partition));
+            Long offset = stored.get(partition(partition));
+            if (offset == null) {
+                consumer.seekToBeginning(List.of(partition));
+            } else {
+                consumer.seek(partition, offset);
+            }
+        }
+        try {
+            checkRanges(consumer, partitions, stored);
+        } catch (TimeoutException e) {
+            LOG.debug("Kafka does not tell its offsets. The next patrol asks again", e);
+        }
+        return stored;
+    }
+
+    /** A claim locks rows of all lanes at once, so PostgreSQL may pick it to end a deadlock. */
+    private Map<Partition, Long> claim(List<Partition> partitions) {
+        while (true) {
+            try {
+                return offsets.claim(partitions);
+            } catch (Failures.Rejected e) {
+                if (!e.isContention()) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private void checkRanges(
+            Consumer<?, ?> consumer, Collection<TopicPartition> partitions, Map<Partition, Long> stored) {
+        Map<TopicPartition, Long> firsts = consumer.beginningOffsets(partitions, BROKER_PATIENCE);
+        Map<TopicPartition, OffsetAndMetadata> resumed = new HashMap<>();
+        consumer.endOffsets(partitions, BROKER_PATIENCE).forEach((partition, end) -> {
+            Log.Range range = new Log.Range(requireNonNull(firsts.get(partition)), end);
+            Long next = stored.get(partition(partition));
+            if (next == null) {
+                // So that a later owner notices if these records go before any of them is stored.
+                offsets.raise(partition(partition), range.first());
+                consumer.seek(partition, range.first());
+            } else if (!range.admits(next)) {
+                skip(consumer, partition(partition), next, range);
+            }
+            resumed.put(partition, new OffsetAndMetadata(next != null && range.admits(next) ? next : range.first()));
+        });
+        consumer.commitAsync(resumed, (committed, failure) -> {});
+    }
+
+    void give(Collection<TopicPartition> partitions) {
+        partitions.forEach(partition -> assigned.remove(partition(partition)));
+    }
+
+    /** A pod that woke from a long pause may have claimed what Kafka has since given to us. */
+    Map<Partition, Long> reclaim(Set<Partition> fenced) {
+        List<Partition> ours = fenced.stream().filter(assigned::contains).toList();
+        return ours.isEmpty() ? Map.of() : claim(ours);
+    }
+
+    /** A batch that was fenced is stored without its offsets. On a partition that then stays idle, no other moves them. */
+    void catchUpOffsets() {
+        Map<Partition, Long> written = inFlight.written();
+        offsets.stored().forEach((partition, stored) -> {
+            Long next = written.get(partition);
+            if (next != null && next > stored && assigned.contains(partition)) {
+                offsets.raise(partition, next);
+            }
+        });
+    }
+
+    Positions positions(Consumer<?, ?> consumer) {
+        Positions positions = new Positions(new HashMap<>(), new HashSet<>());
+        try {
+            for (TopicPartition partition : consumer.assignment()) {
+                positions.next.put(partition(partition), consumer.position(partition, POSITION_PATIENCE));
+            }
+        } catch (OffsetOutOfRangeException e) {
+            e.offsetOutOfRangePartitions().forEach((partition, next) -> {
+                positions.next.put(partition(partition), next);
+                positions.rewritten.add(partition(partition));
+            });
+        } catch (TimeoutException e) {
+            LOG.debug("A partition waits for its leader", e);
+        }
+        return positions;
+    }
+
+    /**
+     * Goes on beyond a gap, once all that was read before it is stored.
+     *
+     * @param range taken after the positions
+     */
+    boolean skipIfStuck(Consumer<?, ?> consumer, Positions before, Partition partition, Log.Range range) {
+        TopicPartition kafkaPartition = new TopicPartition(partition.topic(), partition.number());
+        long next = requireNonNull(before.next.get(partition));
+        // A consumer that is paused or still moving may hold records that the broker no longer has.
+        boolean stuck = assigned.contains(partition)
+                && !consumer.paused().contains(kafkaPartition)
+                && !inFlight.mayHold(partition)
+                && (before.rewritten.contains(partition)
+                        || consumer.position(kafkaPartition, POSITION_PATIENCE) == next);
+        if (stuck) {
+            skip(consumer, partition, next, range);
+        }
+        return stuck;
+    }
+
+    private void skip(Consumer<?, ?> consumer, Partition partition, long next, Log.Range range) {
+        LOG.errorf(
+                "Kafka no longer has offset %d of %s, only %d to %d. Changes may be lost: reconcile, or take a new snapshot.",
+                next, partition, range.first(), range.end());
+        inFlight.forget(partition);
+        if (gaps.skip(partition, next, range.first())) {
+            lost.increment((double) Math.max(1, Math.max(range.first() - next, next - range.end())));
+        }
+        consumer.seek(new TopicPartition(partition.topic(), partition.number()), range.first());
+    }
+
+    static Partition partition(TopicPartition partition) {
+        return new Partition(partition.topic(), partition.partition());
+    }
+}

@@ -1,0 +1,257 @@
+package dev.stichtag.faults;
+
+import static dev.stichtag.faults.Cluster.GROUP;
+import static dev.stichtag.faults.Cluster.PAYMENTS;
+import static dev.stichtag.faults.Cluster.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.faults.StoreProxy.Commit;
+import dev.stichtag.faults.StoreProxy.Fate;
+import dev.stichtag.harness.Stores;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.ToDoubleFunction;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** What can be done to a cluster. Each fault proves that it has struck, and returns once its cause is gone. */
+final class Faults {
+    private static final String LIVE = "/q/health/live";
+    private static final String READY = "/q/health/ready";
+    private static final String READ = "/v1/features/account/11";
+
+    private final Cluster cluster;
+    private final Transfers transfers;
+    private final Random random;
+
+    enum Kind {
+        COMMIT_CUT_AND_APPLIED,
+        COMMIT_CUT_AND_NOT_APPLIED,
+        RECORDS_SENT_AGAIN,
+        PARTITION_ADDED,
+        POD_FROZEN,
+        POD_KILLED,
+        POD_WEDGED,
+        STORE_RESTARTED,
+        CONNECTOR_KILLED,
+        BROKER_KILLED,
+        OFFSETS_RESET,
+        SCALED
+    }
+
+    Faults(Cluster cluster, Transfers transfers, Random random) {
+        this.cluster = cluster;
+        this.transfers = transfers;
+        this.random = random;
+    }
+
+    void apply(Kind kind) throws Exception {
+        cluster.scaleTo(kind == Kind.SCALED ? 1 : 3);
+        Member victim = anyPod();
+        switch (kind) {
+            case COMMIT_CUT_AND_APPLIED -> cutCommit(victim, Fate.CUT_BEFORE_THE_POD_HEARS);
+            case COMMIT_CUT_AND_NOT_APPLIED -> cutCommit(victim, Fate.CUT_BEFORE_THE_STORE_HEARS);
+            case RECORDS_SENT_AGAIN -> awaitDuplicates(sum(Member::duplicates) + sendAgain());
+            case PARTITION_ADDED -> addPartition();
+            case POD_FROZEN -> freeze(victim);
+            case POD_KILLED -> kill(victim);
+            case POD_WEDGED -> wedge(victim);
+            case STORE_RESTARTED -> restartStore(victim);
+            case CONNECTOR_KILLED -> cluster.connector.restart();
+            case BROKER_KILLED -> restartBroker(victim);
+            case OFFSETS_RESET -> resetOffsets();
+            case SCALED -> scale();
+        }
+    }
+
+    Member anyPod() {
+        List<Member> running = cluster.running();
+        return running.get(random.nextInt(running.size()));
+    }
+
+    private double sum(ToDoubleFunction<Member> measure) {
+        return cluster.running().stream().mapToDouble(measure).sum();
+    }
+
+    private void awaitDuplicates(double count) {
+        patiently("duplicates are recognised").until(() -> sum(Member::duplicates) >= count);
+    }
+
+    private void cutCommit(Member victim, Fate fate) {
+        long pauses = victim.logged("Consumption pauses");
+        double duplicates = sum(Member::duplicates);
+        Commit commit = victim.proxy.holdCommit();
+        commit.meet(fate);
+        assertThat(commit.wasApplied()).isEqualTo(fate == Fate.CUT_BEFORE_THE_POD_HEARS);
+        patiently("the pod notices").until(() -> victim.logged("Consumption pauses") > pauses);
+        if (commit.wasApplied()) {
+            awaitDuplicates(duplicates + 1);
+        }
+    }
+
+    /** Sends stored payments to Kafka again, as a connector does that has lost its offsets. Returns how many. */
+    int sendAgain() {
+        Map<String, Object> kafka = Map.of("bootstrap.servers", cluster.stack.bootstrapServers());
+        TopicPartition partition = new TopicPartition(PAYMENTS, random.nextInt(3));
+        long end = cluster.storedOffsets(PAYMENTS).get(partition.partition());
+        int sent = 0;
+        try (var consumer = new KafkaConsumer<>(kafka, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+                var producer = new KafkaProducer<>(kafka, new ByteArraySerializer(), new ByteArraySerializer())) {
+            consumer.assign(List.of(partition));
+            consumer.seek(partition, Math.max(0, end - 200));
+            while (consumer.position(partition) < end) {
+                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
+                    if (record.offset() < end && record.value() != null) {
+                        producer.send(new ProducerRecord<>(PAYMENTS, record.key(), record.value()));
+                        sent++;
+                    }
+                }
+            }
+        }
+        assertThat(sent).isPositive();
+        return sent;
+    }
+
+    private void addPartition() throws Exception {
+        int count = cluster.storedOffsets(PAYMENTS).size();
+        cluster.admin
+                .createPartitions(Map.of(PAYMENTS, NewPartitions.increaseTo(count + 1)))
+                .all()
+                .get();
+        patiently("the new partition is read")
+                .until(() -> cluster.storedOffsets(PAYMENTS).getOrDefault(count, 0L) > 0);
+    }
+
+    /** It freezes with the lock that every batch needs. */
+    private void freeze(Member victim) {
+        List<Member> others =
+                cluster.running().stream().filter(pod -> pod != victim).toList();
+        Commit commit = victim.proxy.holdCommit();
+        victim.service().signal("STOP");
+        try {
+            cluster.awaitGroup(others);
+            Cluster.awaitWatermark(others.get(0), Instant.now());
+            assertThat(commit.wasApplied()).isFalse();
+        } finally {
+            victim.service().signal("CONT");
+            commit.meet(Fate.PASS);
+        }
+        cluster.awaitGroup(cluster.running());
+    }
+
+    private void kill(Member victim) {
+        Commit commit = victim.proxy.holdCommit();
+        victim.service().close();
+        commit.meet(random.nextBoolean() ? Fate.PASS : Fate.CUT_BEFORE_THE_STORE_HEARS);
+        cluster.scaleTo(3);
+    }
+
+    /** A connection that stays open and silent. The pod is then restarted, as Kubernetes would do. */
+    private void wedge(Member victim) {
+        victim.proxy.holdCommit().meet(Fate.NEVER_ANSWERED);
+        patiently("liveness fails").until(() -> victim.status(LIVE) == 503);
+        assertThat(victim.logged("Liveness fails")).isPositive();
+        victim.service().close();
+        cluster.scaleTo(3);
+    }
+
+    private void restartStore(Member victim) {
+        long pauses = victim.logged("Consumption pauses");
+        cluster.store.stop();
+        try {
+            patiently("consumption pauses").until(() -> victim.logged("Consumption pauses") > pauses);
+            assertThat(victim.status(READY)).isEqualTo(503);
+            assertThat(victim.status(READ)).isEqualTo(503);
+            staysUp(victim, LIVE);
+        } finally {
+            cluster.store.restart();
+        }
+    }
+
+    /** Meanwhile a pod starts, and cannot even resolve the broker's name. */
+    private void restartBroker(Member victim) throws Exception {
+        cluster.stack.kafka().kill();
+        cluster.letBrokerResolve(false);
+        long warnings = victim.logged("No name in KAFKA_BOOTSTRAP_SERVERS resolves");
+        victim.service().close();
+        victim.launch();
+        staysUp(
+                cluster.running().stream()
+                        .filter(pod -> pod != victim)
+                        .findFirst()
+                        .orElseThrow(),
+                LIVE,
+                READY,
+                READ);
+        victim.service().awaitReady();
+        patiently("the pod warns").until(() -> victim.logged("No name in KAFKA_BOOTSTRAP_SERVERS resolves") > warnings);
+        assertThat(List.of(victim.status(LIVE), victim.status(READ))).containsOnly(200);
+        cluster.letBrokerResolve(true);
+        cluster.stack.kafka().restart();
+        cluster.awaitGroup(cluster.running());
+    }
+
+    /** For longer than a wedged pipeline would. */
+    private static void staysUp(Member pod, String... paths) {
+        patiently(pod.name + " stays up")
+                .during(Cluster.WEDGED.plusMillis(1500))
+                .untilAsserted(() -> {
+                    for (String path : paths) {
+                        assertThat(pod.status(path)).as(path).isEqualTo(200);
+                    }
+                });
+    }
+
+    /** Those of the group, and those in the store, which alone have an effect. */
+    private void resetOffsets() throws Exception {
+        cluster.scaleTo(0);
+        long payments = Long.parseLong(
+                cluster.query("SELECT count(*) FROM stichtag.history WHERE kafka_topic = '" + PAYMENTS + "'")
+                        .get(0));
+        Map<TopicPartition, OffsetAndMetadata> zero = new HashMap<>(cluster.admin
+                .listConsumerGroupOffsets(GROUP)
+                .partitionsToOffsetAndMetadata()
+                .get());
+        zero.replaceAll((partition, offset) -> new OffsetAndMetadata(0));
+        cluster.admin.alterConsumerGroupOffsets(GROUP, zero).all().get();
+        Stores.execute(cluster.store.url(), "UPDATE stichtag.kafka_offset SET next_offset = 0");
+        cluster.scaleTo(1);
+        awaitDuplicates(payments);
+    }
+
+    /** From one pod to three and back. One gets its SIGTERM in the middle of a batch. */
+    private void scale() throws Exception {
+        cluster.scaleTo(3);
+        transfers.awaitMore(5);
+        Member leaving = anyPod();
+        Commit commit = leaving.proxy.holdCommit();
+        leaving.service().signal("TERM");
+        patiently("it stops answering").until(() -> !isReady(leaving));
+        assertThat(leaving.isRunning()).as("it waits for its batch").isTrue();
+        commit.meet(Fate.PASS);
+        assertThat(commit.wasApplied()).isTrue();
+        patiently("it ends").until(() -> !leaving.isRunning());
+        assertThat(cluster.group()).extracting(MemberDescription::clientId).doesNotContain(leaving.name);
+        cluster.scaleTo(1);
+    }
+
+    private static boolean isReady(Member pod) {
+        try {
+            return pod.status(READY) == 200;
+        } catch (java.io.UncheckedIOException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package dev.stichtag.faults;
+
+import static dev.stichtag.faults.Cluster.PAYMENTS;
+import static dev.stichtag.faults.Cluster.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.client.Answer;
+import dev.stichtag.faults.Audit.Check;
+import dev.stichtag.faults.Faults.Kind;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Every kind of fault once, under transfers, with an audit after each. {@code -Dstichtag.faults=120} goes on in a random
+ * order up to that number, and {@code -Dstichtag.seed} picks another order, other victims and other transfers.
+ *
+ * <p>The tests share one cluster, and the last two damage its store.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class FaultsIT {
+    private static final long SEED = Long.getLong("stichtag.seed", 1);
+    private static final int FAULTS = Integer.getInteger("stichtag.faults", Kind.values().length);
+
+    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+    static Path folder;
+
+    private static Cluster cluster;
+    private static Transfers transfers;
+    private static Reader reader;
+    private static Audit audit;
+    private static Faults faults;
+
+    @BeforeAll
+    static void start() throws Exception {
+        System.out.println("Faults with the seed " + SEED + ". The logs are in " + folder);
+        cluster = new Cluster(folder);
+        transfers = new Transfers(cluster.stack, SEED);
+        reader = new Reader(cluster.pods);
+        audit = new Audit(cluster, transfers, reader);
+        faults = new Faults(cluster, transfers, new Random(SEED));
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        try (Cluster servers = cluster;
+                Transfers sessions = transfers;
+                Reader reads = reader) {
+            System.out.printf("%d transfers, %d reads at the watermark%n", sessions.count(), reads.answers.get());
+        }
+    }
+
+    @Test
+    @Order(1)
+    void podsThatStartTogetherMigrateOnce() {
+        assertThat(cluster.query(
+                        "SELECT version FROM stichtag.flyway_schema_history WHERE success AND version IS NOT NULL"))
+                .contains("1")
+                .doesNotHaveDuplicates();
+        assertThat(cluster.query("SELECT count(*) FROM stichtag.definition")).containsExactly("1");
+        assertThat(audit.findings(faults.anyPod())).isEmpty();
+    }
+
+    @Test
+    @Order(2)
+    void noFaultLosesOrDoublesAnything() throws Exception {
+        List<Kind> plan = new ArrayList<>(List.of(Kind.values()));
+        for (Random random = new Random(SEED); plan.size() < FAULTS; ) {
+            List<Kind> round = new ArrayList<>(List.of(Kind.values()));
+            Collections.shuffle(round, random);
+            plan.addAll(round);
+        }
+        Map<Kind, List<Duration>> catchUps = new EnumMap<>(Kind.class);
+        for (int i = 0; i < FAULTS; i++) {
+            Kind kind = plan.get(i);
+            System.out.printf("%tT fault %d: %s%n", System.currentTimeMillis(), i + 1, kind);
+            faults.apply(kind);
+            assertThat(audit.findings(faults.anyPod()))
+                    .as("after fault %d, %s, with the seed %d", i + 1, kind, SEED)
+                    .isEmpty();
+            catchUps.computeIfAbsent(kind, none -> new ArrayList<>()).add(audit.catchUp());
+        }
+        assertThat(reader.answers.get()).isPositive();
+        assertThat(audit.closedWindows()).isPositive();
+        catchUps.forEach((kind, times) -> {
+            Collections.sort(times);
+            System.out.printf(
+                    "%-28s %3d times, caught up in %.1f s (median), %.1f s (longest)%n",
+                    kind,
+                    times.size(),
+                    times.get(times.size() / 2).toMillis() / 1e3,
+                    times.get(times.size() - 1).toMillis() / 1e3);
+        });
+        System.out.printf(
+                "%s changes, %d closed windows%n",
+                cluster.query("SELECT count(*) FROM stichtag.history").get(0), audit.closedWindows());
+    }
+
+    /** The control. With every stored position off by one, the service cannot tell that it has seen a change before. */
+    @Test
+    @Order(3)
+    void withoutIdempotenceTheSameChecksFail() {
+        Member pod = faults.anyPod();
+        assertThat(audit.findings(pod)).isEmpty();
+        Stores.execute(
+                cluster.store.url(),
+                "UPDATE stichtag.history SET position = set_byte(position, 7, get_byte(position, 7) | 1) WHERE origin = 'l'");
+        faults.sendAgain();
+
+        assertThat(audit.findings(pod))
+                .containsKeys(Check.EACH_CHANGE_ONCE, Check.FEATURES_OVER_CHANGES, Check.EACH_WINDOW_ONCE);
+    }
+
+    /** The other checks have no duplicate to notice. */
+    @Test
+    @Order(4)
+    void plantedLegAndPlantedStepBackAreNoticed() {
+        Member pod = faults.anyPod();
+        pod.client.push(Event.payment("c", 0, -1, 11, "1.00", "settled")
+                .with("memo", "transfer")
+                .committed(Instant.now().minusSeconds(5))
+                .toString()
+                .getBytes(StandardCharsets.UTF_8));
+        Stores.execute(
+                cluster.store.url(),
+                "UPDATE stichtag.watermark SET watermark_us = 1 WHERE number = (SELECT number FROM stichtag.watermark ORDER BY 1 OFFSET 1 LIMIT 1)");
+        patiently("the reader notices").until(() -> !reader.halfTransfers.isEmpty());
+
+        assertThat(audit.findings(pod))
+                .containsKeys(Check.ROWS, Check.FEATURES, Check.WATERMARK_NEVER_BACK, Check.WHOLE_TRANSFERS);
+    }
+
+    @Test
+    @Order(5)
+    void offsetsLostToRetentionWhileRunningAreLoudUntilReconciled() throws Exception {
+        cluster.scaleTo(1);
+        Member pod = faults.anyPod();
+        // While the store is locked, the pod stops reading. It keeps its partitions, and stays alive.
+        try (Connection connection = Stores.connect(cluster.store.url());
+                Statement lock = connection.createStatement()) {
+            lock.execute("BEGIN; SELECT FROM stichtag.head FOR UPDATE");
+            transfers.awaitMore(50);
+            cluster.admin
+                    .deleteRecords(Map.of(new TopicPartition(PAYMENTS, 0), RecordsToDelete.beforeOffset(-1)))
+                    .all()
+                    .get();
+            assertThat(pod.status("/q/health/live")).isEqualTo(200);
+        }
+
+        patiently("the loss is counted").until(() -> pod.metric("stichtag_offsets_lost_total") > 0);
+        patiently("the watermark holds")
+                .untilAsserted(() -> assertThat(pod.client
+                                .get("/v1/status")
+                                .get("sources")
+                                .items()
+                                .get(0)
+                                .get("holding")
+                                .text())
+                        .startsWith("Kafka lost offset"));
+        Answer gap = pod.client.get("/v1/status").get("kafka_gaps").items().get(0);
+        assertThat(pod.metric("stichtag_offsets_lost_total"))
+                .isEqualTo(gap.get("resumed_from").number()
+                        - gap.get("stored_offset").number());
+        assertThat(pod.logged("Kafka no longer has offset " + gap.get("stored_offset")))
+                .isPositive();
+        assertThat(TestPod.caveats(pod.client.get("/v1/features/account/11"))).contains("lossy_source");
+
+        transfers.awaitMore(2);
+        Answer run = pod.client.reconcile(Fields.of("force", true), progress -> {});
+        assertThat(run.get("state").text()).as(run.text()).isEqualTo("succeeded");
+        assertThat(audit.findings(pod)).doesNotContainKeys(Check.ROWS, Check.FEATURES);
+        assertThat(TestPod.caveats(pod.client.get("/v1/features/account/11"))).doesNotContain("lossy_source");
+    }
+}

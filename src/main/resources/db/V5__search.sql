@@ -29,7 +29,7 @@ CREATE TABLE vector_space (
     name       text    NOT NULL,
     model      text    NOT NULL,
     characters integer NOT NULL, -- how much of a text is embedded
-    probe      real[]  NOT NULL  -- the vector of a fixed sentence, which tells the model from another of its name
+    probe      text    NOT NULL  -- the vector of a fixed sentence, which tells the model from another of its name
 );
 
 -- The space that answers to a name from a batch on.

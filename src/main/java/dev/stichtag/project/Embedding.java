@@ -38,7 +38,7 @@ public record Embedding(
             modelNode.reject("The model's name is empty, or too long", "Give it as the endpoint knows it.");
         }
         String apiKey = apiKey(node.get("api_key"), expand);
-        int batchSize = number(node.get("batch_size"), 32, 1, 1000);
+        int batchSize = number(node.get("batch_size"), 32, 2, 1000);
         int characters = number(node.get("max_characters"), 8000, 100, 100_000);
         boolean approximate = node.get("approximate").flag(false);
         return url == null || model == null

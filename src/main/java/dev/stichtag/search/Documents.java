@@ -63,8 +63,8 @@ final class Documents {
                  AND (d.until_us <= %1$s AND d.until_number <= %2$s) IS NOT TRUE)""".formatted(micros, number);
     }
 
-    /** @param inOrder whether no later call brings a span of an earlier batch */
-    static void write(Batch batch, StoredIndex index, List<Span> spans, boolean inOrder) {
+    /** @param passFrom the first batch of a pass over all keys, whose pages each have spans of any of its batches */
+    static void write(Batch batch, StoredIndex index, List<Span> spans, @Nullable Long passFrom) {
         List<Document> begun = new ArrayList<>();
         List<Document> ended = new ArrayList<>();
         for (Span span : spans) {
@@ -86,7 +86,7 @@ final class Documents {
                                       AND from_us = r.from_us AND end_number IS NULL OFFSET 0) old
                 WHERE d.ctid = old.place""".formatted(index.documents()));
         begun.sort(Comparator.comparingLong(document -> requireNonNull(document.span.firstNumber())));
-        insertTexts(batch, index, begun, inOrder);
+        insertTexts(batch, index, begun, passFrom);
         insert(batch, index, begun);
     }
 
@@ -129,7 +129,7 @@ final class Documents {
                 : canonical;
     }
 
-    private static void insertTexts(Batch batch, StoredIndex index, List<Document> documents, boolean inOrder) {
+    private static void insertTexts(Batch batch, StoredIndex index, List<Document> documents, @Nullable Long passFrom) {
         Set<String> seen = new HashSet<>();
         List<Document> some = new ArrayList<>();
         int characters = 0;
@@ -139,18 +139,19 @@ final class Documents {
                 characters += document.text.length();
             }
             if (characters >= CHARACTERS_AT_ONCE) {
-                insertDistinct(batch, index, some, inOrder);
+                insertDistinct(batch, index, some, passFrom);
                 some = new ArrayList<>();
                 characters = 0;
             }
         }
-        insertDistinct(batch, index, some, inOrder);
+        insertDistinct(batch, index, some, passFrom);
     }
 
     /** A text's {@code first_number} is at most that of any later text, so the first without a vector speaks for all. */
-    private static void insertDistinct(Batch batch, StoredIndex index, List<Document> documents, boolean inOrder) {
+    private static void insertDistinct(
+            Batch batch, StoredIndex index, List<Document> documents, @Nullable Long passFrom) {
         new Bulk<>(documents)
-                .bigint("first_number", document -> inOrder ? document.span.firstNumber() : Long.valueOf(0))
+                .bigint("first_number", document -> passFrom == null ? document.span.firstNumber() : passFrom)
                 .text("digest", Document::digest)
                 .text("text", Document::text)
                 .text("folded", document -> Texts.fold(document.text))

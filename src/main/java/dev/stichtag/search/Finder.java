@@ -34,6 +34,14 @@ final class Finder {
                         .isEmpty();
     }
 
+    StoredIndex index() {
+        return index;
+    }
+
+    Moment moment() {
+        return moment;
+    }
+
     boolean hasFewCandidates() {
         return filtersFirst;
     }

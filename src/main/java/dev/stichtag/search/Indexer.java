@@ -1,5 +1,6 @@
 package dev.stichtag.search;
 
+import dev.stichtag.change.Micros;
 import dev.stichtag.history.Spans;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Batch;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * tries, and the one that locks an index's row does the step.
  */
 final class Indexer {
+    static final Duration CLOSE = Duration.ofSeconds(2);
+
     private static final Duration PAUSE = Duration.ofMillis(200);
     private static final int BATCHES_AT_ONCE = 1024;
     private static final int RECORDS_AT_ONCE = 20_000;
@@ -54,7 +57,12 @@ final class Indexer {
     record Progress(
             long through,
             @Nullable Long storedMicros,
-            @Nullable Long lagMicros) {}
+            @Nullable Long lagMicros) {
+        /** Whether a search would wait for it. */
+        boolean isClose() {
+            return lagMicros == null || lagMicros < Micros.of(CLOSE);
+        }
+    }
 
     /** @param own this pod's indexes by name, each of which is put in force once it is built */
     Indexer(Store store, StoredIndexes indexes, Map<String, StoredIndex> own) {
@@ -92,7 +100,7 @@ final class Indexer {
         }
         for (StoredIndex index : building) {
             Progress progress = progress(index, Long.MAX_VALUE);
-            if (progress.storedMicros != null && (!more || progress.lagMicros == null || isFirst(index))) {
+            if (progress.storedMicros != null && (progress.isClose() || isFirst(index))) {
                 indexes.putInForce(index);
                 building.remove(index);
             }
@@ -180,7 +188,7 @@ final class Indexer {
             return true;
         }
         Set<String> keys = records.stream().map(row -> row.getString(0)).collect(Collectors.toSet());
-        Documents.write(batch, index, spans.of(keys), true);
+        Documents.write(batch, index, spans.of(keys), null);
         advance(batch, index, target, null, null);
         unsummarised.merge(index.table().id(), records.size(), Integer::sum);
         return target < head;
@@ -198,7 +206,7 @@ final class Indexer {
     /** One page of a pass over all keys. No read sees what it writes before its end, since all of it has later numbers. */
     private static void pass(Batch batch, StoredIndex index, long through, long target, @Nullable String afterKey) {
         Spans.Page page = spans(batch, index, through, target).page(afterKey);
-        Documents.write(batch, index, page.spans(), false);
+        Documents.write(batch, index, page.spans(), through + 1);
         if (page.lastKey() == null) {
             advance(batch, index, target, null, null);
         } else {

@@ -29,11 +29,13 @@ public final class Search implements AutoCloseable {
     private final Project project;
     private final MeterRegistry meters;
     private final Map<String, StoredIndex> own = new TreeMap<>();
+    private final Map<String, Semantics> semantics = new TreeMap<>();
     private final StoredIndexes indexes;
     private final Indexer indexer;
     private final Searcher searcher;
     private final List<Meter> gauges = new ArrayList<>();
     private final Map<String, State> gauged = new ConcurrentHashMap<>();
+    private final Map<String, Semantics.Lag> vectorLags = new ConcurrentHashMap<>();
 
     /**
      * Work for a thread of its own.
@@ -64,15 +66,21 @@ public final class Search implements AutoCloseable {
         project.indexes().forEach((name, index) -> own.put(name, indexes.provide(catalog, index)));
         indexer = new Indexer(store, indexes, own);
         searcher = new Searcher(store, project, catalog, new Standpoints(moments, indexes, indexer));
-        for (String name : own.keySet()) {
-            gauge("stichtag.index.building", name, state -> state.building ? 1 : 0);
-            gauge("stichtag.index.lag.seconds", name, State::lagSeconds);
-        }
+        project.indexes().forEach((name, index) -> {
+            gauge("stichtag.index.building", name, gauged, state -> state.building ? 1 : 0);
+            gauge("stichtag.index.lag.seconds", name, gauged, State::lagSeconds);
+            if (index.embedding() != null) {
+                semantics.put(name, new Semantics(store, requireNonNull(own.get(name)), index.embedding()));
+                gauge("stichtag.vectors.waiting", name, vectorLags, Semantics.Lag::waiting);
+                gauge("stichtag.vectors.lag.seconds", name, vectorLags, Semantics.Lag::seconds);
+                gauge("stichtag.vectors.failing", name, vectorLags, lag -> lag.problem() == null ? 0 : 1);
+            }
+        });
     }
 
-    private void gauge(String metric, String index, ToDoubleFunction<State> value) {
+    private <T> void gauge(String metric, String index, Map<String, T> states, ToDoubleFunction<T> value) {
         gauges.add(Gauge.builder(metric, () -> {
-                    State state = gauged.get(index);
+                    T state = states.get(index);
                     return state == null ? Double.NaN : value.applyAsDouble(state);
                 })
                 .tag("index", index)
@@ -90,8 +98,11 @@ public final class Search implements AutoCloseable {
         }));
         chores.add(new Chore("index gauges", Duration.ofSeconds(2), () -> {
             own.keySet().forEach(name -> gauged.put(name, state(name)));
+            semantics.forEach((name, each) -> vectorLags.put(name, each.lag()));
             return false;
         }));
+        semantics.forEach((name, each) ->
+                chores.add(new Chore("vectors " + name, Duration.ofMillis(200), each.embedder()::work)));
         return chores;
     }
 
@@ -106,7 +117,7 @@ public final class Search implements AutoCloseable {
                     Refusal.quote(index),
                     Spelling.suggest(index, own.keySet()));
         }
-        return searcher.answer(declared, question);
+        return searcher.answer(declared, semantics.get(declared.name()), question);
     }
 
     /** The state of each index. Not for the event loop. */
@@ -114,6 +125,7 @@ public final class Search implements AutoCloseable {
         List<Fields> all = new ArrayList<>();
         project.indexes().forEach((name, index) -> {
             State state = state(name);
+            Semantics vectors = semantics.get(name);
             boolean built = state.progress.storedMicros() != null;
             all.add(Fields.of("index", name)
                     .and("table", index.table())
@@ -121,7 +133,8 @@ public final class Search implements AutoCloseable {
                     .and("filters", index.filters())
                     .and("building", state.building)
                     .and("batch", built ? state.progress.through() : null)
-                    .and("lag_seconds", built ? state.lagSeconds() : null));
+                    .and("lag_seconds", built ? state.lagSeconds() : null)
+                    .and("vectors", vectors == null ? null : vectors.status()));
         });
         return all;
     }
@@ -135,6 +148,7 @@ public final class Search implements AutoCloseable {
 
     @Override
     public void close() {
+        semantics.values().forEach(each -> each.embedder().stop());
         gauges.forEach(meters::remove);
     }
 }

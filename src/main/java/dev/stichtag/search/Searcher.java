@@ -1,5 +1,7 @@
 package dev.stichtag.search;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Answers searches. Not for the event loop. */
 final class Searcher {
@@ -34,7 +37,16 @@ final class Searcher {
         this.standpoints = standpoints;
     }
 
-    Fields answer(Index declared, Question question) {
+    /** @param semantics null if the index has no endpoint */
+    Fields answer(Index declared, @Nullable Semantics semantics, Question question) {
+        if (semantics == null && question.mode() != Question.Mode.TEXT) {
+            throw new Refusal(
+                    Refusal.Kind.UNPROCESSABLE,
+                    "no_embedding",
+                    "an index with an embedding endpoint",
+                    "that " + declared.name() + " has none",
+                    "Give it 'embedding' in stichtag.yaml, or ask with mode=text.");
+        }
         Cursor after = question.after() == null ? null : Cursor.parse(question.after(), declared.name(), question);
         Standpoints.Standpoint standpoint =
                 standpoints.find(declared, after == null ? question.when() : after.when(question.when()));
@@ -43,10 +55,17 @@ final class Searcher {
         Set<String> dropped = dropped(index);
         Finder finder = new Finder(store, index, moment, new Filters(index, question.filters()));
         List<Fields> remarks = new ArrayList<>();
-        if (question.mode() != Question.Mode.TEXT) {
-            throw Refusal.invalid("no_embedding", "mode=text", "another mode", "Leave it out.");
-        }
-        List<Match> found = finder.best(Scoring.ofWords(index, question.query()), after, question.limit() + 1);
+        Scoring words = Scoring.ofWords(index, question.query());
+        List<Match> found = switch (question.mode()) {
+            case TEXT -> finder.best(words, after, question.limit() + 1);
+            case SEMANTIC -> requireNonNull(semantics).nearest(finder, question, after, question.limit() + 1, remarks);
+            case HYBRID ->
+                Fusion.of(
+                        List.of(
+                                requireNonNull(semantics).nearest(finder, question, null, Fusion.DEPTH, remarks),
+                                finder.best(words, null, Fusion.DEPTH)),
+                        after);
+        };
         List<Match> page = found.subList(0, Math.min(found.size(), question.limit()));
         String next = null;
         if (found.size() > page.size()) {
@@ -99,7 +118,7 @@ final class Searcher {
             caveats.add(caveat(
                     "text_cut", "Of a row's longer text, only " + Texts.MAX_CHARACTERS + " characters were searched"));
         }
-        if (standpoint.lagMicros() != null) {
+        if (standpoint.behind()) {
             caveats.add(caveat(
                     "index_behind",
                     "The index lacks what was stored after "

@@ -1,6 +1,5 @@
 package dev.stichtag.search;
 
-import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.feature.Moment;
 import dev.stichtag.feature.Moments;
@@ -16,16 +15,14 @@ import org.jspecify.annotations.Nullable;
  * its receipt: the one asked for if the index gets there soon, else the last that it has.
  */
 final class Standpoints {
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
     private static final Duration LOOK_AGAIN = Duration.ofMillis(10);
 
     private final Moments moments;
     private final StoredIndexes indexes;
     private final Indexer indexer;
 
-    /** @param lagMicros null unless the moment is earlier than the one asked for */
-    record Standpoint(
-            Moment moment, StoredIndex index, @Nullable Long lagMicros) {}
+    /** @param behind whether the moment is earlier than the one asked for */
+    record Standpoint(Moment moment, StoredIndex index, boolean behind) {}
 
     Standpoints(Moments moments, StoredIndexes indexes, Indexer indexer) {
         this.moments = moments;
@@ -34,7 +31,7 @@ final class Standpoints {
     }
 
     Standpoint find(Index declared, When when) {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + Indexer.CLOSE.toNanos();
         Standpoint wanted = resolve(declared, when);
         while (wanted == null) {
             if (!await(deadline)) {
@@ -43,24 +40,18 @@ final class Standpoints {
             wanted = resolve(declared, when);
         }
         Indexer.Progress progress;
-        Long lag;
         do {
             progress = indexer.progress(wanted.index, wanted.moment.known());
-            lag = progress.lagMicros();
-            if (lag == null) {
+            if (progress.lagMicros() == null) {
                 return wanted;
             }
-        } while ((lag < Micros.of(PATIENCE) || isFixed(when)) && await(deadline));
-        Standpoint earlier = isFixed(when) ? null : earlier(declared, when, progress);
+        } while ((progress.isClose() || Question.isFixed(when)) && await(deadline));
+        Standpoint earlier = Question.isFixed(when) ? null : earlier(declared, when, progress);
         if (earlier == null
                 || indexer.progress(earlier.index, earlier.moment.known()).lagMicros() != null) {
             throw unavailable("index_behind", declared, "that it has only reached batch " + progress.through());
         }
-        return new Standpoint(earlier.moment, earlier.index, lag);
-    }
-
-    private static boolean isFixed(When when) {
-        return when.receipt() != null || when.knownAtMicros() != null;
+        return new Standpoint(earlier.moment, earlier.index, true);
     }
 
     private @Nullable Standpoint earlier(Index declared, When when, Indexer.Progress progress) {
@@ -83,7 +74,7 @@ final class Standpoints {
                     .indefinitely();
             StoredIndex index = indexes.inForce(declared.name(), moment.known());
             if (index == null || index.table().name().equals(table)) {
-                return index == null ? null : new Standpoint(moment, index, null);
+                return index == null ? null : new Standpoint(moment, index, false);
             }
             table = index.table().name();
         }

@@ -42,7 +42,7 @@ class IndexMistakesTest {
             table: payments, text: memo, embedding: {url: 'http://u:${KEY}@a', model: m}           | holds credentials
             table: payments, text: memo, embedding: {url: 'http://a', model: m, api_key: s3cret}   | from the environment
             table: payments, text: memo, embedding: {url: 'http://a', model: m, api_key: '${NOT}'} | NOT is not set
-            table: payments, text: memo, embedding: {url: 'http://a', model: m, batch_size: 0}     | Use 1 to 1000
+            table: payments, text: memo, embedding: {url: 'http://a', model: m, batch_size: 0}     | Use 2 to 1000
             """)
     void mistakeIsReportedWithItsLine(String index, String says) {
         read(index);

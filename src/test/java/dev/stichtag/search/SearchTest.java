@@ -159,6 +159,24 @@ class SearchTest {
     }
 
     @Test
+    void extremeValuesOfFiltersAreIndexed() {
+        String longStatus = "ü€".repeat(5000);
+        pod.push(
+                memo("c", 55, 55, "heron").with("booked_at", "infinity").with("amount", "NaN"),
+                memo("c", 56, 56, "heron")
+                        .with("booked_at", "-0043-03-15T12:00:00Z")
+                        .with("status", longStatus),
+                memo("c", 57, 57, "heron").with("booked_at", "+20000-01-01T00:00:00Z"));
+
+        assertThat(memos.keys("heron", null)).hasSize(3);
+        assertThat(memos.keys("heron", null, "booked_at.gt=2030-01-01T00:00:00Z"))
+                .containsExactly("55", "57");
+        assertThat(memos.keys("heron", null, "booked_at.lt=0001-01-01T00:00:00Z"))
+                .containsExactly("56");
+        assertThat(memos.keys("heron", null, "status=" + longStatus)).containsExactly("56");
+    }
+
+    @Test
     void anyTextIsFoundAndStaysText() {
         pod.push(
                 memo("c", 60, 60, "\uD83D\uDE00 <script>U\u0308BERWEISUNG</script> an „Müller“—Köln\u00a0& Co"),

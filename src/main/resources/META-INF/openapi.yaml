@@ -14,6 +14,8 @@ paths:
         content:
           application/x-ndjson:
             schema: {type: string, description: "A line for each Kafka record as kcat -C -J prints it, or for each bare Debezium envelope."}
+          application/cloudevents+json:
+            schema: {type: object, description: "One event of Knative's KafkaSource, of the type dev.knative.kafka.event. Binary mode, with ce- headers, works too."}
       responses:
         "200":
           description: One outcome for each record.

@@ -2,8 +2,11 @@ package dev.stichtag.change;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rebuilds an envelope from a record that {@code ExtractNewRecordState} flattened, out of its added fields and headers. */
@@ -71,6 +74,16 @@ final class Flattened {
         }
         Flattened added = ofHeaders(headers, settings);
         return Op.DELETE.code().equals(added.envelope.get("op")) && !added.source.isEmpty();
+    }
+
+    /** The names of all headers that are read. */
+    static Set<String> headerNames(WireSettings settings) {
+        Additions added = Additions.of(settings, "add.headers");
+        Set<String> names = new TreeSet<>(added.origins.keySet());
+        names.add(added.prefix + "transaction_id");
+        Stream.concat(OF_ENVELOPE.stream(), OF_SOURCE.stream())
+                .forEach(name -> names.addAll(List.of(added.prefix + name, added.prefix + "source_" + name)));
+        return names;
     }
 
     private static Flattened ofHeaders(Map<String, String> headers, @Nullable WireSettings settings) {

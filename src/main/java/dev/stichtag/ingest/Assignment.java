@@ -166,14 +166,19 @@ final class Assignment {
     }
 
     private void skip(Consumer<?, ?> consumer, Partition partition, long next, Log.Range range) {
+        inFlight.forget(partition);
+        recordLoss(gaps, lost, partition, next, range);
+        consumer.seek(new TopicPartition(partition.topic(), partition.number()), range.first());
+    }
+
+    /** Moves the stored offset to the first that Kafka has. */
+    static void recordLoss(Gaps gaps, Counter lost, Partition partition, long next, Log.Range range) {
         LOG.errorf(
                 "Kafka no longer has offset %d of %s, only %d to %d. Changes may be lost: reconcile, or take a new snapshot.",
                 next, partition, range.first(), range.end());
-        inFlight.forget(partition);
         if (gaps.skip(partition, next, range.first())) {
             lost.increment((double) Math.max(1, Math.max(range.first() - next, next - range.end())));
         }
-        consumer.seek(new TopicPartition(partition.topic(), partition.number()), range.first());
     }
 
     static Partition partition(TopicPartition partition) {

@@ -41,6 +41,11 @@ public final class KafkaLog implements Log, AutoCloseable {
                 ConsumerConfig.MAX_PARTITION_FETCH_BYTES_CONFIG, "65536"));
     }
 
+    /** Those of a consumer that joins no group, and never moves by itself. */
+    Map<String, Object> settings() {
+        return new HashMap<>(settings);
+    }
+
     @Override
     public synchronized Map<Partition, Range> ranges(Source source) {
         Pattern topics = Pattern.compile(source.topicPattern());

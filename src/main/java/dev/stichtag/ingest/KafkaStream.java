@@ -149,7 +149,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         return next;
     }
 
-    private static List<InputRecord> records(ConsumerRecords<?, ?> polled) {
+    static List<InputRecord> records(ConsumerRecords<?, ?> polled) {
         List<InputRecord> records = new ArrayList<>(polled.count());
         for (ConsumerRecord<?, ?> record : polled) {
             Map<String, String> headers = Map.of();

@@ -3,6 +3,7 @@ package dev.stichtag.pod;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.ingest.KafkaLog;
 import dev.stichtag.ingest.KafkaStream;
+import dev.stichtag.ingest.Relay;
 import dev.stichtag.project.Project;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Sessions;
@@ -32,6 +33,7 @@ public class Host {
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private volatile @Nullable Pod pod;
     private volatile @Nullable Watchdog watchdog;
+    private volatile @Nullable Relay relay;
 
     Host(io.vertx.core.Vertx vertx, MeterRegistry meters, @Identifier("changes") KafkaStream stream, Config config) {
         this.vertx = vertx;
@@ -44,6 +46,8 @@ public class Host {
     public void start(Project project, DatabaseUrl store, boolean withKafka) {
         int patience = Watchdog.patience(
                 config.getConfigValue("stichtag.wedged.seconds").getValue());
+        boolean pushed =
+                Relay.isChosen(config.getConfigValue("stichtag.kafka.delivery").getValue(), withKafka);
         Map<String, Object> client = kafkaClient();
         KafkaLog log = withKafka ? own(new KafkaLog(client)) : null;
         Pod started = own(Pod.start(vertx, store, project, log, meters));
@@ -51,15 +55,21 @@ public class Host {
         Sessions sessions = new Sessions(started.store());
         Duration silence = KafkaStream.sessionTimeout(client);
         chores.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
-        if (log != null) {
-            stream.start(
-                    project.topicPattern(),
-                    new KafkaStream.Parts(
-                            client,
-                            log,
-                            started.writer(),
-                            started.offsets(),
-                            started.watermarks().gaps()));
+        KafkaStream.Parts parts = log == null
+                ? null
+                : new KafkaStream.Parts(
+                        client,
+                        log,
+                        started.writer(),
+                        started.offsets(),
+                        started.watermarks().gaps());
+        relay = null;
+        if (parts != null && pushed) {
+            Relay relaying = own(new Relay(started.store(), project.sources().values(), parts, meters));
+            own(new Chores()).repeat("relay", Relay.PATIENCE, relaying::sweep);
+            relay = relaying;
+        } else if (parts != null) {
+            stream.start(project.topicPattern(), parts);
             own(stream::stop);
             Watchdog watching = new Watchdog(
                     patience, stream::oldestWork, () -> stream.isInOutage() || sessions.isHoldingUpWriters());
@@ -102,6 +112,11 @@ public class Host {
                     "Try again shortly.");
         }
         return current;
+    }
+
+    /** Null unless another consumer pushes Kafka's records. */
+    public @Nullable Relay relay() {
+        return relay;
     }
 
     public boolean isStarted() {

@@ -68,12 +68,20 @@ final class Cluster implements AutoCloseable {
                 .toList();
         pods.forEach(Member::launch);
         connector = stack.startConnector(Map.of(
-                "decimal.handling.mode", "string",
-                "key.converter.schemas.enable", "false",
-                "value.converter.schemas.enable", "false",
-                "producer.override.metadata.max.age.ms", "500",
-                "heartbeat.interval.ms", "300",
-                "heartbeat.action.query", "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
+                "decimal.handling.mode",
+                "string",
+                "key.converter.schemas.enable",
+                "false",
+                "value.converter.schemas.enable",
+                "false",
+                "producer.override.metadata.max.age.ms",
+                "500",
+                "poll.interval.ms",
+                "100",
+                "heartbeat.interval.ms",
+                "300",
+                "heartbeat.action.query",
+                "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
         admin = Admin.create(Map.of("bootstrap.servers", stack.bootstrapServers()));
         pods.forEach(pod -> pod.service().awaitReady());
     }
@@ -92,6 +100,7 @@ final class Cluster implements AutoCloseable {
                         """.formatted(stack.sourceUrl()))
                 .view("ledger", "table: payments\nentity: memo\nfeatures: {total: sum(amount), legs: count(*)}")
                 .view("books", "table: accounts\nentity: currency\nfeatures: {transfers: count(*)}")
+                .view("held", "table: payments\nentity: account_id\nevents: true\nfeatures: {total: sum(amount)}")
                 .view("flow", """
                         table: payments
                         entity: account_id

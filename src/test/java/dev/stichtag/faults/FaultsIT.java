@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.change.Fields;
 import dev.stichtag.client.Answer;
+import dev.stichtag.demo.Bank;
 import dev.stichtag.faults.Audit.Check;
 import dev.stichtag.faults.Faults.Kind;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.outbox.RoutedEvents;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -20,11 +22,16 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -38,7 +45,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Every kind of fault once, under transfers, with an audit after each. {@code -Dstichtag.faults=120} goes on in a random
  * order up to that number, and {@code -Dstichtag.seed} picks another order, other victims and other transfers.
  *
- * <p>The tests share one cluster, and the last two damage its store.
+ * <p>The tests share one cluster, and those after the faults damage its store.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FaultsIT {
@@ -86,6 +93,42 @@ class FaultsIT {
 
     @Test
     @Order(2)
+    void sourceCommitComesOutOfTheEventRouter() throws Exception {
+        Member pod = faults.anyPod();
+        try (Bank bank = new Bank(cluster.stack.source())) {
+            bank.execute(
+                    "INSERT INTO payments VALUES (7, 777, 'shop', 5.00, 'settled'), (8, 777, 'shop', 2.50, 'settled')");
+        }
+        Cluster.awaitWatermark(pod, Instant.now());
+        try (RoutedEvents routed =
+                new RoutedEvents(folder.resolve("router"), cluster.store, cluster.stack.bootstrapServers())) {
+            String transaction = Stores.query(
+                            cluster.stack.sourceUrl(), "DELETE FROM payments WHERE id = 7 RETURNING txid_current()")
+                    .get(0);
+
+            Answer changed = routed.first("stichtag.events.feature", "held:777");
+            assertThat(changed.get("previous") + " " + changed.get("values"))
+                    .isEqualTo("{\"total\":\"7.50\"} {\"total\":\"2.50\"}");
+            assertThat(changed.get("causes").items())
+                    .extracting(cause -> cause.get("transaction").text())
+                    .containsExactly(transaction);
+            assertThat(pod.client
+                            .get("/v1/features/held/777?receipt=" + changed.get("receipt"))
+                            .get("values"))
+                    .isEqualTo(changed.get("values"));
+            assertThat(routed.first("stichtag.events.row", "payments:7")
+                            .get("transaction")
+                            .text())
+                    .isEqualTo(transaction);
+            transfers.whilePaused(() -> {
+                routed.awaitLogReleasedWithoutEvents();
+                return true;
+            });
+        }
+    }
+
+    @Test
+    @Order(3)
     void noFaultLosesOrDoublesAnything() throws Exception {
         List<Kind> plan = new ArrayList<>(List.of(Kind.values()));
         for (Random random = new Random(SEED); plan.size() < FAULTS; ) {
@@ -121,7 +164,7 @@ class FaultsIT {
 
     /** The control. With every stored position off by one, the service cannot tell that it has seen a change before. */
     @Test
-    @Order(3)
+    @Order(4)
     void withoutIdempotenceTheSameChecksFail() {
         Member pod = faults.anyPod();
         assertThat(audit.findings(pod)).isEmpty();
@@ -136,7 +179,7 @@ class FaultsIT {
 
     /** The other checks have no duplicate to notice. */
     @Test
-    @Order(4)
+    @Order(5)
     void plantedLegAndPlantedStepBackAreNoticed() {
         Member pod = faults.anyPod();
         pod.client.push(Event.payment("c", 0, -1, 11, "1.00", "settled")
@@ -154,23 +197,30 @@ class FaultsIT {
     }
 
     @Test
-    @Order(5)
+    @Order(6)
     void offsetsLostToRetentionWhileRunningAreLoudUntilReconciled() throws Exception {
         cluster.scaleTo(1);
         Member pod = faults.anyPod();
+        Map<Integer, Long> firsts = new HashMap<>();
         // While the store is locked, the pod stops reading. It keeps its partitions, and stays alive.
         try (Connection connection = Stores.connect(cluster.store.url());
                 Statement lock = connection.createStatement()) {
             lock.execute("BEGIN; SELECT FROM stichtag.head FOR UPDATE");
-            transfers.awaitMore(50);
-            cluster.admin
-                    .deleteRecords(Map.of(new TopicPartition(PAYMENTS, 0), RecordsToDelete.beforeOffset(-1)))
-                    .all()
-                    .get();
+            transfers.awaitMore(25);
+            Map<TopicPartition, RecordsToDelete> all = new HashMap<>();
+            cluster.storedOffsets(PAYMENTS)
+                    .forEach((number, next) ->
+                            all.put(new TopicPartition(PAYMENTS, number), RecordsToDelete.beforeOffset(-1)));
+            for (var deleted : cluster.admin.deleteRecords(all).lowWatermarks().entrySet()) {
+                firsts.put(
+                        deleted.getKey().partition(), deleted.getValue().get().lowWatermark());
+            }
             assertThat(pod.status("/q/health/live")).isEqualTo(200);
         }
 
-        patiently("the loss is counted").until(() -> pod.metric("stichtag_offsets_lost_total") > 0);
+        patiently("reading goes on beyond the gaps")
+                .untilAsserted(() -> assertThat(cluster.storedOffsets(PAYMENTS))
+                        .allSatisfy((number, next) -> assertThat(next).isGreaterThanOrEqualTo(firsts.get(number))));
         patiently("the watermark holds")
                 .untilAsserted(() -> assertThat(pod.client
                                 .get("/v1/status")
@@ -180,12 +230,14 @@ class FaultsIT {
                                 .get("holding")
                                 .text())
                         .startsWith("Kafka lost offset"));
-        Answer gap = pod.client.get("/v1/status").get("kafka_gaps").items().get(0);
+        List<Answer> gaps = pod.client.get("/v1/status").get("kafka_gaps").items();
         assertThat(pod.metric("stichtag_offsets_lost_total"))
-                .isEqualTo(gap.get("resumed_from").number()
-                        - gap.get("stored_offset").number());
-        assertThat(pod.logged("Kafka no longer has offset " + gap.get("stored_offset")))
-                .isPositive();
+                .isPositive()
+                .isEqualTo(gaps.stream()
+                        .mapToDouble(gap -> gap.get("resumed_from").number()
+                                - gap.get("stored_offset").number())
+                        .sum());
+        assertThat(pod.logged("Kafka no longer has offset")).isEqualTo(gaps.size());
         assertThat(TestPod.caveats(pod.client.get("/v1/features/account/11"))).contains("lossy_source");
 
         transfers.awaitMore(2);
@@ -193,5 +245,35 @@ class FaultsIT {
         assertThat(run.get("state").text()).as(run.text()).isEqualTo("succeeded");
         assertThat(audit.findings(pod)).doesNotContainKeys(Check.ROWS, Check.FEATURES);
         assertThat(TestPod.caveats(pod.client.get("/v1/features/account/11"))).doesNotContain("lossy_source");
+    }
+
+    @Test
+    @Order(7)
+    void garbageOnATopicIsQuarantinedAndOffsetsReachKafkaToo() throws Exception {
+        RecordMetadata sent;
+        try (var producer = new KafkaProducer<>(
+                Map.of("bootstrap.servers", cluster.stack.bootstrapServers()),
+                new StringSerializer(),
+                new StringSerializer())) {
+            sent = producer.send(new ProducerRecord<>(PAYMENTS, 0, "k", "not json"))
+                    .get();
+        }
+
+        patiently("the group's offset passes it")
+                .until(() -> cluster.admin
+                                .listConsumerGroupOffsets(Cluster.GROUP)
+                                .partitionsToOffsetAndMetadata()
+                                .get()
+                                .get(new TopicPartition(PAYMENTS, 0))
+                                .offset()
+                        > sent.offset());
+        String id = cluster.query("SELECT max(id) FROM stichtag.quarantine").get(0);
+        assertThat(faults.anyPod()
+                        .client
+                        .get("/v1/quarantine/" + id)
+                        .get("record")
+                        .get("value")
+                        .text())
+                .isEqualTo("not json");
     }
 }

@@ -45,7 +45,7 @@ final class Transfers implements AutoCloseable {
                     bank.execute(TRANSFER.formatted(
                             11 + random.nextInt(20),
                             1 + random.nextInt(1000),
-                            100 + random.nextInt(150),
+                            200 + random.nextInt(300),
                             11 + random.nextInt(20),
                             1 + random.nextInt(5)));
                     count.incrementAndGet();

@@ -26,10 +26,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
@@ -249,31 +249,44 @@ class FaultsIT {
 
     @Test
     @Order(7)
-    void garbageOnATopicIsQuarantinedAndOffsetsReachKafkaToo() throws Exception {
-        RecordMetadata sent;
+    void garbageIsQuarantinedOffsetsReachKafkaAndATopicMadeAnewIsAGap() throws Exception {
+        Member pod = faults.anyPod();
+        TopicPartition other = new TopicPartition("bank.public.other", 0);
+        List<NewTopic> topic = List.of(new NewTopic(other.topic(), 1, (short) 1));
+        cluster.admin.createTopics(topic).all().get();
         try (var producer = new KafkaProducer<>(
                 Map.of("bootstrap.servers", cluster.stack.bootstrapServers()),
                 new StringSerializer(),
                 new StringSerializer())) {
-            sent = producer.send(new ProducerRecord<>(PAYMENTS, 0, "k", "not json"))
-                    .get();
+            producer.send(new ProducerRecord<>(other.topic(), "k", "not json")).get();
+            producer.send(new ProducerRecord<>(PAYMENTS, "k", "not json")).get();
         }
 
         patiently("the group's offset passes it")
+                .ignoreExceptions()
                 .until(() -> cluster.admin
                                 .listConsumerGroupOffsets(Cluster.GROUP)
                                 .partitionsToOffsetAndMetadata()
                                 .get()
-                                .get(new TopicPartition(PAYMENTS, 0))
+                                .get(other)
                                 .offset()
-                        > sent.offset());
-        String id = cluster.query("SELECT max(id) FROM stichtag.quarantine").get(0);
-        assertThat(faults.anyPod()
-                        .client
-                        .get("/v1/quarantine/" + id)
-                        .get("record")
-                        .get("value")
-                        .text())
-                .isEqualTo("not json");
+                        == 1);
+        patiently("it is quarantined")
+                .ignoreExceptions()
+                .untilAsserted(() -> assertThat(pod.client
+                                .get("/v1/quarantine/1")
+                                .get("record")
+                                .get("value")
+                                .text())
+                        .isEqualTo("not json"));
+
+        cluster.admin.deleteTopics(List.of(other.topic())).all().get();
+        cluster.admin.createTopics(topic).all().get();
+        patiently("the gap is on record")
+                .untilAsserted(() -> assertThat(
+                                cluster.query("SELECT stored_next, resumed_from FROM stichtag.kafka_gap WHERE topic = '"
+                                        + other.topic() + "'"))
+                        .containsExactly("1|0"));
+        assertThat(cluster.storedOffsets(other.topic())).containsEntry(0, 0L);
     }
 }

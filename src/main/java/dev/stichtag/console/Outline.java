@@ -27,7 +27,7 @@ public final class Outline {
 
     public Fields project(When when) {
         Moment moment = resolve(when);
-        return batch(moment.receipt())
+        return moment.sign(batch(moment.receipt())
                 .and(
                         "tables",
                         tables(moment.definition()).stream().map(Outline::table).toList())
@@ -36,7 +36,7 @@ public final class Outline {
                         moment.definition().views().values().stream()
                                 .sorted(Comparator.comparing(ServedView::name))
                                 .map(Outline::view)
-                                .toList());
+                                .toList()));
     }
 
     /** Refuses a receipt that this store cannot honour, as a read would. */
@@ -79,6 +79,7 @@ public final class Outline {
         return Fields.of("view", view.name())
                 .and("table", view.table().name())
                 .and("entity", view.view().entityNames())
+                .and("request", List.of())
                 .and("features", view.features().stream().map(Outline::feature).toList());
     }
 
@@ -86,6 +87,7 @@ public final class Outline {
         return Fields.of("feature", typed.name())
                 .and("type", Words.of(typed.result().kind()))
                 .and("aggregate", Words.of(typed.feature().aggregate()))
+                .and("request", List.of())
                 .and("over", Words.of(typed.feature().over()))
                 .and("window", window(typed.feature().window()));
     }

@@ -35,6 +35,8 @@ paths:
         - $ref: "#/components/parameters/known_at"
         - $ref: "#/components/parameters/receipt"
         - {name: features, in: query, description: "Only these, with commas between them.", schema: {type: string}}
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/given"
       responses:
         "200":
           description: The values.
@@ -65,6 +67,8 @@ paths:
                       view: {type: string}
                       entity: {description: "A value, an array of the parts in order, or an object of them by column."}
                       features: {type: array, items: {type: string}}
+                      request: {type: object, description: Request values by name.}
+                      exclude: {description: "The key of a row that counts in no aggregate, or an object of keys by table."}
       responses:
         "200":
           description: One result for each request, in their order.
@@ -87,6 +91,8 @@ paths:
         - $ref: "#/components/parameters/receipt"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/given"
         - {name: before, in: query, description: "The 'earlier' of a page, for the steps before its timeline.", schema: {type: string, format: date-time}}
       responses:
         "200":
@@ -97,7 +103,8 @@ paths:
                 type: object
                 properties:
                   value: {}
-                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                  inputs: {type: array, description: "Of a derived feature: [{name, value, view, entity, feature}].", items: {type: object}}
+                  changes: {type: array, description: "Each may have a 'group', and 'lookups' with a Change or null by name.", items: {$ref: "#/components/schemas/Change"}}
                   next: {type: [string, "null"]}
                   earlier: {type: [string, "null"]}
                   timeline:
@@ -247,6 +254,8 @@ paths:
         - {name: features, in: query, required: true, description: "view or view:feature, with commas between them.", schema: {type: string}}
         - {name: time, in: query, description: The label column with the time., schema: {type: string}}
         - {name: entity, in: query, description: "[view.]column=label column, where the names differ.", schema: {type: string}}
+        - {name: request, in: query, description: "request value=label column, where the names differ.", schema: {type: string}}
+        - {name: exclude, in: query, description: "table[.key column]=label column, for the row that a label leaves out.", schema: {type: string}}
         - {name: known_at, in: query, description: The label column with the stored time up to which a label may see., schema: {type: string}}
         - {name: zone, in: query, description: For times without one., schema: {type: string}}
         - {name: date_order, in: query, schema: {enum: [dmy, mdy]}}
@@ -280,7 +289,7 @@ paths:
               properties:
                 features: {type: array, items: {type: string}}
                 feature_service: {type: string, description: A view.}
-                entities: {type: object, additionalProperties: {type: array}}
+                entities: {type: object, description: "Entity columns, request values and exclude.<table>.", additionalProperties: {type: array}}
                 full_feature_names: {type: boolean}
       responses:
         "200":
@@ -300,7 +309,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
       responses:
-        "200": {description: "{changes: [a Change with before and after], features: [{view, entity, feature, at, old_value, new_value}], next}"}
+        "200": {description: "{changes: [a Change with before and after], features: [{view, entity, feature, at, old_value, new_value}], unlisted_views, next}"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/sources/{source}/watermark:
     post:
@@ -434,6 +443,8 @@ components:
   securitySchemes:
     bearer: {type: http, scheme: bearer, description: An API key or an OIDC token.}
   parameters:
+    exclude: {name: exclude, in: query, description: "The key of a row that counts in no aggregate, if the features aggregate one table.", schema: {type: string}}
+    given: {name: given, in: query, style: form, explode: true, description: "Any of request.<name> and exclude.<table>.", schema: {type: object, additionalProperties: {type: string}}}
     view: {name: view, in: path, required: true, schema: {type: string}}
     feature: {name: feature, in: path, required: true, schema: {type: string}}
     table: {name: table, in: path, required: true, schema: {type: string}}

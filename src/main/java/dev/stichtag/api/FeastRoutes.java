@@ -61,7 +61,10 @@ public class FeastRoutes {
         List<Serving.Request> requests = references.stream()
                 .flatMap(reference -> IntStream.range(0, count)
                         .mapToObj(row -> new Serving.Request(
-                                reference.view, view -> entity(entities, view, row), reference.features)))
+                                reference.view,
+                                view -> entity(entities, view, row),
+                                reference.features,
+                                Sending.inEntities(entities, row))))
                 .toList();
         Serving.Answers result = host.pod()
                 .reads()

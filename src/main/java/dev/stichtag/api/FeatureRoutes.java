@@ -42,12 +42,15 @@ public class FeatureRoutes {
     @GET
     @Path("/features/{view}/{entity}")
     public Uni<String> one(@PathParam("view") String view, @Context UriInfo uri, @Context HttpServerRequest request) {
-        Query query = Query.timed(uri, "features");
+        Query query = Sending.query(uri, "features");
         List<String> entity = Query.key(ENTITY_SEGMENT, request);
         return host.pod()
                 .reads()
                 .features()
-                .answer(query.when(), List.of(new Serving.Request(view, served -> entity, query.list("features"))))
+                .answer(
+                        query.when(),
+                        List.of(new Serving.Request(
+                                view, served -> entity, query.list("features"), Sending.inQuery(uri, query))))
                 .map(result ->
                         Json.write(result.moment().sign(result.answers().get(0).toJson())));
     }
@@ -66,9 +69,13 @@ public class FeatureRoutes {
                     "Give each as {\"view\": …, \"entity\": …}.");
         }
         List<Serving.Request> requests = IntStream.range(0, items.size())
-                .mapToObj(i -> Body.of(items.get(i), "requests[" + i + "]").allowOnly("view", "entity", "features"))
-                .map(item ->
-                        new Serving.Request(item.required("view"), view -> entity(item, view), item.texts("features")))
+                .mapToObj(i -> Body.of(items.get(i), "requests[" + i + "]")
+                        .allowOnly("view", "entity", "features", "request", "exclude"))
+                .map(item -> new Serving.Request(
+                        item.required("view"),
+                        view -> entity(item, view),
+                        item.texts("features"),
+                        Sending.inBody(item)))
                 .toList();
         Serving.Answers result = host.pod()
                 .reads()
@@ -106,14 +113,13 @@ public class FeatureRoutes {
             @PathParam("feature") String feature,
             @Context UriInfo uri,
             @Context HttpServerRequest request) {
-        Query query = Query.timed(uri, "limit", "after", "before");
+        Query query = Sending.query(uri, "limit", "after", "before");
+        List<String> entity = Query.key(ENTITY_SEGMENT, request);
         return Json.write(host.pod()
                 .reads()
                 .lineage()
                 .of(
-                        view,
-                        Query.key(ENTITY_SEGMENT, request),
-                        feature,
+                        new Serving.Request(view, served -> entity, List.of(feature), Sending.inQuery(uri, query)),
                         query.when(),
                         new Lineage.Page(query.limit(), query.after(), query.instant("before"))));
     }

@@ -66,8 +66,18 @@ public class TrainingRoutes {
     @POST
     public Response create(@Context UriInfo uri, @Context HttpServerRequest request, @Nullable InputStream body)
             throws IOException {
-        Query query =
-                Query.of(uri, "features", "entity", "time", "known_at", "zone", "date_order", "format", "receipt");
+        Query query = Query.of(
+                uri,
+                "features",
+                "entity",
+                "request",
+                "exclude",
+                "time",
+                "known_at",
+                "zone",
+                "date_order",
+                "format",
+                "receipt");
         Recipe recipe = recipe(query);
         Format asked = query.choice("format", Format.class);
         TrainingSets trainingSets = host.pod().reads().trainingSets();
@@ -103,23 +113,30 @@ public class TrainingRoutes {
         }
     }
 
-    private static Recipe recipe(Query query) {
-        Map<String, String> entities = new LinkedHashMap<>();
-        for (String pair : query.list("entity")) {
+    /** A parameter that says in which label columns things are. */
+    private static Map<String, String> labelColumns(Query query, String parameter, String what, String example) {
+        Map<String, String> columns = new LinkedHashMap<>();
+        for (String pair : query.list(parameter)) {
             String[] sides = pair.split("=", 2);
-            if (sides.length != 2 || entities.put(sides[0].strip(), sides[1].strip()) != null) {
+            if (sides.length != 2 || columns.put(sides[0].strip(), sides[1].strip()) != null) {
                 throw Refusal.invalid(
                         "invalid_parameter",
-                        "each entity once, as <entity column>=<label column>",
+                        "each " + parameter + " once, as <" + what + ">=<label column>",
                         Refusal.quote(pair),
-                        "Write it like customer.id=customer_id.");
+                        "Write it like " + example + ".");
             }
         }
+        return columns;
+    }
+
+    private static Recipe recipe(Query query) {
         String zone = query.text("zone");
         String receipt = query.text("receipt");
         return new Recipe(
                 query.list("features"),
-                entities,
+                labelColumns(query, "entity", "entity column", "customer.id=customer_id"),
+                labelColumns(query, "request", "request value", "amount=payment_amount"),
+                labelColumns(query, "exclude", "table", "payments=payment_id"),
                 query.text("time"),
                 query.text("known_at"),
                 new ReadOptions(

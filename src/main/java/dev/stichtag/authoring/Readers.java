@@ -1,6 +1,7 @@
 package dev.stichtag.authoring;
 
 import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Feature;
 import dev.stichtag.project.Index;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.View;
@@ -39,13 +40,16 @@ final class Readers {
     Set<String> affectedBy(Difference difference) {
         Set<String> features = new TreeSet<>();
         for (View view : views) {
-            if (view.table().name().equalsIgnoreCase(difference.table())) {
-                boolean all = difference.column() == null
+            for (Feature feature : view.features().values()) {
+                boolean affected = difference.column() == null
                         ? difference.breaking()
-                        : !Collections.disjoint(view.entityNames(), difference.readAs());
-                view.features().values().stream()
-                        .filter(feature -> all || !Collections.disjoint(feature.columns(), difference.readAs()))
-                        .forEach(feature -> features.add(view.name() + "." + feature.name()));
+                                && view.tables(List.of(feature)).stream()
+                                        .anyMatch(table -> table.name().equalsIgnoreCase(difference.table()))
+                        : !Collections.disjoint(view.entityColumnsIn(difference.table()), difference.readAs());
+                if (affected
+                        || !Collections.disjoint(view.columnsIn(difference.table(), feature), difference.readAs())) {
+                    features.add(view.name() + "." + feature.name());
+                }
             }
         }
         return features;

@@ -1,13 +1,17 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
 import dev.stichtag.change.Keys;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import java.io.PrintWriter;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +49,12 @@ final class ExplainCommand implements Runnable {
     @Option(names = "--receipt", description = "Explain the answer that came with this receipt.")
     private @Nullable String receipt;
 
+    @Option(names = "--request", paramLabel = "NAME=VALUE", description = "A request value that the answer was given.")
+    private Map<String, String> request = new LinkedHashMap<>();
+
+    @Option(names = "--exclude", paramLabel = "TABLE=KEY", description = "The row that the answer left out.")
+    private Map<String, String> exclude = new LinkedHashMap<>();
+
     @Option(
             names = "--limit",
             paramLabel = "N",
@@ -61,10 +71,13 @@ final class ExplainCommand implements Runnable {
             throw remote.usage("Give either VIEW ENTITY FEATURE, or --transaction without --as-of");
         }
         Client client = remote.client();
-        String query = Client.query(Fields.of("as_of", asOf)
+        Fields parameters = Fields.of("as_of", asOf)
                 .and("known_at", knownAt)
                 .and("receipt", receipt)
-                .and("limit", limit));
+                .and("limit", limit);
+        request.forEach((name, text) -> parameters.put("request." + Client.segment(name), text));
+        exclude.forEach((table, key) -> parameters.put("exclude." + Client.segment(table), key));
+        String query = Client.query(parameters);
         if (transaction != null) {
             Answer effects = client.get("/v1/sources/" + Client.segment(source == null ? onlySource(client) : source)
                     + "/transactions/" + Client.segment(transaction) + query);
@@ -91,16 +104,21 @@ final class ExplainCommand implements Runnable {
         lineage.get("caveats")
                 .items()
                 .forEach(caveat -> out.println("Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
+        if (!lineage.get("inputs").isNull()) {
+            out.println("\nIt is derived from:");
+            for (Answer input : lineage.get("inputs").items()) {
+                out.println("  " + input.get("name") + " = " + input.get("value")
+                        + (input.get("entity").isNull()
+                                ? ""
+                                : "  (explain " + input.get("view") + " " + input.get("entity") + " "
+                                        + input.get("feature") + ")"));
+            }
+            out.println("\nReceipt: " + lineage.get("receipt"));
+            return;
+        }
         out.println(
                 lineage.get("changes").items().isEmpty() ? "\nNo change counts towards it." : "\nIt is made up of:");
-        lineage.get("changes")
-                .items()
-                .forEach(change -> out.printf(
-                        Locale.ROOT,
-                        "  %14s  %s, %s%n",
-                        change.get("value"),
-                        describe(change),
-                        change.get("event_time")));
+        lineage.get("changes").items().forEach(change -> printChange(change, out));
         out.print(lineage.get("next").isNull() ? "" : "  … and more; raise --limit\n");
         out.println(lineage.get("timeline").items().isEmpty() ? "\nIt has never changed." : "\nIt came to be so:");
         out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier steps; raise --limit\n");
@@ -122,6 +140,23 @@ final class ExplainCommand implements Runnable {
         out.println("\nReceipt: " + lineage.get("receipt"));
     }
 
+    private static void printChange(Answer change, PrintWriter out) {
+        out.printf(
+                Locale.ROOT,
+                "  %14s  %s%s, %s%n",
+                change.get("value"),
+                change.get("group").isNull() ? "" : "in " + change.get("group") + ": ",
+                describe(change),
+                change.get("event_time"));
+        Objects.requireNonNullElse(Json.object(change.get("lookups").value()), Map.<String, Object>of())
+                .forEach((name, found) -> out.printf(
+                        Locale.ROOT,
+                        "  %14s    %s: %s%n",
+                        "",
+                        name,
+                        found == null ? "no row" : describe(new Answer(found))));
+    }
+
     private static void printEffects(Answer effects, PrintWriter out) {
         out.println(
                 "Transaction " + effects.get("transaction") + " of " + effects.get("source") + " changed these rows:");
@@ -136,6 +171,9 @@ final class ExplainCommand implements Runnable {
                 .items()
                 .forEach(feature -> out.println("  " + feature.get("view") + " " + feature.get("entity") + ": "
                         + feature.get("feature") + "  " + feature.get("old_value") + " → " + feature.get("new_value")));
+        effects.get("unlisted_views")
+                .items()
+                .forEach(view -> out.println("The view " + view + " looks up these rows, and may have changed too."));
         out.print(effects.get("next").isNull() ? "" : "\nIt has more changes; raise --limit.\n");
     }
 

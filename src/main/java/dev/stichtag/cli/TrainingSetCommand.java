@@ -75,6 +75,18 @@ final class TrainingSetCommand implements Callable<Integer> {
     private List<String> entities = new ArrayList<>();
 
     @Option(
+            names = "--request",
+            paramLabel = "VALUE=LABEL_COLUMN",
+            description = "Where a label column is named otherwise than the request value.")
+    private List<String> request = new ArrayList<>();
+
+    @Option(
+            names = "--exclude",
+            paramLabel = "TABLE[.COLUMN]=LABEL_COLUMN",
+            description = "The key of the row that a label leaves out of its own features.")
+    private List<String> exclude = new ArrayList<>();
+
+    @Option(
             names = "--known-at",
             paramLabel = "COLUMN",
             description = "A label sees only what was stored by the time in this column.")
@@ -127,6 +139,8 @@ final class TrainingSetCommand implements Callable<Integer> {
     private Answer download(FileFormat format, OutputStream out) throws IOException {
         String query = Client.query(Fields.of("features", String.join(",", features))
                 .and("entity", String.join(",", entities))
+                .and("request", request.isEmpty() ? null : String.join(",", request))
+                .and("exclude", exclude.isEmpty() ? null : String.join(",", exclude))
                 .and("time", time)
                 .and("known_at", knownAt)
                 .and("zone", zone)

@@ -3,12 +3,6 @@ package dev.stichtag.feature;
 import dev.stichtag.history.StoredCatalog;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** A catalog that is or was in force, ready to answer. */
-public record Definition(int id, StoredCatalog catalog, Map<String, ServedView> views) {
-
-    Set<Integer> groupingIds() {
-        return views.values().stream().map(ServedView::groupingId).collect(Collectors.toSet());
-    }
-}
+public record Definition(int id, StoredCatalog catalog, Map<String, ServedView> views, Set<Integer> groupingIds) {}

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
+import dev.stichtag.history.Arrangement;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.Groupings;
 import dev.stichtag.history.StoredCatalog;
@@ -57,8 +58,8 @@ public final class Definitions {
         if (ids == null) {
             return true;
         }
-        for (View view : own.catalog().views().values()) {
-            if (!groupings.build(own.table(view.table().name()), requireNonNull(ids.get(view.name())))) {
+        for (Arrangement each : Arrangement.of(own.catalog())) {
+            if (!groupings.build(own.table(each.table()), requireNonNull(ids.get(each.name())))) {
                 return false;
             }
         }
@@ -167,7 +168,9 @@ public final class Definitions {
                 .findFirst()
                 .orElseThrow(Receipt::fromLostFuture);
         StoredCatalog catalog = catalogs.load(store, row.getInteger(0));
-        Map<String, @Nullable Object> groupingIds = requireNonNull(Json.object(Json.parse(row.getString(1))));
+        Map<String, Integer> groupingIds = new HashMap<>();
+        requireNonNull(Json.object(Json.parse(row.getString(1))))
+                .forEach((name, groupingId) -> groupingIds.put(name, ((Long) requireNonNull(groupingId)).intValue()));
         Map<String, ServedView.Series> series = new HashMap<>();
         store.rows("SELECT fingerprint, id, number FROM window_series")
                 .forEach(each ->
@@ -175,16 +178,9 @@ public final class Definitions {
         Map<String, ServedView> views = new TreeMap<>();
         type(catalog).forEach((name, features) -> {
             View view = requireNonNull(catalog.catalog().views().get(name));
-            views.put(
-                    name,
-                    new ServedView(
-                            view,
-                            catalog.table(view.table().name()),
-                            ((Long) requireNonNull(groupingIds.get(name))).intValue(),
-                            features,
-                            series));
+            views.put(name, new ServedView(view, catalog, groupingIds, views, features, series));
         });
-        return loaded.computeIfAbsent(id, key -> new Definition(id, catalog, views));
+        return loaded.computeIfAbsent(id, key -> new Definition(id, catalog, views, Set.copyOf(groupingIds.values())));
     }
 
     private Map<String, Map<String, TypedFeature>> type(StoredCatalog catalog) {

@@ -78,13 +78,28 @@ public final class DeltaSql {
                 : ROW_SIDES.formatted(deltas, supersedes ? "1, 2" : "1", condition);
     }
 
+    /** Whether a delta's row does not know one of these columns. It may be null. */
+    static String lacks(String image, Set<String> columns) {
+        return "%s -> %s ?| ARRAY[%s]::text[]"
+                .formatted(
+                        image,
+                        Quoting.literal(Grouping.UNKNOWN),
+                        columns.stream().map(Quoting::literal).collect(Collectors.joining(", ")));
+    }
+
     private String columns() {
         Set<String> names = new TreeSet<>();
         features.forEach(typed -> names.addAll(typed.feature().columns()));
+        Set<String> joined = view.joins()
+                .columnsOf(null, features.stream().map(TypedFeature::feature).toList());
+        names.addAll(joined);
         List<String> columns = new ArrayList<>(List.of(
                 "key AS \"$key\", seq AS \"$seq\", event_us AS \"$event\", position AS \"$position\"",
                 "op AS " + Quoting.identifier(Expression.OP),
                 "superseded AS " + Quoting.identifier(Expression.SUPERSEDED)));
+        if (!joined.isEmpty()) {
+            columns.add((overChanges ? "coalesce(image, before)" : "image") + " AS " + JoinSql.image(null));
+        }
         List<String> unknown = new ArrayList<>();
         for (String image : overChanges ? List.of("image", "before") : List.of("image")) {
             for (String name : names) {
@@ -93,11 +108,7 @@ public final class DeltaSql {
                 columns.add(SqlTypes.fromText(image + " ->> " + Quoting.literal(name), type) + " AS "
                         + Quoting.identifier((image.equals("before") ? Expression.BEFORE : "") + name));
             }
-            unknown.add("%s -> %s ?| ARRAY[%s]::text[]"
-                    .formatted(
-                            image,
-                            Quoting.literal(Grouping.UNKNOWN),
-                            names.stream().map(Quoting::literal).collect(Collectors.joining(", "))));
+            unknown.add(lacks(image, names));
         }
         columns.add("(" + String.join(" OR ", unknown) + ") IS TRUE AS \"$unknown\"");
         return String.join(", ", columns);

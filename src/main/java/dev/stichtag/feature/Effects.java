@@ -5,35 +5,53 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
+import dev.stichtag.contract.Column;
+import dev.stichtag.history.Arrangement;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Grouping;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Joins;
+import dev.stichtag.project.Lookup;
+import dev.stichtag.project.Reference;
 import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The reverse of lineage: the rows and the features that one source transaction changed. Not for the event loop. */
 public final class Effects {
-    /** A truncate reaches every entity. Only so many of each view are listed. */
-    private static final long ENTITIES_PER_TRUNCATE = 1000;
+    /** A truncate reaches every entity, and a looked-up row many. Only so many of each view are listed. */
+    private static final long ENTITIES_REACHED = 1000;
+
+    /** The rows of an owner at any time, or those that the question's instant changed. */
+    private static final String IMAGES = """
+            CROSS JOIN LATERAL (SELECT DISTINCT i AS "$image" FROM %s d, unnest(ARRAY[d.before, d.after]) i WHERE d.entity = e."$owner" AND %s AND %s) b""";
 
     private final Store store;
     private final Moments moments;
     private final Evaluator evaluator;
 
-    private record Touch(String entity, long atMicros) {}
+    private record Touch(String entity, long atMicros) {
+
+        static final Comparator<Touch> ORDER =
+                Comparator.comparingLong(Touch::atMicros).thenComparing(Touch::entity);
+    }
+
+    /** A transaction's changes to one table. */
+    private record Changed(StoredTable table, List<ChangeId> ids, Collection<Step> steps, long known) {}
 
     public Effects(Store store, Moments moments, Evaluator evaluator) {
         this.store = store;
@@ -47,7 +65,8 @@ public final class Effects {
                 .await()
                 .indefinitely();
         List<Fields> changes = new ArrayList<>();
-        List<Fields> features = new ArrayList<>();
+        Map<ServedView, Set<Touch>> touches = new LinkedHashMap<>();
+        Set<String> unlisted = new TreeSet<>();
         boolean more = false;
         for (StoredTable table : tables(moment.definition(), source, transaction)) {
             HistoryReader reader = new HistoryReader(store, table, moment.known());
@@ -70,18 +89,22 @@ public final class Effects {
                         .and("after", step == null ? null : Rows.json(step.after())));
             }
             for (ServedView view : moment.definition().views().values()) {
-                if (view.table().id() == table.id()) {
-                    features.addAll(features(view, touches(view, ids, steps.values(), moment.known()), moment.known()));
+                Set<Touch> touched = touches.computeIfAbsent(view, none -> new TreeSet<>(Touch.ORDER));
+                if (!ids.isEmpty() && !touch(view, new Changed(table, ids, steps.values(), moment.known()), touched)) {
+                    unlisted.add(view.name());
                 }
             }
         }
         if (changes.isEmpty() && skipped == 0) {
             throw unknown(source, transaction);
         }
+        List<Fields> features = new ArrayList<>();
+        touches.forEach((view, touched) -> features.addAll(features(view, touched, moment.known())));
         return moment.sign(Fields.of("source", source)
                 .and("transaction", transaction)
                 .and("changes", changes)
                 .and("features", features)
+                .and("unlisted_views", unlisted)
                 .and("next", more ? Long.toString(skipped + limit) : null));
     }
 
@@ -102,13 +125,73 @@ public final class Effects {
                 "Use the id that a row's history or a lineage shows.");
     }
 
-    private Set<Touch> touches(ServedView view, List<ChangeId> ids, Collection<Step> steps, long known) {
-        int[] columns = view.view().entityNames().stream()
-                .mapToInt(view.table().contract()::indexOf)
+    /** Adds the entities that the changes can concern. Returns false if there are more, which no index leads to. */
+    private boolean touch(ServedView view, Changed changed, Set<Touch> touches) {
+        Joins joins = view.joins();
+        int owners = joins.path().size();
+        if (view.table().id() == changed.table.id()) {
+            List<Column> columns =
+                    joins.groupedBy().stream().map(Reference::column).toList();
+            touches.addAll(entities(view, touches(view.groupingId(), columns, changed), owners, true, changed.known));
+        }
+        boolean complete = true;
+        for (Lookup lookup : view.view().lookups()) {
+            if (view.table(lookup).id() != changed.table.id()) {
+                continue;
+            }
+            int step = joins.isByOwner(lookup) ? owners : joins.path().indexOf(lookup) + 1;
+            if (step == 0 && !joins.isByOwner(lookup)) {
+                complete = false;
+                continue;
+            }
+            Set<Touch> keys = touches(
+                    view.groupingId(lookup, Arrangement.Purpose.ROWS),
+                    lookup.table().contract().key(),
+                    changed);
+            touches.addAll(entities(view, keys, step, false, changed.known));
+        }
+        return complete;
+    }
+
+    /**
+     * The entities, just before and at each instant, of the rows that a step of the view's path leads to.
+     *
+     * @param changedRows whether only the rows count that changed at that instant
+     */
+    private Collection<Touch> entities(ServedView view, Set<Touch> starts, int step, boolean changedRows, long known) {
+        if (!view.joins().namesEntity()) {
+            return starts;
+        }
+        JoinSql join = new JoinSql(view, List.of());
+        String images = IMAGES.formatted(
+                Grouping.deltas(view.groupingId()),
+                Question.knows("d.batch_id"),
+                changedRows ? "d.event_us = q.\"$edge\"" : "true");
+        String statement =
+                "SELECT DISTINCT %1$s, q.\"$edge\" FROM %2$s CROSS JOIN LATERAL %3$s e %4$s %5$s WHERE %1$s IS NOT NULL ORDER BY 2, 1 LIMIT %6$d"
+                        .formatted(
+                                join.entity(),
+                                Question.TABLE,
+                                join.walk(
+                                        "q.\"$who\"", step, view.joins().path().size()),
+                                view.joins().ownerDecidesEntity() ? "" : images,
+                                join.lookups(List.of()).stream()
+                                        .map(lookup -> join.find(lookup, "true"))
+                                        .collect(Collectors.joining("\n")),
+                                ENTITIES_REACHED);
+        return store.rows(statement, Question.parameters(around(starts, known))).stream()
+                .map(row -> new Touch(row.getString(0), row.getLong(1)))
+                .toList();
+    }
+
+    /** The entities of a grouping by these columns that the changes left or entered. */
+    private Set<Touch> touches(int groupingId, List<Column> groupedBy, Changed changed) {
+        int[] columns = groupedBy.stream()
+                .map(Column::name)
+                .mapToInt(changed.table.contract()::indexOf)
                 .toArray();
-        Set<Touch> touches =
-                new TreeSet<>(Comparator.comparingLong(Touch::atMicros).thenComparing(Touch::entity));
-        for (Step step : steps) {
+        Set<Touch> touches = new TreeSet<>(Touch.ORDER);
+        for (Step step : changed.steps) {
             Stream.of(step.before() == null ? null : step.before().image(), step.after())
                     .filter(Objects::nonNull)
                     .map(image -> image.entity(columns))
@@ -116,26 +199,30 @@ public final class Effects {
                     .forEach(entity -> touches.add(
                             new Touch(entity, step.version().change().eventMicros())));
         }
-        for (ChangeId truncate : ids.stream().filter(id -> id.seq() < 0).toList()) {
+        for (ChangeId truncate : changed.ids.stream().filter(id -> id.seq() < 0).toList()) {
             store.rows(
                             "SELECT DISTINCT entity, event_us FROM %s d WHERE seq = $1 AND %s ORDER BY 1 LIMIT $3"
-                                    .formatted(Grouping.deltas(view.groupingId()), Known.by("d.batch_id", "$2")),
+                                    .formatted(Grouping.deltas(groupingId), Known.by("d.batch_id", "$2")),
                             truncate.seq(),
-                            known,
-                            ENTITIES_PER_TRUNCATE)
+                            changed.known,
+                            ENTITIES_REACHED)
                     .forEach(row -> touches.add(new Touch(row.getString(0), row.getLong(1))));
         }
         return touches;
     }
 
-    /** Compares each entity without and with the commits of that instant. Both use its windows, so no expiry shows. */
-    private List<Fields> features(ServedView view, Set<Touch> touches, long known) {
-        List<TypedFeature> features = view.features();
-        List<Question> questions = touches.stream()
+    /** Each entity without and with the commits of that instant. Both use its windows, so no expiry shows. */
+    private static List<Question> around(Set<Touch> touches, long known) {
+        return touches.stream()
                 .flatMap(touch -> Stream.of(
                         new Question(touch.entity, touch.atMicros - 1, touch.atMicros, known, 0),
                         Question.at(touch.entity, touch.atMicros, known)))
                 .toList();
+    }
+
+    private List<Fields> features(ServedView view, Set<Touch> touches, long known) {
+        List<TypedFeature> features = view.storedFeatures();
+        List<Question> questions = features.isEmpty() ? List.of() : around(touches, known);
         List<Reading> readings =
                 evaluator.evaluate(view, features, questions).await().indefinitely();
         List<Fields> changed = new ArrayList<>();

@@ -4,7 +4,6 @@ import dev.stichtag.change.BadValue;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.history.Activity;
-import dev.stichtag.history.Grouping;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Sql;
 import io.smallrye.mutiny.Uni;
@@ -12,6 +11,7 @@ import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Computes features. Serving, training sets, lineage and windows all come through here, so they cannot disagree. */
@@ -26,23 +26,27 @@ public final class Evaluator {
 
     /** One reading for each question, in their order. */
     public Uni<List<Reading>> evaluate(ServedView view, List<TypedFeature> features, List<Question> questions) {
-        return fromDeltas(store, view, features, questions, ReadSql.Mode.UNLESS_ROLLED)
-                .flatMap(rows -> {
-                    List<Reading> readings = new ArrayList<>(
-                            rows.stream().map(row -> reading(features, row)).toList());
-                    IntStream.range(0, rows.size())
-                            .filter(i -> rows.get(i).getBoolean(ReadSql.BUSY))
-                            .forEach(i -> report(view, questions.get(i)));
-                    List<Integer> rolled = IntStream.range(0, rows.size())
-                            .filter(i -> rows.get(i).getBoolean(ReadSql.ROLLED))
-                            .boxed()
-                            .toList();
-                    return rolled.isEmpty()
-                            ? Uni.createFrom().item(readings)
-                            : fromRollups(view, features, questions, rolled, readings);
-                })
+        return (features.stream().anyMatch(typed -> typed.feature().isDerived())
+                        ? new Derivation(this, view, features, questions).readings(store)
+                        : stored(view, features, questions))
                 .onFailure(Evaluator::isAboutData)
                 .recoverWithUni(failure -> blame(view, features, questions, failure));
+    }
+
+    private Uni<List<Reading>> stored(ServedView view, List<TypedFeature> features, List<Question> questions) {
+        ReadSql read = ReadSql.of(view, features, ReadSql.Mode.UNLESS_ROLLED, questions);
+        return read.ask(store, questions).flatMap(rows -> {
+            List<Reading> readings =
+                    new ArrayList<>(rows.stream().map(read::reading).toList());
+            rows.forEach(row -> report(view, row.getArrayOfStrings(ReadSql.BUSY)));
+            List<Integer> rolled = IntStream.range(0, rows.size())
+                    .filter(i -> rows.get(i).getBoolean(ReadSql.ROLLED))
+                    .boxed()
+                    .toList();
+            return rolled.isEmpty()
+                    ? Uni.createFrom().item(readings)
+                    : fromRollups(view, features, read.rollable(), questions, rolled, readings);
+        });
     }
 
     /** The value of a tumbling feature's window that starts at each question's edge. Not for the event loop. */
@@ -51,30 +55,29 @@ public final class Evaluator {
         fromDeltas(sql, view, List.of(feature), questions, ReadSql.Mode.ONE_WINDOW)
                 .await()
                 .indefinitely()
-                .forEach(row ->
-                        values.add(reading(List.of(feature), row).values().get(0)));
+                .forEach(reading -> values.add(reading.values().get(0)));
         return values;
     }
 
-    private static Uni<List<Row>> fromDeltas(
+    private static Uni<List<Reading>> fromDeltas(
             Sql sql, ServedView view, List<TypedFeature> features, List<Question> questions, ReadSql.Mode mode) {
-        return questions.isEmpty()
-                ? Uni.createFrom().item(List.of())
-                : sql.ask(
-                        view.statement(mode, features, () -> new ReadSql(view, features, mode).statement()),
-                        Question.parameters(questions));
+        ReadSql read = ReadSql.of(view, features, mode, questions);
+        return read.ask(sql, questions)
+                .map(rows -> rows.stream().map(read::reading).toList());
     }
 
     private Uni<List<Reading>> fromRollups(
             ServedView view,
             List<TypedFeature> features,
+            List<TypedFeature> rollable,
             List<Question> questions,
             List<Integer> rolled,
             List<Reading> readings) {
-        List<TypedFeature> rollable = new ReadSql(view, features, ReadSql.Mode.UNLESS_ROLLED).rollable();
-        return store.ask(
-                        view.statement(Rollups.class, rollable, () -> Rollups.read(view, rollable)),
-                        Question.parameters(rolled.stream().map(questions::get).toList()))
+        return Rollups.read(
+                        store,
+                        view,
+                        rollable,
+                        rolled.stream().map(questions::get).toList())
                 // Rollups also see versions that are gone, whose values may be the ones that fail.
                 .onFailure(Evaluator::isAboutData)
                 .recoverWithItem(List.of())
@@ -84,22 +87,10 @@ public final class Evaluator {
                         int index = rolled.get(row.getLong(0).intValue() - 1);
                         TypedFeature feature = rollable.get(row.getInteger(1));
                         Reading partial = readings.get(index);
-                        partial.values()
-                                .set(
-                                        features.indexOf(feature),
-                                        TypedFeature.canonical(feature.result(), row.getString(2)));
-                        readings.set(
-                                index,
-                                new Reading(
-                                        partial.values(),
-                                        partial.doubted(),
-                                        partial.unknown(),
-                                        true,
-                                        partial.repaired()));
+                        partial.values().set(features.indexOf(feature), feature.canonical(row.getString(2)));
+                        readings.set(index, partial.and(Reading.SEEN));
                         answered[index] += row.getBoolean(3) ? 1 : 0;
-                        if (row.getLong(4) > Rollups.FEW_BEYOND) {
-                            report(view, questions.get(index));
-                        }
+                        report(view, row.getArrayOfStrings(4));
                     }
                     List<Integer> open = rolled.stream()
                             .filter(index -> answered[index] < rollable.size())
@@ -111,28 +102,16 @@ public final class Evaluator {
                                     open.stream().map(questions::get).toList(),
                                     ReadSql.Mode.FROM_DELTAS)
                             .map(exact -> {
-                                IntStream.range(0, open.size())
-                                        .forEach(i -> readings.set(open.get(i), reading(features, exact.get(i))));
+                                IntStream.range(0, open.size()).forEach(i -> readings.set(open.get(i), exact.get(i)));
                                 return readings;
                             });
                 });
     }
 
-    private void report(ServedView view, Question question) {
-        activity.report(new Activity.Entity(view.groupingId(), Grouping.stored(question.entity())));
-    }
-
-    private static Reading reading(List<TypedFeature> features, Row row) {
-        List<@Nullable String> values = new ArrayList<>(features.size());
-        for (int i = 0; i < features.size(); i++) {
-            values.add(TypedFeature.canonical(features.get(i).result(), row.getString(ReadSql.FIRST_VALUE + i)));
+    private void report(ServedView view, String @Nullable [] busyOwners) {
+        if (busyOwners != null) {
+            Stream.of(busyOwners).forEach(owner -> activity.report(new Activity.Entity(view.groupingId(), owner)));
         }
-        return new Reading(
-                values,
-                Boolean.TRUE.equals(row.getBoolean(ReadSql.DOUBTED)),
-                Boolean.TRUE.equals(row.getBoolean(ReadSql.UNKNOWN)),
-                row.getBoolean(ReadSql.SEEN),
-                row.getBoolean(ReadSql.REPAIRED));
     }
 
     /** Narrows a failure down to one feature and one entity, by halves. */
@@ -171,12 +150,10 @@ public final class Evaluator {
 
     /** Not for the event loop. */
     public @Nullable String withoutRollups(ServedView view, TypedFeature feature, Question question) {
-        return reading(
-                        List.of(feature),
-                        fromDeltas(store, view, List.of(feature), List.of(question), ReadSql.Mode.FROM_DELTAS)
-                                .await()
-                                .indefinitely()
-                                .get(0))
+        return fromDeltas(store, view, List.of(feature), List.of(question), ReadSql.Mode.FROM_DELTAS)
+                .await()
+                .indefinitely()
+                .get(0)
                 .values()
                 .get(0);
     }

@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Words;
-import dev.stichtag.contract.Column;
 import dev.stichtag.project.Aggregate;
 import dev.stichtag.project.Expression;
 import dev.stichtag.project.Feature;
 import dev.stichtag.project.Quoting;
+import dev.stichtag.project.Reference;
 import dev.stichtag.project.Window;
 import dev.stichtag.store.Known;
 import dev.stichtag.watermark.Watermarks;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,7 @@ public final class FeatureSql {
     private final TypedFeature typed;
     private final Feature feature;
 
-    /** The times in [from, until), as SQL for two {@code timestamptz}. */
+    /** The times in [from, until), as SQL. */
     record Bounds(String from, String until) {}
 
     public FeatureSql(ServedView view, TypedFeature typed) {
@@ -34,14 +35,15 @@ public final class FeatureSql {
 
     /** Where a row lies in time. */
     public String placement() {
-        Column time = feature.time();
-        if (time == null) {
-            return "instant(\"$event\")";
-        }
-        String column = Quoting.identifier(time.name());
-        return time.type().kind() == ColumnType.Kind.INSTANT
-                ? column
-                : "(" + column + "::timestamp AT TIME ZONE " + zone() + ")";
+        Reference time = feature.time();
+        return time == null ? "instant(\"$event\")" : instant(time.sqlName(), time.type(), feature.zone());
+    }
+
+    /** A date or a time as an instant. */
+    static String instant(String value, ColumnType type, ZoneId zone) {
+        return type.kind() == ColumnType.Kind.INSTANT
+                ? value
+                : "(" + value + "::timestamp AT TIME ZONE " + Quoting.literal(zone.getId()) + ")";
     }
 
     /** Whether a row lies where some window can hold it. */
@@ -90,10 +92,25 @@ public final class FeatureSql {
 
     /** Whether a row counts. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
     String counts(@Nullable Bounds window) {
-        return counts(
-                window == null
-                        ? "true"
-                        : "%1$s >= %2$s AND %1$s < %3$s".formatted(placement(), window.from, window.until));
+        return counts(isIn(window));
+    }
+
+    String isIn(@Nullable Bounds window) {
+        return window == null
+                ? "true"
+                : "%1$s >= %2$s AND %1$s < %3$s".formatted(placement(), window.from, window.until);
+    }
+
+    /** What names a row's group. */
+    String group() {
+        Expression by = feature.by();
+        return by == null ? "NULL" : "(" + by.sql() + ")";
+    }
+
+    /** All that a row that counts adds to the value, as text. */
+    String contribution() {
+        boolean ordered = feature.aggregate() == Aggregate.FIRST || feature.aggregate() == Aggregate.LAST;
+        return "ROW(%s, %s, %s)::text".formatted(argument(), group(), ordered ? placement() : "0");
     }
 
     private String counts(String inWindow) {
@@ -125,6 +142,7 @@ public final class FeatureSql {
         String placed = " FILTER (WHERE " + placement() + " IS NOT NULL AND " + isPresent + ")";
         String text = SqlTypes.toText(argument(), typed.argument());
         return switch (feature.aggregate()) {
+            case DERIVED -> throw new IllegalStateException("A derived feature reads no rows");
             case ROW -> "min(" + text + ")" + filter;
             case COUNT, SUM, AVG -> additive("count(" + argument() + ")" + filter, "sum(" + summand() + ")" + filter);
             case COUNT_DISTINCT -> result("count(DISTINCT " + argument() + ")" + filter);
@@ -153,10 +171,10 @@ public final class FeatureSql {
 
     private String result(String value) {
         return SqlTypes.toText(
-                typed.result().kind() == ColumnType.Kind.FLOAT
-                        ? "(" + value + ")::" + SqlTypes.name(typed.result())
+                typed.item().kind() == ColumnType.Kind.FLOAT
+                        ? "(" + value + ")::" + SqlTypes.name(typed.item())
                         : value,
-                typed.result());
+                typed.item());
     }
 
     private String order(String direction) {
@@ -172,39 +190,41 @@ public final class FeatureSql {
      * becomes a running total over one. {@code counted} is false for a side that is listed only for being unknown.
      */
     String spans(String condition) {
-        String time = placement();
-        String from = Long.toString(-Long.MAX_VALUE);
-        String until = Long.toString(Long.MAX_VALUE);
+        Bounds span = span();
+        String from = span.from;
         String inWindow = feature.window() == null ? "true" : isPlaced();
-        if (feature.window() instanceof Window.Sliding sliding) {
-            from = "micros(" + time + ")";
-            until = from + " + " + Micros.of(sliding.length());
-        } else if (readsClosed()) {
-            from = closesAt(windowStart(time, 1));
-            until = closesAt(windowStart(time, 2));
-        } else if (feature.tumbling() != null) {
-            from = "micros(" + time + ")";
-            until = "micros(" + windowStart(time, 1) + ")";
-        }
         if (isFrozen()) {
             inWindow = "CASE WHEN %s THEN \"$at\" <= %s AND %s ELSE false END"
                     .formatted(inWindow, from, Known.by("\"$batch\"", closedBy(from), "0"));
         }
-        boolean ordered = feature.aggregate() == Aggregate.FIRST || feature.aggregate() == Aggregate.LAST;
         return """
                 (SELECT "$key" AS key, "$seq" AS seq, "$change" AS change_seq, "$batch" AS batch_id, "$at" AS at_us, "$weight" AS weight, "$unknown" AS unknown,
                         "$counted" AS counted,
                         CASE WHEN "$counted" THEN %s END AS from_us, CASE WHEN "$counted" THEN %s END AS until_us,
-                        CASE WHEN "$counted" THEN %s END AS summand, CASE WHEN "$counted" THEN %s::text END AS argument, %s AS placement
+                        CASE WHEN "$counted" THEN %s END AS summand, CASE WHEN "$counted" THEN %s END AS contribution
                  FROM (SELECT *, CASE WHEN %s THEN %s IS NOT NULL ELSE false END AS "$counted" FROM %s s OFFSET 0) c WHERE "$counted" OR "$unknown")""".formatted(
                         from,
-                        until,
+                        span.until,
                         feature.aggregate().isAdditive() ? summand() : "0",
-                        argument(),
-                        ordered ? time : "0",
+                        contribution(),
                         counts(inWindow),
                         argument(),
                         new DeltaSql(view, List.of(typed)).sides(condition));
+    }
+
+    /** The instants T, in microseconds, whose window holds a row that {@link #isPlaced}. */
+    Bounds span() {
+        String time = placement();
+        String micros = "micros(" + time + ")";
+        if (feature.window() instanceof Window.Sliding sliding) {
+            return new Bounds(micros, micros + " + " + Micros.of(sliding.length()));
+        }
+        if (readsClosed()) {
+            return new Bounds(closesAt(windowStart(time, 1)), closesAt(windowStart(time, 2)));
+        }
+        return feature.tumbling() != null
+                ? new Bounds(micros, "micros(" + windowStart(time, 1) + ")")
+                : new Bounds(Long.toString(-Long.MAX_VALUE), Long.toString(Long.MAX_VALUE));
     }
 
     private boolean readsClosed() {
@@ -220,14 +240,10 @@ public final class FeatureSql {
         return Quoting.literal(feature.zone().getId());
     }
 
-    /** The value, as text, of the plain rows that meet a condition: no deltas, and no rollups. */
-    public String overPlainRows(String condition, long asOfMicros) {
+    /** Whether a plain row, which is no delta, counts at an instant. */
+    public String countsAt(long asOfMicros) {
         Bounds window = window(asOfMicros + "::bigint");
-        return aggregate("(" + condition + " AND "
-                + counts(
-                        window == null
-                                ? null
-                                : new Bounds("(SELECT " + window.from + ")", "(SELECT " + window.until + ")"))
-                + ")");
+        return counts(
+                window == null ? null : new Bounds("(SELECT " + window.from + ")", "(SELECT " + window.until + ")"));
     }
 }

@@ -2,45 +2,30 @@ package dev.stichtag.feature;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Values;
 import dev.stichtag.history.ChangeId;
-import dev.stichtag.history.Grouping;
 import dev.stichtag.history.Provenance;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Aggregate;
-import dev.stichtag.store.Known;
+import dev.stichtag.project.Lookup;
+import dev.stichtag.project.Operand;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Explains one value: the changes that make it up, and the steps by which it came to be. Not for the event loop. */
 public final class Lineage {
-    private static final int CAUSES_PER_STEP = 100;
-
-    /**
-     * The instants at which a value can have changed, newest first. Sides that cancel, as those of an update to another
-     * column do, are no cause.
-     */
-    private static final String INSTANTS = """
-            SELECT at_us, count(*), (array_agg(kind ORDER BY kind, length(key), key, seq))[:%2$d], (array_agg(key ORDER BY kind, length(key), key, seq))[:%2$d],
-                   (array_agg(seq ORDER BY kind, length(key), key, seq))[:%2$d]
-            FROM (SELECT DISTINCT e.at_us, e.kind, s.key, e.seq
-                  FROM %1$s s, LATERAL (VALUES
-                      (greatest(s.at_us, s.from_us), CASE WHEN s.at_us >= s.from_us THEN 'change' ELSE 'entry' END,
-                       CASE WHEN s.at_us >= s.from_us THEN s.change_seq ELSE s.seq END, s.weight),
-                      (s.until_us, 'expiry', s.seq, -s.weight)) e (at_us, kind, seq, weight)
-                  WHERE s.counted AND greatest(s.at_us, s.from_us) < s.until_us AND e.at_us < $3
-                  GROUP BY e.at_us, e.kind, s.key, e.seq, s.argument, s.placement HAVING sum(e.weight) <> 0) c
-            GROUP BY at_us ORDER BY at_us DESC LIMIT $4""";
-
     private final Store store;
     private final Serving serving;
     private final Evaluator evaluator;
@@ -58,22 +43,27 @@ public final class Lineage {
     }
 
     public Fields of(String viewName, List<String> entityParts, String featureName, When when, Page page) {
-        Serving.Answers answers = serving.answer(
-                        when, List.of(new Serving.Request(viewName, view -> entityParts, List.of(featureName))))
-                .await()
-                .indefinitely();
+        return of(new Serving.Request(viewName, view -> entityParts, List.of(featureName)), when, page);
+    }
+
+    /** @param request for one feature */
+    public Fields of(Serving.Request request, When when, Page page) {
+        Serving.Answers answers = serving.answer(when, List.of(request)).await().indefinitely();
         Serving.Answer answer = answers.answers().get(0);
         TypedFeature feature = answer.features().get(0);
-        Question question = Question.at(answer.entity(), answers.moment());
-        List<Fields> changes = changes(answer.view(), feature, question, page);
-        List<Fields> steps = timeline(answer.view(), feature, question, page);
+        Question question = Question.at(answer.entity(), answers.moment()).with(answer.given());
+        boolean derived = feature.feature().isDerived();
+        List<Fields> changes = derived ? List.of() : changes(answer.view(), feature, question, page);
+        List<Fields> steps = derived ? List.of() : timeline(answer.view(), feature, question, page);
         List<Fields> timeline = new ArrayList<>(steps.subList(0, Math.min(steps.size(), page.limit)));
         Collections.reverse(timeline);
         return answers.moment()
                 .sign(Fields.of("view", answer.view().name())
                         .and("entity", answer.entity())
+                        .and(answer.given().toJson())
                         .and("feature", feature.name())
                         .and("value", feature.toJson(answer.reading().values().get(0)))
+                        .and(derived ? Fields.of("inputs", inputs(answer.view(), feature, question)) : new Fields())
                         .and("changes", changes.stream().limit(page.limit).toList())
                         .and("next", changes.size() > page.limit ? Long.toString(page.skipped + page.limit) : null)
                         .and("timeline", timeline)
@@ -83,99 +73,140 @@ public final class Lineage {
                         .and("caveats", Caveat.toJson(answer.caveats())));
     }
 
+    /** What a derived feature has read. A feature among them has its own lineage, under the same receipt. */
+    private List<Fields> inputs(ServedView view, TypedFeature feature, Question question) {
+        Derivation derivation = new Derivation(evaluator, view, List.of(feature), List.of(question));
+        derivation.readings(store).await().indefinitely();
+        List<Fields> inputs = new ArrayList<>();
+        for (Operand operand : feature.feature().operands()) {
+            Fields input = Fields.of("name", operand.text())
+                    .and("value", Values.toJson(view.typeOf(operand), derivation.value(operand, 0)));
+            if (operand.kind() == Operand.Kind.FEATURE || operand.kind() == Operand.Kind.USED) {
+                input.and("view", (operand.use().isEmpty() ? view : view.used(operand.use())).name())
+                        .and("entity", derivation.entity(operand.use(), 0))
+                        .and("feature", operand.name());
+            }
+            inputs.add(input);
+        }
+        return inputs;
+    }
+
     /** Gives one more than the limit if there are more. */
     private List<Fields> changes(ServedView view, TypedFeature feature, Question question, Page page) {
-        ReadSql read = new ReadSql(view, List.of(feature), ReadSql.Mode.FROM_DELTAS);
-        String argument = new FeatureSql(view, feature).argument();
-        List<Object> parameters = new ArrayList<>(List.of(Question.parameters(List.of(question))));
-        parameters.addAll(List.of(page.skipped, page.limit + 1L));
+        ReadSql read = new ReadSql(view, List.of(feature), ReadSql.Mode.FROM_DELTAS, true);
+        FeatureSql sql = new FeatureSql(view, feature);
+        List<Lookup> lookups = view.joins().lookups(List.of(feature.feature()));
+        ColumnType group = feature.group();
         List<Row> rows = store.rows(
                 """
-                        SELECT "$key", "$seq", "$superseded", %s FROM %s CROSS JOIN LATERAL (SELECT * FROM %s x OFFSET 0) x
-                        WHERE CASE WHEN %s THEN %s END ORDER BY "$event", length("$key"), "$key", "$position" OFFSET $7 LIMIT $8""".formatted(
-                                SqlTypes.toText(argument, feature.argument()),
-                                read.questions(),
-                                read.rows(List.of(feature)),
-                                read.counts(feature),
-                                feature.feature().aggregate() == Aggregate.ROW ? "true" : argument + " IS NOT NULL"),
-                parameters.toArray());
-        Map<ChangeId, Fields> origins = Provenance.of(
-                store,
-                view.table(),
-                rows.stream()
-                        .map(row -> new ChangeId(row.getString(0), row.getInteger(1)))
-                        .toList());
-        return rows.stream()
-                .map(row -> requireNonNull(origins.get(new ChangeId(row.getString(0), row.getInteger(1))))
-                        .and(
-                                "value",
-                                Values.toJson(
-                                        feature.argument(),
-                                        TypedFeature.canonical(feature.argument(), row.getString(3))))
-                        .and("superseded", row.getBoolean(2)))
+                        SELECT "$superseded", %s, %s, "$key", "$seq"%s FROM %s CROSS JOIN LATERAL (SELECT * FROM %s x OFFSET 0) x
+                        WHERE CASE WHEN %s THEN %s END ORDER BY "$event", length("$key"), "$key", "$position" OFFSET $9 LIMIT $10""".formatted(
+                        SqlTypes.toText(sql.argument(), feature.argument()),
+                        SqlTypes.toText(sql.group(), group == null ? ColumnType.TEXT : group),
+                        lookups.stream()
+                                .map(lookup ->
+                                        ", " + JoinSql.column(lookup, "row") + ", " + JoinSql.column(lookup, "seq"))
+                                .collect(Collectors.joining()),
+                        read.questions(),
+                        read.rows(List.of(feature)),
+                        read.counts(feature),
+                        (feature.feature().aggregate() == Aggregate.ROW ? "true" : sql.argument() + " IS NOT NULL")
+                                + (group == null ? "" : " AND " + sql.group() + " IS NOT NULL")),
+                Question.wideParameters(view, List.of(question), page.skipped, page.limit + 1L));
+        List<@Nullable Fields> own = origins(view.table(), rows, 3);
+        List<List<@Nullable Fields>> lookedUp = IntStream.range(0, lookups.size())
+                .mapToObj(i -> origins(view.table(lookups.get(i)), rows, 5 + 2 * i))
                 .toList();
+        List<Fields> changes = new ArrayList<>();
+        for (Row row : rows) {
+            Fields change = Fields.copyOf(requireNonNull(own.get(changes.size())))
+                    .and(
+                            "value",
+                            Values.toJson(
+                                    feature.argument(), TypedFeature.canonical(feature.argument(), row.getString(1))))
+                    .and("superseded", row.getBoolean(0));
+            if (group != null) {
+                change.put("group", feature.groupName(row.getString(2)));
+            }
+            if (!lookups.isEmpty()) {
+                Fields found = new Fields();
+                IntStream.range(0, lookups.size())
+                        .forEach(i ->
+                                found.put(lookups.get(i).name(), lookedUp.get(i).get(changes.size())));
+                change.put("lookups", found);
+            }
+            changes.add(change);
+        }
+        return changes;
+    }
+
+    /** For each row, the change whose key is in this column and whose seq is in the next. Null where there is none. */
+    private List<@Nullable Fields> origins(StoredTable table, List<Row> rows, int column) {
+        List<@Nullable ChangeId> ids = new ArrayList<>();
+        rows.forEach(row -> ids.add(
+                row.getString(column) == null
+                        ? null
+                        : new ChangeId(row.getString(column), row.getInteger(column + 1))));
+        Map<ChangeId, Fields> found = Provenance.of(
+                store, table, ids.stream().filter(Objects::nonNull).toList());
+        List<@Nullable Fields> origins = new ArrayList<>();
+        ids.forEach(id -> origins.add(found.get(id)));
+        return origins;
     }
 
     /** Newest first. Gives more than the limit if there are more. */
     private List<Fields> timeline(ServedView view, TypedFeature feature, Question question, Page page) {
-        String statement = INSTANTS.formatted(
-                new FeatureSql(view, feature).spans("d.entity = $1 AND " + Known.by("d.batch_id", "$2")),
-                CAUSES_PER_STEP);
+        Turns finder = new Turns(store, view, feature, question);
         long last = feature.feature().window() == null
                 ? Math.min(question.visibleMicros(), Micros.END_OF_TIME)
                 : question.edgeMicros();
         long before = Math.min(last + 1, Objects.requireNonNullElse(page.beforeMicros, Long.MAX_VALUE));
         List<Fields> steps = new ArrayList<>();
         while (steps.size() <= page.limit) {
-            List<Row> instants = store.rows(
-                    statement, Grouping.stored(question.entity()), question.known(), before, page.limit + 1L);
+            List<Turns.Turn> turns = finder.before(before, page.limit + 1L);
             List<Reading> readings = evaluator
                     .evaluate(
                             view,
                             List.of(feature),
-                            instants.stream()
-                                    .flatMap(row -> Stream.of(row.getLong(0) - 1, row.getLong(0)))
-                                    .map(micros -> Question.at(question.entity(), micros, question.known()))
-                                    .toList())
+                            finder.around(
+                                    turns.stream().map(Turns.Turn::atMicros).toList()))
                     .await()
                     .indefinitely();
-            Map<ChangeId, Fields> origins = Provenance.of(
-                    store,
-                    view.table(),
-                    instants.stream().flatMap(row -> causes(row).stream()).toList());
-            for (int i = 0; i < instants.size(); i++) {
+            Map<StoredTable, Map<ChangeId, Fields>> origins = new HashMap<>();
+            turns.stream()
+                    .flatMap(turn -> turn.causes().stream())
+                    .collect(Collectors.groupingBy(
+                            Turns.Cause::table, Collectors.mapping(Turns.Cause::change, Collectors.toList())))
+                    .forEach((table, ids) -> origins.put(table, Provenance.of(store, table, ids)));
+            for (int i = 0; i < turns.size(); i++) {
                 String old = readings.get(2 * i).values().get(0);
                 String now = readings.get(2 * i + 1).values().get(0);
-                before = instants.get(i).getLong(0);
+                before = turns.get(i).atMicros();
                 if (!Objects.equals(old, now)) {
-                    steps.add(step(instants.get(i), feature.toJson(old), feature.toJson(now), origins));
+                    steps.add(step(turns.get(i), feature.toJson(old), feature.toJson(now), origins));
                 }
             }
-            if (instants.size() <= page.limit) {
+            if (turns.size() <= page.limit) {
                 break;
             }
         }
         return steps;
     }
 
-    private static Fields step(Row instant, @Nullable Object old, @Nullable Object now, Map<ChangeId, Fields> origins) {
-        List<ChangeId> ids = causes(instant);
-        List<Fields> causes = IntStream.range(0, ids.size())
-                .mapToObj(i -> Fields.of("cause", instant.getArrayOfStrings(2)[i])
-                        .and(requireNonNull(origins.get(ids.get(i)))))
+    private static Fields step(
+            Turns.Turn turn,
+            @Nullable Object old,
+            @Nullable Object now,
+            Map<StoredTable, Map<ChangeId, Fields>> origins) {
+        List<Fields> causes = turn.causes().stream()
+                .map(cause -> Fields.of("cause", cause.kind())
+                        .and(requireNonNull(
+                                requireNonNull(origins.get(cause.table())).get(cause.change()))))
                 .toList();
-        return Fields.of("at", Micros.text(instant.getLong(0)))
+        return Fields.of("at", Micros.text(turn.atMicros()))
                 .and("old_value", old)
                 .and("new_value", now)
                 .and("causes", causes)
-                .and("cause_count", instant.getLong(1));
-    }
-
-    private static List<ChangeId> causes(Row instant) {
-        String[] keys = instant.getArrayOfStrings(3);
-        Integer[] seqs = instant.getArrayOfIntegers(4);
-        return IntStream.range(0, keys.length)
-                .mapToObj(i -> new ChangeId(keys[i], seqs[i]))
-                .toList();
+                .and("cause_count", turn.causeCount());
     }
 }

@@ -2,6 +2,7 @@ package dev.stichtag.feature;
 
 import dev.stichtag.history.Grouping;
 import dev.stichtag.store.Known;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -12,7 +13,19 @@ import java.util.List;
  * @param known the number of the last batch that counts
  * @param firstBatchId no delta of an earlier batch matters
  */
-public record Question(String entity, long visibleMicros, long edgeMicros, long known, long firstBatchId) {
+public record Question(String entity, long visibleMicros, long edgeMicros, long known, long firstBatchId, Given given) {
+
+    public Question(String entity, long visibleMicros, long edgeMicros, long known, long firstBatchId) {
+        this(entity, visibleMicros, edgeMicros, known, firstBatchId, Given.NOTHING);
+    }
+
+    public Question with(Given other) {
+        return new Question(entity, visibleMicros, edgeMicros, known, firstBatchId, other);
+    }
+
+    Question about(String other) {
+        return new Question(other, visibleMicros, edgeMicros, known, 0, given);
+    }
 
     public static Question at(String entity, long micros, long known) {
         return new Question(entity, micros, micros, known, 0);
@@ -26,6 +39,11 @@ public record Question(String entity, long visibleMicros, long edgeMicros, long 
     static final String TABLE = """
             unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[]) WITH ORDINALITY q ("$who", "$visible", "$edge", "$known", "$first", "$n")""";
 
+    /** The same with the entity's {@code "$whole"} text, however long, and the key that is {@code "$excluded"}. */
+    static final String WIDE_TABLE = """
+            unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $7::text[], $8::text[])
+                WITH ORDINALITY q ("$who", "$visible", "$edge", "$known", "$first", "$whole", "$excluded", "$n")""";
+
     static final String FLOOR = Known.floor("$6");
 
     static Object[] parameters(List<Question> questions) {
@@ -37,5 +55,19 @@ public record Question(String entity, long visibleMicros, long edgeMicros, long 
             questions.stream().map(Question::firstBatchId).toArray(Long[]::new),
             questions.stream().mapToLong(Question::known).min().orElse(0)
         };
+    }
+
+    /** For {@link #WIDE_TABLE}, and then further ones from $9 on. */
+    static Object[] wideParameters(ServedView view, List<Question> questions, Object... further) {
+        List<Object> all = new ArrayList<>(List.of(parameters(questions)));
+        all.add(questions.stream().map(Question::entity).toArray(String[]::new));
+        all.add(questions.stream().map(view::excluded).toArray(String[]::new));
+        all.addAll(List.of(further));
+        return all.toArray();
+    }
+
+    /** Whether the batch with this id counts for the question {@code q}. */
+    static String knows(String batchId) {
+        return Known.by(batchId, "q.\"$known\"", FLOOR);
     }
 }

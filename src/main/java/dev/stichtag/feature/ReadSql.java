@@ -1,27 +1,44 @@
 package dev.stichtag.feature;
 
-import dev.stichtag.history.Doubts;
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.history.Grouping;
 import dev.stichtag.project.Feature;
+import dev.stichtag.project.Lookup;
 import dev.stichtag.project.Quoting;
+import dev.stichtag.project.Reference;
 import dev.stichtag.store.Known;
+import dev.stichtag.store.Sql;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The statement that answers {@link Question}s about some features of a view from the entities' deltas. */
 final class ReadSql {
     /** An entity with more deltas than this gets rollups. */
     private static final int FEW_DELTAS = 256;
 
-    /** The columns of the result. The values follow, in the order of the features. */
+    private static final String WHO = "q.\"$who\"";
+    private static final String VISIBLE = "q.\"$visible\"";
+    static final String OWNERS = "unnest(o.\"$owners\") h (" + JoinSql.OWNER + ")";
+    static final String NOT_EXCLUDED = "d.key IS DISTINCT FROM q.\"$excluded\"";
+
+    /** The columns of the result. The values follow in the order of the features, and then the {@link #timed} instants. */
     static final int DOUBTED = 0;
 
     static final int ROLLED = 1;
+    /** The owners that should get rollups, or null. */
     static final int BUSY = 2;
+
     static final int UNKNOWN = 3;
     static final int SEEN = 4;
     static final int REPAIRED = 5;
@@ -38,19 +55,69 @@ final class ReadSql {
     private final ServedView view;
     private final List<TypedFeature> features;
     private final Mode mode;
+    private final boolean wide;
+    private final @Nullable JoinSql joined;
 
-    ReadSql(ServedView view, List<TypedFeature> features, Mode mode) {
+    /** The lookups that have an {@code at}. */
+    private final List<Lookup> timed;
+
+    /** @param excluding whether a question may leave a row out */
+    ReadSql(ServedView view, List<TypedFeature> features, Mode mode, boolean excluding) {
         this.view = view;
         this.features = features;
         this.mode = mode;
+        joined = features.stream().anyMatch(typed -> view.joins().isUsedBy(typed.feature()))
+                ? new JoinSql(view, features)
+                : null;
+        wide = excluding || joined != null;
+        timed = joined == null
+                ? List.of()
+                : joined.lookups(features).stream()
+                        .filter(lookup -> lookup.at() != null)
+                        .toList();
+    }
+
+    static ReadSql of(ServedView view, List<TypedFeature> features, Mode mode, List<Question> questions) {
+        return new ReadSql(
+                view, features, mode, questions.stream().anyMatch(question -> view.excluded(question) != null));
+    }
+
+    Uni<List<Row>> ask(Sql sql, List<Question> questions) {
+        return questions.isEmpty()
+                ? Uni.createFrom().item(List.of())
+                : sql.ask(
+                        view.statement(List.of(mode, wide), features, this::statement),
+                        wide ? Question.wideParameters(view, questions) : Question.parameters(questions));
+    }
+
+    Reading reading(Row row) {
+        List<@Nullable String> values = new ArrayList<>(features.size());
+        for (TypedFeature typed : features) {
+            values.add(typed.canonical(row.getString(FIRST_VALUE + values.size())));
+        }
+        Map<Integer, Long> lookedUp = timed.isEmpty() ? Map.of() : new HashMap<>();
+        for (int i = 0; i < timed.size(); i++) {
+            Long micros = row.getLong(FIRST_VALUE + values.size() + i);
+            if (micros != null) {
+                lookedUp.merge(view.table(timed.get(i)).id(), micros, Math::min);
+            }
+        }
+        return new Reading(
+                values,
+                Boolean.TRUE.equals(row.getBoolean(DOUBTED)),
+                Boolean.TRUE.equals(row.getBoolean(UNKNOWN)),
+                Boolean.TRUE.equals(row.getBoolean(SEEN)),
+                Boolean.TRUE.equals(row.getBoolean(REPAIRED)),
+                lookedUp);
     }
 
     /** Features that read the same deltas share one pass over them. */
     private Collection<List<TypedFeature>> passes() {
         return features.stream()
                 .collect(Collectors.groupingBy(
-                        typed ->
-                                isFrozen(typed) ? typed.name() : typed.feature().over(),
+                        typed -> isFrozen(typed)
+                                ? typed.name()
+                                : List.of(typed.feature().over(), Aggregation.groupsOf(typed)),
                         LinkedHashMap::new,
                         Collectors.toList()))
                 .values();
@@ -62,56 +129,94 @@ final class ReadSql {
     }
 
     private boolean isRollable(List<TypedFeature> pass) {
-        return mode == Mode.UNLESS_ROLLED
-                && pass.stream().allMatch(typed -> typed.feature().aggregate().isAdditive());
+        return mode == Mode.UNLESS_ROLLED && pass.stream().allMatch(view::hasRollups);
     }
 
-    String statement() {
-        List<String> joins = new ArrayList<>();
-        List<String> unknown = new ArrayList<>();
-        List<String> seen = new ArrayList<>();
+    private String statement() {
+        Map<String, List<String>> summaries = new HashMap<>();
+        List<String> passes = new ArrayList<>();
         for (List<TypedFeature> pass : passes()) {
-            String name = "p" + joins.size();
-            String values = pass.stream()
-                    .map(typed ->
-                            new FeatureSql(view, typed).aggregate(counts(typed)) + " AS v" + features.indexOf(typed))
-                    .collect(Collectors.joining(",\n"));
-            joins.add(
-                    "CROSS JOIN LATERAL (SELECT bool_or(\"$unknown\") AS unknown, count(*) > 0 AS seen, %s FROM %s x) %s"
-                            .formatted(values, rows(pass), name));
-            unknown.add(name + ".unknown");
-            seen.add(name + ".seen");
+            String name = "p" + passes.size();
+            Aggregation aggregation = new Aggregation(view, List.of());
+            summaries(pass).forEach((what, argument) -> {
+                aggregation.summary(what.startsWith("at") ? "min" : "bool_or", argument, what);
+                summaries.computeIfAbsent(what, none -> new ArrayList<>()).add(name + "." + what);
+            });
+            pass.forEach(typed -> aggregation.value(typed, counts(typed), "v" + features.indexOf(typed)));
+            passes.add("CROSS JOIN LATERAL " + aggregation.over(rows(pass)) + " " + name);
         }
-        String repaired = """
-                EXISTS (SELECT FROM repair_mark m WHERE m.grouping_id = %d AND m.entity = q."$who" AND m.at_us <= q."$visible" AND %s OFFSET 0)""".formatted(view.groupingId(), Known.by("m.batch_id", "q.\"$known\"", Question.FLOOR));
-        String busy = rollable().isEmpty()
-                ? "false"
-                : "NOT w.\"$rolled\" AND EXISTS (SELECT FROM %s d WHERE d.entity = q.\"$who\" OFFSET %d)"
-                        .formatted(Grouping.deltas(view.groupingId()), FEW_DELTAS);
-        return "SELECT %s <= q.\"$visible\", w.\"$rolled\", %s, %s, %s, %s, %s\nFROM %s\n%s\nORDER BY q.\"$n\""
-                .formatted(
-                        Doubts.since(Integer.toString(view.groupingId()), "q.\"$who\"", "q.\"$known\"", Question.FLOOR),
-                        busy,
-                        String.join(" OR ", unknown),
-                        String.join(" OR ", seen),
-                        repaired,
-                        IntStream.range(0, features.size())
-                                .mapToObj(i -> "v" + i)
-                                .collect(Collectors.joining(", ")),
-                        questions(),
-                        String.join("\n", joins));
+        Function<String, String> any = what -> String.join(" OR ", summaries.getOrDefault(what, List.of("false")));
+        String grouping = Integer.toString(view.groupingId());
+        List<String> columns = new ArrayList<>(List.of(
+                joined == null
+                        ? Marks.doubted(grouping, WHO, VISIBLE)
+                        : joined.marksOfOwners().doubted() + " OR " + any.apply("doubted"),
+                "w.\"$rolled\"",
+                busy(),
+                any.apply("unknown"),
+                any.apply("seen"),
+                joined == null
+                        ? Marks.repaired(grouping, WHO, VISIBLE)
+                        : joined.marksOfOwners().repaired() + " OR " + any.apply("repaired")));
+        IntStream.range(0, features.size()).forEach(i -> columns.add("v" + i));
+        timed.forEach(lookup ->
+                columns.add("least(" + String.join(", ", requireNonNull(summaries.get("at" + lookup.index()))) + ")"));
+        return "SELECT %s\nFROM %s\n%s\nORDER BY q.\"$n\""
+                .formatted(String.join(", ", columns), questions(), String.join("\n", passes));
     }
 
-    /** The questions {@code q}, each with its windows {@code w}, which are computed once and not for every row. */
-    String questions() {
+    /** What is to be known of a pass's rows beside the values, by name. */
+    private Map<String, String> summaries(List<TypedFeature> pass) {
+        Map<String, String> summaries = new LinkedHashMap<>();
+        summaries.put("unknown", joined == null ? "\"$unknown\"" : "\"$unknown\" OR \"$lacking\"");
+        summaries.put("seen", joined == null ? "true" : "\"$belongs\"");
+        Marks marks = joined == null ? null : joined.marksOfRow(pass);
+        if (joined != null && marks != null) {
+            summaries.put("doubted", marks.doubted());
+            summaries.put("repaired", marks.repaired());
+            joined.lookups(pass).stream()
+                    .filter(timed::contains)
+                    .forEach(lookup -> summaries.put(
+                            "at" + lookup.index(),
+                            "CASE WHEN %s IS NOT NULL THEN %s END"
+                                    .formatted(JoinSql.column(lookup, "key"), JoinSql.column(lookup, "at"))));
+        }
+        return summaries;
+    }
+
+    private String busy() {
+        if (rollable().isEmpty()) {
+            return "NULL::text[]";
+        }
+        String many = "EXISTS (SELECT FROM %s d WHERE d.entity = %s OFFSET %d)"
+                .formatted(Grouping.deltas(view.groupingId()), owner(), FEW_DELTAS);
+        return joined == null
+                ? "CASE WHEN NOT w.\"$rolled\" AND " + many + " THEN ARRAY[" + WHO + "] END"
+                : "ARRAY(SELECT %s FROM %s WHERE CASE WHEN w.\"$rolled\" AND %s THEN false ELSE %s END)"
+                        .formatted(owner(), OWNERS, isRolled(), many);
+    }
+
+    private String isRolled() {
         List<String> names = rollable().stream()
                 .map(TypedFeature::rollupName)
                 .distinct()
                 .map(Quoting::literal)
                 .toList();
-        List<String> columns = new ArrayList<>(List.of(
-                (names.isEmpty() ? "false" : """
-                (SELECT count(*) FROM rollup r WHERE r.grouping_id = %d AND r.entity = q."$who" AND r.feature IN (%s)) = %d""".formatted(view.groupingId(), String.join(", ", names), names.size()))
+        return names.isEmpty()
+                ? "false"
+                : "(SELECT count(*) FROM rollup r WHERE r.grouping_id = %d AND r.entity = %s AND r.feature IN (%s)) = %d"
+                        .formatted(view.groupingId(), owner(), String.join(", ", names), names.size());
+    }
+
+    /** The entity of the deltas that are read. */
+    private String owner() {
+        return joined == null ? WHO : JoinSql.OWNER;
+    }
+
+    /** The questions {@code q}, each with its windows {@code w}, which are computed once and not for every row. */
+    String questions() {
+        List<String> columns = new ArrayList<>(
+                List.of((joined == null ? isRolled() : "EXISTS (SELECT FROM " + OWNERS + " WHERE " + isRolled() + ")")
                         + " AS \"$rolled\""));
         for (TypedFeature typed : features) {
             FeatureSql sql = new FeatureSql(view, typed);
@@ -127,40 +232,51 @@ final class ReadSql {
                 }
             }
         }
-        return Question.TABLE + "\nCROSS JOIN LATERAL (SELECT " + String.join(", ", columns) + " OFFSET 0) w";
+        return (wide ? Question.WIDE_TABLE : Question.TABLE) + (joined == null ? "" : "\n" + joined.owners())
+                + "\nCROSS JOIN LATERAL (SELECT " + String.join(", ", columns) + " OFFSET 0) w";
     }
 
     String counts(TypedFeature typed) {
-        return new FeatureSql(view, typed)
-                .counts(
-                        typed.feature().window() == null
-                                ? null
-                                : new FeatureSql.Bounds("w." + column("from", typed), "w." + column("until", typed)));
+        String counts = new FeatureSql(view, typed).counts(window(typed));
+        return view.joins().ownerDecidesEntity() ? counts : "CASE WHEN \"$belongs\" THEN " + counts + " ELSE false END";
+    }
+
+    private FeatureSql.@Nullable Bounds window(TypedFeature typed) {
+        return typed.feature().window() == null
+                ? null
+                : new FeatureSql.Bounds("w." + column("from", typed), "w." + column("until", typed));
+    }
+
+    /** Whether a feature can count a row, before anything is looked up for it. */
+    private String mayCount(TypedFeature typed) {
+        Reference time = typed.feature().time();
+        return time != null && time.lookup() != null ? "true" : new FeatureSql(view, typed).isIn(window(typed));
     }
 
     /** The rows or changes that the features of one pass see. */
     String rows(List<TypedFeature> pass) {
         TypedFeature first = pass.get(0);
-        String visible = "q.\"$visible\"";
-        String known = Known.by("d.batch_id", "q.\"$known\"", Question.FLOOR);
+        String visible = VISIBLE;
+        String known = Question.knows("d.batch_id");
         if (isFrozen(first)) {
             visible = "least(" + visible + ", " + new FeatureSql(view, first).closesAt("w." + column("until", first))
                     + ")";
             known = Known.by("d.batch_id", "w." + column("known", first), "0");
         }
-        String condition = "d.entity = q.\"$who\" AND " + known;
+        String condition = "d.entity = " + owner() + " AND " + known + (wide ? " AND " + NOT_EXCLUDED : "");
         String firstBatch = "q.\"$first\"";
-        if (view.view().isKeyed() && first.feature().over() == Feature.Over.ROWS && mode != Mode.ONE_WINDOW) {
+        if (view.isKeyed() && first.feature().over() == Feature.Over.ROWS && mode != Mode.ONE_WINDOW) {
             // One row's earlier versions cancel, however many there are.
             firstBatch =
                     "coalesce((SELECT d.batch_id FROM %s d WHERE %s AND d.appended AND d.at_us <= %s ORDER BY d.batch_id DESC LIMIT 1), 0)"
                             .formatted(Grouping.deltas(view.groupingId()), condition, visible);
         }
-        return new DeltaSql(view, pass)
+        String rows = new DeltaSql(view, pass)
                 .settled(
                         (isRollable(pass) ? "NOT w.\"$rolled\" AND " : "") + condition + " AND d.batch_id >= "
                                 + firstBatch,
                         visible);
+        return joined == null ? rows : joined.rows(pass, rows, this::mayCount);
     }
 
     private boolean isFrozen(TypedFeature typed) {

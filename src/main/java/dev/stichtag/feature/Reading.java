@@ -3,9 +3,14 @@ package dev.stichtag.feature;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Micros;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Feature;
 import dev.stichtag.project.Window;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,16 +20,47 @@ import org.jspecify.annotations.Nullable;
  * @param doubted whether the quarantine holds a change of the entity
  * @param unknown whether a value that the features read is not known
  * @param seen whether the entity has any row or change
+ * @param lookedUpMicros by table id, the earliest instant as of which a row was looked up by {@code at}
  */
-public record Reading(List<@Nullable String> values, boolean doubted, boolean unknown, boolean seen, boolean repaired) {
+public record Reading(
+        List<@Nullable String> values,
+        boolean doubted,
+        boolean unknown,
+        boolean seen,
+        boolean repaired,
+        Map<Integer, Long> lookedUpMicros) {
 
-    public List<Caveat> caveats(Coverage coverage, List<TypedFeature> features, Question question) {
-        List<Caveat> caveats = coverage.caveats(
-                question.visibleMicros(),
-                features.stream()
-                        .mapToLong(typed -> reach(typed.feature(), question))
-                        .min()
-                        .orElseThrow());
+    static final Reading NONE = new Reading(List.of(), false, false, false, false, Map.of());
+    static final Reading SEEN = new Reading(List.of(), false, false, true, false, Map.of());
+
+    Reading withValues(List<@Nullable String> others) {
+        return new Reading(others, doubted, unknown, seen, repaired, lookedUpMicros);
+    }
+
+    /** These values, with all that either reading does not know. */
+    Reading and(Reading other) {
+        Map<Integer, Long> earliest = new HashMap<>(lookedUpMicros);
+        other.lookedUpMicros.forEach((table, micros) -> earliest.merge(table, micros, Math::min));
+        return new Reading(
+                values,
+                doubted || other.doubted,
+                unknown || other.unknown,
+                seen || other.seen,
+                repaired || other.repaired,
+                earliest);
+    }
+
+    public List<Caveat> caveats(Needs needs, Function<StoredTable, Coverage> coverages, Question question) {
+        List<Caveat> caveats = new ArrayList<>();
+        for (StoredTable table : needs.tables()) {
+            List<Feature> features = needs.featuresOf(table);
+            long reach = lookedUpMicros.getOrDefault(
+                    table.id(), features.isEmpty() ? question.visibleMicros() : Long.MAX_VALUE);
+            for (Feature feature : features) {
+                reach = Math.min(reach, reach(feature, question));
+            }
+            caveats.addAll(coverages.apply(table).caveats(question.visibleMicros(), reach));
+        }
         if (doubted) {
             caveats.add(new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));
         }

@@ -2,23 +2,39 @@ package dev.stichtag.feature;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
+import dev.stichtag.change.Words;
 import dev.stichtag.contract.Contract;
+import dev.stichtag.history.Arrangement;
+import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Feature;
+import dev.stichtag.project.Inputs;
+import dev.stichtag.project.Joins;
+import dev.stichtag.project.Lookup;
+import dev.stichtag.project.Operand;
 import dev.stichtag.project.View;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A view of a definition in force: its typed features, and where their deltas are. */
 public final class ServedView {
     private static final int CACHED_STATEMENTS = 200;
 
     private final View view;
+    private final StoredCatalog catalog;
     private final StoredTable table;
-    private final int groupingId;
+    private final boolean keyed;
+    private final Map<String, Integer> groupingIds;
+    private final Map<String, ServedView> views;
     private final Map<String, TypedFeature> features;
     private final Map<String, Series> series;
     private final Map<List<Object>, String> statements = new ConcurrentHashMap<>();
@@ -26,15 +42,23 @@ public final class ServedView {
     /** The windows of a tumbling feature. They close no earlier than the batch with this number. */
     public record Series(int id, long number) {}
 
+    /**
+     * @param groupingIds those of its definition
+     * @param views those of its definition, which may be filled later
+     */
     ServedView(
             View view,
-            StoredTable table,
-            int groupingId,
+            StoredCatalog catalog,
+            Map<String, Integer> groupingIds,
+            Map<String, ServedView> views,
             Map<String, TypedFeature> features,
             Map<String, Series> series) {
         this.view = view;
-        this.table = table;
-        this.groupingId = groupingId;
+        this.catalog = catalog;
+        table = catalog.table(view.table().name());
+        keyed = view.isKeyed();
+        this.groupingIds = groupingIds;
+        this.views = views;
         this.features = features;
         this.series = series;
     }
@@ -51,8 +75,90 @@ public final class ServedView {
         return table;
     }
 
+    public StoredTable table(Lookup lookup) {
+        return catalog.table(lookup.table().name());
+    }
+
+    public StoredCatalog catalog() {
+        return catalog;
+    }
+
+    public Joins joins() {
+        return view.joins();
+    }
+
+    boolean isKeyed() {
+        return keyed;
+    }
+
+    /** Of its own table. */
     public int groupingId() {
-        return groupingId;
+        return requireNonNull(groupingIds.get(view.name()));
+    }
+
+    int groupingId(Lookup lookup, Arrangement.Purpose purpose) {
+        return requireNonNull(groupingIds.get(Arrangement.name(view, lookup, purpose)));
+    }
+
+    /** The table of each grouping that it reads, by the grouping's id. */
+    public Map<Integer, StoredTable> groupings() {
+        Map<Integer, StoredTable> tables = new TreeMap<>();
+        Arrangement.of(view)
+                .forEach(each -> tables.put(requireNonNull(groupingIds.get(each.name())), catalog.table(each.table())));
+        return tables;
+    }
+
+    /** Those that are not derived. */
+    public List<TypedFeature> storedFeatures() {
+        return features.values().stream()
+                .filter(typed -> !typed.feature().isDerived())
+                .toList();
+    }
+
+    /** Whether the closing of a feature's windows, and their late changes, are written down. */
+    public boolean recordsWindows(TypedFeature typed) {
+        return typed.feature().tumbling() != null && !joins().isUsedBy(typed.feature());
+    }
+
+    /** Whether a feature is the total of its owners' running counts and sums. */
+    boolean hasRollups(TypedFeature typed) {
+        Feature feature = typed.feature();
+        return feature.aggregate().isAdditive()
+                && feature.by() == null
+                && feature.lookedUp().isEmpty()
+                && joins().ownerDecidesEntity();
+    }
+
+    /** The key of the row that a question leaves out. A view of single rows describes that row too. */
+    @Nullable
+    String excluded(Question question) {
+        return keyed ? null : question.given().excluded().get(table.name());
+    }
+
+    Inputs.Use use(String name) {
+        return requireNonNull(view.inputs().uses().get(name));
+    }
+
+    ServedView used(String name) {
+        return requireNonNull(views.get(use(name).view()));
+    }
+
+    ColumnType typeOf(Operand operand) {
+        return switch (operand.kind()) {
+            case FEATURE -> feature(operand.name()).result();
+            case USED -> used(operand.use()).feature(operand.name()).result();
+            case AS_OF, ENTITY, REQUEST -> view.typeOfGiven(operand);
+        };
+    }
+
+    /** In lower case: the request values that it declares, and those that it reads through other views. */
+    public Set<String> requestNames() {
+        Set<String> names = new TreeSet<>();
+        view.inputs().request().keySet().forEach(name -> names.add(Words.lower(name)));
+        if (!view.inputs().uses().isEmpty()) {
+            new Needs(this, features()).request().forEach(value -> names.add(Words.lower(value.name())));
+        }
+        return names;
     }
 
     public List<TypedFeature> features() {

@@ -3,6 +3,7 @@ package dev.stichtag.feature;
 import dev.stichtag.change.Fields;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,12 +18,28 @@ public final class Serving {
 
     /**
      * @param entity its parts, as the user spelled them, given the view
-     * @param features none for all
+     * @param features none for all; without any request value, for all that read none
+     * @param sent what else the user sent, given the view
      */
-    public record Request(String view, Function<ServedView, List<String>> entity, List<String> features) {}
+    public record Request(
+            String view,
+            Function<ServedView, List<String>> entity,
+            List<String> features,
+            Function<ServedView, Given.Sent> sent) {
+
+        public Request(String view, Function<ServedView, List<String>> entity, List<String> features) {
+            this(view, entity, features, served -> Given.Sent.NOTHING);
+        }
+    }
 
     public record Answer(
-            ServedView view, String entity, List<TypedFeature> features, Reading reading, List<Caveat> caveats) {
+            ServedView view,
+            String entity,
+            Given given,
+            List<TypedFeature> features,
+            Reading reading,
+            List<Caveat> caveats) {
+
         public Fields toJson() {
             Fields values = new Fields();
             IntStream.range(0, features.size())
@@ -31,6 +48,7 @@ public final class Serving {
                             features.get(i).toJson(reading.values().get(i))));
             return Fields.of("view", view.name())
                     .and("entity", entity)
+                    .and(given.toJson())
                     .and("values", values)
                     .and("caveats", Caveat.toJson(caveats));
         }
@@ -39,7 +57,24 @@ public final class Serving {
     public record Answers(Moment moment, List<Answer> answers) {}
 
     private record Group(
-            ServedView view, List<TypedFeature> features, List<Integer> indexes, List<Question> questions) {}
+            ServedView view,
+            List<TypedFeature> features,
+            Needs needs,
+            List<Integer> indexes,
+            List<Question> questions) {
+
+        static Group of(ServedView view, List<String> names, boolean hasRequestValues) {
+            List<TypedFeature> all = view.features(names);
+            List<TypedFeature> features = hasRequestValues || !names.isEmpty()
+                    ? all
+                    : all.stream()
+                            .filter(typed -> !typed.feature().isDerived()
+                                    || new Needs(view, List.of(typed)).request().isEmpty())
+                            .toList();
+            List<TypedFeature> asked = features.isEmpty() ? all : features;
+            return new Group(view, asked, new Needs(view, asked), new ArrayList<>(), new ArrayList<>());
+        }
+    }
 
     public Serving(Definitions definitions, Moments moments, Evaluator evaluator) {
         this.definitions = definitions;
@@ -49,29 +84,41 @@ public final class Serving {
 
     /** One answer for each request, in their order. */
     public Uni<Answers> answer(When when, List<Request> requests) {
-        return moments.resolve(
-                        when,
-                        definition -> requests.stream()
-                                .map(Request::view)
-                                .distinct()
-                                .map(view -> definitions.view(definition, view).table())
-                                .toList())
-                .flatMap(moment -> answer(moment, requests));
+        Map<List<Object>, Group> groups = new LinkedHashMap<>();
+        return moments.resolve(when, definition -> {
+                    group(definition, requests, groups);
+                    return groups.values().stream()
+                            .flatMap(group -> group.needs.tables().stream())
+                            .distinct()
+                            .toList();
+                })
+                .flatMap(moment -> answer(moment, requests, groups.values()));
     }
 
-    private Uni<Answers> answer(Moment moment, List<Request> requests) {
-        Map<List<Object>, Group> groups = new LinkedHashMap<>();
+    private void group(Definition definition, List<Request> requests, Map<List<Object>, Group> groups) {
+        groups.clear();
         for (int i = 0; i < requests.size(); i++) {
             Request request = requests.get(i);
-            ServedView view = definitions.view(moment.definition(), request.view);
-            Group group = groups.computeIfAbsent(
-                    List.of(view.name(), request.features),
-                    key -> new Group(view, view.features(request.features), new ArrayList<>(), new ArrayList<>()));
-            group.indexes.add(i);
-            group.questions.add(Question.at(view.entity(request.entity.apply(view)), moment));
+            ServedView view = definitions.view(definition, request.view);
+            boolean hasRequestValues = !request.sent.apply(view).request().isEmpty();
+            groups.computeIfAbsent(
+                            List.of(view.name(), request.features, hasRequestValues),
+                            key -> Group.of(view, request.features, hasRequestValues))
+                    .indexes
+                    .add(i);
+        }
+    }
+
+    private Uni<Answers> answer(Moment moment, List<Request> requests, Collection<Group> groups) {
+        for (Group group : groups) {
+            for (int index : group.indexes) {
+                Request request = requests.get(index);
+                group.questions.add(Question.at(group.view.entity(request.entity.apply(group.view)), moment)
+                        .with(Given.of(group.view, group.needs, request.sent.apply(group.view))));
+            }
         }
         Answer[] answers = new Answer[requests.size()];
-        List<Uni<List<Reading>>> reads = groups.values().stream()
+        List<Uni<List<Reading>>> reads = groups.stream()
                 .map(group -> evaluator
                         .evaluate(group.view, group.features, group.questions)
                         .invoke(readings -> {
@@ -80,11 +127,10 @@ public final class Serving {
                                 answers[group.indexes.get(i)] = new Answer(
                                         group.view,
                                         question.entity(),
+                                        question.given(),
                                         group.features,
                                         readings.get(i),
-                                        readings.get(i)
-                                                .caveats(
-                                                        moment.coverage(group.view.table()), group.features, question));
+                                        readings.get(i).caveats(group.needs, moment::coverage, question));
                             }
                         }))
                 .toList();

@@ -1,19 +1,52 @@
 package dev.stichtag.feature;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Json;
 import dev.stichtag.change.Values;
 import dev.stichtag.change.Words;
 import dev.stichtag.project.Feature;
 import dev.stichtag.project.Window;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A feature whose types PostgreSQL has confirmed.
  *
  * @param argument the type of what it aggregates
+ * @param item the type of its value, or with groups of each group's
+ * @param group the type of what names a group, if it has groups
  * @param fingerprint is the same for features that give the same values, whatever they and their columns are called
  */
-public record TypedFeature(Feature feature, ColumnType argument, ColumnType result, String fingerprint) {
+public record TypedFeature(
+        Feature feature,
+        ColumnType argument,
+        ColumnType item,
+        @Nullable ColumnType group,
+        String fingerprint) {
+
+    private static final ColumnType GROUPS = ColumnType.of(ColumnType.Kind.JSON);
+
+    public ColumnType result() {
+        return group == null ? item : GROUPS;
+    }
+
+    /** One spelling of the value that a statement gave. Groups are a JSON object, in the order of their names. */
+    public @Nullable String canonical(@Nullable String text) {
+        if (group == null) {
+            return canonical(item, text);
+        }
+        Map<String, @Nullable Object> groups = new TreeMap<>();
+        Json.parseTexts(text == null ? "{}" : text)
+                .forEach((name, value) -> groups.put(groupName(name), Values.toJson(item, canonical(item, value))));
+        return Json.write(groups);
+    }
+
+    String groupName(String text) {
+        return requireNonNull(canonical(requireNonNull(group), text));
+    }
 
     public String name() {
         return feature.name();
@@ -35,6 +68,6 @@ public record TypedFeature(Feature feature, ColumnType argument, ColumnType resu
     }
 
     public @Nullable Object toJson(@Nullable String canonical) {
-        return Values.toJson(result, canonical);
+        return Values.toJson(result(), canonical);
     }
 }

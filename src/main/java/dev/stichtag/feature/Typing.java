@@ -8,13 +8,16 @@ import dev.stichtag.change.Digest;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.TypeNames;
 import dev.stichtag.change.Words;
-import dev.stichtag.contract.Column;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.project.Aggregate;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Expression;
 import dev.stichtag.project.Feature;
+import dev.stichtag.project.Inputs;
+import dev.stichtag.project.Lookup;
+import dev.stichtag.project.Operand;
 import dev.stichtag.project.Quoting;
+import dev.stichtag.project.Reference;
 import dev.stichtag.project.View;
 import dev.stichtag.project.Window;
 import dev.stichtag.store.Failures;
@@ -22,16 +25,29 @@ import dev.stichtag.store.Sql;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Place;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lets PostgreSQL check every expression against its contract's types, and learns the types of the values. */
 public final class Typing {
+    private static final int DEEPEST_DERIVATION = 20;
+
     private final Sql sql;
     private final Mistakes mistakes;
+
+    private final Map<List<String>, Optional<TypedFeature>> done = new HashMap<>();
+
+    /** The derived features that are being typed, each waiting for the next. */
+    private final Set<List<String>> waiting = new LinkedHashSet<>();
 
     /** Needs no table, so any PostgreSQL will do. */
     public Typing(Sql sql, Mistakes mistakes) {
@@ -45,14 +61,102 @@ public final class Typing {
         for (View view : catalog.views().values()) {
             Map<String, TypedFeature> features = new LinkedHashMap<>();
             for (Feature feature : view.features().values()) {
-                TypedFeature typed = check(view, feature);
+                TypedFeature typed = typed(catalog, view, feature.name());
                 if (typed != null) {
                     features.put(feature.name(), typed);
                 }
             }
+            view.inputs().uses().values().forEach(use -> fits(catalog, view, use));
             views.put(view.name(), features);
         }
         return views;
+    }
+
+    private @Nullable TypedFeature typed(Catalog catalog, View view, String name) {
+        List<String> id = List.of(view.name(), name);
+        Feature feature = view.features().get(name);
+        if (feature == null || done.containsKey(id)) {
+            return done.getOrDefault(id, Optional.empty()).orElse(null);
+        }
+        if (waiting.contains(id) || waiting.size() > DEEPEST_DERIVATION) {
+            mistakes.add(
+                    feature.place(),
+                    (waiting.contains(id) ? name + " depends on itself: " : "Derived features are nested too deeply: ")
+                            + Stream.concat(waiting.stream(), Stream.of(id))
+                                    .map(each -> String.join(".", each))
+                                    .collect(Collectors.joining(" → ")),
+                    "Let each rest on stored features, at most " + DEEPEST_DERIVATION + " steps away.");
+            return null;
+        }
+        waiting.add(id);
+        TypedFeature typed = feature.isDerived() ? derived(catalog, view, feature) : check(view, feature);
+        waiting.remove(id);
+        done.put(id, Optional.ofNullable(typed));
+        return typed;
+    }
+
+    private @Nullable TypedFeature derived(Catalog catalog, View view, Feature feature) {
+        List<String> columns = new ArrayList<>();
+        for (Operand operand : feature.operands()) {
+            ColumnType type = typeOf(catalog, view, operand);
+            if (type == null) {
+                return null;
+            }
+            columns.add("NULL::" + SqlTypes.name(type) + " AS " + operand.sqlName());
+        }
+        Expression expression = requireNonNull(feature.value().argument());
+        ColumnType type = typeOf(expression, "(%s)", "(SELECT " + String.join(", ", columns) + " OFFSET 0) x");
+        return type == null ? null : new TypedFeature(feature, type, type, null, fingerprint(view, feature));
+    }
+
+    /** Null if it rests on a mistake. */
+    private @Nullable ColumnType typeOf(Catalog catalog, View view, Operand operand) {
+        View owner = view;
+        if (operand.kind() == Operand.Kind.USED) {
+            Inputs.Use use = requireNonNull(view.inputs().uses().get(operand.use()));
+            owner = fits(catalog, view, use) ? catalog.views().get(use.view()) : null;
+        } else if (operand.kind() != Operand.Kind.FEATURE) {
+            return view.typeOfGiven(operand);
+        }
+        TypedFeature typed = owner == null ? null : typed(catalog, owner, operand.name());
+        return typed == null ? null : typed.result();
+    }
+
+    /** Whether a use names an entity of its view. */
+    private boolean fits(Catalog catalog, View view, Inputs.Use use) {
+        View other = catalog.views().get(use.view());
+        if (other == null || other.entity().isEmpty()) {
+            return false;
+        }
+        boolean fits = use.entity().size() == other.entity().size();
+        for (int i = 0; fits && i < use.entity().size(); i++) {
+            Operand part = use.entity().get(i);
+            Feature feature =
+                    part.kind() == Operand.Kind.FEATURE ? view.features().get(part.name()) : null;
+            if (feature != null && feature.isDerived()) {
+                mistakes.add(
+                        use.place(),
+                        part.name() + " is derived, and cannot name an entity",
+                        "Use a column of the entity, a request value, or a feature under 'features'.");
+                return false;
+            }
+            ColumnType type = typeOf(catalog, view, part);
+            if (type == null) {
+                return false;
+            }
+            fits = Lookup.areSpelledAlike(type, other.entity().get(i).type());
+        }
+        if (!fits) {
+            mistakes.add(
+                    use.place(),
+                    use.entity().stream().map(Operand::text).toList() + " cannot name an entity of " + other.name(),
+                    "Give one value for each of "
+                            + other.entity().stream()
+                                    .map(column -> column.name() + " (" + column.type() + ")")
+                                    .collect(Collectors.joining(", "))
+                            + ", in that order.");
+        }
+        return fits;
     }
 
     private @Nullable TypedFeature check(View view, Feature feature) {
@@ -84,10 +188,20 @@ public final class Typing {
         if (argument != null && type.kind() == ColumnType.Kind.DECIMAL) {
             type = ColumnType.decimal(ColumnType.ANY, argument.scale());
         }
+        Expression by = feature.by();
+        ColumnType group = by == null ? null : typeOf(by, "(%s)", row);
+        if (by != null
+                && group != null
+                && (group.kind() == ColumnType.Kind.JSON
+                        || group.kind() == ColumnType.Kind.ARRAY
+                        || group.kind() == ColumnType.Kind.INTERVAL)) {
+            mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a number, a date or the like.");
+        }
         return new TypedFeature(
                 feature,
                 type,
                 result(aggregate, type, argument == null ? 0 : argument.scale()),
+                group,
                 fingerprint(view, feature));
     }
 
@@ -105,7 +219,7 @@ public final class Typing {
                                         ? ColumnType.BIGINT
                                         : ColumnType.decimal(ColumnType.ANY, 0);
             case AVG, STDDEV, PERCENTILE -> floating ? ColumnType.DOUBLE : ColumnType.DECIMAL;
-            case ROW, MIN, MAX, FIRST, LAST -> argument;
+            case ROW, MIN, MAX, FIRST, LAST, DERIVED -> argument;
         };
     }
 
@@ -159,6 +273,8 @@ public final class Typing {
                 columns.add("NULL::" + type + " AS " + Quoting.identifier(Expression.BEFORE + name));
             }
         }
+        feature.lookedUp()
+                .forEach(column -> columns.add("NULL::" + SqlTypes.name(column.type()) + " AS " + column.sqlName()));
         return "(SELECT " + String.join(", ", columns) + " OFFSET 0) x";
     }
 
@@ -170,9 +286,9 @@ public final class Typing {
         String window = tumbling != null
                 ? tumbling.months() + " " + tumbling.length() + " " + tumbling.grace() + " " + tumbling.late()
                 : feature.window() instanceof Window.Sliding sliding ? "sliding " + sliding.length() : "";
-        return Digest.hex(Json.write(List.of(
+        List<Object> parts = new ArrayList<>(List.of(
                 view.table().name(),
-                view.entity().stream().map(Column::identity).toList(),
+                view.joins().entity().stream().map(Reference::identity).toList(),
                 feature.aggregate().name(),
                 argument == null ? "" : argument.identity(),
                 String.valueOf(feature.value().fraction()),
@@ -181,6 +297,11 @@ public final class Typing {
                 feature.deletes().name(),
                 feature.time() == null ? "" : feature.time().identity(),
                 feature.zone().getId(),
-                window)));
+                window));
+        Expression by = feature.by();
+        if (by != null) {
+            parts.add(by.identity());
+        }
+        return Digest.hex(Json.write(parts));
     }
 }

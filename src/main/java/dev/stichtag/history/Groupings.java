@@ -2,7 +2,7 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Keys;
 import dev.stichtag.change.Micros;
-import dev.stichtag.project.View;
+import dev.stichtag.change.Words;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
@@ -60,55 +60,65 @@ public final class Groupings {
                 .toList();
     }
 
-    /** The id of a grouping for each view, by the view's name. New ones are empty until they are built. */
+    /** The id of a grouping for each {@link Arrangement}, by its name. New ones are empty until they are built. */
     public Map<String, Integer> provide(StoredCatalog catalog) {
         return store.batch(batch -> {
             batch.lock("groupings");
             Map<String, Integer> ids = new TreeMap<>();
-            Map<List<Object>, List<View>> unserved = new LinkedHashMap<>();
-            for (View view : catalog.catalog().views().values()) {
-                StoredTable table = catalog.table(view.table().name());
+            Map<List<Object>, List<Arrangement>> unserved = new LinkedHashMap<>();
+            for (Arrangement wanted : Arrangement.of(catalog.catalog())) {
+                StoredTable table = catalog.table(wanted.table());
                 List<Row> found = batch.rows(
                         """
                         UPDATE grouping SET needed_us = micros(now()) WHERE id = (
-                            SELECT id FROM grouping WHERE contract_id = $1 AND entity = $2 AND columns @> $3 AND retired_after IS NULL
+                            SELECT id FROM grouping WHERE contract_id = $1 AND entity = $2 AND columns @> $3 AND purpose = $4 AND retired_after IS NULL
                             ORDER BY ready DESC, id DESC LIMIT 1) RETURNING id""",
                         table.contractId(table.contract()),
-                        view.entityNames().toArray(String[]::new),
-                        view.columns().toArray(String[]::new));
-                found.forEach(row -> ids.put(view.name(), row.getInteger(0)));
-                unserved.computeIfAbsent(List.of(table.id(), view.entityNames()), key -> new ArrayList<>())
-                        .add(view);
+                        wanted.entity().toArray(String[]::new),
+                        wanted.columns().toArray(String[]::new),
+                        Words.of(wanted.purpose()));
+                found.forEach(row -> ids.put(wanted.name(), row.getInteger(0)));
+                unserved.computeIfAbsent(
+                                List.of(table.id(), wanted.entity(), wanted.purpose()), key -> new ArrayList<>())
+                        .add(wanted);
             }
             // Views with one entity move together, so that writers end up with one grouping for it.
-            unserved.values().removeIf(views -> views.stream().allMatch(view -> ids.containsKey(view.name())));
-            for (List<View> views : unserved.values()) {
-                int id = create(batch, catalog, views);
-                views.forEach(view -> ids.put(view.name(), id));
+            unserved.values().removeIf(alike -> alike.stream().allMatch(wanted -> ids.containsKey(wanted.name())));
+            for (List<Arrangement> alike : unserved.values()) {
+                int id = create(batch, catalog, alike);
+                alike.forEach(wanted -> ids.put(wanted.name(), id));
             }
             return ids;
         });
     }
 
-    private static int create(Batch batch, StoredCatalog catalog, List<View> views) {
-        StoredTable table = catalog.table(views.get(0).table().name());
+    private static int create(Batch batch, StoredCatalog catalog, List<Arrangement> alike) {
+        Arrangement first = alike.get(0);
+        StoredTable table = catalog.table(first.table());
         int id = batch.row(
                         """
-                        INSERT INTO grouping (table_id, contract_id, catalog_id, entity, columns, needed_us)
-                        VALUES ($1, $2, $3, $4, $5, micros(now())) RETURNING id""",
+                        INSERT INTO grouping (table_id, contract_id, catalog_id, entity, columns, purpose, needed_us)
+                        VALUES ($1, $2, $3, $4, $5, $6, micros(now())) RETURNING id""",
                         table.id(),
                         table.contractId(table.contract()),
                         catalog.id(),
-                        views.get(0).entityNames().toArray(String[]::new),
-                        views.stream()
-                                .flatMap(view -> view.columns().stream())
+                        first.entity().toArray(String[]::new),
+                        alike.stream()
+                                .flatMap(wanted -> wanted.columns().stream())
                                 .distinct()
                                 .sorted()
-                                .toArray(String[]::new))
+                                .toArray(String[]::new),
+                        Words.of(first.purpose()))
                 .getInteger(0);
-        batch.execute("""
-                CREATE TABLE %1$s (LIKE delta INCLUDING INDEXES) INHERITS (delta);
-                CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)""".formatted(Grouping.deltas(id)));
+        String statements = switch (first.purpose()) {
+            case FEATURES -> """
+                    CREATE TABLE %1$s (LIKE delta INCLUDING INDEXES) INHERITS (delta);
+                    CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)""";
+            case ROWS -> "CREATE TABLE %1$s () INHERITS (delta); CREATE INDEX ON %1$s (entity, at_us)";
+            case MEMBERS ->
+                "CREATE TABLE %1$s () INHERITS (delta); CREATE INDEX ON %1$s (entity) WHERE becomes = 1 AND was <> 1";
+        };
+        batch.execute(statements.formatted(Grouping.deltas(id)));
         return id;
     }
 

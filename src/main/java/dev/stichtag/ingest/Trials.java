@@ -5,6 +5,7 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.Moment;
+import dev.stichtag.feature.Needs;
 import dev.stichtag.feature.Question;
 import dev.stichtag.feature.Reading;
 import dev.stichtag.feature.ServedView;
@@ -70,6 +71,7 @@ final class Trials {
     }
 
     private void record(List<TypedFeature> features, List<Trial> trials) {
+        Needs needs = new Needs(view, features);
         List<Reading> readings = evaluator
                 .evaluate(view, features, trials.stream().map(Trial::question).toList())
                 .await()
@@ -80,8 +82,7 @@ final class Trials {
                 trial.result.values.put(
                         features.get(f).name(), readings.get(i).values().get(f));
             }
-            trial.result.caveats.addAll(
-                    readings.get(i).caveats(moment.coverage(view.table()), features, trial.question));
+            trial.result.caveats.addAll(readings.get(i).caveats(needs, moment::coverage, trial.question));
         }
     }
 

@@ -16,7 +16,9 @@ public enum Aggregate {
     STDDEV,
     FIRST,
     LAST,
-    PERCENTILE;
+    PERCENTILE,
+    /** No aggregate: an expression over other features, request values and the instant. */
+    DERIVED;
 
     /** Whether the value follows from a running count and sum. */
     public boolean isAdditive() {

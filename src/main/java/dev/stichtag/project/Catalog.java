@@ -14,6 +14,8 @@ import dev.stichtag.contract.Table;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Place;
 import dev.stichtag.yaml.Yaml;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -74,20 +76,36 @@ public record Catalog(
             allTablesKnown &= yaml != null;
         }
         Map<String, Table> tables = odcs.tables();
+        return new Catalog(dialects, files, tables, views(files, tables, allTablesKnown, mistakes));
+    }
+
+    private static Map<String, View> views(
+            SortedMap<String, String> files, Map<String, Table> tables, boolean allTablesKnown, Mistakes mistakes) {
+        Map<String, Yaml> parsed = new LinkedHashMap<>();
+        Map<String, List<String>> featureNames = new TreeMap<>();
+        files.tailMap(FEATURES + "/").forEach((path, text) -> {
+            Yaml yaml = Yaml.parse(path, text, mistakes);
+            if (yaml != null) {
+                parsed.put(path, yaml);
+                featureNames.put(viewName(path), Views.featureNames(yaml));
+            }
+        });
+        Views reader = new Views(tables, allTablesKnown, featureNames, mistakes);
         Map<String, View> views = new TreeMap<>();
-        for (Map.Entry<String, String> file : files.tailMap(FEATURES + "/").entrySet()) {
-            String name = file.getKey()
-                    .substring(file.getKey().lastIndexOf('/') + 1, file.getKey().lastIndexOf('.'));
-            Yaml yaml = Yaml.parse(file.getKey(), file.getValue(), mistakes);
-            View view = yaml == null ? null : Views.read(name, yaml, tables, allTablesKnown, mistakes);
-            if (view != null && views.put(name, view) != null) {
+        parsed.forEach((path, yaml) -> {
+            View view = reader.read(viewName(path), yaml);
+            if (view != null && views.put(view.name(), view) != null) {
                 mistakes.add(
-                        new Place(file.getKey(), 1),
-                        "Two files define the view " + name,
+                        new Place(path, 1),
+                        "Two files define the view " + view.name(),
                         "A view is named by its file. Rename one.");
             }
-        }
-        return new Catalog(dialects, files, tables, views);
+        });
+        return views;
+    }
+
+    private static String viewName(String path) {
+        return path.substring(path.lastIndexOf('/') + 1, path.lastIndexOf('.'));
     }
 
     /** Reads what {@link #toJson} wrote. */

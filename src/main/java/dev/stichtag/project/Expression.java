@@ -2,6 +2,7 @@ package dev.stichtag.project;
 
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.yaml.Place;
+import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -12,11 +13,20 @@ import java.util.TreeSet;
  * @param withoutClockWords the same, with texts such as 'now' made unreadable as times. If PostgreSQL rejects only
  *     this one, the expression reads the clock
  * @param columns names of the table's columns that it reads, before or after a change
+ * @param lookedUp the columns of looked-up rows that it reads
+ * @param operands what it reads if it is derived
  * @param identity the same, with slots for names, so that it outlasts the rename of a column
  * @param scale the most decimal places that its value can have, or {@link ColumnType#ANY} if there is no telling
  */
 public record Expression(
-        String sql, String withoutClockWords, Set<String> columns, String identity, int scale, Place place) {
+        String sql,
+        String withoutClockWords,
+        Set<String> columns,
+        Set<Reference> lookedUp,
+        Set<Operand> operands,
+        String identity,
+        int scale,
+        Place place) {
     public static final String OP = "$op";
     public static final String SUPERSEDED = "$superseded";
     public static final String BEFORE = "before.";
@@ -24,10 +34,14 @@ public record Expression(
     Expression and(Expression other) {
         Set<String> both = new TreeSet<>(columns);
         both.addAll(other.columns);
+        Set<Reference> allLookedUp = new LinkedHashSet<>(lookedUp);
+        allLookedUp.addAll(other.lookedUp);
         return new Expression(
                 "(" + sql + ") AND (" + other.sql + ")",
                 "(" + withoutClockWords + ") AND (" + other.withoutClockWords + ")",
                 both,
+                allLookedUp,
+                Set.of(),
                 identity + " & " + other.identity,
                 ColumnType.ANY,
                 other.place);

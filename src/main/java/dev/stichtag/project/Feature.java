@@ -1,9 +1,9 @@
 package dev.stichtag.project;
 
-import dev.stichtag.contract.Column;
 import dev.stichtag.yaml.Place;
 import java.math.BigDecimal;
 import java.time.ZoneId;
+import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One feature of a view, as its file defines it.
  *
+ * @param by what parts the rows into groups, each with its own value
  * @param time the column that places a row in time; without one, its event time does
  * @param zone whose calendar tumbling windows follow, and in which a {@code time} without a zone is read
  */
@@ -20,9 +21,10 @@ public record Feature(
         String name,
         Value value,
         @Nullable Expression where,
+        @Nullable Expression by,
         Over over,
         Deletes deletes,
-        @Nullable Column time,
+        @Nullable Reference time,
         ZoneId zone,
         @Nullable Window window,
         @Nullable Tolerance tolerance,
@@ -55,14 +57,36 @@ public record Feature(
         return window instanceof Window.Tumbling tumbling ? tumbling : null;
     }
 
+    public boolean isDerived() {
+        return value.aggregate == Aggregate.DERIVED;
+    }
+
+    /** The names of the columns of the view's own table that it reads. */
     public Set<String> columns() {
         Set<String> columns = new TreeSet<>();
-        Stream.of(value.argument, where)
-                .filter(Objects::nonNull)
-                .forEach(expression -> columns.addAll(expression.columns()));
-        if (time != null) {
+        expressions().forEach(expression -> columns.addAll(expression.columns()));
+        if (time != null && time.lookup() == null) {
             columns.add(time.name());
         }
         return columns;
+    }
+
+    /** The columns of looked-up rows that it reads. */
+    public Set<Reference> lookedUp() {
+        Set<Reference> columns = new LinkedHashSet<>();
+        expressions().forEach(expression -> columns.addAll(expression.lookedUp()));
+        if (time != null && time.lookup() != null) {
+            columns.add(time);
+        }
+        return columns;
+    }
+
+    /** What it reads if it is derived. */
+    public Set<Operand> operands() {
+        return value.argument == null ? Set.of() : value.argument.operands();
+    }
+
+    private Stream<Expression> expressions() {
+        return Stream.of(value.argument, where, by).filter(Objects::nonNull);
     }
 }

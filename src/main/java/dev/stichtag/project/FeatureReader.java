@@ -1,9 +1,7 @@
 package dev.stichtag.project;
 
 import dev.stichtag.change.ColumnType;
-import dev.stichtag.change.Spelling;
-import dev.stichtag.contract.Column;
-import dev.stichtag.contract.Contract;
+import dev.stichtag.change.Words;
 import dev.stichtag.yaml.Place;
 import dev.stichtag.yaml.Yaml;
 import java.math.BigDecimal;
@@ -21,31 +19,87 @@ final class FeatureReader {
     private static final Duration HOUR = Duration.ofHours(1);
     private static final Duration DAY = Duration.ofDays(1);
 
+    private final Yaml entry;
+    private final Variant variant;
     private final Yaml own;
     private final Yaml view;
     private final Rewriter.Scope scope;
 
-    FeatureReader(Yaml entry, Yaml view, Contract contract) {
+    /** One of the features that an entry stands for: several, if it lists lengths of windows. */
+    record Variant(String name, Yaml sliding, Yaml tumbling) {}
+
+    FeatureReader(Yaml entry, Variant variant, Yaml view, Columns columns) {
+        this.entry = entry;
+        this.variant = variant;
         this.view = view;
         own = entry.isScalar() ? entry.absent(entry.name()) : entry;
         scope = new Rewriter.Scope(
-                contract,
+                columns,
                 setting("over").choice(Feature.Over.ROWS),
-                setting("deletes").choice(Feature.Deletes.REMOVE));
+                setting("deletes").choice(Feature.Deletes.REMOVE),
+                null);
+    }
+
+    static List<Variant> variants(Yaml entry) {
+        Yaml own = entry.isMapping() ? entry : entry.absent(entry.name());
+        Yaml sliding = own.get("sliding");
+        Yaml tumbling = own.get("tumbling");
+        Yaml lengths = tumbling.or(sliding);
+        if (lengths.isScalar() || lengths.isMapping() || lengths.items().isEmpty()) {
+            return List.of(new Variant(entry.name(), sliding, tumbling));
+        }
+        return lengths.items().stream()
+                .map(length -> {
+                    String suffix = length.required("[5m, 1h, 24h]");
+                    return new Variant(
+                            entry.name() + "_"
+                                    + Words.lower(String.valueOf(suffix)).replaceAll("\\s", ""),
+                            tumbling.isPresent() ? sliding : length,
+                            tumbling.isPresent() ? length : tumbling);
+                })
+                .toList();
+    }
+
+    /** Reads an entry of the section {@code derived}. Returns null if it has no usable value. */
+    static @Nullable Feature derived(Yaml entry, Columns columns, Operands operands) {
+        Names.check(entry, entry.name(), "feature");
+        Yaml node = entry.isMapping() ? entry.allowOnly("value", "description").get("value") : entry;
+        Expression expression = node.required("request.amount / nullif(average_30d, 0)") == null
+                ? null
+                : expression(node, new Rewriter.Scope(columns, Feature.Over.ROWS, Feature.Deletes.REMOVE, operands));
+        return expression == null
+                ? null
+                : new Feature(
+                        entry.name(),
+                        new Feature.Value(Aggregate.DERIVED, expression, null),
+                        null,
+                        null,
+                        Feature.Over.ROWS,
+                        Feature.Deletes.REMOVE,
+                        null,
+                        ZoneId.of("UTC"),
+                        null,
+                        null,
+                        entry.place());
     }
 
     /** Returns null if the feature has no usable value. */
     @Nullable
-    Feature read(Yaml entry, boolean keyed) {
+    Feature read(boolean keyed, Joins joins) {
         Names.check(entry, entry.name(), "feature");
+        List<String> keys = Stream.concat(SHARED_KEYS.stream(), Stream.of("sliding", "tumbling", "read", "by"))
+                .toList();
+        if (own.isMapping()) {
+            own.requireValues(keys);
+        }
         own.allowOnly(
-                Stream.concat(SHARED_KEYS.stream(), Stream.of("value", "sliding", "tumbling", "read", "description"))
-                        .toArray(String[]::new));
+                Stream.concat(keys.stream(), Stream.of("value", "description")).toArray(String[]::new));
         Yaml valueNode = entry.isScalar() ? entry : own.get("value");
         Feature.Value value = value(valueNode);
-        Expression shared = condition(view.get("where"));
-        Expression where = condition(own.get("where"));
-        Column time = time();
+        Expression shared = expression(view.get("where"), scope);
+        Expression where = expression(own.get("where"), scope);
+        Expression by = expression(own.get("by"), scope);
+        Reference time = scope.columns().moment(setting("time"));
         Window window = window();
         ZoneId zone = zone(time, window);
         if (window != null
@@ -63,26 +117,38 @@ final class FeatureReader {
         }
         if (value != null
                 && value.aggregate() == Aggregate.ROW
-                && (!keyed || window != null || scope.over() == Feature.Over.CHANGES)) {
+                && (!keyed || by != null || window != null || scope.over() == Feature.Over.CHANGES)) {
             valueNode.reject(
                     "This value needs an aggregate, since it covers more than one row",
                     "Wrap it in count, sum, avg, min, max, stddev, first, last or percentile"
                             + (keyed ? "." : ", or make the table's key the entity."));
         }
         Expression filter = shared == null ? where : where == null ? shared : shared.and(where);
-        return value == null
-                ? null
-                : new Feature(
-                        entry.name(),
-                        value,
-                        filter,
-                        scope.over(),
-                        scope.deletes(),
-                        time,
-                        zone,
-                        window,
-                        Tolerance.read(setting("tolerance")),
-                        entry.place());
+        if (value == null) {
+            return null;
+        }
+        Feature feature = new Feature(
+                variant.name,
+                value,
+                filter,
+                by,
+                scope.over(),
+                scope.deletes(),
+                time,
+                zone,
+                window,
+                Tolerance.read(setting("tolerance")),
+                entry.place());
+        if (joins.isUsedBy(feature)
+                && window instanceof Window.Tumbling tumbling
+                && tumbling.late() == Window.Late.FREEZE) {
+            setting("late")
+                    .reject(
+                            "The windows of a feature with a lookup cannot be frozen, since their late changes are not recorded",
+                            "Use 'late: revise' for " + entry.name()
+                                    + ", and ask with a receipt or known_at for an earlier state.");
+        }
+        return feature;
     }
 
     private Yaml setting(String key) {
@@ -145,7 +211,7 @@ final class FeatureReader {
         return false;
     }
 
-    private @Nullable Expression condition(Yaml node) {
+    private static @Nullable Expression expression(Yaml node, Rewriter.Scope scope) {
         String text = node.text();
         try {
             return text == null ? null : Rewriter.rewrite(Token.split(text), scope, node.place());
@@ -155,24 +221,7 @@ final class FeatureReader {
         }
     }
 
-    private @Nullable Column time() {
-        Yaml node = setting("time");
-        Column column = Views.column(node, scope.contract());
-        if (column != null && !column.type().isMoment()) {
-            node.reject(
-                    column.name() + " is " + column.type() + ", and cannot place a row in time",
-                    Spelling.suggest(
-                            "",
-                            scope.contract().columns().stream()
-                                    .filter(other -> other.type().isMoment())
-                                    .map(Column::name)
-                                    .toList()));
-            return null;
-        }
-        return column;
-    }
-
-    private ZoneId zone(@Nullable Column time, @Nullable Window window) {
+    private ZoneId zone(@Nullable Reference time, @Nullable Window window) {
         if (!setting("zone").isPresent()
                 && time != null
                 && window != null
@@ -186,8 +235,8 @@ final class FeatureReader {
     }
 
     private @Nullable Window window() {
-        Yaml sliding = own.get("sliding");
-        Yaml tumbling = own.get("tumbling");
+        Yaml sliding = variant.sliding;
+        Yaml tumbling = variant.tumbling;
         Duration grace = Durations.fixed(setting("grace"));
         Window.Late late = setting("late").choice(Window.Late.REVISE);
         if (!tumbling.isPresent()) {

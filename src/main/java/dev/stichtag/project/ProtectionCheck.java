@@ -1,5 +1,7 @@
 package dev.stichtag.project;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.change.HashKey;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
@@ -23,7 +25,7 @@ final class ProtectionCheck {
     ProtectionCheck(Table table, Collection<View> views) {
         this.table = table;
         this.views = views.stream()
-                .filter(view -> view.table().name().equals(table.name()))
+                .filter(view -> view.tables(view.features().values()).contains(table))
                 .toList();
     }
 
@@ -68,11 +70,11 @@ final class ProtectionCheck {
             item.reject(column.name() + " is part of the key of " + table.name() + ", and cannot be dropped", instead);
         }
         for (View view : views) {
-            if (view.entity().stream().anyMatch(column.versions()::contains)) {
+            if (view.entityColumnsIn(table.name()).contains(column.name())) {
                 item.reject(column.name() + " is dropped, and names the entity of the view " + view.name(), instead);
             }
             for (Feature feature : view.features().values()) {
-                if (feature.columns().contains(column.name())) {
+                if (view.columnsIn(table.name(), feature).contains(column.name())) {
                     item.reject(
                             column.name() + " is dropped, and the feature " + view.name() + "." + feature.name() + " ("
                                     + feature.place() + ") reads it",
@@ -106,8 +108,9 @@ final class ProtectionCheck {
                 boolean counts =
                         feature.aggregate() == Aggregate.COUNT || feature.aggregate() == Aggregate.COUNT_DISTINCT;
                 Expression where = feature.where();
-                if ((where != null && where.columns().contains(column.name()))
-                        || (!counts && feature.columns().contains(column.name()))) {
+                boolean own = view.table().equals(table);
+                boolean filters = where != null && reads(own, where.columns(), where.lookedUp(), column);
+                if (filters || (!counts && reads(own, feature.columns(), feature.lookedUp(), column))) {
                     item.note(
                             "The feature " + view.name() + "." + feature.name() + " reads the hashes of "
                                     + column.name(),
@@ -115,6 +118,13 @@ final class ProtectionCheck {
                 }
             }
         }
+    }
+
+    private boolean reads(boolean own, Set<String> columns, Set<Reference> lookedUp, ProtectedColumn column) {
+        return (own && columns.contains(column.name()))
+                || lookedUp.stream()
+                        .anyMatch(each -> requireNonNull(each.lookup()).table().equals(table)
+                                && each.column().name().equals(column.name()));
     }
 
     private void noteSuccessors(Yaml item, ProtectedColumn column) {

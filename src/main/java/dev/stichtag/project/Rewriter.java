@@ -1,17 +1,22 @@
 package dev.stichtag.project;
 
+import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.contract.Column;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.yaml.Place;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites an expression from listed words, signs, literals and the table's columns, and refuses all else. PostgreSQL
@@ -59,14 +64,33 @@ final class Rewriter {
     private static final Set<String> OPS = Set.of("c", "u", "d");
     private static final Token END = new Token(Token.Kind.SIGN, "");
 
-    /** What an expression may name. */
-    record Scope(Contract contract, Feature.Over over, Feature.Deletes deletes) {}
+    /**
+     * What an expression may name.
+     *
+     * @param operands null unless it is derived, in which case it names no columns
+     */
+    record Scope(
+            Columns columns,
+            Feature.Over over,
+            Feature.Deletes deletes,
+            @Nullable Operands operands) {
+
+        boolean has(String name) {
+            return operands == null ? columns.contract().column(name) != null : operands.has(name);
+        }
+    }
 
     private final Scope scope;
     private final List<Token> tokens;
     private final List<String> sql = new ArrayList<>();
     private final List<String> withoutClockWords = new ArrayList<>();
     private final Set<String> columns = new TreeSet<>();
+    private final Set<Reference> lookedUp = new LinkedHashSet<>();
+    private final Set<Operand> operands = new LinkedHashSet<>();
+
+    /** By the place of the token that names it. */
+    private final Map<Integer, Column> lookedUpAt = new HashMap<>();
+
     private final List<String> identity = new ArrayList<>();
     private int at;
 
@@ -85,9 +109,18 @@ final class Rewriter {
                 String.join(" ", rewriter.sql),
                 String.join(" ", rewriter.withoutClockWords),
                 rewriter.columns,
+                rewriter.lookedUp,
+                rewriter.operands,
                 String.join(" ", rewriter.identity),
-                Scales.bound(tokens, scope.contract),
+                scope.operands != null ? ColumnType.ANY : Scales.bound(tokens, rewriter::columnAt),
                 place);
+    }
+
+    private @Nullable Column columnAt(int token) {
+        Column column = lookedUpAt.get(token);
+        return column != null
+                ? column
+                : scope.columns.contract().column(tokens.get(token).text());
     }
 
     private static void checkBrackets(List<Token> tokens) {
@@ -117,24 +150,48 @@ final class Rewriter {
             at++;
         } else if (token.is(".")) {
             throw new BadExpression(
-                    "The expression has a stray '.'", "Only before.<column> and after.<column> take a dot.");
+                    "The expression has a stray '.'",
+                    "A dot stands between a name and what it qualifies, as in before.amount.");
         } else if (token.kind() == Token.Kind.SIGN || token.kind() == Token.Kind.NUMBER) {
             emit(token.text(), 1);
         } else if (peek(-1).is("::")
                 || peek(-1).is("as")
                 || (TYPES.contains(word) && peek(1).kind() == Token.Kind.TEXT)) {
             type();
+        } else if (peek(1).is(".")) {
+            name();
         } else if (KEYWORDS.contains(word) || (peek(-2).is("extract") && DATE_FIELDS.contains(word))) {
             emit(word, 1);
         } else if (startsWith("at time zone")) {
             emit("at time zone", 3);
-        } else if (word.equals("select")
-                || (CLOCKS.contains(word) && (peek(1).is("(") || scope.contract.column(word) == null))) {
+        } else if (word.equals("select") || (CLOCKS.contains(word) && (peek(1).is("(") || !scope.has(word)))) {
             throw new BadExpression(
                     word + " cannot be used: a feature depends on its rows alone",
-                    "For recent rows, use 'time' with 'sliding' or 'tumbling'.");
+                    scope.operands == null
+                            ? "For recent rows, use 'time' with 'sliding' or 'tumbling'."
+                            : "The instant asked about is as_of.");
         } else if (peek(1).is("(")) {
             function(token);
+        } else {
+            name();
+        }
+    }
+
+    private void name() {
+        boolean qualified = peek(1).is(".");
+        if (scope.operands != null) {
+            Operand operand = scope.operands.find(
+                    qualified ? peek(0).text() : null, peek(qualified ? 2 : 0).text());
+            operands.add(operand);
+            emit(operand.sqlName(), qualified ? 3 : 1);
+        } else if (qualified
+                && !scope.columns.lookups().isEmpty()
+                && Stream.of("before", "after", Operand.REQUEST).noneMatch(peek(0)::is)) {
+            Reference column = scope.columns.lookedUp(peek(0).text(), peek(2).text());
+            lookedUp.add(column);
+            lookedUpAt.put(at + 2, column.column());
+            emit(column.sqlName(), 3);
+            identity.set(identity.size() - 1, Quoting.identifier(column.identity()));
         } else {
             column();
         }
@@ -150,6 +207,11 @@ final class Rewriter {
     }
 
     private void function(Token token) {
+        if (scope.operands != null && Aggregate.named(token.word()) != null) {
+            throw new BadExpression(
+                    "A derived feature reads no rows, and has no aggregate",
+                    "Define the aggregate under 'features', and name it here.");
+        }
         if (Aggregate.named(token.word()) != null || token.is("filter")) {
             throw new BadExpression(
                     "An aggregate must be the whole 'value'",
@@ -173,10 +235,15 @@ final class Rewriter {
         if (qualified && !(changes && (before || peek(0).is("after")))) {
             throw new BadExpression(
                     Refusal.quote(peek(0).text() + ".") + " cannot stand before a column",
-                    before ? "Add 'over: changes' to see the row before a change." : "Name the column alone.");
+                    before
+                            ? "Add 'over: changes' to see the row before a change."
+                            : peek(0).is(Operand.REQUEST)
+                                    ? "Request values are for the features under 'derived'."
+                                    : "Name the column alone, or add the lookup under 'lookups'.");
         }
         Token token = peek(qualified ? 2 : 0);
-        Column column = scope.contract.column(token.text());
+        Contract contract = scope.columns.contract();
+        Column column = contract.column(token.text());
         if (!qualified && changes && token.is("op")) {
             checkOps();
             emit(Quoting.identifier(Expression.OP), 1);
@@ -184,7 +251,7 @@ final class Rewriter {
             emit(Quoting.identifier(Expression.SUPERSEDED), 1);
         } else if (column == null) {
             throw new BadExpression(
-                    scope.contract.table() + " has no column " + Refusal.quote(token.text()), suggestion(token));
+                    contract.table() + " has no column " + Refusal.quote(token.text()), suggestion(token));
         } else {
             columns.add(column.name());
             emit(Quoting.identifier((before ? Expression.BEFORE : "") + column.name()), qualified ? 3 : 1);
@@ -197,10 +264,13 @@ final class Rewriter {
         if (token.is("op")) {
             return "Add 'over: changes' to see a change's op.";
         }
+        if (token.is(Operand.AS_OF)) {
+            return "as_of is for the features under 'derived'.";
+        }
         if (token.is("superseded")) {
             return "Add 'deletes: supersede' to keep deleted rows.";
         }
-        return Spelling.suggest(token.text(), scope.contract.columnNames())
+        return Spelling.suggest(token.text(), scope.columns.contract().columnNames())
                 + (token.kind() == Token.Kind.NAME ? " Text goes in single quotes." : "");
     }
 

@@ -2,10 +2,10 @@ package dev.stichtag.project;
 
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.contract.Column;
-import dev.stichtag.contract.Contract;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Bounds the decimal places of an expression, so that a feature's values have one scale in answers and in Parquet. */
@@ -32,12 +32,13 @@ final class Scales {
 
     private Scales() {}
 
-    static int bound(List<Token> tokens, Contract contract) {
+    /** @param columns the column that the token at a place names, if any */
+    static int bound(List<Token> tokens, IntFunction<@Nullable Column> columns) {
         boolean multiplies = tokens.stream().anyMatch(token -> token.is("*"));
         int bound = 0;
         for (int i = 0; i < tokens.size(); i++) {
             int scale = scale(
-                    tokens.get(i), i + 1 < tokens.size() && tokens.get(i + 1).is("("), contract);
+                    tokens.get(i), i + 1 < tokens.size() && tokens.get(i + 1).is("("), columns.apply(i));
             if (scale == ColumnType.ANY) {
                 return ColumnType.ANY;
             }
@@ -46,13 +47,12 @@ final class Scales {
         return bound > MAX_SCALE ? ColumnType.ANY : bound;
     }
 
-    private static int scale(Token token, boolean called, Contract contract) {
+    private static int scale(Token token, boolean called, @Nullable Column column) {
         return switch (token.kind()) {
             case SIGN -> token.is("/") || token.is("^") || token.is("::") ? ColumnType.ANY : 0;
             case NUMBER -> Math.max(0, new BigDecimal(token.text()).scale());
             case TEXT -> token.text().matches("(?s).*\\d.*") ? ColumnType.ANY : 0;
-            case WORD, NAME ->
-                called ? KEEP_SCALE.contains(token.word()) ? 0 : ColumnType.ANY : scale(contract.column(token.text()));
+            case WORD, NAME -> called ? KEEP_SCALE.contains(token.word()) ? 0 : ColumnType.ANY : scale(column);
         };
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.change.HashKey;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
+import dev.stichtag.contract.Column;
 import dev.stichtag.contract.ProtectedColumn;
 import dev.stichtag.contract.Protection;
 import dev.stichtag.contract.Table;
@@ -53,7 +54,42 @@ public record TableOptions(
                 options.put(table.name(), new TableOptions(drop, hash, dropsUndeclared, key));
             }
         }
+        catalog.views()
+                .values()
+                .forEach(view -> view.lookups().forEach(lookup -> checkHashes(section, options, view, lookup)));
         return options;
+    }
+
+    /** A key that is hashed on one side only, or with two secrets, would silently find no row. */
+    private static void checkHashes(Yaml section, Map<String, TableOptions> options, View view, Lookup lookup) {
+        for (int i = 0; i < lookup.key().size(); i++) {
+            Reference column = lookup.key().get(i).column();
+            Column target = lookup.table().contract().key().get(i);
+            if (column != null) {
+                Lookup parent = column.lookup();
+                Table table = parent == null ? view.table() : parent.table();
+                if (!secretOf(options, table, column.column()).equals(secretOf(options, lookup.table(), target))) {
+                    section.reject(
+                            "The lookup " + lookup.name() + " of the view " + view.name() + " compares " + table.name()
+                                    + "." + column.column().name() + " with "
+                                    + lookup.table().name() + "."
+                                    + target.name() + ", and they are not hashed alike",
+                            "Hash both with the same 'hash_key', or neither.");
+                }
+            }
+        }
+    }
+
+    /** The fingerprint of the secret with which a column is hashed, or empty text. */
+    private static String secretOf(Map<String, TableOptions> options, Table table, Column column) {
+        TableOptions own = options.get(table.name());
+        return own != null
+                        && own.key != null
+                        && own.hash.stream()
+                                .map(name -> requireNonNull(ProtectedColumn.find(table, name, null)))
+                                .anyMatch(hashed -> hashed.versions().contains(column))
+                ? own.key.fingerprint()
+                : "";
     }
 
     private static @Nullable HashKey key(Yaml node, Settings.Expander expand) {

@@ -3,103 +3,187 @@ package dev.stichtag.project;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
-import dev.stichtag.contract.Column;
-import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Table;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Yaml;
+import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a feature view from its file. */
+/** Reads feature views from their files. */
 final class Views {
+
     private static final int MAX_FEATURES = 500;
 
-    private Views() {}
+    private final Map<String, Table> tables;
+    private final boolean allTablesKnown;
+    private final Map<String, List<String>> featureNames;
+    private final Mistakes mistakes;
 
     /**
-     * Returns the view with those features that have no mistake, or null.
-     *
      * @param allTablesKnown false if a contract could not be read, so that an unknown table may be no mistake
+     * @param featureNames of every view, as {@link #featureNames} gives them
      */
-    static @Nullable View read(
-            String name, Yaml file, Map<String, Table> tables, boolean allTablesKnown, Mistakes mistakes) {
+    Views(
+            Map<String, Table> tables,
+            boolean allTablesKnown,
+            Map<String, List<String>> featureNames,
+            Mistakes mistakes) {
+        this.tables = tables;
+        this.allTablesKnown = allTablesKnown;
+        this.featureNames = featureNames;
+        this.mistakes = mistakes;
+    }
+
+    /** Also of the features that have a mistake. */
+    static List<String> featureNames(Yaml file) {
+        return Stream.concat(
+                        file.get("features").entries().stream()
+                                .flatMap(entry -> FeatureReader.variants(entry).stream())
+                                .map(FeatureReader.Variant::name),
+                        file.get("derived").entries().stream().map(Yaml::name))
+                .toList();
+    }
+
+    /** Returns the view with those features that have no mistake, or null. */
+    @Nullable
+    View read(String name, Yaml file) {
         Names.check(file, name, "view");
         file.allowOnly(Stream.concat(
                         FeatureReader.SHARED_KEYS.stream(),
-                        Stream.of("table", "entity", "features", "description", "events"))
+                        Stream.of(
+                                "table",
+                                "entity",
+                                "lookups",
+                                "request",
+                                "uses",
+                                "features",
+                                "derived",
+                                "description",
+                                "events"))
                 .toArray(String[]::new));
-        List<Yaml> entries = file.get("features").entries();
-        if (entries.isEmpty() || entries.size() > MAX_FEATURES) {
+        int count = featureNames(file).size();
+        if (count == 0 || count > MAX_FEATURES) {
             file.get("features")
                     .reject(
-                            "The view has " + entries.size() + " features",
+                            "The view has " + count + " features",
                             "Give it 1 to " + MAX_FEATURES + " under 'features:', each with a 'value'.");
         }
         file.requireValues(FeatureReader.SHARED_KEYS);
-        String tableName = file.get("table").required("payments");
-        Table table = tableName == null ? null : Spelling.lookUp(tables, tableName);
+        Table table = table(file.get("table"));
         if (table == null) {
-            if (tableName != null && allTablesKnown) {
-                file.get("table")
-                        .reject(
-                                "No contract has the table " + Refusal.quote(tableName),
-                                Spelling.suggest(tableName, tables.keySet()));
-            }
             return null;
         }
-        List<Column> entity = entity(file.get("entity"), table.contract());
+        Columns columns = new Columns(table.contract(), Lookups.read(file, table.contract(), this::table));
+        if (columns.lookups().size() < file.get("lookups").entries().size()) {
+            // Each use of the lookup that is missing would be reported too.
+            return null;
+        }
+        Joins joins = joins(file.get("entity"), columns);
+        Operands operands = new Operands(
+                name,
+                file,
+                joins.entity().stream().map(column -> column.column().name()).toList(),
+                featureNames);
         Map<String, Feature> features = new LinkedHashMap<>();
-        for (Yaml entry : entries) {
+        boolean keyed = joins.entity().isEmpty() || View.isKey(table, joins);
+        for (Yaml entry : file.get("features").entries()) {
             int before = mistakes.count();
-            if (entry.isMapping()) {
-                entry.requireValues(
-                        Stream.concat(FeatureReader.SHARED_KEYS.stream(), Stream.of("sliding", "tumbling", "read"))
-                                .toList());
-            }
-            Feature feature = new FeatureReader(entry, file, table.contract())
-                    .read(entry, entity.isEmpty() || View.isKey(table, entity));
-            if (feature != null && mistakes.count() == before) {
-                features.put(feature.name(), feature);
+            for (FeatureReader.Variant variant : FeatureReader.variants(entry)) {
+                add(features, entry, before, new FeatureReader(entry, variant, file, columns).read(keyed, joins));
             }
         }
-        return new View(name, table, entity, features, file.get("events").flag(false));
+        for (Yaml entry : file.get("derived").entries()) {
+            add(features, entry, mistakes.count(), FeatureReader.derived(entry, columns, operands));
+        }
+        boolean events = file.get("events").flag(false);
+        if (events) {
+            checkEvents(file.get("events"), joins, features.values());
+        }
+        return new View(name, table, joins, operands.inputs(), features, events);
     }
 
-    /** Empty if it has a mistake. */
-    private static List<Column> entity(Yaml node, Contract contract) {
+    /** Events are made when the view's own rows change, and would miss every other change. */
+    private static void checkEvents(Yaml node, Joins joins, Collection<Feature> features) {
+        features.stream()
+                .filter(feature -> joins.isUsedBy(feature)
+                        || feature.operands().stream()
+                                .map(Operand::kind)
+                                .anyMatch(kind -> kind == Operand.Kind.REQUEST || kind == Operand.Kind.USED))
+                .findFirst()
+                .ifPresent(feature -> node.reject(
+                        "The view cannot send events, since " + feature.name()
+                                + " reads a lookup, a request value or another view",
+                        "Put the features that need events in a view of their own."));
+    }
+
+    private void add(Map<String, Feature> features, Yaml entry, int mistakesBefore, @Nullable Feature feature) {
+        if (feature != null && features.keySet().stream().anyMatch(feature.name()::equalsIgnoreCase)) {
+            entry.reject("The view has two features named " + feature.name(), "Rename one.");
+        } else if (feature != null && mistakes.count() == mistakesBefore) {
+            features.put(feature.name(), feature);
+        }
+    }
+
+    private @Nullable Table table(Yaml node) {
+        String name = node.required("payments");
+        Table table = name == null ? null : Spelling.lookUp(tables, name);
+        if (table == null && name != null && allTablesKnown) {
+            node.reject("No contract has the table " + Refusal.quote(name), Spelling.suggest(name, tables.keySet()));
+        }
+        return table;
+    }
+
+    /** Its entity is empty if that has a mistake. */
+    private static Joins joins(Yaml node, Columns known) {
         if (node.items().isEmpty()) {
             node.reject("'entity' is missing", "Add 'entity:' with the column that names whom the features describe.");
         }
-        Set<Column> columns = new LinkedHashSet<>();
+        Map<String, Reference> columns = new LinkedHashMap<>();
         for (Yaml item : node.items()) {
-            Column column = column(item, contract);
+            Reference column = known.read(item);
             if (column != null
                     && (column.type().kind() == ColumnType.Kind.JSON
                             || column.type().kind() == ColumnType.Kind.ARRAY)) {
                 item.reject(
                         column.name() + " is " + column.type() + ", and cannot name an entity",
                         "Use a column that holds a single value.");
-            } else if (!item.isPresent() || (column != null && !columns.add(column))) {
+            } else if (!item.isPresent()
+                    || (column != null && columns.put(column.column().name(), column) != null)) {
                 item.reject("The entity has an empty or repeated column", "Name each column once.");
             }
         }
-        return columns.size() == node.items().size() ? List.copyOf(columns) : List.of();
+        Joins joins = new Joins(columns.size() == node.items().size() ? List.copyOf(columns.values()) : List.of());
+        for (Lookup lookup : joins.path()) {
+            if (!lookup.isReversible()) {
+                node.reject(
+                        "The entity's rows cannot be found through " + lookup.name()
+                                + ", whose key is not made of one table's columns",
+                        "Put a column of the view's own table first in 'entity'.");
+                return new Joins(List.of());
+            }
+        }
+        return joins;
     }
 
-    static @Nullable Column column(Yaml node, Contract contract) {
-        String name = node.text();
-        Column column = name == null ? null : contract.column(name.strip());
-        if (name != null && column == null) {
-            node.reject(
-                    contract.table() + " has no column " + Refusal.quote(name),
-                    Spelling.suggest(name, contract.columnNames()));
+    static List<Yaml> limited(Yaml section, int most) {
+        List<Yaml> entries = section.entries();
+        if (entries.size() > most) {
+            section.reject("'" + section.name() + "' has more than " + most + " entries", "Split the view.");
         }
-        return column;
+        return entries.stream().limit(most).toList();
+    }
+
+    /** For a name that stands before a dot in expressions. */
+    static void checkQualifier(Yaml entry, String what) {
+        Names.check(entry, entry.name(), what);
+        if (Stream.of("before", "after", Operand.REQUEST).anyMatch(entry.name()::equalsIgnoreCase)) {
+            entry.reject(
+                    Refusal.quote(entry.name()) + " has a meaning of its own in expressions",
+                    "Rename the " + what + ".");
+        }
     }
 }

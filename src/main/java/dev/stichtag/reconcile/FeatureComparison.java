@@ -1,29 +1,29 @@
 package dev.stichtag.reconcile;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.change.Fields;
+import dev.stichtag.feature.Aggregation;
 import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.FeatureSql;
 import dev.stichtag.feature.Question;
 import dev.stichtag.feature.Reading;
 import dev.stichtag.feature.ServedView;
-import dev.stichtag.feature.SqlTypes;
 import dev.stichtag.feature.TypedFeature;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Aggregate;
 import dev.stichtag.project.Feature;
-import dev.stichtag.project.Quoting;
+import dev.stichtag.project.Lookup;
 import dev.stichtag.project.Tolerance;
 import dev.stichtag.project.Window;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +59,18 @@ final class FeatureComparison {
         }
     }
 
-    private static @Nullable String obstacle(Feature feature) {
+    private @Nullable String obstacle(Feature feature) {
+        if (feature.isDerived()) {
+            return "It is derived from other features when it is read";
+        }
+        for (Lookup lookup : view.joins().lookups(List.of(feature))) {
+            if (lookup.at() != null) {
+                return "It looks up " + lookup.name() + " as of a row's own time, and a snapshot has no past";
+            }
+            if (!stage.isBeside(view.table(lookup))) {
+                return "It looks up " + lookup.table().name() + ", which this snapshot does not hold";
+            }
+        }
         Window.Tumbling tumbling = feature.tumbling();
         if (feature.over() == Feature.Over.CHANGES) {
             return "It is over changes, and a snapshot has none";
@@ -76,15 +87,19 @@ final class FeatureComparison {
 
     /** Returns whether the view's deltas disagree with history. */
     boolean compare(long asOfMicros, long known, Consumer<List<Runs.Difference>> log) {
-        compare(features, asOfMicros, known, log);
+        features.stream()
+                .collect(Collectors.groupingBy(
+                        typed -> List.of(
+                                Aggregation.groupsOf(typed), view.joins().isUsedBy(typed.feature())),
+                        LinkedHashMap::new,
+                        Collectors.toList()))
+                .values()
+                .forEach(alike -> compare(alike, asOfMicros, known, log));
         return deltasWrong;
     }
 
     /** An expression that fails for some row takes only its own feature out of the run. */
     private void compare(List<TypedFeature> chosen, long asOfMicros, long known, Consumer<List<Runs.Difference>> log) {
-        if (chosen.isEmpty()) {
-            return;
-        }
         try {
             compute(chosen, asOfMicros);
         } catch (Failures.Rejected e) {
@@ -97,7 +112,7 @@ final class FeatureComparison {
             }
             return;
         }
-        String page = "SELECT entity, batch, history FROM " + stage.name() + "_values WHERE n > $1 AND n <= $1 + "
+        String page = "SELECT entity, batch, history, odd FROM " + stage.name() + "_values WHERE n > $1 AND n <= $1 + "
                 + PAGE + " ORDER BY n";
         long done = 0;
         for (List<Row> rows = store.rows(page, done); !rows.isEmpty(); rows = store.rows(page, done)) {
@@ -114,33 +129,33 @@ final class FeatureComparison {
     }
 
     private void compute(List<TypedFeature> chosen, long asOfMicros) {
-        String columns = view.view().columns().stream()
-                .map(name -> ", "
-                        + SqlTypes.fromText(
-                                "image ->> " + Quoting.literal(name),
-                                requireNonNull(view.table().contract().column(name))
-                                        .type())
-                        + " AS " + Quoting.identifier(name))
-                .collect(Collectors.joining());
-        Function<String, String> values = side -> chosen.stream()
-                .map(typed -> new FeatureSql(view, typed).overPlainRows(side, asOfMicros))
-                .collect(Collectors.joining(", ", "ARRAY[", "]"));
+        StagedRows rows = new StagedRows(stage, view, chosen);
+        Aggregation aggregation = new Aggregation(view, List.of("\"$entity\""));
+        for (int i = 0; i < chosen.size(); i++) {
+            String counts = new FeatureSql(view, chosen.get(i)).countsAt(asOfMicros);
+            aggregation.value(chosen.get(i), "(\"$batch\" AND " + counts + ")", "b" + i);
+            aggregation.value(chosen.get(i), "(\"$history\" AND " + counts + ")", "h" + i);
+        }
+        int joined = rows.tables().size() > 1 ? rows.tables().size() : 0;
+        IntStream.range(0, joined).forEach(i -> aggregation.distinct("\"$odd" + i + "\"", "odd" + i));
+        aggregation.summary("bool_or", "\"$batch\" <> \"$history\"", "differs");
         stage.execute("""
                 SET LOCAL enable_seqscan = on;
                 DROP TABLE IF EXISTS %1$s_values;
                 CREATE UNLOGGED TABLE %1$s_values AS
-                SELECT row_number() OVER () AS n, "$entity" AS entity, %2$s AS batch, CASE WHEN bool_or("$batch" <> "$history") THEN %3$s END AS history
-                FROM (SELECT image ->> %4$s AS "$entity", key AS "$key", false AS "$superseded", in_batch AS "$batch", in_history AS "$history" %5$s
-                      FROM (SELECT key, image, true AS in_batch, true AS in_history FROM %1$s s WHERE NOT EXISTS (SELECT FROM %1$s_odd o WHERE o.key = s.key)
-                            UNION ALL SELECT key, batch, true, false FROM %1$s_odd
-                            UNION ALL SELECT key, stream, false, true FROM %1$s_odd) r) x
-                WHERE "$entity" IS NOT NULL GROUP BY "$entity";
+                SELECT row_number() OVER () AS n, "$entity" AS entity, %2$s AS batch, CASE WHEN differs THEN %3$s END AS history, %4$s AS odd FROM %5$s v;
                 ALTER TABLE %1$s_values ADD PRIMARY KEY (n)""".formatted(
                         stage.name(),
-                        values.apply("\"$batch\""),
-                        values.apply("\"$history\""),
-                        Quoting.literal(stage.entityMember(view)),
-                        columns));
+                        array("b", chosen.size()),
+                        array("h", chosen.size()),
+                        array("odd", joined),
+                        aggregation.over(rows.rows())));
+    }
+
+    private static String array(String prefix, int size) {
+        return IntStream.range(0, size)
+                .mapToObj(i -> prefix + i)
+                .collect(Collectors.joining(", ", "ARRAY[", "]::text[]"));
     }
 
     private List<Runs.Difference> compare(List<TypedFeature> chosen, List<Row> rows, List<Question> questions) {
@@ -153,13 +168,13 @@ final class FeatureComparison {
             for (int f = 0; f < chosen.size(); f++) {
                 TypedFeature typed = chosen.get(f);
                 String stream = served.get(i).values().get(f);
-                String batch = TypedFeature.canonical(typed.result(), batches[f]);
-                String history = TypedFeature.canonical(typed.result(), histories[f]);
+                String batch = typed.canonical(batches[f]);
+                String history = typed.canonical(histories[f]);
                 if (!Objects.equals(stream, history)) {
                     deltasWrong |= !Objects.equals(history, evaluator.withoutRollups(view, typed, questions.get(i)));
                 }
                 if (!Objects.equals(stream, batch) || !Objects.equals(history, batch)) {
-                    differences.add(difference(typed, questions.get(i).entity(), stream, batch, history));
+                    differences.add(difference(chosen, typed, rows.get(i), stream, batch, history));
                 }
             }
         }
@@ -169,18 +184,41 @@ final class FeatureComparison {
 
     /** Also notes on the entity's rows whether they may stay as they are. */
     private Runs.Difference difference(
+            List<TypedFeature> chosen,
             TypedFeature typed,
-            String entity,
+            Row values,
             @Nullable String stream,
             @Nullable String batch,
             @Nullable String history) {
+        String entity = values.getString(0);
         Tolerance tolerance = typed.feature().tolerance();
         boolean rowsToBlame = !Objects.equals(history, batch);
         boolean tolerated =
                 rowsToBlame && tolerance != null && typed.result().isNumber() && tolerance.covers(history, batch);
-        List<Row> rows = !rowsToBlame
+        List<String> rows = !rowsToBlame
                 ? List.of()
-                : store.batch(transaction -> transaction.rows(
+                : view.joins().isUsedBy(typed.feature())
+                        ? markJoined(
+                                new StagedRows(stage, view, chosen).tables(), values.getArrayOfStrings(3), tolerated)
+                        : mark(typed, entity, tolerated);
+        return new Runs.Difference(
+                view.table(),
+                null,
+                Fields.of("kind", "feature")
+                        .and("view", view.name())
+                        .and("entity", entity)
+                        .and("feature", typed.name())
+                        .and("stream_value", typed.toJson(stream))
+                        .and("batch_value", typed.toJson(batch))
+                        .and("fault", rowsToBlame ? "rows" : "derived")
+                        .and("rows", rows)
+                        .and("tolerated", tolerated));
+    }
+
+    /** Returns the keys of the entity's rows that differ in what the feature reads. */
+    private List<String> mark(TypedFeature typed, String entity, boolean tolerated) {
+        return store
+                .batch(transaction -> transaction.rows(
                         """
                 WITH marked AS (
                     UPDATE %s_odd SET tolerated = tolerated OR $3, exceeded = exceeded OR NOT $3
@@ -192,18 +230,32 @@ final class FeatureComparison {
                         entity,
                         tolerated,
                         Stream.concat(Stream.of(stage.entityMember(view)), typed.feature().columns().stream())
-                                .toArray(String[]::new)));
-        return new Runs.Difference(
-                view.table(),
-                null,
-                Fields.of("kind", "feature")
-                        .and("view", view.name())
-                        .and("entity", entity)
-                        .and("feature", typed.name())
-                        .and("stream_value", typed.toJson(stream))
-                        .and("batch_value", typed.toJson(batch))
-                        .and("fault", rowsToBlame ? "rows" : "derived")
-                        .and("rows", rows.stream().map(row -> row.getString(0)).toList())
-                        .and("tolerated", tolerated));
+                                .toArray(String[]::new)))
+                .stream()
+                .map(row -> row.getString(0))
+                .toList();
+    }
+
+    /**
+     * Returns the entity's rows that differ. A looked-up one has its table before its key. It may serve many entities,
+     * so no tolerance spares it.
+     *
+     * @param odd for each table, a JSON array of keys or null
+     */
+    private List<String> markJoined(List<StoredTable> tables, String[] odd, boolean tolerated) {
+        List<String> named = new ArrayList<>();
+        for (int i = 0; i < tables.size(); i++) {
+            String statement = """
+                    UPDATE %s_odd SET tolerated = tolerated OR $2, exceeded = exceeded OR NOT $2
+                    WHERE key = ANY(ARRAY(SELECT jsonb_array_elements_text($1::text::jsonb))) AND difference IS NOT NULL RETURNING key""".formatted(stage.nameOf(tables.get(i)));
+            String keys = odd[i];
+            boolean own = i == 0;
+            String prefix = own ? "" : tables.get(i).name() + " ";
+            store.batch(transaction -> transaction.rows(statement, keys, tolerated && own)).stream()
+                    .map(row -> prefix + row.getString(0))
+                    .sorted()
+                    .forEach(named::add);
+        }
+        return named.stream().distinct().limit(ROWS_NAMED).toList();
     }
 }

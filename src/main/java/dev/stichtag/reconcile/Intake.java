@@ -51,13 +51,7 @@ final class Intake {
             report.snapshot(point.readMicros());
             for (StoredTable table : tables) {
                 report.phase("reading " + table.name());
-                Stage stage = new Stage(
-                        store,
-                        id,
-                        table,
-                        definition.views().values().stream()
-                                .filter(view -> view.table().id() == table.id())
-                                .toList());
+                Stage stage = new Stage(store, id, table, definition, tables);
                 Observation reading = new Observation(
                         source.topicPrefix(),
                         table.contract().heading().physicalName(),

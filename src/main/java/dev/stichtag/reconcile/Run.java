@@ -61,9 +61,10 @@ final class Run {
         for (Stage stage : stages) {
             checkShare(stage);
         }
-        Set<Integer> wrongGroupings = compareFeatures(point, known);
+        Set<ServedView> wrongViews = compareFeatures(point, known);
+ Set<Integer> rebuilt = new HashSet<>();
         for (Stage stage : stages) {
-            checkDerived(stage, wrongGroupings);
+            checkDerived(stage, wrongViews, rebuilt);
             new Repairs(parts, id, order.dryRun(), report, pace).settle(stage, point);
             if (!order.dryRun()) {
                 intake.quarantineRefused(stage.table());
@@ -160,8 +161,8 @@ final class Run {
         }
     }
 
-    private Set<Integer> compareFeatures(Point point, long known) {
-        Set<Integer> wrongGroupings = new HashSet<>();
+    private Set<ServedView> compareFeatures(Point point, long known) {
+        Set<ServedView> wrongViews = new HashSet<>();
         for (Stage stage : stages) {
             for (ServedView view : stage.views()) {
                 report.phase("comparing the features of " + view.name());
@@ -171,21 +172,23 @@ final class Run {
                             pace.check();
                         });
                 if (wrong) {
-                    wrongGroupings.add(view.groupingId());
+                    wrongViews.add(view);
                 }
             }
         }
-        return wrongGroupings;
+        return wrongViews;
     }
 
-    private void checkDerived(Stage stage, Set<Integer> wrongGroupings) {
+    private void checkDerived(Stage stage, Set<ServedView> wrongViews, Set<Integer> rebuilt) {
         report.phase("checking the rollups of " + stage.table().name());
         List<Fields> faults = new ArrayList<>();
         for (ServedView view : stage.views()) {
-            if (wrongGroupings.remove(view.groupingId())) {
+            Map<Integer, StoredTable> groupings = view.groupings();
+            groupings.keySet().removeAll(rebuilt);
+            if (wrongViews.contains(view) && rebuilt.addAll(groupings.keySet())) {
                 faults.add(Fields.of("kind", "deltas").and("view", view.name()));
                 if (!order.dryRun()) {
-                    parts.groupings().rebuild(stage.table(), view.groupingId());
+                    groupings.forEach((groupingId, table) -> parts.groupings().rebuild(table, groupingId));
                 }
             }
             for (TypedFeature feature : view.features()) {

@@ -6,17 +6,19 @@ import dev.stichtag.change.Json;
 import dev.stichtag.change.Op;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Image;
+import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.ServedView;
+import dev.stichtag.history.Arrangement;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Bulk;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Store;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +33,9 @@ final class Stage {
     private final StoredTable table;
     private final String name;
     private final List<ServedView> views;
-    private final List<int[]> entities;
+    private final long runId;
+    private final List<StoredTable> staged;
+    private final Map<String, int[]> entities = new HashMap<>();
     private final Set<String> columns = new TreeSet<>();
 
     /** @param values null if the contract refused the row */
@@ -56,17 +60,31 @@ final class Stage {
             @Nullable Contract contract,
             @Nullable Map<String, @Nullable String> repair) {}
 
-    Stage(Store store, long runId, StoredTable table, List<ServedView> views) {
+    /** @param staged all tables of the snapshot */
+    Stage(Store store, long runId, StoredTable table, Definition definition, List<StoredTable> staged) {
         this.store = store;
+        this.runId = runId;
         this.table = table;
-        this.views = views;
-        name = "staged_" + runId + "_" + table.id();
-        entities = views.stream()
-                .map(view -> view.view().entityNames().stream()
-                        .mapToInt(table.contract()::indexOf)
-                        .toArray())
+        this.staged = staged;
+        name = nameOf(table);
+        views = definition.views().values().stream()
+                .filter(view -> view.table().id() == table.id())
                 .toList();
-        views.forEach(view -> columns.addAll(view.view().columns()));
+        for (ServedView view : views) {
+            if (!view.joins().namesEntity()) {
+                entities.put(
+                        entityMember(view),
+                        view.view().entityNames().stream()
+                                .mapToInt(table.contract()::indexOf)
+                                .toArray());
+            }
+        }
+        for (Arrangement each : Arrangement.of(definition.catalog().catalog())) {
+            if (each.table().equals(table.name())) {
+                columns.addAll(each.columns());
+                columns.addAll(each.purpose() == Arrangement.Purpose.ROWS ? each.entity() : List.of());
+            }
+        }
         execute("""
                 CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values text, image jsonb);
                 CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch jsonb, stream jsonb, op text, version text, repair text,
@@ -86,7 +104,17 @@ final class Stage {
         return name;
     }
 
-    /** The member of an image that holds a view's entity. */
+    /** Whether the same snapshot holds a table. */
+    boolean isBeside(StoredTable other) {
+        return staged.contains(other);
+    }
+
+    /** The name of a stage of the same snapshot. */
+    String nameOf(StoredTable other) {
+        return "staged_" + runId + "_" + other.id();
+    }
+
+    /** The member of an image that holds a view's entity, unless that is looked up. */
     String entityMember(ServedView view) {
         return "+" + views.indexOf(view);
     }
@@ -181,7 +209,7 @@ final class Stage {
         }
         Fields json = new Fields();
         columns.forEach(column -> json.put(column, image.value(table.contract().indexOf(column))));
-        IntStream.range(0, views.size()).forEach(i -> json.put("+" + i, image.entity(entities.get(i))));
+        entities.forEach((member, entity) -> json.put(member, image.entity(entity)));
         json.values().removeIf(Objects::isNull);
         return Json.write(json);
     }

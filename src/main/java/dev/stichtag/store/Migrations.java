@@ -34,6 +34,7 @@ final class Migrations implements ResourceProvider {
             "V5__search.sql",
             "V6__outbox.sql",
             "V7__access.sql",
+            "V8__lookups.sql",
             "V11__offset_gaps.sql");
 
     private static final int OLDEST_POSTGRES = 14;

@@ -3,6 +3,9 @@ package dev.stichtag.training;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
+import dev.stichtag.contract.Column;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.feature.Needs;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.tabular.Field;
@@ -13,7 +16,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One view's part in a training set: its features, and the label columns that name its entity. */
-record Join(ServedView view, List<TypedFeature> features, List<Integer> entityColumns) {
+record Join(ServedView view, List<TypedFeature> features, Needs needs, List<Integer> entityColumns) {
 
     /** The label column that holds one of a view's entity columns. */
     static String labelColumn(Recipe recipe, ServedView view, String column) {
@@ -26,27 +29,37 @@ record Join(ServedView view, List<TypedFeature> features, List<Integer> entityCo
     /** Null if the label leaves a part of the entity empty. */
     @Nullable
     String entity(Line line) {
+        return key(line, entityColumns, view.view().entity());
+    }
+
+    /** The text of a key or an entity whose parts are in these label columns, or null if one is empty. */
+    static @Nullable String key(Line line, List<Integer> labelColumns, List<Column> columns) {
         List<String> parts = new ArrayList<>();
-        for (int column : entityColumns) {
+        for (int column : labelColumns) {
             String cell = line.cells().get(column);
             if (cell == null || cell.isBlank()) {
                 return null;
             }
-            // A spreadsheet keeps 15 digits of a long id, and prints it so.
-            if (view.view().entity().get(parts.size()).type().isNumber()
-                    && cell.matches("\\s*\\d(\\.\\d+)?[eE]\\+\\d+\\s*")) {
-                throw Refusal.invalid(
-                        "invalid_labels",
-                        "an entity with all its digits in " + line.place(),
-                        Refusal.quote(cell),
-                        "Format the column as text, and save the file again.");
+            if (columns.get(parts.size()).type().isNumber()) {
+                requireAllDigits(line, cell);
             }
             parts.add(cell);
         }
         try {
-            return view.entity(parts);
+            return Contract.keyOf(columns, parts);
         } catch (Refusal e) {
             throw Refusal.invalid("invalid_labels", e.expected() + " in " + line.place(), e.found(), e.next());
+        }
+    }
+
+    /** A spreadsheet keeps 15 digits of a long id, and prints it so. */
+    static void requireAllDigits(Line line, String cell) {
+        if (cell.matches("\\s*\\d(\\.\\d+)?[eE]\\+\\d+\\s*")) {
+            throw Refusal.invalid(
+                    "invalid_labels",
+                    "an entity with all its digits in " + line.place(),
+                    Refusal.quote(cell),
+                    "Format the column as text, and save the file again.");
         }
     }
 

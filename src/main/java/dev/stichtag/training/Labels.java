@@ -2,6 +2,7 @@ package dev.stichtag.training;
 
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
+import dev.stichtag.feature.Given;
 import dev.stichtag.tabular.Line;
 import dev.stichtag.tabular.TableReader;
 import java.time.Instant;
@@ -10,10 +11,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Which columns of a label file say what. */
-record Labels(int timeColumn, @Nullable Integer knownAtColumn, List<Join> joins) {
+record Labels(int timeColumn, @Nullable Integer knownAtColumn, List<Join> joins, Extras extras) {
 
     /** @param entities one for each join; null where the label names none */
-    record Label(Line line, long micros, @Nullable Long knownAtMicros, List<@Nullable String> entities) {}
+    record Label(Line line, long micros, @Nullable Long knownAtMicros, List<@Nullable String> entities, Given given) {}
 
     Label read(TableReader reader, Line line) {
         List<@Nullable String> entities = new ArrayList<>();
@@ -22,7 +23,8 @@ record Labels(int timeColumn, @Nullable Integer knownAtColumn, List<Join> joins)
                 line,
                 micros(reader, line, timeColumn),
                 knownAtColumn == null ? null : micros(reader, line, knownAtColumn),
-                entities);
+                entities,
+                extras.read(reader, line));
     }
 
     private static long micros(TableReader reader, Line line, int column) {

@@ -22,11 +22,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -148,15 +150,22 @@ public final class TrainingSet implements AutoCloseable {
             List<List<@Nullable String>> rows,
             List<Set<String>> caveats) {
         Join join = layout.joins().get(index);
-        StoredTable table = join.view().table();
-        Map<Long, Coverage> coverages = layout.knownAtColumn() == null
-                ? Map.of(moment.known(), moment.coverage(table))
-                : moments.coverages(moment.definition(), table, Set.copyOf(known));
+        Map<Integer, Map<Long, Coverage>> coverages = new HashMap<>();
+        for (StoredTable table : join.needs().tables()) {
+            coverages.put(
+                    table.id(),
+                    layout.knownAtColumn() == null
+                            ? Map.of(moment.known(), moment.coverage(table))
+                            : moments.coverages(moment.definition(), table, Set.copyOf(known)));
+        }
         List<@Nullable Question> questions = new ArrayList<>();
         for (int i = 0; i < labels.size(); i++) {
             String entity = labels.get(i).entities().get(index);
             questions.add(
-                    entity == null ? null : Question.at(entity, labels.get(i).micros(), known.get(i)));
+                    entity == null
+                            ? null
+                            : Question.at(entity, labels.get(i).micros(), known.get(i))
+                                    .with(labels.get(i).given()));
         }
         Map<Question, Reading> readings = read(
                 join,
@@ -174,18 +183,16 @@ public final class TrainingSet implements AutoCloseable {
             }
             Reading reading = requireNonNull(readings.get(question));
             rows.get(i).addAll(reading.values());
-            for (Caveat caveat : reading.caveats(
-                    coverages.getOrDefault(
+            Function<StoredTable, Coverage> coverage = table -> requireNonNull(coverages.get(table.id()))
+                    .getOrDefault(
                             question.known(),
                             new Coverage(
                                     table.name(),
                                     null,
                                     null,
                                     null,
-                                    moment.coverage(table).loss(),
-                                    List.of())),
-                    join.features(),
-                    question)) {
+                                    moment.coverage(table).loss(), List.of()));
+            for (Caveat caveat : reading.caveats(join.needs(), coverage, question)) {
                 caveats.get(i).add(Words.of(caveat.code()));
             }
         }

@@ -9,7 +9,9 @@ import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.Moment;
 import dev.stichtag.feature.Moments;
+import dev.stichtag.feature.Needs;
 import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.feature.When;
 import dev.stichtag.tabular.Field;
 import dev.stichtag.tabular.Line;
@@ -44,8 +46,12 @@ public final class TrainingSets {
         Map<String, List<String>> wanted = byView(recipe.features());
         Moment moment = moments.resolve(
                         new When(null, false, null, recipe.receipt()),
-                        definition -> wanted.keySet().stream()
-                                .map(view -> definitions.view(definition, view).table())
+                        definition -> wanted.entrySet().stream()
+                                .flatMap(each -> {
+                                    ServedView view = definitions.view(definition, each.getKey());
+                                    return new Needs(view, view.features(each.getValue())).tables().stream();
+                                })
+                                .distinct()
                                 .toList())
                 .await()
                 .indefinitely();
@@ -66,14 +72,21 @@ public final class TrainingSets {
         Supplier<TableReader> reader = () -> TableReader.open(labels, columns, recipe.options());
         try (TableReader header = reader.get()) {
             List<Join> joins = new ArrayList<>();
-            labelColumns.forEach((view, names) -> joins.add(new Join(
-                    view,
-                    view.features(requireNonNull(wanted.get(Words.lower(view.name())))),
-                    names.stream().map(name -> entityColumn(header, view, name)).toList())));
+            labelColumns.forEach((view, names) -> {
+                List<TypedFeature> features = view.features(requireNonNull(wanted.get(Words.lower(view.name()))));
+                joins.add(new Join(
+                        view,
+                        features,
+                        new Needs(view, features),
+                        names.stream()
+                                .map(name -> entityColumn(header, view, name))
+                                .toList()));
+            });
             Labels layout = new Labels(
                     timeColumn(header, recipe),
                     recipe.knownAt() == null ? null : header.column(recipe.knownAt()),
-                    joins);
+                    joins,
+                    new Extras(recipe, joins, header));
             for (Line line = header.next(); line != null; line = header.next()) {
                 layout.read(header, line);
             }
@@ -143,7 +156,7 @@ public final class TrainingSets {
         return labels.column(candidates.get(0));
     }
 
-    private static String columnsOf(TableReader labels) {
+    static String columnsOf(TableReader labels) {
         return "the columns "
                 + Words.printable(
                         labels.fields().stream().map(Field::name).toList().toString());

@@ -64,7 +64,7 @@ public final class Closer {
         Map<Integer, Groupings.Horizon> horizons = new HashMap<>();
         for (ServedView view : definition.views().values()) {
             for (TypedFeature feature : view.features()) {
-                if (feature.feature().tumbling() != null
+                if (view.recordsWindows(feature)
                         && done.add(view.series(feature).id())) {
                     more |= step(
                             view,

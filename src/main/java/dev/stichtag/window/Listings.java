@@ -143,6 +143,13 @@ public final class Listings {
                     feature.name() + ", which has none",
                     "Only tumbling windows close. Ask for its lineage instead.");
         }
+        if (!view.recordsWindows(feature)) {
+            throw Refusal.invalid(
+                    "windows_not_recorded",
+                    "a feature without lookups",
+                    feature.name() + ", which has one",
+                    "Its closed windows are read, and not listed. Ask for its lineage instead.");
+        }
         return new Subject(moment, view, feature, tumbling);
     }
 

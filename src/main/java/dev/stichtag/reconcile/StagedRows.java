@@ -1,0 +1,119 @@
+package dev.stichtag.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.contract.Column;
+import dev.stichtag.feature.KeySql;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.SqlTypes;
+import dev.stichtag.feature.TypedFeature;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Feature;
+import dev.stichtag.project.Lookup;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.project.Reference;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * SQL for a view's rows in a snapshot, joined to what they look up by plain joins on typed columns. Each row says
+ * whether it counts for the {@code "$batch"} and for the {@code "$history"}, and which of its keys are {@code "$odd"}.
+ */
+final class StagedRows {
+
+    /** The rows on which source and stream agree, and then each side's version of the others. */
+    private static final String SIDES = """
+            (SELECT key, image, true AS in_batch, true AS in_history, false AS odd FROM %1$s s WHERE NOT EXISTS (SELECT FROM %1$s_odd o WHERE o.key = s.key)
+             UNION ALL SELECT key, batch, true, false, true FROM %1$s_odd
+             UNION ALL SELECT key, stream, false, true, true FROM %1$s_odd)""";
+
+    private final Stage stage;
+    private final ServedView view;
+    private final List<Feature> features;
+    private final List<Lookup> lookups;
+
+    StagedRows(Stage stage, ServedView view, List<TypedFeature> features) {
+        this.stage = stage;
+        this.view = view;
+        this.features = features.stream().map(TypedFeature::feature).toList();
+        lookups = view.joins().lookups(this.features);
+    }
+
+    /** The view's own table, and then that of each lookup. {@code "$odd<i>"} is a key of the one at place i. */
+    List<StoredTable> tables() {
+        return Stream.concat(Stream.of(view.table()), lookups.stream().map(view::table))
+                .toList();
+    }
+
+    String rows() {
+        String own = SIDES.formatted(stage.name());
+        String rows = lookups.isEmpty()
+                ? "SELECT %s, r.in_batch AS \"$batch\", r.in_history AS \"$history\" FROM %s r"
+                        .formatted(columns(), own)
+                : joined(own, "batch") + " UNION ALL " + joined(own, "history");
+        return "(SELECT * FROM (" + rows + ") x WHERE \"$entity\" IS NOT NULL)";
+    }
+
+    private String joined(String own, String side) {
+        StringBuilder joins = new StringBuilder();
+        for (Lookup lookup : lookups) {
+            List<String> equal = new ArrayList<>();
+            for (Column target : lookup.table().contract().key()) {
+                Lookup.Part part = lookup.key().get(equal.size());
+                Reference column = part.column();
+                equal.add(typed(new Reference(lookup, target)) + " = "
+                        + (column == null
+                                ? SqlTypes.fromText(Quoting.literal(requireNonNull(part.constant())), target.type())
+                                : typed(column)));
+            }
+            joins.append(" LEFT JOIN %1$s %2$s ON %2$s.in_%3$s AND %4$s"
+                    .formatted(
+                            SIDES.formatted(stage.nameOf(view.table(lookup))),
+                            alias(lookup),
+                            side,
+                            String.join(" AND ", equal)));
+        }
+        return "SELECT %s, %s AS \"$batch\", %s AS \"$history\" FROM %s r%s WHERE r.in_%s AND r.image IS NOT NULL"
+                .formatted(columns(), side.equals("batch"), !side.equals("batch"), own, joins, side);
+    }
+
+    private String columns() {
+        String entity = view.joins().namesEntity()
+                ? KeySql.join(view.joins().entity().stream()
+                        .map(column -> KeySql.part(alias(column.lookup()) + ".image", column.column()))
+                        .toList())
+                : "r.image ->> " + Quoting.literal(stage.entityMember(view));
+        Set<String> columns = new LinkedHashSet<>(List.of(
+                entity + " AS \"$entity\", r.key AS \"$key\", false AS \"$superseded\"",
+                "CASE WHEN r.odd THEN r.key END AS \"$odd0\""));
+        for (int i = 0; i < lookups.size(); i++) {
+            columns.add("CASE WHEN %1$s.odd THEN %1$s.key END AS \"$odd%2$d\"".formatted(alias(lookups.get(i)), i + 1));
+        }
+        for (Feature feature : features) {
+            Stream.concat(
+                            feature.columns().stream()
+                                    .map(name -> new Reference(
+                                            null,
+                                            requireNonNull(
+                                                    view.table().contract().column(name)))),
+                            feature.lookedUp().stream())
+                    .forEach(column -> columns.add(typed(column) + " AS " + column.sqlName()));
+        }
+        return String.join(", ", columns);
+    }
+
+    private static String typed(Reference column) {
+        return SqlTypes.fromText(
+                alias(column.lookup()) + ".image ->> "
+                        + Quoting.literal(column.column().name()),
+                column.type());
+    }
+
+    private static String alias(@Nullable Lookup lookup) {
+        return lookup == null ? "r" : "l" + lookup.index();
+    }
+}

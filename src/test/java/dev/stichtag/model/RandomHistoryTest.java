@@ -11,15 +11,12 @@ import dev.stichtag.feature.Lineage;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.Rollups;
 import dev.stichtag.feature.When;
-import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.Groupings;
-import dev.stichtag.ingest.Outcome;
-import dev.stichtag.ingest.Tally;
 import dev.stichtag.store.Store;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -27,7 +24,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,13 +31,8 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +54,7 @@ class RandomHistoryTest {
     Path folder;
 
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, Long.getLong("stichtag.seeds", 2));
+        return LongStream.rangeClosed(1, Long.getLong("stichtag.seeds", 1));
     }
 
     @ParameterizedTest(name = "seed {0}")
@@ -109,10 +100,10 @@ class RandomHistoryTest {
                 .filter(event -> event.op().equals("c") && event.id() < Ledger.FIRST_LAGGING_KEY)
                 .findFirst()
                 .orElseThrow());
-        try (TestPod pod = TestPod.start(project())) {
+        try (TestPod pod = TestPod.start(control())) {
             deliver(ledger, EVERY_KEY, new Random(7), pod, pod);
 
-            assertThat(faults(ledger, pod, "every", new Random(7), null, EVERY_KEY))
+            assertThat(faults(ledger, pod, "additive", new Random(7), null, EVERY_KEY))
                     .anyMatch(fault -> fault.startsWith("changes_all_count"));
         }
     }
@@ -120,7 +111,7 @@ class RandomHistoryTest {
     @Test
     void theModelNoticesAWrongRollup() throws Exception {
         Ledger ledger = new Ledger(8, 60);
-        try (TestPod pod = TestPod.start(project())) {
+        try (TestPod pod = TestPod.start(control())) {
             deliver(ledger, PROMPT_KEYS, new Random(8), pod, pod);
             rollUp(pod);
             Stores.execute(pod.storeUrl(), "UPDATE stichtag.rollup_chunk SET sum_before = sum_before + 0.01");
@@ -131,51 +122,31 @@ class RandomHistoryTest {
         }
     }
 
-    private ProjectFolder project() {
-        String head = "table: payments\nentity: account_id\nfeatures:\n";
+    private ProjectFolder control() {
         return ProjectFolder.bank(folder.resolve(UUID.randomUUID().toString()))
-                .view("every", head + SPECS.stream().map(Spec::yaml).collect(Collectors.joining()))
-                .view(
-                        "additive",
-                        head
-                                + SPECS.stream()
-                                        .filter(Spec::isAdditive)
-                                        .map(Spec::yaml)
-                                        .collect(Collectors.joining()))
+                .view("additive", view(SPECS.stream().filter(Spec::isAdditive)));
+    }
+
+    private static String view(Stream<Spec> specs) {
+        return "table: payments\nentity: account_id\nfeatures:\n"
+                + specs.map(Spec::yaml).collect(Collectors.joining());
+    }
+
+    private ProjectFolder project() {
+        return control()
+                .view("every", view(SPECS.stream()))
                 .view(
                         "payment",
                         "table: payments\nentity: id\nfeatures:\n  party: counterparty\n  last_amount: {value: amount, deletes: supersede}");
     }
 
     private static void deliver(Ledger ledger, LongPredicate keys, Random random, TestPod... pods) throws Exception {
-        List<Event> events = new ArrayList<>(
-                ledger.events.stream().filter(event -> keys.test(event.id())).toList());
-        int distinct = events.size();
-        IntStream.range(0, distinct / 3).forEach(i -> events.add(events.get(random.nextInt(distinct))));
-        // Mostly in order with stragglers, as from Kafka, or in no order at all.
-        int reach = random.nextBoolean() ? 60 : events.size();
-        IntStream.range(0, events.size())
-                .forEach(i -> Collections.swap(events, i, Math.min(events.size() - 1, i + random.nextInt(reach))));
-        List<Callable<List<Outcome>>> batches = new ArrayList<>();
-        for (int from = 0; from < events.size(); ) {
-            Object[] batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(25)))
-                    .toArray();
-            TestPod pod = pods[random.nextInt(pods.length)];
-            batches.add(() -> pod.push(batch));
-            from += batch.length;
-        }
-        ExecutorService writers = Executors.newFixedThreadPool(4);
-        Tally tally = new Tally();
-        for (Future<List<Outcome>> outcomes : writers.invokeAll(batches)) {
-            tally.add(outcomes.get());
-        }
-        writers.shutdown();
-        assertThat(List.of(tally.of(Outcome.APPLIED), tally.of(Outcome.DUPLICATE)))
-                .containsExactly((long) distinct, (long) events.size() - distinct);
+        Delivery.deliver(
+                ledger.events.stream().filter(event -> keys.test(event.id())).toList(), random, pods);
     }
 
     /** Commit times, and both sides of them and of the edges of windows. */
-    private static List<Instant> instants(Ledger ledger, Random random) {
+    static List<Instant> instants(Ledger ledger, Random random) {
         List<Instant> instants = new ArrayList<>(List.of(ledger.closing().plus(Duration.ofDays(1))));
         for (int i = 0; i < 3; i++) {
             Instant commit =

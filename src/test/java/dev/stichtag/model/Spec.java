@@ -66,6 +66,19 @@ record Spec(String aggregate, Rows rows, Span span) {
         }
     }
 
+    /** Which rows an entity has at an instant, and the amount that a feature reads of each. */
+    interface Scope {
+        boolean holds(Payment row, Instant asOf);
+
+        default @Nullable BigDecimal amount(Payment row, Instant asOf) {
+            return row.amount();
+        }
+
+        static Scope account(long id) {
+            return (row, asOf) -> row.account() == id;
+        }
+    }
+
     private record Item(
             @Nullable Instant time,
             long position,
@@ -89,7 +102,13 @@ record Spec(String aggregate, Rows rows, Span span) {
     }
 
     String yaml() {
-        return "  %s: {value: '%s', %s, %s}\n".formatted(name(), aggregate, rows.yaml, span.yaml);
+        return yaml("amount", "");
+    }
+
+    /** With an expression for the amount, and further keys. */
+    String yaml(String amount, String keys) {
+        return "  %s: {value: '%s', %s, %s%s}\n"
+                .formatted(name(), aggregate.replace("amount", amount), rows.yaml, span.yaml, keys);
     }
 
     /**
@@ -98,22 +117,31 @@ record Spec(String aggregate, Rows rows, Span span) {
      */
     @Nullable
     BigDecimal value(Ledger ledger, long account, Instant asOf, LongPredicate stored, LongPredicate storedAtClosing) {
+        return value(ledger, Scope.account(account), asOf, stored, storedAtClosing);
+    }
+
+    @Nullable
+    BigDecimal value(Ledger ledger, Scope scope, Instant asOf, LongPredicate stored, LongPredicate storedAtClosing) {
         LocalDate closedDay = LocalDate.ofInstant(asOf.minus(GRACE), ZONE).minusDays(1);
         LocalDate today = LocalDate.ofInstant(asOf, ZONE);
         Instant justAfter = asOf.plusNanos(1000);
         return switch (span) {
-            case ALL -> aggregate(items(ledger, account, asOf, stored));
-            case SLIDING -> within(items(ledger, account, asOf, stored), justAfter.minus(SLIDE), justAfter);
-            case TODAY -> within(items(ledger, account, asOf, stored), start(today), justAfter);
-            case THIS_MONTH -> within(items(ledger, account, asOf, stored), start(today.withDayOfMonth(1)), justAfter);
-            case REVISED_DAY -> day(ledger, account, closedDay, asOf, stored);
-            case FROZEN_DAY -> day(ledger, account, closedDay, closes(closedDay), storedAtClosing);
+            case ALL -> aggregate(items(ledger, scope, asOf, stored));
+            case SLIDING -> within(items(ledger, scope, asOf, stored), justAfter.minus(SLIDE), justAfter);
+            case TODAY -> within(items(ledger, scope, asOf, stored), start(today), justAfter);
+            case THIS_MONTH -> within(items(ledger, scope, asOf, stored), start(today.withDayOfMonth(1)), justAfter);
+            case REVISED_DAY -> day(ledger, scope, closedDay, asOf, stored);
+            case FROZEN_DAY -> day(ledger, scope, closedDay, closes(closedDay), storedAtClosing);
         };
     }
 
     @Nullable
     BigDecimal day(Ledger ledger, long account, LocalDate day, Instant asOf, LongPredicate stored) {
-        return within(items(ledger, account, asOf, stored), start(day), start(day.plusDays(1)));
+        return day(ledger, Scope.account(account), day, asOf, stored);
+    }
+
+    private @Nullable BigDecimal day(Ledger ledger, Scope scope, LocalDate day, Instant asOf, LongPredicate stored) {
+        return within(items(ledger, scope, asOf, stored), start(day), start(day.plusDays(1)));
     }
 
     static Instant start(LocalDate day) {
@@ -124,7 +152,7 @@ record Spec(String aggregate, Rows rows, Span span) {
         return start(day.plusDays(1)).plus(GRACE);
     }
 
-    private List<Item> items(Ledger ledger, long account, Instant asOf, LongPredicate stored) {
+    private List<Item> items(Ledger ledger, Scope scope, Instant asOf, LongPredicate stored) {
         List<Commit> past = ledger.commits.stream()
                 .filter(commit -> !commit.at().isAfter(asOf))
                 .toList();
@@ -133,7 +161,7 @@ record Spec(String aggregate, Rows rows, Span span) {
             for (Edit edit :
                     past.stream().flatMap(commit -> commit.edits().stream()).toList()) {
                 Payment after = edit.after();
-                if ((after == null ? edit.before() : after).account() == account
+                if (scope.holds(after == null ? edit.before() : after, asOf)
                         && (edit.before() == null
                                 || after == null
                                 || !edit.before().status().equals(after.status()))) {
@@ -141,7 +169,7 @@ record Spec(String aggregate, Rows rows, Span span) {
                             edit.at(),
                             edit.position(),
                             edit.id(),
-                            after == null ? null : after.amount(),
+                            after == null ? null : scope.amount(after, asOf),
                             after == null ? null : after.counterparty()));
                 }
             }
@@ -153,8 +181,9 @@ record Spec(String aggregate, Rows rows, Span span) {
                                             ? !row.status().equals("returned")
                                             : row.status().equals("settled")),
                             rows == Rows.ALIVE ? Stream.empty() : state.deleted().stream())
-                    .filter(row -> row.account() == account)
-                    .forEach(row -> items.add(new Item(row.bookedAt(), 0, row.id(), row.amount(), row.counterparty())));
+                    .filter(row -> scope.holds(row, asOf))
+                    .forEach(row -> items.add(
+                            new Item(row.bookedAt(), 0, row.id(), scope.amount(row, asOf), row.counterparty())));
         }
         return items.stream().filter(item -> stored.test(item.id)).toList();
     }

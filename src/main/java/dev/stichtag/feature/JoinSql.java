@@ -233,7 +233,9 @@ final class JoinSql {
         Marks marks = new Marks();
         marks.add(view.groupingId(), "unnest(o.\"$owners\")", VISIBLE);
         shared.forEach(lookup -> marks.add(
-                view.groupingId(lookup, Arrangement.Purpose.ROWS), "unnest(o." + ofAllOwners(column(lookup, "key")) + ")", VISIBLE));
+                view.groupingId(lookup, Arrangement.Purpose.ROWS),
+                "unnest(o." + ofAllOwners(column(lookup, "key")) + ")",
+                VISIBLE));
         for (int i = 0; i < joins.path().size(); i++) {
             marks.add(
                     view.groupingId(joins.path().get(i), Arrangement.Purpose.MEMBERS),

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** One reconciliation of one source. It changes nothing until every table has been compared. */
@@ -62,7 +63,7 @@ final class Run {
             checkShare(stage);
         }
         Set<ServedView> wrongViews = compareFeatures(point, known);
- Set<Integer> rebuilt = new HashSet<>();
+        Set<Integer> rebuilt = new HashSet<>();
         for (Stage stage : stages) {
             checkDerived(stage, wrongViews, rebuilt);
             new Repairs(parts, id, order.dryRun(), report, pace).settle(stage, point);

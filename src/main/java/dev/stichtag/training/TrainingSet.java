@@ -191,7 +191,8 @@ public final class TrainingSet implements AutoCloseable {
                                     null,
                                     null,
                                     null,
-                                    moment.coverage(table).loss(), List.of()));
+                                    moment.coverage(table).loss(),
+                                    List.of()));
             for (Caveat caveat : reading.caveats(join.needs(), coverage, question)) {
                 caveats.get(i).add(Words.of(caveat.code()));
             }

@@ -1,30 +1,30 @@
 package dev.stichtag.feature;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.util.List;
-import dev.stichtag.harness.TestPod;
-import java.util.Set;
 import dev.stichtag.change.Fields;
-import dev.stichtag.harness.Event;
-import org.junit.jupiter.api.io.TempDir;
-import dev.stichtag.client.Answer;
-import dev.stichtag.harness.Stores;
-import org.junit.jupiter.api.AfterEach;
-import java.util.stream.Stream;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import java.util.stream.Collectors;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.stream.LongStream;
 import dev.stichtag.change.Json;
-import org.junit.jupiter.api.BeforeEach;
+import dev.stichtag.client.Answer;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.harness.TestPod;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What the seeded histories do not reach: caveats, odd keys, lineage's content and the use of rollups. */
 class LookupTest {
@@ -63,10 +63,13 @@ class LookupTest {
 
     @BeforeEach
     void start() {
-        pod = TestPod.start(ProjectFolder.bank(folder)
-                .with("contracts/bank/rates.odcs.yaml", RATES)
-                .view("spend", SPEND)
-                .view("score", "table: accounts\nentity: id\nuses: {spend: owner}\nfeatures: {owner: customer_id}\nderived: {twice: 2 * spend.converted}"));
+        pod = TestPod.start(
+                ProjectFolder.bank(folder)
+                        .with("contracts/bank/rates.odcs.yaml", RATES)
+                        .view("spend", SPEND)
+                        .view(
+                                "score",
+                                "table: accounts\nentity: id\nuses: {spend: owner}\nfeatures: {owner: customer_id}\nderived: {twice: 2 * spend.converted}"));
     }
 
     @AfterEach
@@ -75,11 +78,25 @@ class LookupTest {
     }
 
     private static Event account(String op, long seconds, long id, long customer) {
-        return Event.of("accounts", op, seconds, id, Fields.of("id", id).and("customer_id", customer).and("currency", "EUR").and("status", "open"));
+        return Event.of(
+                "accounts",
+                op,
+                seconds,
+                id,
+                Fields.of("id", id)
+                        .and("customer_id", customer)
+                        .and("currency", "EUR")
+                        .and("status", "open"));
     }
 
     private static String rate(String op, long seconds, String id, @Nullable String rate) {
-        return Json.write(Event.of("rates", op, seconds, 0, Fields.of("id", id).and("quote", "E,UR").and("rate", rate)).envelope());
+        return Json.write(Event.of(
+                        "rates",
+                        op,
+                        seconds,
+                        0,
+                        Fields.of("id", id).and("quote", "E,UR").and("rate", rate))
+                .envelope());
     }
 
     private static Event pay(long seconds, long id, long account, String amount) {
@@ -95,7 +112,10 @@ class LookupTest {
         List<String> keys = List.of("a,%2C", "é".repeat(500), "😀".repeat(251), "x".repeat(501));
         pod.push(account("c", 1, 10, 7));
         for (int i = 0; i < keys.size(); i++) {
-            pod.push(rate("c", 2, keys.get(i), "1.0001"), pay(3, i, 10, "0.01").with("counterparty", keys.get(i)), rate("u", 4, keys.get(i), "5"));
+            pod.push(
+                    rate("c", 2, keys.get(i), "1.0001"),
+                    pay(3, i, 10, "0.01").with("counterparty", keys.get(i)),
+                    rate("u", 4, keys.get(i), "5"));
         }
         assertThat(pod.value("spend", 7, "converted", null)).isEqualTo("0.040004");
 
@@ -107,7 +127,10 @@ class LookupTest {
     void caveatsAndTheWatermarkCoverEveryTableThatIsRead() {
         pod.push(account("c", 1, 10, 7), account("c", 1, 11, 8), account("c", 1, 12, 9), rate("c", 1, "shop", "2"));
         pod.push(pay(2, 1, 10, "1.00"), pay(2, 2, 11, "1.00").with("booked_at", at(0)));
-        pod.push(rate("u", 4, "shop", null), pay(5, 3, 10, "1.00"), account("u", 7, 12, 6).with("currency", "\0"));
+        pod.push(
+                rate("u", 4, "shop", null),
+                pay(5, 3, 10, "1.00"),
+                account("u", 7, 12, 6).with("currency", "\0"));
         pod.vouch(at(10));
 
         assertThat(caveats("spend", 7, 4, "converted")).isEmpty();
@@ -116,24 +139,37 @@ class LookupTest {
                 .containsOnly(List.of("quarantined_changes"));
         assertThat(List.of(caveats("spend", 8, 3, "converted"), caveats("score", 11, 3, "twice")))
                 .containsOnly(List.of("before_history"));
-        assertThat(List.of(caveats("spend", 6, 6, "total"), caveats("spend", 9, 6, "total"))).containsOnly(List.of());
+        assertThat(List.of(caveats("spend", 6, 6, "total"), caveats("spend", 9, 6, "total")))
+                .containsOnly(List.of());
         assertThat(List.of(caveats("spend", 6, 7, "total"), caveats("spend", 9, 7, "total")))
                 .as("the old owner and the new one of an account whose move is quarantined")
                 .containsOnly(List.of("quarantined_changes"));
 
         pod.push(rate("u", 15, "shop", "not a number"));
         pod.vouch(at(20));
-        assertThat(pod.features("spend", 7, "watermark", "total").get("as_of").text()).isEqualTo(at(20).toString());
-        assertThat(pod.features("score", 10, "watermark", "twice").get("as_of").text()).isEqualTo(at(15).minusNanos(1000).toString());
+        assertThat(pod.features("spend", 7, "watermark", "total").get("as_of").text())
+                .isEqualTo(at(20).toString());
+        assertThat(pod.features("score", 10, "watermark", "twice").get("as_of").text())
+                .isEqualTo(at(15).minusNanos(1000).toString());
     }
 
     @Test
     void lineageAndEffectsNameTheLookedUpRows() {
-        pod.push(account("c", 1, 10, 7), rate("c", 1, "shop", "2"), pay(2, 1, 10, "5.00"), rate("u", 3, "shop", "3"), account("u", 4, 10, 8));
+        pod.push(
+                account("c", 1, 10, 7),
+                rate("c", 1, "shop", "2"),
+                pay(2, 1, 10, "5.00"),
+                rate("u", 3, "shop", "3"),
+                account("u", 4, 10, 8));
 
-        Answer lineage = TestPod.wire(pod.pod().reads().lineage().of("spend", List.of("8"), "converted", When.LATEST, new Lineage.Page(10, 0, null)));
+        Answer lineage = TestPod.wire(pod.pod()
+                .reads()
+                .lineage()
+                .of("spend", List.of("8"), "converted", When.LATEST, new Lineage.Page(10, 0, null)));
         Answer lookups = lineage.get("changes").items().get(0).get("lookups");
-        assertThat(lookups.get("account").get("transaction") + " " + lookups.get("rate").get("transaction")).isEqualTo("4 1");
+        assertThat(lookups.get("account").get("transaction") + " "
+                        + lookups.get("rate").get("transaction"))
+                .isEqualTo("4 1");
         assertThat(lineage.get("timeline").items())
                 .singleElement()
                 .satisfies(step -> assertThat(step.get("causes").items())
@@ -142,14 +178,25 @@ class LookupTest {
 
         assertThat(effects("4")).contains("spend 7 total 5.00 0.00", "spend 8 converted 0.000000 10.000000");
         assertThat(effects("2")).contains("spend 7 total 0.00 5.00");
-        assertThat(pod.pod().reads().effects().of("bank", "3", When.LATEST, 0, 10).get("unlisted_views")).isEqualTo(Set.of("spend"));
-        assertThatThrownBy(() -> pod.pod().reads().windows().windows("spend", List.of("7"), "daily", When.LATEST, null, 10))
+        assertThat(pod.pod()
+                        .reads()
+                        .effects()
+                        .of("bank", "3", When.LATEST, 0, 10)
+                        .get("unlisted_views"))
+                .isEqualTo(Set.of("spend"));
+        assertThatThrownBy(() ->
+                        pod.pod().reads().windows().windows("spend", List.of("7"), "daily", When.LATEST, null, 10))
                 .hasMessageContaining("read, and not listed");
     }
 
     private List<String> effects(String transaction) {
-        return TestPod.wire(pod.pod().reads().effects().of("bank", transaction, When.LATEST, 0, 10)).get("features").items().stream()
-                .map(each -> Stream.of("view", "entity", "feature", "old_value", "new_value").map(name -> each.get(name).text()).collect(Collectors.joining(" ")))
+        return TestPod.wire(pod.pod().reads().effects().of("bank", transaction, When.LATEST, 0, 10))
+                .get("features")
+                .items()
+                .stream()
+                .map(each -> Stream.of("view", "entity", "feature", "old_value", "new_value")
+                        .map(name -> each.get(name).text())
+                        .collect(Collectors.joining(" ")))
                 .toList();
     }
 
@@ -159,19 +206,37 @@ class LookupTest {
         pod.push(LongStream.range(0, 300).mapToObj(id -> pay(2, id, 10, "1.00")).toArray());
         pod.push(pay(3, 6000, 10, "0.25"));
         await().until(() -> pod.value("spend", 7, "total", null).equals("300.75")
-                && Stores.query(pod.storeUrl(), "SELECT count(*) FROM stichtag.rollup WHERE through_id > 0").equals(List.of("6")));
+                && Stores.query(pod.storeUrl(), "SELECT count(*) FROM stichtag.rollup WHERE through_id > 0")
+                        .equals(List.of("6")));
         // With those deltas gone, only rollups can answer.
-        Stores.execute(pod.storeUrl(), "DELETE FROM stichtag.delta WHERE entity = '10' AND key::int < 300 AND after ? 'amount'");
+        Stores.execute(
+                pod.storeUrl(),
+                "DELETE FROM stichtag.delta WHERE entity = '10' AND key::int < 300 AND after ? 'amount'");
 
         Given.Sent sent = new Given.Sent(Map.of(), Map.of("", List.of("6000")));
         Serving.Request request = new Serving.Request("spend", view -> List.of("7"), List.of("total"), view -> sent);
-        assertThat(pod.pod().reads().features().answer(When.LATEST, List.of(request)).await().indefinitely().answers().get(0).reading().values())
+        assertThat(pod.pod()
+                        .reads()
+                        .features()
+                        .answer(When.LATEST, List.of(request))
+                        .await()
+                        .indefinitely()
+                        .answers()
+                        .get(0)
+                        .reading()
+                        .values())
                 .containsExactly("300.50");
     }
 
     @Test
     void featureWithoutLookupsKeepsTheFingerprintOfItsStoredWindows() {
-        assertThat(pod.pod().definitions().serving().views().get("account_activity").feature("daily_volume").fingerprint())
+        assertThat(pod.pod()
+                        .definitions()
+                        .serving()
+                        .views()
+                        .get("account_activity")
+                        .feature("daily_volume")
+                        .fingerprint())
                 .isEqualTo("533c3a385155558ba359e35a45304b17");
     }
 }

@@ -1,27 +1,27 @@
 package dev.stichtag.project;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Map;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.feature.Typing;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Store;
+import dev.stichtag.yaml.Mistake;
+import dev.stichtag.yaml.Mistakes;
 import java.io.IOException;
 import java.nio.file.Files;
-import dev.stichtag.harness.Stores;
-import java.util.regex.Pattern;
-import dev.stichtag.yaml.Mistakes;
-import dev.stichtag.store.DatabaseUrl;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import dev.stichtag.yaml.Mistake;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.stichtag.feature.Typing;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import dev.stichtag.store.Store;
-import java.util.regex.Matcher;
-import dev.stichtag.harness.ProjectFolder;
-
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each case makes one edit to a view with lookups and derived features, and expects one mistake with its line. */
 class JoinMistakesTest {
@@ -102,7 +102,9 @@ class JoinMistakesTest {
 
     @Test
     void namesMatchInAnyLetterCase() {
-        String shouted = VIEW.replace("account.", "ACCOUNT.").replace("request.amount", "Request.Amount").replace("customer.is", "Customer.IS");
+        String shouted = VIEW.replace("account.", "ACCOUNT.")
+                .replace("request.amount", "Request.Amount")
+                .replace("customer.is", "Customer.IS");
 
         assertThat(check(ProjectFolder.bank(folder).view("v", shouted))).isEmpty();
     }
@@ -122,7 +124,9 @@ class JoinMistakesTest {
 
     private static List<Mistake> check(ProjectFolder project) {
         Mistakes mistakes = new Mistakes();
-        new Typing(postgres, mistakes).check(Project.read(project.path(), Map.of("KEY", "k".repeat(32)), mistakes).catalog());
+        new Typing(postgres, mistakes)
+                .check(Project.read(project.path(), Map.of("KEY", "k".repeat(32)), mistakes)
+                        .catalog());
         return mistakes.errors();
     }
 }

@@ -423,13 +423,21 @@ class ReconciliationTest {
                   parts: {value: count(*), by: account.currency}
                   booked_in: min(then.currency)
                 """));
-        Stores.execute(source, "INSERT INTO customers (id, name, risk_tier) VALUES (8, 'n', 'low'); INSERT INTO accounts VALUES (9, 8, 'EUR', 'open')");
+        Stores.execute(
+                source,
+                "INSERT INTO customers (id, name, risk_tier) VALUES (8, 'n', 'low'); INSERT INTO accounts VALUES (9, 8, 'EUR', 'open')");
         agreeOn(3);
-        pod.push(Event.of("accounts", "r", 1, 9, Fields.of("id", 9).and("customer_id", 7).and("currency", "EUR").and("status", "open")));
+        pod.push(Event.of(
+                "accounts",
+                "r",
+                1,
+                9,
+                Fields.of("id", 9).and("customer_id", 7).and("currency", "EUR").and("status", "open")));
 
         Answer run = reconcile(REPAIR);
 
-        assertThat(differences(run, "feature", "view", "entity", "feature", "stream_value", "batch_value", "fault", "rows"))
+        assertThat(differences(
+                        run, "feature", "view", "entity", "feature", "stream_value", "batch_value", "fault", "rows"))
                 .filteredOn(line -> line.startsWith("spend"))
                 .containsExactlyInAnyOrder(
                         "spend 7 total 3.00 0.00 rows [\"accounts 9\"]",
@@ -438,7 +446,8 @@ class ReconciliationTest {
                         "spend 8 parts {} {\"EUR\":3} rows [\"accounts 9\"]");
         assertThat(run.get("not_checked").text()).contains("spend:booked_in", "a snapshot has no past");
         Answer repaired = pod.features("spend", 8, null, "total");
-        assertThat(repaired.get("values").get("total") + " " + TestPod.caveats(repaired)).isEqualTo("3.00 [repaired]");
+        assertThat(repaired.get("values").get("total") + " " + TestPod.caveats(repaired))
+                .isEqualTo("3.00 [repaired]");
 
         Stores.execute(pod.storeUrl(), "DELETE FROM stichtag.delta WHERE entity = '8' AND key = '9' AND after = '{}'");
         assertThat(differences(reconcile(REPAIR), "deltas", "view", "action")).containsExactly("spend rebuilt");

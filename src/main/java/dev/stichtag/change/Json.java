@@ -3,6 +3,7 @@ package dev.stichtag.change;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
@@ -71,14 +72,14 @@ public final class Json {
         } catch (com.fasterxml.jackson.core.exc.StreamConstraintsException e) {
             throw new Malformed("it nests deeper than " + MAX_DEPTH + " levels, or has an overlong name or number");
         } catch (JsonProcessingException e) {
-            throw new Malformed(
-                    e.getLocation() == null
-                            ? "it is malformed"
-                            : "it is malformed near line " + e.getLocation().getLineNr() + ", column "
-                                    + e.getLocation().getColumnNr());
+            throw new Malformed("it is malformed" + near(e.getLocation()));
         } catch (IOException e) {
             throw new Malformed("it is not UTF-8");
         }
+    }
+
+    private static String near(@Nullable JsonLocation place) {
+        return place == null ? "" : " near line " + place.getLineNr() + ", column " + place.getColumnNr();
     }
 
     static JsonParser parser(byte[] bytes) throws IOException {
@@ -114,7 +115,8 @@ public final class Json {
             int size = fields.size();
             fields.put(name, read(parser));
             if (fields.size() == size) {
-                throw new Malformed("an object names the field '" + Words.printable(name) + "' twice");
+                // In a map, a field's name is data.
+                throw new Malformed("an object names a field twice," + near(parser.currentLocation()));
             }
         }
         return fields;

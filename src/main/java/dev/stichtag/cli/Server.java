@@ -53,6 +53,9 @@ public class Server implements QuarkusApplication {
     @Override
     public int run(String... arguments) throws InterruptedException {
         Plan chosen = requireNonNull(plan);
+        // Java's own handler would print past the log's format and its guard.
+        Thread.setDefaultUncaughtExceptionHandler(
+                (thread, failure) -> LOG.errorf(failure, "The thread %s has failed", thread.getName()));
         try {
             chosen.notes.forEach(LOG::warn);
             DatabaseUrl store = chosen.store != null

@@ -80,9 +80,7 @@ final class Judge {
 
     private Judged unreadable(InputRecord record, Router.Route route, String reason) {
         InputRecord kept = protections.keepableUnread(record, route);
-        // A reason can quote the name of a field, and in a map that is data.
-        String detail = kept == record ? reason : reason.replaceAll("field '.*'", "field '…'");
-        return new Judged.Rejected(new Quarantine.Entry(kept, route.table(), Cause.UNREADABLE, detail, null, false));
+        return new Judged.Rejected(new Quarantine.Entry(kept, route.table(), Cause.UNREADABLE, reason, null, false));
     }
 
     private Judged change(InputRecord record, Router.Route route, Message.Envelope envelope) {

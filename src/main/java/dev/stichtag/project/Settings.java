@@ -7,6 +7,7 @@ import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.Words;
 import dev.stichtag.yaml.Yaml;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code stichtag.yaml}. */
@@ -54,9 +56,25 @@ final class Settings {
                                 "Two sources have the topic prefix " + source.topicPrefix(),
                                 "Give each connector its own.");
             }
+            checkTopics(entry.get("topics"), source, sources.values());
             sources.put(source.name(), source);
         }
         return sources;
+    }
+
+    /** All sources' topics become one pattern. Each part can be valid, and the whole not. */
+    private static void checkTopics(Yaml node, Source source, Collection<Source> others) {
+        try {
+            Pattern.compile(
+                    others.stream().map(other -> other.topicPattern() + "|").collect(Collectors.joining())
+                            + source.topicPattern());
+        } catch (PatternSyntaxException e) {
+            if (node.isPresent()) {
+                node.reject(
+                        "'topics' cannot be joined with the other topics' patterns: " + e.getDescription(),
+                        "End each \\Q with \\E, and leave out comments and named groups.");
+            }
+        }
     }
 
     /** Reads what needs the contracts, and checks the sources against them. */

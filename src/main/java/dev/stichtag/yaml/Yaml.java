@@ -12,7 +12,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -22,9 +21,6 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
-import org.yaml.snakeyaml.parser.ParserImpl;
-import org.yaml.snakeyaml.reader.StreamReader;
-import org.yaml.snakeyaml.resolver.Resolver;
 
 /**
  * A node of a YAML file, or the absence of one. A getter that finds something else than it expects records a mistake
@@ -61,8 +57,7 @@ public final class Yaml {
                         .matcher(yaml)
                         .replaceAll(found -> found.group(1) == null ? " " : Matcher.quoteReplacement(found.group()));
             }
-            Node root = new Composer(new ParserImpl(new StreamReader(yaml), options), new Resolver(), options)
-                    .getSingleNode();
+            Node root = new MergingComposer(yaml, options).getSingleNode();
             if (root instanceof MappingNode) {
                 return new Yaml(
                         root, "the file", new Place(file, root.getStartMark().getLine() + 1), mistakes);

@@ -9,6 +9,7 @@ import static org.hamcrest.Matchers.equalTo;
 
 import dev.stichtag.change.InputRecord;
 import dev.stichtag.change.Json;
+import dev.stichtag.client.Client;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.pod.Host;
@@ -61,13 +62,20 @@ class LimitsTest extends HttpScenario {
     void recordOrBodyBeyondALimitIsRefusedAndTheNextIsTaken() {
         serve(bank());
         String deep = "[".repeat(Json.MAX_DEPTH + 1) + "]".repeat(Json.MAX_DEPTH + 1);
+        String large = payment("c", 1, 1, 10, "1.00", "settled")
+                .with("memo", "x".repeat(InputRecord.MAX_BYTES))
+                .toString();
+        String lines = String.join(
+                "\n",
+                large,
+                deep,
+                "[" + "9".repeat(4001) + "]",
+                payment("c", 2, 2, 10, "1.00", "settled").toString());
 
-        push(
-                        payment("c", 1, 1, 10, "1.00", "settled").with("memo", "x".repeat(InputRecord.MAX_BYTES)),
-                        deep,
-                        "[" + "9".repeat(4001) + "]",
-                        payment("c", 2, 2, 10, "1.00", "settled"))
-                .body("quarantined", equalTo(3), "applied", equalTo(1));
+        assertThat(new Client("http://127.0.0.1:" + RestAssured.port)
+                        .push(lines.getBytes(StandardCharsets.UTF_8))
+                        .text())
+                .contains("\"applied\":1", "\"quarantined\":3");
         get("/v1/quarantine")
                 .body(
                         "entries.detail",

@@ -73,9 +73,9 @@ class LogsIT {
         }
 
         String text = Files.readString(log);
+        assertThat((text + metrics).lines()).noneMatch(line -> line.contains(MARKER));
         assertThat(text + metrics)
                 .doesNotContain(
-                        MARKER,
                         token.substring(token.lastIndexOf('.')),
                         DatabaseUrl.parse(store, "it").password())
                 .contains(
@@ -84,6 +84,7 @@ class LogsIT {
                         "is broken",
                         "answered 23514",
                         "answered 42601",
+                        "Malformed: message withheld",
                         "stichtag_records_total");
         assertThat(text.lines().map(line -> new Answer(Json.parse(line))))
                 .allMatch(entry -> Stream.of("timestamp", "level", "loggerName", "message")
@@ -140,7 +141,10 @@ class LogsIT {
 
     /** PostgreSQL quotes the row in an error's detail, in a notice, and in the error's own message. */
     private static void failInTheStore(Client client, String store) {
-        Stores.execute(store, "ALTER TABLE stichtag.action ADD CHECK (false)");
+        Stores.execute(
+                store, "INSERT INTO stichtag.action VALUES (0, 0, 'a', 'b', 'key', null, '" + MARKER + "', null)");
+        assertThatThrownBy(() -> client.get("/v1/actions")).hasMessageContaining("The log has it");
+        Stores.execute(store, "ALTER TABLE stichtag.action ADD CHECK (false) NOT VALID");
         assertThatThrownBy(() ->
                         client.post("/v1/quarantine/discard", Fields.of("id", 1).and("reason", MARKER)))
                 .hasMessageContaining("The log has it");

@@ -29,7 +29,16 @@ interface Project {
   views: View[];
 }
 interface View { view: string; table: string; entity: string[]; request: string[]; features: Feature[] }
-interface Feature { feature: string; type: string; aggregate: string; over: string; window: string | null; request: string[] }
+interface Feature {
+  feature: string;
+  type: string;
+  aggregate: string;
+  over: string;
+  window: string | null;
+  grouped: boolean;
+  request: string[];
+  lists_windows: boolean;
+}
 interface Held { batch: number; stored_time: string; as_of: string | null }
 interface Values { entity: string; values: Row; caveats: Caveat[]; as_of: string; watermark: string | null; receipt: string }
 

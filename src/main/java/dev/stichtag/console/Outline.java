@@ -7,6 +7,7 @@ import dev.stichtag.contract.Column;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Moment;
 import dev.stichtag.feature.Moments;
+import dev.stichtag.feature.Needs;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
@@ -79,15 +80,27 @@ public final class Outline {
         return Fields.of("view", view.name())
                 .and("table", view.table().name())
                 .and("entity", view.view().entityNames())
-                .and("request", List.of())
-                .and("features", view.features().stream().map(Outline::feature).toList());
+                .and("request", view.requestNames())
+                .and(
+                        "features",
+                        view.features().stream()
+                                .map(typed -> feature(view, typed))
+                                .toList());
     }
 
-    private static Fields feature(TypedFeature typed) {
+    private static Fields feature(ServedView view, TypedFeature typed) {
         return Fields.of("feature", typed.name())
-                .and("type", Words.of(typed.result().kind()))
+                .and("type", Words.of(typed.item().kind()))
                 .and("aggregate", Words.of(typed.feature().aggregate()))
-                .and("request", List.of())
+                .and("grouped", typed.group() != null)
+                .and(
+                        "request",
+                        new Needs(view, List.of(typed))
+                                .request().stream()
+                                        .map(value -> Words.lower(value.name()))
+                                        .distinct()
+                                        .toList())
+                .and("lists_windows", view.recordsWindows(typed))
                 .and("over", Words.of(typed.feature().over()))
                 .and("window", window(typed.feature().window()));
     }

@@ -99,9 +99,10 @@ function problemOf(response, text) {
   if (!response.headers.get('Content-Type')?.startsWith('application/problem+json')) {
     return new Problem(response.status, 'unexpected_answer', `The answer had the status ${response.status}.`);
   }
-  /** @type {{code: string, detail: string}} */
-  const problem = JSON.parse(text);
-  return new Problem(response.status, problem.code, problem.detail);
+  /** @type {{code: string, detail: string, expected: string, found: string}} */
+  const { code, detail, expected, found } = JSON.parse(text);
+  // The next step after a 401 is written for programs.
+  return new Problem(response.status, code, response.status === 401 ? `Expected ${expected}, but found ${found}.` : detail);
 }
 
 /** One dialog serves all requests that wait. @param {Problem | null} refusal of the credential before */

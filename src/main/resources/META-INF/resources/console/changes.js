@@ -41,7 +41,7 @@ function sourceOf(name, project) {
 
 /** @param {Coordinates | null} kafka */
 export function coordinates(kafka) {
-  return kafka && value([kafka.topic, kafka.partition, kafka.offset].filter((part) => part !== null).map(text).join(' / '));
+  return kafka && [value(kafka.topic), kafka.offset !== null && ` partition ${text(kafka.partition)}, offset ${text(kafka.offset)}`];
 }
 
 /** @param {Change} change @param {Standpoint} at */
@@ -53,8 +53,8 @@ export function provenance(change, at) {
     'Ingestion time': later(change.event_time, change.ingestion_time),
     'Stored time': later(change.ingestion_time, change.stored_time),
     Transaction: transactionLink(change, at),
-    'Log position': value(change.position),
-    Kafka: coordinates(change.kafka),
+    'Log position': change.position !== null && value(change.position),
+    Topic: change.origin !== 'poll' && coordinates(change.kafka),
     Batch: `${change.batch}, under contract ${change.contract_version}`,
     Row: change.key !== null && link(address('row', { table: change.table, key: change.key, known_at: at.known_at }), 'All its versions'),
   });

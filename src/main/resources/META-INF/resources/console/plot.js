@@ -63,7 +63,7 @@ export class TimeScale {
   /** @param {number} y */
   labels(y) {
     return this.ticks().map(({ x, label }) =>
-      svg('text', { x, y, 'text-anchor': x > LEFT + this.pixels - 30 ? 'end' : 'middle' }, label),
+      svg('text', { x, y, 'text-anchor': x + 3 * label.length > LEFT + this.pixels + 2 * RIGHT ? 'end' : 'middle' }, label),
     );
   }
 }

@@ -131,7 +131,7 @@ async function record(id) {
   const bytes = (plain, base64) => [plain === null && base64 !== null && badge('plain', 'base64'), value(plain ?? base64)];
   return facts({
     Transaction: value(transaction),
-    Kafka: coordinates(kafka),
+    Topic: coordinates(kafka),
     'Stored time': time(stored_time),
     Headers: value(text(record.headers)),
     Key: bytes(record.key, record.key_base64),

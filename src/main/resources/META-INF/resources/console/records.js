@@ -41,10 +41,11 @@ export async function transactionPage(state) {
       features.hidden = false;
     }
     const rows = answer.changes.map((change) => {
-      const body = () => [(change.before || change.after) && compareRows(['Before', 'After'], change.before, change.after), provenance(change, at)];
-      return row([time(change.event_time), disclosure(headline(change), body, answer.changes.length <= 3)]);
+      const { before, after } = change;
+      const body = () => h('div', { class: 'halves' }, (before || after) && compareRows(['Before', 'After'], before, after), provenance(change, at));
+      return row([disclosure(headline(change), body, answer.changes.length <= 3)]);
     });
     return { rows, next: answer.next };
   };
-  return h('div', { class: 'stack' }, card([`${source} `, value(id)], paged(['Event time', 'Change'], page, empty('It changed no row'))), features);
+  return h('div', { class: 'stack' }, card([`${source} `, value(id)], paged(['Changes'], page, empty('It changed no row'))), features);
 }

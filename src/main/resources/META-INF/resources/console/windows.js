@@ -14,10 +14,10 @@ import { badge, card, caveats, counted, disclosure, empty, featureValue, link, p
 export async function windowsPage(state) {
   const at = await standpoint(state);
   const all = at.project.views.flatMap(({ view, entity, features }) =>
-    features.filter((each) => each.window === 'tumbling').map(({ feature }) => ({ view, feature, columns: entity })),
+    features.filter((each) => each.lists_windows).map(({ feature }) => ({ view, feature, columns: entity })),
   );
   if (all.length === 0) {
-    return empty('No feature has tumbling windows', 'Only they close. Give a feature tumbling: 1d, for example.');
+    return empty('No feature has windows to list', 'That takes a tumbling window, such as tumbling: 1d, and no lookup.');
   }
   const series = all.find(({ view, feature }) => view === state.view && feature === state.feature) ?? all[0];
   const { view, feature, columns } = series;
@@ -34,7 +34,7 @@ export async function windowsPage(state) {
     submit('Show'),
   );
   if (state.feature && (state.view !== view || state.feature !== feature)) {
-    return [controls, empty(`There is no tumbling feature '${state.view}: ${state.feature}'`)];
+    return [controls, empty(`No windows are listed for '${state.view}: ${state.feature}'`)];
   }
   return [
     controls,

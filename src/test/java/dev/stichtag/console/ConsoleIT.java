@@ -37,7 +37,7 @@ class ConsoleIT {
     private static ServedBank bank;
     private static String elsewhere;
     private static String markup;
-    private static String receipt;
+    private static ServedBank.Receipts receipts;
 
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
@@ -54,7 +54,7 @@ class ConsoleIT {
         OPEN.push(bank);
         browser = new Browser();
         OPEN.push(browser);
-        receipt = bank.fill(markup);
+        receipts = bank.fill(markup);
         browser.open(bank.url() + "/console/icon.svg");
         browser.run("sessionStorage.setItem('stichtag.credential', arguments[0])", ServedBank.READER);
         browser.requests();
@@ -190,13 +190,18 @@ class ConsoleIT {
         browser.find("#receipt").sendKeys("r1.damaged", ENTER);
         browser.sees("[role=alert]", "Invalid receipt", "Copy it whole");
         browser.find("#receipt").clear();
-        browser.find("#receipt").sendKeys(" " + receipt, ENTER);
+        browser.find("#receipt").sendKeys(" " + receipts.read(), ENTER);
 
         browser.sees("main", "Differences in 3 of 4 values");
         browser.sees("tr.marked", "balance 1134.85 634.85 592.75");
         browser.click("[data-feature=balance] circle.unseen", 0);
         browser.sees("#step", "payments 7 created Unknown to the receipt", "Withdrawal");
         browser.screenshot("receipt");
+
+        open("entity?view=account&entity=10&receipt=" + receipts.trainingSet());
+        browser.sees("main", "Enter a label's time");
+        browser.find("#as_of").sendKeys(at(65 * HOUR).toString(), ENTER);
+        browser.sees("tr.marked", "balance 4234.85 3734.85 592.75");
     }
 
     @Test
@@ -227,6 +232,24 @@ class ConsoleIT {
         browser.sees("main", "Lossy source");
         browser.sees("#step", "poll", "city no row Kiel");
         browser.screenshot("lossy");
+    }
+
+    @Test
+    void groupsGetALineEachAndADerivedFeatureAsksForItsRequestValue() {
+        open("entity?view=risk&entity=10&feature=left_over");
+        browser.sees("[data-feature=by_status] .figure", "returned 3100.00", "settled 592.75");
+        browser.sees("[data-feature=left_over]", "needs amount");
+        eventually(() -> assertThat(browser.texts("[data-feature=by_status] .legend"))
+                .containsExactly("pending", "returned", "settled"));
+
+        browser.find("[name='request.amount']").sendKeys("92.70", ENTER);
+        browser.sees("[data-feature=left_over] .figure", "500.05");
+        browser.click("[data-feature=left_over] button", 0);
+        browser.sees("#step", "balance 592.75", "request.amount 92.70");
+        browser.screenshot("groups");
+
+        open("entity?view=risk&entity=10&request.amount=1&exclude.payments=1&receipt=" + receipts.read());
+        browser.sees("tr.marked", "left_over -1266.15 -1766.15 -1808.25");
     }
 
     @Test

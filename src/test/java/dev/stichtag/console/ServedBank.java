@@ -87,6 +87,16 @@ final class ServedBank implements AutoCloseable {
                         features:
                           last_memo: last(memo)
                         """)
+                .view("risk", """
+                        table: payments
+                        entity: account_id
+                        request: {amount: "numeric(18,2)"}
+                        features:
+                          by_status: {value: sum(amount), by: status}
+                          balance: {value: sum(amount), where: status = 'settled'}
+                        derived:
+                          left_over: balance - request.amount
+                        """)
                 .view("branch", "table: branches\nentity: id\nfeatures: {city: city, fails: 1 / (id - 1)}");
         service = LocalService.launch(
                 project.path(),
@@ -99,12 +109,15 @@ final class ServedBank implements AutoCloseable {
                 folder.resolve("service.log"));
     }
 
+    /** Of answers about account 10 that a late payment then proved wrong. */
+    record Receipts(String read, String trainingSet) {}
+
     /**
-     * Stores the changes. Returns the receipt of a read of account 10 that a late payment then proved wrong.
+     * Stores the changes.
      *
      * @param markup goes wherever users' text can
      */
-    String fill(String markup) {
+    Receipts fill(String markup) {
         service.awaitReady();
         pay("c", HOUR, 1, 10, "2400.00", "settled", "Employer Ltd", "Salary for February");
         pay("c", 9 * HOUR, 2, 10, "-890.00", "settled", "Housing Ltd", "Rent for March");
@@ -148,9 +161,14 @@ final class ServedBank implements AutoCloseable {
         String receipt = get("/v1/features/account/10?as_of=" + at(76 * HOUR))
                 .get("receipt")
                 .text();
+        String ofSet = request()
+                .contentType("text/csv")
+                .body("account_id,as_of\n10," + at(65 * HOUR))
+                .post("/v1/training-sets?features=account")
+                .header("Stichtag-Receipt");
         pay("c", 60 * HOUR, 7, 10, "-500.00", "settled", "Cash machine", "Withdrawal");
         push();
-        return receipt;
+        return new Receipts(receipt, ofSet);
     }
 
     /** Commits a payment at the source, and queues its change, whose commit time has microseconds. */

@@ -300,7 +300,10 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
                     ? Uni.createFrom().nothing()
                     : lanes.submit(records(polled))
                             .invoke(() -> inFlight.finish(ticket))
-                            .chain(() -> Uni.createFrom().completionStage(poll.ack()));
+                            .chain(() -> Uni.createFrom().completionStage(poll.ack()))
+                            // A future that is cancelled at shutdown would be logged as an error.
+                            .memoize()
+                            .indefinitely();
         }
 
         /** The connector polls a paused consumer every two milliseconds, unless its thread has something else to do. */

@@ -244,6 +244,7 @@ final class Faults {
         assertThat(commit.wasApplied()).isTrue();
         patiently("it ends").until(() -> !leaving.isRunning());
         assertThat(cluster.group()).extracting(MemberDescription::clientId).doesNotContain(leaving.name);
+        assertThat(leaving.logged("After Shutdown")).isZero();
         cluster.scaleTo(1);
     }
 

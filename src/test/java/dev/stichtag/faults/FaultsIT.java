@@ -65,7 +65,8 @@ class FaultsIT {
     static void start() throws Exception {
         System.out.println("Faults with the seed " + SEED + ". The logs are in " + folder);
         cluster = new Cluster(folder);
-        transfers = new Transfers(cluster.stack, SEED);
+        // Each audit reads all rows, so a long run adds them more slowly.
+        transfers = new Transfers(cluster.stack, SEED, FAULTS > Kind.values().length ? 700 : 350);
         reader = new Reader(cluster.pods);
         audit = new Audit(cluster, transfers, reader);
         faults = new Faults(cluster, transfers, new Random(SEED));

@@ -27,9 +27,12 @@ final class Transfers implements AutoCloseable {
     private final ReadWriteLock business = new ReentrantReadWriteLock(true);
     private final AtomicLong count = new AtomicLong();
     private final List<CompletableFuture<Void>> sessions;
+    private final int meanMillis;
     private volatile boolean open = true;
 
-    Transfers(Stack stack, long seed) {
+    /** @param meanMillis how long a transfer stays open */
+    Transfers(Stack stack, long seed, int meanMillis) {
+        this.meanMillis = meanMillis;
         sessions = IntStream.range(0, SESSIONS)
                 .mapToObj(number -> CompletableFuture.runAsync(
                         () -> run(stack, new Random(seed + number)), work -> new Thread(work).start()))
@@ -45,7 +48,7 @@ final class Transfers implements AutoCloseable {
                     bank.execute(TRANSFER.formatted(
                             11 + random.nextInt(20),
                             1 + random.nextInt(1000),
-                            200 + random.nextInt(300),
+                            meanMillis / 2 + random.nextInt(meanMillis),
                             11 + random.nextInt(20),
                             1 + random.nextInt(5)));
                     count.incrementAndGet();

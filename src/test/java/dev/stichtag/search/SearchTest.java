@@ -7,17 +7,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.stichtag.change.Change;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
 import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Seen;
 import dev.stichtag.client.Answer;
+import dev.stichtag.contract.Verdict;
 import dev.stichtag.feature.When;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.history.StoredTable;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
@@ -284,6 +294,39 @@ class SearchTest {
             assertThat(keys(searches.ask("settled", null))).containsExactly("1");
             assertThat(searches.ask("settled", null).text()).doesNotContain("secret");
             assertRefused(() -> searches.ask("secret", first.get("receipt").text()), "index_has_dropped_column");
+        }
+    }
+
+    @Test
+    void releasesEpochsAndRepairsReachTheIndex() {
+        try (TestPod own = TestPod.start(Searches.bank(folder, INDEXES))) {
+            Searches searches = Searches.of(own).built();
+            own.push(memo("c", 1, 1, "alpha").atPosition(5000));
+            own.push(memo("u", 600, 1, "beta").atPosition(7));
+            Answer held = searches.ask("alpha", null);
+            assertThat(keys(held)).containsExactly("1");
+            assertThat(TestPod.caveats(held)).containsExactly("quarantined_changes");
+
+            own.pod().releases().startEpoch(own.pod().project().source("bank"), Micros.of(at(300)));
+
+            assertThat(searches.keys("alpha", null)).isEmpty();
+            assertThat(searches.keys("beta", null)).containsExactly("1");
+            assertThat(searches.ask("alpha", held.get("receipt").text())).isEqualTo(held);
+
+            StoredTable table = own.pod().catalog().table("payments");
+            Map<String, String> values = new HashMap<>();
+            table.contract().columns().forEach(column -> values.put(column.slot(), null));
+            values.put(table.contract().column("memo").slot(), "gamma");
+            long read = Micros.of(at(700));
+            Change repair = new Change(
+                    "1", Op.READ, Origin.REPAIR, null, read, read, null, Seen.parse("700:700: 700"), values, Set.of());
+            own.pod()
+                    .writer()
+                    .repair(table, List.of(new Verdict.Admitted(table.contract(), repair, List.of())), batch -> {});
+
+            assertThat(TestPod.caveats(searches.ask("gamma", null))).containsExactly("repaired");
+            assertThat(searches.keys("beta", null)).isEmpty();
+            assertThat(searches.keys("beta", at(699))).containsExactly("1");
         }
     }
 

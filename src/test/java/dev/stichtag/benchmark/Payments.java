@@ -1,0 +1,148 @@
+package dev.stichtag.benchmark;
+
+import java.util.Objects;
+import java.util.Random;
+import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
+import dev.stichtag.harness.Event;
+import java.time.Instant;
+import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.List;
+import java.util.ArrayList;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.Admin;
+import java.util.function.IntPredicate;
+import java.util.function.ToIntFunction;
+/**
+ * A seeded ledger on one topic: 70% inserts, 25% updates and 5% deletes, a millisecond apart, as Debezium sends them
+ * from a table with {@code REPLICA IDENTITY FULL}. It knows what the {@code account} view must say.
+ */
+final class Payments {
+    static final int ACCOUNTS = 10_000;
+
+    private static final int PARTITIONS = 3;
+    private static final int SHOPS = 500;
+    private static final String ENVELOPE = """
+            {"before":%s,"after":%s,"source":{"version":"3.7.1.Final","connector":"postgresql","name":"%s","ts_ms":%4$s,\
+            "snapshot":"false","db":"core","sequence":"[\\"%5$s\\",\\"%5$s\\"]","ts_us":%4$s000,"ts_ns":%4$s000000,"schema":"public",\
+            "table":"payments","txId":%6$s,"lsn":%5$s,"xmin":null,"origin":null,"origin_lsn":null},"transaction":null,"op":"%7$s",\
+            "ts_ms":%4$s,"ts_us":%4$s500,"ts_ns":%4$s500000}""";
+
+    private final String servers;
+    private final String prefix;
+    private final @Nullable Schemas schemas;
+    private final Random random = new Random(1);
+    private final List<Payment> alive = new ArrayList<>();
+    private int changes;
+
+    /** What precedes the payload of a key and of a value. */
+    record Schemas(String key, String value) {}
+
+    private record Payment(int id, int account, int cents, boolean settled) {
+        String json() {
+            return "{\"id\":" + id + ",\"account_id\":" + account + ",\"counterparty\":\"shop-" + id % SHOPS
+                    + "\",\"amount\":\"" + money(cents) + "\",\"status\":\"" + (settled ? "settled" : "pending")
+                    + "\",\"memo\":\"payment " + id + "\",\"booked_at\":\"" + timeOf(id).plusNanos(1000) + "\"}";
+        }
+    }
+
+    Payments(String servers, String prefix, @Nullable Schemas schemas) throws Exception {
+        this.servers = servers;
+        this.prefix = prefix;
+        this.schemas = schemas;
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", servers))) {
+            admin.createTopics(List.of(new NewTopic(topic(), PARTITIONS, (short) 1))).all().get();
+        }
+    }
+
+    static Instant timeOf(long change) {
+        return Event.START.plusMillis(change);
+    }
+
+    String prefix() {
+        return prefix;
+    }
+
+    String topic() {
+        return prefix + ".public.payments";
+    }
+
+    int changes() {
+        return changes;
+    }
+
+    int rows() {
+        return alive.size();
+    }
+
+    Payments produce(int count) {
+        return produce(count, chance -> chance.nextInt(ACCOUNTS));
+    }
+
+    /** @param account of each new payment. Updates and deletes are of payments made in this call */
+    Payments produce(int count, ToIntFunction<Random> account) {
+        int first = alive.size();
+        try (KafkaProducer<String, String> producer = new KafkaProducer<>(
+                Map.of("bootstrap.servers", servers, "linger.ms", "50", "batch.size", "500000"),
+                new StringSerializer(),
+                new StringSerializer())) {
+            for (int i = 0; i < count; i++) {
+                changes++;
+                int choice = alive.size() == first ? 0 : random.nextInt(100);
+                if (choice < 70) {
+                    alive.add(new Payment(changes, account.applyAsInt(random), 1 + random.nextInt(100_000), false));
+                    producer.send(record("c", null, alive.get(alive.size() - 1)));
+                    continue;
+                }
+                int index = first + random.nextInt(alive.size() - first);
+                Payment old = alive.get(index);
+                if (choice < 95) {
+                    alive.set(index, new Payment(old.id, old.account, old.cents, !old.settled));
+                    producer.send(record("u", old, alive.get(index)));
+                } else {
+                    alive.set(index, alive.get(alive.size() - 1));
+                    alive.remove(alive.size() - 1);
+                    producer.send(record("d", old, null));
+                }
+            }
+        }
+        return this;
+    }
+
+    private ProducerRecord<String, String> record(String op, @Nullable Payment before, @Nullable Payment after) {
+        String key = "{\"id\":" + Objects.requireNonNullElse(after, before).id + "}";
+        String value = ENVELOPE.formatted(
+                before == null ? null : before.json(),
+                after == null ? null : after.json(),
+                prefix,
+                timeOf(changes).toEpochMilli(),
+                26_000_000 + 170L * changes,
+                700 + changes,
+                op);
+        return schemas == null
+                ? new ProducerRecord<>(topic(), key, value)
+                : new ProducerRecord<>(topic(), schemas.key + key + "}", schemas.value + value + "}");
+    }
+
+    /** Of each chosen account that has a payment: balance, payments, largest payment and counterparties, with | between. */
+    Map<Integer, String> view(IntPredicate chosen) {
+        return alive.stream()
+                .filter(payment -> chosen.test(payment.account))
+                .collect(Collectors.groupingBy(
+                        Payment::account,
+                        Collectors.collectingAndThen(
+                                Collectors.toList(),
+                                rows -> money(rows.stream().filter(Payment::settled).mapToLong(Payment::cents).sum())
+                                        + "|" + rows.size()
+                                        + "|" + money(rows.stream().mapToLong(Payment::cents).max().orElseThrow())
+                                        + "|" + rows.stream().mapToInt(row -> row.id % SHOPS).distinct().count())));
+    }
+
+    private static String money(long cents) {
+        return BigDecimal.valueOf(cents, 2).toPlainString();
+    }
+}

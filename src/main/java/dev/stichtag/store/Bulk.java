@@ -1,5 +1,6 @@
 package dev.stichtag.store;
 
+import java.util.Objects;
 import dev.stichtag.change.Position;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -11,7 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Many rows as one array for each column, so that a single statement takes them through {@code unnest}. */
 public final class Bulk<T> {
+    /** From so many items on, a column with one value is sent once. Fewer are not worth another prepared statement. */
+    private static final int MANY = 500;
+
     private final List<T> items;
+    private final StringBuilder constants = new StringBuilder();
     private final List<@Nullable Object> parameters = new ArrayList<>();
     private final List<String> arrays = new ArrayList<>();
 
@@ -58,8 +63,15 @@ public final class Bulk<T> {
     }
 
     private <V> Bulk<T> add(String name, String type, @Nullable V[] array, Getter<T, V> getter) {
+        boolean constant = array.length >= MANY && !arrays.isEmpty();
         for (int i = 0; i < array.length; i++) {
             array[i] = getter.of(items.get(i));
+            constant = constant && Objects.equals(array[i], array[0]);
+        }
+        if (constant) {
+            parameters.add(array[0]);
+            constants.append(", $" + parameters.size() + "::" + type + " AS \"" + name + "\"");
+            return this;
         }
         parameters.add(array);
         arrays.add("unnest($" + parameters.size() + "::" + type + "[]) AS \"" + name + "\"");
@@ -73,7 +85,7 @@ public final class Bulk<T> {
         }
         // In a select list, unnest streams its arrays; in FROM it would copy them first.
         return sql.ask(
-                statement.replace("<rows>", "(SELECT " + String.join(", ", arrays) + ") r"), parameters.toArray());
+                statement.replace("<rows>", "(SELECT " + String.join(", ", arrays) + constants + ") r"), parameters.toArray());
     }
 
     public List<Row> run(Sql sql, String statement) {

@@ -48,6 +48,13 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
         }
     }
 
+    /** A pod that has read the topic to its end. */
+    Rig.Service catchUp() throws Exception {
+        Rig.Service service = rig.launch(project, database).awaitReady();
+        awaitEnd(service);
+        return service;
+    }
+
     void awaitEnd(Rig.Service service) throws SQLException {
         try (Connection connection = Stores.connect(database);
                 PreparedStatement offsets = connection.prepareStatement("SELECT sum(next_offset) FROM stichtag.kafka_offset")) {

@@ -1,0 +1,159 @@
+package dev.stichtag.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.TestMethodOrder;
+
+/**
+ * Measures the packaged service beside its baselines, and checks every result before it records a figure. It is no part
+ * of the tests: {@code docs/performance.md} has its command. Each part can run alone.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class Benchmark {
+    private static final String DRAIN = "Drain";
+    private static final String NOW = "Read the view now";
+    private static final String PAST = "Read the view as of the past";
+    private static final String RATE = ", changes/s";
+    private static final String P99 = ", p99 ms";
+    private static final String VIEW = "/v1/features/account/";
+
+    private static Rig rig;
+    private static LiveSource source;
+    private static Payments payments;
+    private static Figures figures;
+
+    @BeforeAll
+    static void start(@TempDir Path folder) throws Exception {
+        rig = new Rig(folder);
+        figures = rig.figures;
+        source = new LiveSource(rig);
+        payments = new Payments(rig.stack.bootstrapServers(), "bank", null).produce(Rig.CHANGES);
+    }
+
+    @AfterAll
+    static void report() throws IOException {
+        rig.close();
+        Files.writeString(Path.of("target/benchmark.md"), figures.report());
+        System.out.println(figures.report());
+    }
+
+    @Test
+    @Order(1)
+    void drain() throws Exception {
+        for (int run = 0; run < Rig.RUNS; run++) {
+            drain(DRAIN, payments, false, 1);
+            new DrainBaselines(rig).flink("Flink SQL", payments);
+            new DrainBaselines(rig).bareInsert("Bare insert, rows/s");
+        }
+        figures.atLeast(DRAIN + RATE, 1.5, "Flink SQL" + RATE);
+        figures.atMost(DRAIN + ", resident MB", 1 / 3.0, "Flink SQL, resident MB");
+        figures.atLeast(DRAIN + RATE, 0.5, "Bare insert, rows/s");
+    }
+
+    @Test
+    @Order(2)
+    void readsAndGrowth() throws Exception {
+        Payments ledger = new Payments(rig.stack.bootstrapServers(), "growing", null).produce(Rig.CHANGES);
+        Drain drain = new Drain(rig, rig.project("growing", false), ledger, rig.newDatabase());
+        new Reads(rig).byPrimaryKey("Primary-key read", ledger.view(account -> true));
+        try (Rig.Service service = drain.catchUp()) {
+            new Reads(rig).measure(service.url(), new TreeMap<>(Map.of(
+                    NOW, random -> VIEW + random.nextInt(Payments.ACCOUNTS),
+                    PAST, random -> VIEW + random.nextInt(Payments.ACCOUNTS) + "?as_of=" + Payments.timeOf(random.nextInt(Rig.CHANGES)))));
+            new Training(rig, service, drain.database()).measure("Training set, labels/s", "LATERAL join, labels/s");
+            busyEntity(service, drain);
+        }
+        figures.atMost(NOW + P99, 3, "Primary-key read" + P99);
+        figures.atMost(PAST + P99, 3, "Primary-key read" + P99);
+        figures.atLeast("Training set, labels/s", 3, "LATERAL join, labels/s");
+        tenfold(drain);
+        rig.drop(drain.database());
+    }
+
+    private static void busyEntity(Rig.Service service, Drain drain) throws Exception {
+        int busy = Payments.ACCOUNTS;
+        drain.payments().produce(Rig.CHANGES, random -> busy);
+        drain.awaitEnd(service);
+        String sums = "?features=balance,payments";
+        Answer values = service.client().get(VIEW + busy + sums).get("values");
+        assertThat(drain.payments().view(account -> account == busy).get(busy))
+                .startsWith(values.get("balance").text() + "|" + values.get("payments").text() + "|");
+        new Reads(rig).measure(service.url(), new TreeMap<>(Map.of(
+                "Sum and count, ordinary entity",
+                random -> VIEW + random.nextInt(busy) + sums + "&as_of=" + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)),
+                "Sum and count, busy entity",
+                random -> VIEW + busy + sums + "&as_of=" + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)))));
+        figures.atMost("Sum and count, busy entity" + P99, 3, "Sum and count, ordinary entity" + P99);
+    }
+
+    /** The first half of the accounts go on as before, the second half fall silent, and new ones take their place. */
+    private static void tenfold(Drain drain) throws Exception {
+        int half = Payments.ACCOUNTS / 2;
+        ToIntFunction<Random> account = random -> random.nextInt(half) + (random.nextBoolean() ? 0 : 2 * Payments.ACCOUNTS);
+        drain.payments().produce(9 * Rig.CHANGES - drain.payments().changes(), account);
+        drain.catchUp().close();
+        for (int run = 0; run < Rig.RUNS; run++) {
+            drain.payments().produce(Rig.CHANGES, account);
+            drain.measure("Drain at tenfold history", 1);
+        }
+        try (Rig.Service service = drain.catchUp()) {
+            new Reads(rig).measure(service.url(), new TreeMap<>(Map.of(
+                    "Read at tenfold history, entity as before", random -> VIEW + (half + random.nextInt(half)),
+                    "Read at tenfold history, entity tenfold too", random -> VIEW + random.nextInt(half))));
+        }
+        figures.atLeast("Drain at tenfold history" + RATE, 0.8, DRAIN + RATE);
+        figures.atMost("Read at tenfold history, entity as before" + P99, 2, NOW + P99);
+        figures.atMost("Read at tenfold history, entity tenfold too" + P99, 2, NOW + P99);
+    }
+
+    @Test
+    @Order(3)
+    void liveSource() throws Exception {
+        String database = rig.newDatabase();
+        try (Rig.Service service = rig.launch(rig.project("live", false), database).awaitReady();
+                LocalConnector connector = source.load(service, database)) {
+            source.reconcile(service, "Reconciliation, s", "COPY, s");
+            new Freshness(rig, "live.public.payments", service).measure("Commit to feature", "Commit to consumer");
+        }
+        rig.drop(database);
+        figures.atMost("Reconciliation, s", 5, "COPY, s");
+        figures.atMostMore("Commit to feature" + P99, 100, "Commit to consumer" + P99);
+    }
+
+    @Test
+    @Order(4)
+    void otherDrains() throws Exception {
+        Payments withSchemas = new Payments(rig.stack.bootstrapServers(), "schemas", source.schemas()).produce(Rig.CHANGES);
+        for (int run = 0; run < Rig.RUNS; run++) {
+            drain("Drain with schemas", withSchemas, false, 1);
+            drain("Drain with all views and the index", payments, true, 1);
+            drain("Drain with two pods", payments, false, 2);
+            drain("Drain with three pods", payments, false, 3);
+        }
+    }
+
+    @Test
+    @Order(5)
+    void startUp() throws Exception {
+        String database = rig.newDatabase();
+        ProjectFolder project = rig.project("idle", true);
+        rig.launch(project, database).awaitReady().close();
+        for (int run = 0; run < Rig.RUNS; run++) {
+            long started = System.nanoTime();
+            try (Rig.Service service = rig.launch(project, database).awaitReady()) {
+                figures.add("Start until ready, s", Figures.secondsSince(started));
+                figures.add("Resident when ready, MB", service.process().peakResidentMegabytes());
+            }
+        }
+    }
+
+    private static void drain(String name, Payments ledger, boolean wholeBank, int pods) throws Exception {
+        String database = rig.newDatabase();
+        new Drain(rig, rig.project(ledger.prefix(), wholeBank), ledger, database).measure(name, pods);
+        rig.drop(database);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.stichtag.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.postgresql.PGConnection;
+
+/** The bank's tables in the source, captured by real Debezium. */
+final class LiveSource {
+    private final Rig rig;
+
+    LiveSource(Rig rig) throws SQLException {
+        this.rig = rig;
+        try (Bank bank = new Bank(rig.stack.source())) {
+            bank.createTables();
+        }
+    }
+
+    /** The schemas that Debezium puts before a payment. */
+    Payments.Schemas schemas() {
+        try (LocalConnector connector = rig.stack.startConnector(
+                        Map.of("topic.prefix", "sample", "slot.name", "sample", "decimal.handling.mode", "string", "topic.creation.default.partitions", "1"));
+                KafkaConsumer<String, String> consumer = new KafkaConsumer<>(
+                        Map.of("bootstrap.servers", rig.stack.bootstrapServers(), "auto.offset.reset", "earliest"),
+                        new StringDeserializer(),
+                        new StringDeserializer())) {
+            consumer.assign(List.of(new TopicPartition("sample.public.payments", 0)));
+            var record = consumer.poll(Duration.ofMinutes(1)).iterator().next();
+            return new Payments.Schemas(schemaOf(record.key()), schemaOf(record.value()));
+        }
+    }
+
+    private static String schemaOf(String record) {
+        String payload = "\"payload\":";
+        return record.substring(0, record.indexOf(payload) + payload.length());
+    }
+
+    /** Fills the source with payments, and returns once the service has their snapshot. */
+    LocalConnector load(Rig.Service service, String database) {
+        Stores.execute(rig.stack.sourceUrl(), """
+                DELETE FROM payments;
+                INSERT INTO payments (account_id, counterparty, amount, status, memo, booked_at)
+                SELECT n * 7919 %% %d, 'shop-' || n %% 499, n * 104729 %% 100000 / 100.0, 'settled', 'payment ' || n, now() FROM generate_series(1::bigint, %d) n"""
+                .formatted(Payments.ACCOUNTS, Rig.CHANGES));
+        LocalConnector connector = rig.stack.startConnector(Map.of(
+                "topic.prefix", "live",
+                "decimal.handling.mode", "string",
+                "key.converter.schemas.enable", "false",
+                "value.converter.schemas.enable", "false"));
+        service.process()
+                .awaitThat(Duration.ofSeconds(3), () -> Rig.number(database, "SELECT count(*) FROM stichtag.history") >= Rig.CHANGES);
+        return connector;
+    }
+
+    void reconcile(Rig.Service service, String name, String baseline) throws Exception {
+        Stores.execute(rig.stack.sourceUrl(), "VACUUM payments");
+        for (int run = 0; run < Rig.RUNS; run++) {
+            long started = System.nanoTime();
+            Answer report = service.client().reconcile(new Fields(), progress -> {});
+            double seconds = Figures.secondsSince(started);
+            long rows;
+            started = System.nanoTime();
+            try (Connection source = rig.stack.source()) {
+                rows = source.unwrap(PGConnection.class)
+                        .getCopyAPI()
+                        .copyOut("COPY payments TO STDOUT", OutputStream.nullOutputStream());
+            }
+            double baselineSeconds = Figures.secondsSince(started);
+            assertThat(report.get("state").text()).as(report.toString()).isEqualTo("succeeded");
+            assertThat(List.of(report.get("row_differences").number(), report.get("feature_differences").number())).containsOnly(0L);
+assertThat(report.toString()).contains("\"source_rows\":" + rows);
+            rig.figures.add(name, seconds);
+            rig.figures.add(baseline, baselineSeconds);
+        }
+    }
+}

@@ -34,6 +34,7 @@
     <demo.kafka.version>4.1.2</demo.kafka.version>
     <demo.debezium.version>3.7.1.Final</demo.debezium.version>
 
+    <test.forks>2</test.forks>
     <test.apicurio.version>2.6.13.Final</test.apicurio.version>
 
     <dist.directory>${project.build.directory}/dist</dist.directory>
@@ -416,7 +417,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx2g -XX:TieredStopAtLevel=1</argLine>
+          <argLine>@{argLine} -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <forkCount>${test.forks}</forkCount>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <maven.home>${maven.home}</maven.home>
@@ -429,7 +431,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx1g -XX:TieredStopAtLevel=1</argLine>
+          <argLine>@{argLine} -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <forkCount>${test.forks}</forkCount>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>

@@ -31,6 +31,10 @@ final class Times {
 
     /** Reads a date, timestamp or instant as ISO-8601, Debezium or PostgreSQL spell it. */
     static String moment(ColumnType type, String text) {
+        LocalDateTime usual = UtcText.parse(text);
+        if (usual != null) {
+            return moment(type, usual);
+        }
         if (INFINITY.equalsIgnoreCase(text) || MINUS_INFINITY.equalsIgnoreCase(text)) {
             return Words.lower(text);
         }

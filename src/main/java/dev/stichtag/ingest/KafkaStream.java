@@ -57,9 +57,8 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
     /** Settings that a user's {@code KAFKA_…} variables may override. */
     private static final Map<String, String> DEFAULTS = Map.of(
             "group.id", "stichtag",
-            "max.poll.records", "5000",
+            "max.poll.records", "1500",
             "fetch.max.bytes", Integer.toString(8 << 20),
-            "max.partition.fetch.bytes", Integer.toString(3 << 20),
             "receive.buffer.bytes", "-1",
             "session.timeout.ms", Long.toString(SESSION_TIMEOUT.toMillis()),
             // Debezium creates a topic with its first record.

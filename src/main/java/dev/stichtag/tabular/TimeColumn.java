@@ -1,5 +1,6 @@
 package dev.stichtag.tabular;
 
+import dev.stichtag.change.UtcText;
 import dev.stichtag.tabular.ReadOptions.DateOrder;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -30,6 +31,10 @@ final class TimeColumn {
         if (cell == null || cell.isBlank()) {
             throw new TabularException(line.place() + ", column " + TabularException.quote(name)
                     + ": the time is empty. Fill it in, or remove the row.");
+        }
+        LocalDateTime usual = UtcText.parse(cell);
+        if (usual != null) {
+            return usual.toInstant(ZoneOffset.UTC);
         }
         try {
             return resolve(WrittenTime.parse(cell));

@@ -2,6 +2,18 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
+import java.util.TreeMap;
+import java.util.Random;
+import java.util.function.ToIntFunction;
+import dev.stichtag.harness.ProjectFolder;
+import java.nio.file.Files;
+import java.util.Map;
+import java.nio.file.Path;
+import dev.stichtag.demo.LocalConnector;
+import dev.stichtag.client.Answer;
+import org.junit.jupiter.api.io.TempDir;
+import java.io.IOException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;

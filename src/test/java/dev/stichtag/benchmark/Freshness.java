@@ -1,7 +1,18 @@
 package dev.stichtag.benchmark;
 
+import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.sql.SQLException;
+import java.util.concurrent.ExecutorService;
+import java.sql.Connection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
 import java.sql.PreparedStatement;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;

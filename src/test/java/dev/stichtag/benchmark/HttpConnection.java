@@ -1,5 +1,9 @@
 package dev.stichtag.benchmark;
 
+import java.nio.charset.StandardCharsets;
+import java.net.URI;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.BufferedInputStream;
 import java.net.Socket;
 

@@ -3,6 +3,17 @@ package dev.stichtag.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.sql.SQLException;
+import java.io.OutputStream;
+import java.sql.Connection;
+import dev.stichtag.change.Fields;
+import java.util.List;
+import dev.stichtag.demo.Bank;
+import java.util.Map;
+import dev.stichtag.client.Answer;
+import dev.stichtag.demo.LocalConnector;
+import java.time.Duration;
+import dev.stichtag.harness.Stores;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;

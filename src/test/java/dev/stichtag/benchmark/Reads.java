@@ -2,6 +2,19 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.ExecutorService;
+import dev.stichtag.client.Client;
+import java.util.function.Function;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.stream.LongStream;
+import dev.stichtag.store.LoopbackPorts;
+import java.time.Duration;
+import java.util.stream.IntStream;
+import dev.stichtag.harness.Stores;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Callable;
 
 /** Eight clients, each of which asks again as soon as it has its answer. */

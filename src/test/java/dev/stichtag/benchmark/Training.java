@@ -2,6 +2,15 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.sql.Connection;
+import java.util.Random;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.net.http.HttpRequest;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import dev.stichtag.harness.Stores;
+import java.io.IOException;
 import java.io.BufferedReader;
 import java.io.Writer;
 import org.postgresql.PGConnection;

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Computes features. Serving, training sets, lineage and windows all come through here, so they cannot disagree. */
+/** Computes features. Serving, training sets, lineage and windows all come through here. */
 public final class Evaluator {
     private final Sql store;
     private final Activity activity;
@@ -31,6 +31,13 @@ public final class Evaluator {
                         : stored(view, features, questions))
                 .onFailure(Evaluator::isAboutData)
                 .recoverWithUni(failure -> blame(view, features, questions, failure));
+    }
+
+    /** Null if one of the features cannot be swept. */
+    public @Nullable Sweep sweep(ServedView view, List<TypedFeature> features) {
+        return features.stream().allMatch(typed -> SweepPass.canAnswer(view, typed))
+                ? new Sweep(store, view, features)
+                : null;
     }
 
     private Uni<List<Reading>> stored(ServedView view, List<TypedFeature> features, List<Question> questions) {

@@ -177,7 +177,7 @@ public final class FeatureSql {
                 typed.item());
     }
 
-    private String order(String direction) {
+    String order(String direction) {
         List<String> terms = feature.over() == Feature.Over.CHANGES
                 ? List.of(placement(), "\"$event\"", "\"$position\"", "length(\"$key\")", "\"$key\"")
                 : List.of(placement(), "length(\"$key\")", "\"$key\"");

@@ -20,6 +20,11 @@ final class LabelFile implements TableReader {
     }
 
     @Override
+    public TableReader again() {
+        return new LabelFile(table, options);
+    }
+
+    @Override
     public FileFormat format() {
         return table.format();
     }

@@ -22,6 +22,9 @@ public interface TableReader extends AutoCloseable {
         return new LabelFile(table, options);
     }
 
+    /** Another reader of the same file, from its first row. The file is not checked again. */
+    TableReader again();
+
     FileFormat format();
 
     /** The columns, named as in the file. Those of a CSV file are all text. */

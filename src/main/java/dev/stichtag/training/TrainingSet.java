@@ -1,6 +1,7 @@
 package dev.stichtag.training;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
@@ -51,6 +52,7 @@ public final class TrainingSet implements AutoCloseable {
     private final Labels layout;
     private final TableReader reader;
     private final List<Field> fields = new ArrayList<>();
+    private final Lookahead lookahead;
     private int chunkSize = FIRST_CHUNK;
 
     TrainingSet(Moments moments, Evaluator evaluator, Moment moment, Labels layout, TableReader reader) {
@@ -73,6 +75,7 @@ public final class TrainingSet implements AutoCloseable {
             }
             fields.add(field);
         }
+        lookahead = new Lookahead(evaluator, layout, reader.again(), moment.known());
     }
 
     /** With the same labels and recipe, gives this set again. */
@@ -101,8 +104,9 @@ public final class TrainingSet implements AutoCloseable {
 
     /** The next rows, or none at the end. */
     public List<List<@Nullable String>> next() {
-        long started = System.nanoTime();
         List<Labels.Label> labels = nextLabels();
+        List<Map<Integer, Reading>> swept = labels.stream().map(label -> lookahead.next()).toList();
+        long started = System.nanoTime();
         List<Long> known = layout.knownAtColumn() == null
                 ? Collections.nCopies(labels.size(), moment.known())
                 : moments.numbersAt(
@@ -117,7 +121,7 @@ public final class TrainingSet implements AutoCloseable {
         List<Set<String>> caveats =
                 labels.stream().<Set<String>>map(label -> new TreeSet<>()).toList();
         for (int j = 0; j < layout.joins().size() && !labels.isEmpty(); j++) {
-            join(j, labels, known, rows, caveats);
+            join(j, labels, known, swept, rows, caveats);
         }
         IntStream.range(0, rows.size())
                 .forEach(i -> rows.get(i).add(caveats.get(i).isEmpty() ? null : String.join(" ", caveats.get(i))));
@@ -147,6 +151,7 @@ public final class TrainingSet implements AutoCloseable {
             int index,
             List<Labels.Label> labels,
             List<Long> known,
+            List<Map<Integer, Reading>> swept,
             List<List<@Nullable String>> rows,
             List<Set<String>> caveats) {
         Join join = layout.joins().get(index);
@@ -169,7 +174,9 @@ public final class TrainingSet implements AutoCloseable {
         }
         Map<Question, Reading> readings = read(
                 join,
-                questions.stream()
+                IntStream.range(0, labels.size())
+                        .filter(i -> !swept.get(i).containsKey(index))
+                        .mapToObj(questions::get)
                         .filter(Objects::nonNull)
                         .distinct()
                         .sorted(Comparator.comparing(Question::entity))
@@ -181,18 +188,11 @@ public final class TrainingSet implements AutoCloseable {
                 caveats.get(i).add(NO_ENTITY);
                 continue;
             }
-            Reading reading = requireNonNull(readings.get(question));
+            Reading reading = requireNonNullElseGet(swept.get(i).get(index), () -> readings.get(question));
             rows.get(i).addAll(reading.values());
-            Function<StoredTable, Coverage> coverage = table -> requireNonNull(coverages.get(table.id()))
-                    .getOrDefault(
-                            question.known(),
-                            new Coverage(
-                                    table.name(),
-                                    null,
-                                    null,
-                                    null,
-                                    moment.coverage(table).loss(),
-                                    List.of()));
+            Function<StoredTable, Coverage> coverage = table -> requireNonNullElseGet(
+                    requireNonNull(coverages.get(table.id())).get(question.known()),
+                    () -> new Coverage(table.name(), null, null, null, moment.coverage(table).loss(), List.of()));
             for (Caveat caveat : reading.caveats(join.needs(), coverage, question)) {
                 caveats.get(i).add(Words.of(caveat.code()));
             }
@@ -217,6 +217,8 @@ public final class TrainingSet implements AutoCloseable {
 
     @Override
     public void close() {
-        reader.close();
+        try (reader) {
+            lookahead.close();
+        }
     }
 }

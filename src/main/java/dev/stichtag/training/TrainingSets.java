@@ -69,8 +69,7 @@ public final class TrainingSets {
                         labelColumns.values().stream().flatMap(List::stream),
                         Stream.of(recipe.time(), recipe.knownAt()).filter(Objects::nonNull))
                 .toList();
-        Supplier<TableReader> reader = () -> TableReader.open(labels, columns, recipe.options());
-        try (TableReader header = reader.get()) {
+        try (TableReader header = TableReader.open(labels, columns, recipe.options())) {
             List<Join> joins = new ArrayList<>();
             labelColumns.forEach((view, names) -> {
                 List<TypedFeature> features = view.features(requireNonNull(wanted.get(Words.lower(view.name()))));
@@ -90,7 +89,7 @@ public final class TrainingSets {
             for (Line line = header.next(); line != null; line = header.next()) {
                 layout.read(header, line);
             }
-            return new TrainingSet(moments, evaluator, moment, layout, reader.get());
+            return new TrainingSet(moments, evaluator, moment, layout, header.again());
         }
     }
 

@@ -1,0 +1,113 @@
+package dev.stichtag.training;
+
+/**
+ * Reads far ahead in the labels, so that an entity with many of them is swept once for all. The readings wait in a
+ * {@link Shelf} until their labels' turn.
+ */
+final class Lookahead implements AutoCloseable {
+    /** Labels times views, and entities, that are held at once. Together they take about 100 MB. */
+    private static final int MOST_LABELS = 2_000_000;
+
+    private static final int MOST_ENTITIES = 200_000;
+
+    private final Labels layout;
+    private final Map<Integer, Sweep> sweepsByJoin = new HashMap<>();
+    private final TableReader reader;
+    private final long known;
+    private final int blockSize;
+    private @Nullable Shelf shelf;
+    private int count;
+    private int taken;
+
+    Lookahead(Evaluator evaluator, Labels layout, TableReader reader, long known) {
+        this.layout = layout;
+        // Labels with their own known_at each see other deltas.
+        for (int i = 0; i < layout.joins().size() && layout.knownAtColumn() == null; i++) {
+            Join join = layout.joins().get(i);
+            Sweep sweep = evaluator.sweep(join.view(), join.features());
+            if (sweep != null) {
+                sweepsByJoin.put(i, sweep);
+            }
+        }
+        this.reader = reader;
+        this.known = known;
+        blockSize = (int) Math.min(reader.rowCount(), MOST_LABELS / layout.joins().size());
+    }
+
+    /** The next label's readings by the index of their join, as far as they were swept. */
+    Map<Integer, Reading> next() {
+        if (sweepsByJoin.isEmpty()) {
+            return Map.of();
+        }
+        if (shelf == null || taken == count) {
+            shelf = nextBlock();
+        }
+        int label = taken++;
+        Map<Integer, Reading> readings = new HashMap<>();
+        for (int join : sweepsByJoin.keySet()) {
+            Reading reading = shelf.get(join * blockSize + label);
+            if (reading != null) {
+                readings.put(join, reading);
+            }
+        }
+        return readings;
+    }
+
+    private Shelf nextBlock() {
+        if (shelf != null) {
+            shelf.close();
+        }
+        Shelf next = new Shelf(layout.joins().size() * blockSize);
+        shelf = next;
+        long[] micros = new long[blockSize];
+        Map<Integer, Map<String, IntStream.Builder>> labelsByEntity = new HashMap<>();
+        count = 0;
+        taken = 0;
+        for (int entities = 0; count < blockSize && entities < MOST_ENTITIES; count++) {
+            Line line = reader.next();
+            if (line == null) {
+                break;
+            }
+            Labels.Label label = layout.read(reader, line);
+            micros[count] = label.micros();
+            entities = 0;
+            for (int join : sweepsByJoin.keySet()) {
+                Map<String, IntStream.Builder> labels = labelsByEntity.computeIfAbsent(join, none -> new HashMap<>());
+                String entity = label.entities().get(join);
+                if (entity != null && label.given().excluded().isEmpty()) {
+                    labels.computeIfAbsent(entity, none -> IntStream.builder()).add(count);
+                }
+                entities += labels.size();
+            }
+        }
+        labelsByEntity.forEach((join, labels) -> sweep(join, labels, micros, next));
+        return next;
+    }
+
+    private void sweep(int join, Map<String, IntStream.Builder> labelsByEntity, long[] micros, Shelf into) {
+        Map<String, int[]> labels = new HashMap<>();
+        List<Sweep.Asked> asked = new ArrayList<>();
+        new TreeMap<>(labelsByEntity).forEach((entity, builder) -> {
+            int[] indexes = builder.build().toArray();
+            if (indexes.length >= Sweep.FEWEST_INSTANTS) {
+                labels.put(entity, indexes);
+                asked.add(new Sweep.Asked(entity, IntStream.of(indexes).mapToLong(i -> micros[i]).sorted().toArray()));
+            }
+        });
+        labelsByEntity.clear();
+        Objects.requireNonNull(sweepsByJoin.get(join)).read(asked, known, (entity, readings) -> {
+            for (int label : Objects.requireNonNull(labels.get(entity.entity()))) {
+                into.put(join * blockSize + label, readings.get(Arrays.binarySearch(entity.micros(), micros[label])));
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        try (reader) {
+            if (shelf != null) {
+                shelf.close();
+            }
+        }
+    }
+}

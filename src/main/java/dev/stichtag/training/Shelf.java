@@ -1,0 +1,91 @@
+package dev.stichtag.training;
+
+import java.io.DataOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+
+/** Readings in numbered slots, kept in a temporary file. All are put before the first is fetched. */
+final class Shelf implements AutoCloseable {
+    private static final int NULL = -1;
+
+    private final FileChannel file;
+    private final DataOutputStream out;
+    private final long[] offsets;
+    private final int[] lengths;
+    private long size;
+
+    Shelf(int slots) {
+        offsets = new long[slots];
+        lengths = new int[slots];
+        try {
+            file = FileChannel.open(
+                    Files.createTempFile("stichtag-readings-", ""),
+                    StandardOpenOption.READ,
+                    StandardOpenOption.WRITE,
+                    StandardOpenOption.DELETE_ON_CLOSE);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), 1 << 16));
+    }
+
+    void put(int slot, Reading reading) {
+        List<byte @Nullable []> values = new ArrayList<>();
+        int length = 4;
+        for (String value : reading.values()) {
+            byte[] bytes = value == null ? null : value.getBytes(StandardCharsets.UTF_8);
+            values.add(bytes);
+            length += Integer.BYTES + (bytes == null ? 0 : bytes.length);
+        }
+        ByteBuffer record = ByteBuffer.allocate(length);
+        for (boolean flag : new boolean[] {reading.doubted(), reading.unknown(), reading.seen(), reading.repaired()}) {
+            record.put((byte) (flag ? 1 : 0));
+        }
+        for (byte[] bytes : values) {
+            record.putInt(bytes == null ? NULL : bytes.length).put(bytes == null ? new byte[0] : bytes);
+        }
+        try {
+            out.write(record.array());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        offsets[slot] = size;
+        lengths[slot] = length;
+        size += length;
+    }
+
+    @Nullable
+    Reading get(int slot) {
+        if (lengths[slot] == 0) {
+            return null;
+        }
+        ByteBuffer record = ByteBuffer.allocate(lengths[slot]);
+        try {
+            out.flush();
+            while (record.hasRemaining()) {
+                if (file.read(record, offsets[slot] + record.position()) < 0) {
+                    throw new java.io.EOFException("A temporary file has been cut short");
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        List<@Nullable String> values = new ArrayList<>();
+        for (record.position(4); record.hasRemaining(); ) {
+            int length = record.getInt();
+            values.add(length == NULL ? null : new String(record.array(), record.position(), length, StandardCharsets.UTF_8));
+            record.position(record.position() + Math.max(0, length));
+        }
+        return new Reading(values, record.get(0) == 1, record.get(1) == 1, record.get(2) == 1, record.get(3) == 1, Map.of());
+    }
+
+    @Override
+    public void close() {
+        try {
+            file.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

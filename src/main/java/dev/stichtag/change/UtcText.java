@@ -33,7 +33,13 @@ public final class UtcText {
             return year < 0
                     ? null
                     : LocalDateTime.of(
-                            year, digits(text, 5, 7), digits(text, 8, 10), digits(text, 11, 13), digits(text, 14, 16), digits(text, 17, 19), nanos);
+                            year,
+                            digits(text, 5, 7),
+                            digits(text, 8, 10),
+                            digits(text, 11, 13),
+                            digits(text, 14, 16),
+                            digits(text, 17, 19),
+                            nanos);
         } catch (DateTimeException e) {
             return null;
         }

@@ -1,6 +1,13 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.project.Aggregate;
+import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** One feature of one entity at a row of instants, from the sides that come and go between them. */
 final class Running {
     private static final int NONE = -1;
@@ -40,7 +47,8 @@ final class Running {
     /** If so, its {@link #values} are a count and a sum, with a space between. */
     static boolean needsDivisionOrRounding(TypedFeature typed) {
         Aggregate aggregate = typed.feature().aggregate();
-        return aggregate == Aggregate.AVG || (aggregate == Aggregate.SUM && typed.item().kind() == ColumnType.Kind.FLOAT);
+        return aggregate == Aggregate.AVG
+                || (aggregate == Aggregate.SUM && typed.item().kind() == ColumnType.Kind.FLOAT);
     }
 
     /** Lets a side count at the instants with indexes in [from, until). */

@@ -1,12 +1,23 @@
 package dev.stichtag.feature;
 
-import java.util.BitSet;
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.history.Doubts;
+import dev.stichtag.history.Grouping;
+import dev.stichtag.store.Known;
+import dev.stichtag.store.Sql;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Answers many instants of one entity from a single pass over its deltas, where {@link Evaluator} makes a pass for each.
@@ -38,7 +49,10 @@ public final class Sweep {
         this.sql = sql;
         this.view = view;
         this.features = features;
-        passes = features.stream().collect(Collectors.groupingBy(typed -> typed.feature().over())).values().stream()
+        passes = features.stream()
+                .collect(Collectors.groupingBy(typed -> typed.feature().over()))
+                .values()
+                .stream()
                 .map(pass -> new SweepPass(sql, view, pass))
                 .toList();
     }
@@ -51,7 +65,8 @@ public final class Sweep {
     public void read(List<Asked> asked, long known, BiConsumer<Asked, List<Reading>> sink) {
         Fetch running = null;
         for (int from = 0; from < asked.size(); from += ENTITIES_SURVEYED) {
-            for (List<Survey> group : groups(survey(asked.subList(from, Math.min(asked.size(), from + ENTITIES_SURVEYED)), known))) {
+            for (List<Survey> group :
+                    groups(survey(asked.subList(from, Math.min(asked.size(), from + ENTITIES_SURVEYED)), known))) {
                 // The store works on this group while we work on the one before.
                 List<Asked> entities = group.stream().map(Survey::asked).toList();
                 Fetch next = new Fetch(
@@ -73,16 +88,20 @@ public final class Sweep {
                 SELECT (SELECT count(*) FROM (SELECT FROM %1$s d WHERE d.entity = q.who LIMIT %2$s) s), coalesce(%3$s, %4$s),
                        (SELECT coalesce(min(m.at_us), %4$s) FROM repair_mark m WHERE m.grouping_id = %5$s AND m.entity = q.who AND %6$s)
                 FROM unnest($1::text[]) WITH ORDINALITY q (who, n) ORDER BY n""".formatted(
-                        Grouping.deltas(view.groupingId()),
-                        MOST_DELTAS,
-                        Doubts.since(Integer.toString(view.groupingId()), "q.who", "$2", floor),
-                        Long.MAX_VALUE,
-                        view.groupingId(),
-                        Known.by("m.batch_id", "$2", floor)),
+                                Grouping.deltas(view.groupingId()),
+                                MOST_DELTAS,
+                                Doubts.since(Integer.toString(view.groupingId()), "q.who", "$2", floor),
+                                Long.MAX_VALUE,
+                                view.groupingId(),
+                                Known.by("m.batch_id", "$2", floor)),
                 asked.stream().map(each -> Grouping.stored(each.entity)).toArray(String[]::new),
                 known);
         return IntStream.range(0, asked.size())
-                .mapToObj(i -> new Survey(asked.get(i), rows.get(i).getLong(0), rows.get(i).getLong(1), rows.get(i).getLong(2)))
+                .mapToObj(i -> new Survey(
+                        asked.get(i),
+                        rows.get(i).getLong(0),
+                        rows.get(i).getLong(1),
+                        rows.get(i).getLong(2)))
                 .filter(entity -> entity.deltas < MOST_DELTAS)
                 .toList();
     }
@@ -109,8 +128,13 @@ public final class Sweep {
         List<List<SweepPass.Result>> results = new ArrayList<>();
         try {
             for (int i = 0; i < passes.size(); i++) {
-                results.add(passes.get(i).sweep(
-                        asked, Uni.createFrom().completionStage(fetch.passes.get(i)).await().indefinitely()));
+                results.add(passes.get(i)
+                        .sweep(
+                                asked,
+                                Uni.createFrom()
+                                        .completionStage(fetch.passes.get(i))
+                                        .await()
+                                        .indefinitely()));
             }
         } catch (RuntimeException e) {
             // A sweep also meets versions that no instant sees, and NaN, which a running total cannot take back.
@@ -121,7 +145,11 @@ public final class Sweep {
         }
         for (int i = 0; i < asked.size(); i++) {
             int entity = i;
-            sink.accept(asked.get(i), readings(fetch.entities.get(i), results.stream().map(pass -> pass.get(entity)).toList()));
+            sink.accept(
+                    asked.get(i),
+                    readings(
+                            fetch.entities.get(i),
+                            results.stream().map(pass -> pass.get(entity)).toList()));
         }
     }
 
@@ -134,7 +162,9 @@ public final class Sweep {
             unknown.or(result.unknown());
             seen.or(result.seen());
         }
-        List<@Nullable String[]> columns = features.stream().map(typed -> requireNonNull(byName.get(typed.name()))).toList();
+        List<@Nullable String[]> columns = features.stream()
+                .map(typed -> requireNonNull(byName.get(typed.name())))
+                .toList();
         long[] micros = entity.asked.micros;
         List<Reading> readings = new ArrayList<>(micros.length);
         for (int i = 0; i < micros.length; i++) {
@@ -143,7 +173,12 @@ public final class Sweep {
                 values.add(column[i]);
             }
             Reading reading = new Reading(
-                    values, entity.doubtedMicros <= micros[i], unknown.get(i), seen.get(i), entity.repairedMicros <= micros[i], Map.of());
+                    values,
+                    entity.doubtedMicros <= micros[i],
+                    unknown.get(i),
+                    seen.get(i),
+                    entity.repairedMicros <= micros[i],
+                    Map.of());
             readings.add(i > 0 && reading.equals(readings.get(i - 1)) ? readings.get(i - 1) : reading);
         }
         return readings;

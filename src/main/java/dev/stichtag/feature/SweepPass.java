@@ -1,10 +1,26 @@
 package dev.stichtag.feature;
 
-import java.util.function.UnaryOperator;
-import java.util.function.IntUnaryOperator;
-import java.util.BitSet;
+import dev.stichtag.history.Grouping;
+import dev.stichtag.project.Aggregate;
+import dev.stichtag.project.Feature;
+import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Known;
+import dev.stichtag.store.Sql;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Sweep} of the features that read the same deltas. PostgreSQL evaluates every expression and ranks every value,
@@ -41,7 +57,8 @@ final class SweepPass {
     /** A row for each entity, with an array for each column. A feature's are null for the sides that do not count. */
     private String statement() {
         List<String> flags = new ArrayList<>();
-        List<String> columns = new ArrayList<>(List.of("\"$at\" AS at", "\"$weight\"::int AS weight", "\"$unknown\" AS unknown"));
+        List<String> columns =
+                new ArrayList<>(List.of("\"$at\" AS at", "\"$weight\"::int AS weight", "\"$unknown\" AS unknown"));
         for (int i = 0; i < features.size(); i++) {
             TypedFeature typed = features.get(i);
             FeatureSql feature = new FeatureSql(view, typed);
@@ -52,14 +69,20 @@ final class SweepPass {
             String text = ifCounted.apply(SqlTypes.toText(feature.argument(), typed.argument()));
             boolean ordered = aggregate == Aggregate.FIRST || aggregate == Aggregate.LAST;
             flags.add("CASE WHEN %s THEN %s IS NOT NULL%s ELSE false END AS %s"
-                    .formatted(feature.counts(windowed ? FINITE : null), feature.argument(),
-                            ordered ? " AND " + feature.placement() + " IS NOT NULL" : "", counted));
+                    .formatted(
+                            feature.counts(windowed ? FINITE : null),
+                            feature.argument(),
+                            ordered ? " AND " + feature.placement() + " IS NOT NULL" : "",
+                            counted));
             String order = ordered
                     ? feature.order("ASC NULLS FIRST") + ", " + text
                     : aggregate == Aggregate.ROW ? text : ifCounted.apply(feature.argument());
-            columns.add(ifCounted.apply(aggregate.isAdditive() ? "0" : "dense_rank() OVER (ORDER BY " + order + ")::int") + " AS rank" + i);
+            columns.add(
+                    ifCounted.apply(aggregate.isAdditive() ? "0" : "dense_rank() OVER (ORDER BY " + order + ")::int")
+                            + " AS rank" + i);
             if (aggregate != Aggregate.COUNT && aggregate != Aggregate.COUNT_DISTINCT) {
-                columns.add((aggregate.isAdditive() ? ifCounted.apply("(" + feature.summand() + ")::text") : text) + " AS text" + i);
+                columns.add((aggregate.isAdditive() ? ifCounted.apply("(" + feature.summand() + ")::text") : text)
+                        + " AS text" + i);
             }
             if (windowed) {
                 columns.add(ifCounted.apply(feature.span().from()) + " AS from" + i);
@@ -70,21 +93,24 @@ final class SweepPass {
         return """
                 SELECT a.* FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY q ("$who", "$last", "$n"),
                 LATERAL (SELECT %s FROM (SELECT %s FROM (SELECT *, %s FROM (SELECT * FROM %s s OFFSET 0) s OFFSET 0) c) x) a ORDER BY q."$n\"""".formatted(
-                columns.stream()
-                        .map(column -> column.substring(column.lastIndexOf(' ') + 1))
-                        .map(name -> "coalesce(array_agg(x." + name + "), '{}') AS " + name)
-                        .collect(Collectors.joining(", ")),
-                String.join(", ", columns),
-                String.join(", ", flags),
-                new DeltaSql(view, features)
-                        .sides("d.entity = q.\"$who\" AND " + visible + " <= q.\"$last\" AND " + Known.by("d.batch_id", "$3")));
+                        columns.stream()
+                                .map(column -> column.substring(column.lastIndexOf(' ') + 1))
+                                .map(name -> "coalesce(array_agg(x." + name + "), '{}') AS " + name)
+                                .collect(Collectors.joining(", ")),
+                        String.join(", ", columns),
+                        String.join(", ", flags),
+                        new DeltaSql(view, features)
+                                .sides("d.entity = q.\"$who\" AND " + visible + " <= q.\"$last\" AND "
+                                        + Known.by("d.batch_id", "$3")));
     }
 
     Uni<List<Row>> fetch(List<Sweep.Asked> asked, long known) {
         return sql.ask(
                 statement,
                 asked.stream().map(each -> Grouping.stored(each.entity())).toArray(String[]::new),
-                asked.stream().map(each -> each.micros()[each.micros().length - 1]).toArray(Long[]::new),
+                asked.stream()
+                        .map(each -> each.micros()[each.micros().length - 1])
+                        .toArray(Long[]::new),
                 known);
     }
 
@@ -101,13 +127,17 @@ final class SweepPass {
         Long[] at = row.getArrayOfLongs("at");
         Integer[] weights = row.getArrayOfIntegers("weight");
         Boolean[] unknown = row.getArrayOfBooleans("unknown");
-        int[] visibleFrom = Stream.of(at).mapToInt(each -> firstAtOrAfter(micros, each)).toArray();
+        int[] visibleFrom =
+                Stream.of(at).mapToInt(each -> firstAtOrAfter(micros, each)).toArray();
         Map<String, @Nullable String[]> values = new HashMap<>();
         for (int i = 0; i < features.size(); i++) {
             TypedFeature typed = features.get(i);
             Integer[] ranks = row.getArrayOfIntegers("rank" + i);
             Running running = new Running(
-                    typed, micros.length, ranks, row.getColumnIndex("text" + i) < 0 ? new String[0] : row.getArrayOfStrings("text" + i));
+                    typed,
+                    micros.length,
+                    ranks,
+                    row.getColumnIndex("text" + i) < 0 ? new String[0] : row.getArrayOfStrings("text" + i));
             Long[] from = typed.feature().window() == null ? null : row.getArrayOfLongs("from" + i);
             Long[] until = from == null ? null : row.getArrayOfLongs("until" + i);
             for (int side = 0; side < at.length; side++) {
@@ -115,7 +145,9 @@ final class SweepPass {
                     running.count(
                             side,
                             weights[side],
-                            from == null ? visibleFrom[side] : Math.max(visibleFrom[side], firstAtOrAfter(micros, from[side])),
+                            from == null
+                                    ? visibleFrom[side]
+                                    : Math.max(visibleFrom[side], firstAtOrAfter(micros, from[side])),
                             until == null ? micros.length : firstAtOrAfter(micros, until[side]));
                 }
             }
@@ -158,16 +190,24 @@ final class SweepPass {
 
     /** Has PostgreSQL make the values from the counts and sums that stand in their place. */
     private void finish(TypedFeature typed, List<Result> results) {
-        List<@Nullable String[]> columns =
-                results.stream().map(result -> Objects.requireNonNull(result.values.get(typed.name()))).toList();
+        List<@Nullable String[]> columns = results.stream()
+                .map(result -> Objects.requireNonNull(result.values.get(typed.name())))
+                .toList();
         List<String> totals = columns.stream().flatMap(Stream::of).distinct().toList();
         List<Row> rows = new Bulk<>(totals)
                 .text("total", total -> total)
-                .run(sql, "SELECT "
-                        + new FeatureSql(view, typed).additive("split_part(total, ' ', 1)::bigint", "split_part(total, ' ', 2)::numeric")
-                        + " FROM <rows>");
+                .run(
+                        sql,
+                        "SELECT "
+                                + new FeatureSql(view, typed)
+                                        .additive(
+                                                "split_part(total, ' ', 1)::bigint",
+                                                "split_part(total, ' ', 2)::numeric")
+                                + " FROM <rows>");
         Map<String, @Nullable String> values = new HashMap<>();
-        IntStream.range(0, rows.size()).forEach(i -> values.put(totals.get(i), typed.canonical(rows.get(i).getString(0))));
+        IntStream.range(0, rows.size())
+                .forEach(i ->
+                        values.put(totals.get(i), typed.canonical(rows.get(i).getString(0))));
         columns.forEach(column -> Arrays.setAll(column, i -> values.get(column[i])));
     }
 }

@@ -1,6 +1,5 @@
 package dev.stichtag.store;
 
-import java.util.Objects;
 import dev.stichtag.change.Position;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -8,6 +7,7 @@ import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Many rows as one array for each column, so that a single statement takes them through {@code unnest}. */
@@ -85,7 +85,8 @@ public final class Bulk<T> {
         }
         // In a select list, unnest streams its arrays; in FROM it would copy them first.
         return sql.ask(
-                statement.replace("<rows>", "(SELECT " + String.join(", ", arrays) + constants + ") r"), parameters.toArray());
+                statement.replace("<rows>", "(SELECT " + String.join(", ", arrays) + constants + ") r"),
+                parameters.toArray());
     }
 
     public List<Row> run(Sql sql, String statement) {

@@ -1,5 +1,20 @@
 package dev.stichtag.training;
 
+import dev.stichtag.feature.Evaluator;
+import dev.stichtag.feature.Reading;
+import dev.stichtag.feature.Sweep;
+import dev.stichtag.tabular.Line;
+import dev.stichtag.tabular.TableReader;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Reads far ahead in the labels, so that an entity with many of them is swept once for all. The readings wait in a
  * {@link Shelf} until their labels' turn.
@@ -31,7 +46,8 @@ final class Lookahead implements AutoCloseable {
         }
         this.reader = reader;
         this.known = known;
-        blockSize = (int) Math.min(reader.rowCount(), MOST_LABELS / layout.joins().size());
+        blockSize =
+                (int) Math.min(reader.rowCount(), MOST_LABELS / layout.joins().size());
     }
 
     /** The next label's readings by the index of their join, as far as they were swept. */
@@ -91,7 +107,9 @@ final class Lookahead implements AutoCloseable {
             int[] indexes = builder.build().toArray();
             if (indexes.length >= Sweep.FEWEST_INSTANTS) {
                 labels.put(entity, indexes);
-                asked.add(new Sweep.Asked(entity, IntStream.of(indexes).mapToLong(i -> micros[i]).sorted().toArray()));
+                asked.add(new Sweep.Asked(
+                        entity,
+                        IntStream.of(indexes).mapToLong(i -> micros[i]).sorted().toArray()));
             }
         });
         labelsByEntity.clear();

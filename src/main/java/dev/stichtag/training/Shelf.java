@@ -1,9 +1,20 @@
 package dev.stichtag.training;
 
+import dev.stichtag.feature.Reading;
+import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Readings in numbered slots, kept in a temporary file. All are put before the first is fetched. */
 final class Shelf implements AutoCloseable {
@@ -74,10 +85,14 @@ final class Shelf implements AutoCloseable {
         List<@Nullable String> values = new ArrayList<>();
         for (record.position(4); record.hasRemaining(); ) {
             int length = record.getInt();
-            values.add(length == NULL ? null : new String(record.array(), record.position(), length, StandardCharsets.UTF_8));
+            values.add(
+                    length == NULL
+                            ? null
+                            : new String(record.array(), record.position(), length, StandardCharsets.UTF_8));
             record.position(record.position() + Math.max(0, length));
         }
-        return new Reading(values, record.get(0) == 1, record.get(1) == 1, record.get(2) == 1, record.get(3) == 1, Map.of());
+        return new Reading(
+                values, record.get(0) == 1, record.get(1) == 1, record.get(2) == 1, record.get(3) == 1, Map.of());
     }
 
     @Override

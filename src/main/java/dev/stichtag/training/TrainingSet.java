@@ -105,7 +105,8 @@ public final class TrainingSet implements AutoCloseable {
     /** The next rows, or none at the end. */
     public List<List<@Nullable String>> next() {
         List<Labels.Label> labels = nextLabels();
-        List<Map<Integer, Reading>> swept = labels.stream().map(label -> lookahead.next()).toList();
+        List<Map<Integer, Reading>> swept =
+                labels.stream().map(label -> lookahead.next()).toList();
         long started = System.nanoTime();
         List<Long> known = layout.knownAtColumn() == null
                 ? Collections.nCopies(labels.size(), moment.known())
@@ -192,7 +193,13 @@ public final class TrainingSet implements AutoCloseable {
             rows.get(i).addAll(reading.values());
             Function<StoredTable, Coverage> coverage = table -> requireNonNullElseGet(
                     requireNonNull(coverages.get(table.id())).get(question.known()),
-                    () -> new Coverage(table.name(), null, null, null, moment.coverage(table).loss(), List.of()));
+                    () -> new Coverage(
+                            table.name(),
+                            null,
+                            null,
+                            null,
+                            moment.coverage(table).loss(),
+                            List.of()));
             for (Caveat caveat : reading.caveats(join.needs(), coverage, question)) {
                 caveats.get(i).add(Words.of(caveat.code()));
             }

@@ -2,23 +2,28 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import java.util.Random;
-import java.util.function.ToIntFunction;
-import dev.stichtag.harness.ProjectFolder;
-import java.nio.file.Files;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.stichtag.demo.LocalConnector;
+import dev.stichtag.change.Fields;
 import dev.stichtag.client.Answer;
-import org.junit.jupiter.api.io.TempDir;
+import dev.stichtag.demo.LocalConnector;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Measures the packaged service beside its baselines, and checks every result before it records a figure. It is no part
@@ -32,6 +37,18 @@ class Benchmark {
     private static final String RATE = ", changes/s";
     private static final String P99 = ", p99 ms";
     private static final String VIEW = "/v1/features/account/";
+
+    private static final String LOOKUP_VIEW = """
+            table: payments
+            lookups:
+              account: {table: accounts, key: account_id}
+            entity: account.customer_id
+            features:
+              balance: {value: sum(amount), where: status = 'settled'}
+              payments: count(*)
+              largest_payment: max(amount)
+              counterparties: count(distinct counterparty)
+            """;
 
     private static Rig rig;
     private static LiveSource source;
@@ -70,12 +87,19 @@ class Benchmark {
     @Order(2)
     void readsAndGrowth() throws Exception {
         Payments ledger = new Payments(rig.stack.bootstrapServers(), "growing", null).produce(Rig.CHANGES);
-        Drain drain = new Drain(rig, rig.project("growing", false), ledger, rig.newDatabase());
+        Drain drain =
+                new Drain(rig, rig.project("growing", false).view("holder", LOOKUP_VIEW), ledger, rig.newDatabase());
         new Reads(rig).byPrimaryKey("Primary-key read", ledger.view(account -> true));
         try (Rig.Service service = drain.catchUp()) {
-            new Reads(rig).measure(service.url(), new TreeMap<>(Map.of(
-                    NOW, random -> VIEW + random.nextInt(Payments.ACCOUNTS),
-                    PAST, random -> VIEW + random.nextInt(Payments.ACCOUNTS) + "?as_of=" + Payments.timeOf(random.nextInt(Rig.CHANGES)))));
+            new Reads(rig)
+                    .measure(
+                            service.url(),
+                            new TreeMap<>(Map.of(
+                                    NOW, random -> VIEW + random.nextInt(Payments.ACCOUNTS),
+                                    PAST,
+                                            random -> VIEW + random.nextInt(Payments.ACCOUNTS) + "?as_of="
+                                                    + Payments.timeOf(random.nextInt(Rig.CHANGES)))));
+            lookup(service, drain);
             new Training(rig, service, drain.database()).measure("Training set, labels/s", "LATERAL join, labels/s");
             busyEntity(service, drain);
         }
@@ -86,6 +110,38 @@ class Benchmark {
         rig.drop(drain.database());
     }
 
+    /** The account view's features for a customer. Every other customer has two accounts. */
+    private static void lookup(Rig.Service service, Drain drain) throws Exception {
+        String accounts = LongStream.range(0, Payments.ACCOUNTS)
+                .mapToObj(id -> Event.of(
+                        "accounts",
+                        "c",
+                        0,
+                        id,
+                        Fields.of("id", id)
+                                .and("customer_id", id * 2 / 3)
+                                .and("currency", "EUR")
+                                .and("status", "open")))
+                .map(event -> event.atPosition(1).toString().replace("bank", "growing"))
+                .collect(Collectors.joining("\n"));
+        service.client().push(accounts.getBytes(StandardCharsets.UTF_8));
+        assertThat(service.client()
+                        .get("/v1/features/holder/0")
+                        .get("values")
+                        .get("payments")
+                        .number())
+                .isEqualTo(drain.payments().view(account -> account < 2).values().stream()
+                        .mapToLong(values -> Long.parseLong(values.split("\\|")[1]))
+                        .sum());
+        new Reads(rig)
+                .measure(
+                        service.url(),
+                        Map.of(
+                                "Read a lookup view",
+                                random -> "/v1/features/holder/" + random.nextInt(Payments.ACCOUNTS * 2 / 3)));
+        figures.atMost("Read a lookup view" + P99, 3, NOW + P99);
+    }
+
     private static void busyEntity(Rig.Service service, Drain drain) throws Exception {
         int busy = Payments.ACCOUNTS;
         drain.payments().produce(Rig.CHANGES, random -> busy);
@@ -93,19 +149,26 @@ class Benchmark {
         String sums = "?features=balance,payments";
         Answer values = service.client().get(VIEW + busy + sums).get("values");
         assertThat(drain.payments().view(account -> account == busy).get(busy))
-                .startsWith(values.get("balance").text() + "|" + values.get("payments").text() + "|");
-        new Reads(rig).measure(service.url(), new TreeMap<>(Map.of(
-                "Sum and count, ordinary entity",
-                random -> VIEW + random.nextInt(busy) + sums + "&as_of=" + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)),
-                "Sum and count, busy entity",
-                random -> VIEW + busy + sums + "&as_of=" + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)))));
+                .startsWith(values.get("balance").text() + "|"
+                        + values.get("payments").text() + "|");
+        new Reads(rig)
+                .measure(
+                        service.url(),
+                        new TreeMap<>(Map.of(
+                                "Sum and count, ordinary entity",
+                                random -> VIEW + random.nextInt(busy) + sums + "&as_of="
+                                        + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)),
+                                "Sum and count, busy entity",
+                                random -> VIEW + busy + sums + "&as_of="
+                                        + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)))));
         figures.atMost("Sum and count, busy entity" + P99, 3, "Sum and count, ordinary entity" + P99);
     }
 
     /** The first half of the accounts go on as before, the second half fall silent, and new ones take their place. */
     private static void tenfold(Drain drain) throws Exception {
         int half = Payments.ACCOUNTS / 2;
-        ToIntFunction<Random> account = random -> random.nextInt(half) + (random.nextBoolean() ? 0 : 2 * Payments.ACCOUNTS);
+        ToIntFunction<Random> account =
+                random -> random.nextInt(half) + (random.nextBoolean() ? 0 : 2 * Payments.ACCOUNTS);
         drain.payments().produce(9 * Rig.CHANGES - drain.payments().changes(), account);
         drain.catchUp().close();
         for (int run = 0; run < Rig.RUNS; run++) {
@@ -113,9 +176,14 @@ class Benchmark {
             drain.measure("Drain at tenfold history", 1);
         }
         try (Rig.Service service = drain.catchUp()) {
-            new Reads(rig).measure(service.url(), new TreeMap<>(Map.of(
-                    "Read at tenfold history, entity as before", random -> VIEW + (half + random.nextInt(half)),
-                    "Read at tenfold history, entity tenfold too", random -> VIEW + random.nextInt(half))));
+            new Reads(rig)
+                    .measure(
+                            service.url(),
+                            new TreeMap<>(Map.of(
+                                    "Read at tenfold history, entity as before",
+                                            random -> VIEW + (half + random.nextInt(half)),
+                                    "Read at tenfold history, entity tenfold too",
+                                            random -> VIEW + random.nextInt(half))));
         }
         figures.atLeast("Drain at tenfold history" + RATE, 0.8, DRAIN + RATE);
         figures.atMost("Read at tenfold history, entity as before" + P99, 2, NOW + P99);
@@ -126,7 +194,8 @@ class Benchmark {
     @Order(3)
     void liveSource() throws Exception {
         String database = rig.newDatabase();
-        try (Rig.Service service = rig.launch(rig.project("live", false), database).awaitReady();
+        try (Rig.Service service =
+                        rig.launch(rig.project("live", false), database).awaitReady();
                 LocalConnector connector = source.load(service, database)) {
             source.reconcile(service, "Reconciliation, s", "COPY, s");
             new Freshness(rig, "live.public.payments", service).measure("Commit to feature", "Commit to consumer");
@@ -139,7 +208,8 @@ class Benchmark {
     @Test
     @Order(4)
     void otherDrains() throws Exception {
-        Payments withSchemas = new Payments(rig.stack.bootstrapServers(), "schemas", source.schemas()).produce(Rig.CHANGES);
+        Payments withSchemas =
+                new Payments(rig.stack.bootstrapServers(), "schemas", source.schemas()).produce(Rig.CHANGES);
         for (int run = 0; run < Rig.RUNS; run++) {
             drain("Drain with schemas", withSchemas, false, 1);
             drain("Drain with all views and the index", payments, true, 1);

@@ -1,16 +1,16 @@
 package dev.stichtag.benchmark;
 
-import java.sql.PreparedStatement;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import dev.stichtag.harness.Stores;
 import java.time.Duration;
-import java.sql.Connection;
-import java.util.List;
 import java.util.ArrayList;
-
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
 
 /** Freshly started pods read a topic to its end. The time runs from the first commit with a change to the last. */
 record Drain(Rig rig, ProjectFolder project, Payments payments, String database) {
@@ -31,9 +31,14 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
             services.forEach(Rig.Service::awaitReady);
             awaitEnd(services.get(0));
             double storeMicros = (rig.storeSeconds() - storeSeconds) * 1e6 / count;
-            double serviceMicros = services.stream().mapToDouble(each -> each.process().processorSeconds()).sum() * 1e6 / count;
+            double serviceMicros = services.stream()
+                            .mapToDouble(each -> each.process().processorSeconds())
+                            .sum()
+                    * 1e6
+                    / count;
             double megabytes = services.get(0).process().peakResidentMegabytes();
-            assertThat(Rig.number(database, "SELECT count(*) FROM stichtag.history")).isEqualTo(payments.changes());
+            assertThat(Rig.number(database, "SELECT count(kafka_offset) FROM stichtag.history"))
+                    .isEqualTo(payments.changes());
             services.get(0).assertView(payments.view(account -> account % 101 == 0 && account < Payments.ACCOUNTS));
             double seconds = Rig.number(database, """
                     SELECT (max(stored_us) - min(stored_us)) / 1e6 FROM stichtag.batch
@@ -42,7 +47,9 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
             rig.figures.add(name + ", service µs per change", serviceMicros);
             rig.figures.add(name + ", store µs per change", storeMicros);
             rig.figures.add(name + ", resident MB", megabytes);
-            rig.figures.add(name + ", stored bytes per change", Rig.number(database, "SELECT pg_database_size(current_database())") / payments.changes());
+            rig.figures.add(
+                    name + ", stored bytes per change",
+                    Rig.number(database, "SELECT pg_database_size(current_database())") / payments.changes());
         } finally {
             services.forEach(Rig.Service::close);
         }
@@ -57,7 +64,8 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
 
     void awaitEnd(Rig.Service service) throws SQLException {
         try (Connection connection = Stores.connect(database);
-                PreparedStatement offsets = connection.prepareStatement("SELECT sum(next_offset) FROM stichtag.kafka_offset")) {
+                PreparedStatement offsets =
+                        connection.prepareStatement("SELECT sum(next_offset) FROM stichtag.kafka_offset")) {
             service.process().awaitThat(Duration.ofMillis(500), () -> {
                 try (ResultSet sum = offsets.executeQuery()) {
                     return sum.next() && sum.getLong(1) == payments.changes();

@@ -1,20 +1,20 @@
 package dev.stichtag.benchmark;
 
-import java.sql.PreparedStatement;
-import dev.stichtag.store.DatabaseUrl;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import java.util.Random;
-import dev.stichtag.harness.Stores;
-import java.nio.file.Files;
-import java.util.stream.LongStream;
-import java.sql.Connection;
-import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.List;
-
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.harness.Stores;
+import dev.stichtag.store.DatabaseUrl;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /** What does less with the same changes: Flink SQL, and a bare insert. */
 record DrainBaselines(Rig rig) {
@@ -34,7 +34,8 @@ record DrainBaselines(Rig rig) {
                 Files.readString(Path.of("src/test/flink/account.sql"))
                         .replace("${topic}", payments.topic())
                         .replace("${kafka}", rig.stack.bootstrapServers())
-                        .replace("${store}", "jdbc:postgresql://" + url.host() + ":" + url.port() + "/" + url.database())
+                        .replace(
+                                "${store}", "jdbc:postgresql://" + url.host() + ":" + url.port() + "/" + url.database())
                         .replace("${user}", url.user())
                         .replace("${password}", url.password()));
         try (Measured flink = Measured.java(
@@ -42,7 +43,12 @@ record DrainBaselines(Rig rig) {
                 "-Xmx3g",
                 "-XX:+UseParallelGC",
                 "-cp",
-                JARS + "/*:" + Path.of(FlinkJob.class.getProtectionDomain().getCodeSource().getLocation().toURI()),
+                JARS + "/*:"
+                        + Path.of(FlinkJob.class
+                                .getProtectionDomain()
+                                .getCodeSource()
+                                .getLocation()
+                                .toURI()),
                 FlinkJob.class.getName(),
                 job.toString(),
                 rig.folder.resolve("checkpoints").toString(),
@@ -66,8 +72,16 @@ record DrainBaselines(Rig rig) {
             Measured maven = Measured.start(
                     rig.folder.resolve("maven.log"),
                     Map.of(),
-                    List.of("./mvnw", "-B", "-f", "src/test/flink/pom.xml", "dependency:3.11.0:copy-dependencies", "-DoutputDirectory=" + JARS));
-            assertThat(maven.process().waitFor()).as(Files.readString(maven.log())).isZero();
+                    List.of(
+                            "./mvnw",
+                            "-B",
+                            "-f",
+                            "src/test/flink/pom.xml",
+                            "dependency:3.11.0:copy-dependencies",
+                            "-DoutputDirectory=" + JARS));
+            assertThat(maven.process().waitFor())
+                    .as(Files.readString(maven.log()))
+                    .isZero();
         }
     }
 
@@ -84,12 +98,16 @@ record DrainBaselines(Rig rig) {
                         INSERT INTO bare SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::text[]), unnest(?::bigint[]) / 100.0, 'pending', unnest(?::text[]), now()
                         ON CONFLICT DO NOTHING""")) {
             for (long from = 0; from < Rig.CHANGES; from += ROWS_PER_COMMIT) {
-                long[] ids = LongStream.range(from, Math.min(from + ROWS_PER_COMMIT, Rig.CHANGES)).toArray();
+                long[] ids = LongStream.range(from, Math.min(from + ROWS_PER_COMMIT, Rig.CHANGES))
+                        .toArray();
                 insert.setObject(1, ids);
-                insert.setObject(2, random.longs(ids.length, 0, Payments.ACCOUNTS).toArray());
-                insert.setObject(3, LongStream.of(ids).mapToObj(id -> "shop-" + id % 500).toArray(String[]::new));
+                insert.setObject(
+                        2, random.longs(ids.length, 0, Payments.ACCOUNTS).toArray());
+                insert.setObject(
+                        3, LongStream.of(ids).mapToObj(id -> "shop-" + id % 500).toArray(String[]::new));
                 insert.setObject(4, random.longs(ids.length, 1, 100_000).toArray());
-                insert.setObject(5, LongStream.of(ids).mapToObj(id -> "payment " + id).toArray(String[]::new));
+                insert.setObject(
+                        5, LongStream.of(ids).mapToObj(id -> "payment " + id).toArray(String[]::new));
                 insert.execute();
             }
         }

@@ -1,22 +1,24 @@
 package dev.stichtag.benchmark;
 
-import java.util.Locale;
-import java.util.LinkedHashMap;
 import java.math.BigDecimal;
-import java.util.Collections;
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.stream.LongStream;
-import java.util.function.DoublePredicate;
-import java.util.function.DoubleBinaryOperator;
 import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.DoublePredicate;
+import java.util.stream.LongStream;
+
 /** The figures of all runs, by name. */
 final class Figures {
     private final Map<String, List<Double>> runs = new LinkedHashMap<>();
     private final List<Goal> goals = new ArrayList<>();
 
-    private record Goal(String figure, String baseline, String wanted, DoubleBinaryOperator compare, DoublePredicate met) {}
+    private record Goal(
+            String figure, String baseline, String wanted, DoubleBinaryOperator compare, DoublePredicate met) {}
 
     void add(String name, double value) {
         runs.computeIfAbsent(name, each -> new ArrayList<>()).add(value);
@@ -24,15 +26,18 @@ final class Figures {
     }
 
     void atLeast(String figure, double times, String baseline) {
-        goals.add(new Goal(figure, baseline, "ratio at least " + rounded(times), (a, b) -> a / b, ratio -> ratio >= times));
+        goals.add(new Goal(
+                figure, baseline, "ratio at least " + rounded(times), (a, b) -> a / b, ratio -> ratio >= times));
     }
 
     void atMost(String figure, double times, String baseline) {
-        goals.add(new Goal(figure, baseline, "ratio at most " + rounded(times), (a, b) -> a / b, ratio -> ratio <= times));
+        goals.add(new Goal(
+                figure, baseline, "ratio at most " + rounded(times), (a, b) -> a / b, ratio -> ratio <= times));
     }
 
     void atMostMore(String figure, double more, String baseline) {
-        goals.add(new Goal(figure, baseline, "difference at most " + rounded(more), (a, b) -> a - b, gap -> gap <= more));
+        goals.add(
+                new Goal(figure, baseline, "difference at most " + rounded(more), (a, b) -> a - b, gap -> gap <= more));
     }
 
     /** In milliseconds, by nearest rank. */
@@ -49,13 +54,23 @@ final class Figures {
     String report() {
         StringBuilder out = new StringBuilder("| Figure | Median | Lowest to highest | Runs |\n|---|---|---|---|\n");
         runs.forEach((name, values) -> out.append("| %s | %s | %s to %s | %s |\n"
-                .formatted(name, rounded(median(name)), rounded(Collections.min(values)), rounded(Collections.max(values)), values.size())));
+                .formatted(
+                        name,
+                        rounded(median(name)),
+                        rounded(Collections.min(values)),
+                        rounded(Collections.max(values)),
+                        values.size())));
         out.append("\n| Figure | Against | Goal | Result |\n|---|---|---|---|\n");
         for (Goal goal : goals) {
             if (runs.containsKey(goal.figure) && runs.containsKey(goal.baseline)) {
                 double result = goal.compare.applyAsDouble(median(goal.figure), median(goal.baseline));
                 out.append("| %s | %s | %s | %s, %s |\n"
-                        .formatted(goal.figure, goal.baseline, goal.wanted, rounded(result), goal.met.test(result) ? "met" : "missed"));
+                        .formatted(
+                                goal.figure,
+                                goal.baseline,
+                                goal.wanted,
+                                rounded(result),
+                                goal.met.test(result) ? "met" : "missed"));
             }
         }
         return out.toString();

@@ -1,9 +1,9 @@
 package dev.stichtag.benchmark;
 
-import java.nio.file.Path;
-import java.util.Map;
-import java.util.HashMap;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Runs a file of SQL in one Flink JVM. It calls Flink by name, since Flink is on no class path of the build. */
 final class FlinkJob {
@@ -24,7 +24,8 @@ final class FlinkJob {
     /** @param arguments the file, a folder for checkpoints, and the parallelism */
     public static void main(String[] arguments) throws Exception {
         Map<String, String> settings = new HashMap<>(TUNING);
-        settings.put("execution.checkpointing.dir", Path.of(arguments[1]).toUri().toString());
+        settings.put(
+                "execution.checkpointing.dir", Path.of(arguments[1]).toUri().toString());
         settings.put("parallelism.default", arguments[2]);
         Class<?> configuration = Class.forName("org.apache.flink.configuration.Configuration");
         Class<?> environment = Class.forName("org.apache.flink.table.api.TableEnvironment");
@@ -33,7 +34,9 @@ final class FlinkJob {
                 .invoke(null, configuration.getMethod("fromMap", Map.class).invoke(null, settings));
         for (String statement : Files.readString(Path.of(arguments[0])).split(";\n\n")) {
             Object result = environment.getMethod("executeSql", String.class).invoke(tables, statement);
-            Class.forName("org.apache.flink.table.api.TableResult").getMethod("await").invoke(result);
+            Class.forName("org.apache.flink.table.api.TableResult")
+                    .getMethod("await")
+                    .invoke(result);
         }
         System.out.println("finished");
         // Its memory is read before it ends.

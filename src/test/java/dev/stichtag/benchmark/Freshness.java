@@ -1,25 +1,22 @@
 package dev.stichtag.benchmark;
 
-import java.util.concurrent.TimeUnit;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.sql.SQLException;
-import java.util.concurrent.ExecutorService;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.LongStream;
-import java.time.Duration;
-import java.util.stream.IntStream;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.regex.Pattern;
-import java.sql.PreparedStatement;
-import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -72,7 +69,9 @@ final class Freshness {
 
     private KafkaConsumer<String, String> atEnd() {
         KafkaConsumer<String, String> consumer = new KafkaConsumer<>(
-                Map.of("bootstrap.servers", rig.stack.bootstrapServers()), new StringDeserializer(), new StringDeserializer());
+                Map.of("bootstrap.servers", rig.stack.bootstrapServers()),
+                new StringDeserializer(),
+                new StringDeserializer());
         List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
                 .map(partition -> new TopicPartition(topic, partition.partition()))
                 .toList();
@@ -84,11 +83,11 @@ final class Freshness {
     private long[] write(BlockingQueue<Integer> probes) throws SQLException {
         long[] committed = new long[PROBES];
         try (Connection source = rig.stack.source();
-                PreparedStatement insert = source.prepareStatement("""
+                PreparedStatement insert =
+                        source.prepareStatement("""
                         INSERT INTO payments (account_id, counterparty, amount, status, memo, booked_at)
                         SELECT coalesce(probe, floor(random() * %d)), coalesce('probe-' || probe, 'shop'), 9.99, 'settled', 'card payment', now()
-                        FROM (SELECT CASE WHEN n = 1 THEN nullif(?, 0) END AS probe FROM generate_series(1, %d) n) s"""
-                        .formatted(Payments.ACCOUNTS, PAYMENTS_PER_COMMIT))) {
+                        FROM (SELECT CASE WHEN n = 1 THEN nullif(?, 0) END AS probe FROM generate_series(1, %d) n) s""".formatted(Payments.ACCOUNTS, PAYMENTS_PER_COMMIT))) {
             long started = System.nanoTime();
             int commits = PROBES * COMMITS_PER_PROBE;
             for (int commit = 0; commit < commits; commit++) {
@@ -102,7 +101,8 @@ final class Freshness {
                     probes.add(probe);
                 }
             }
-            rig.figures.add("Load at the source, changes/s", commits * PAYMENTS_PER_COMMIT / Figures.secondsSince(started));
+            rig.figures.add(
+                    "Load at the source, changes/s", commits * PAYMENTS_PER_COMMIT / Figures.secondsSince(started));
         }
         return committed;
     }
@@ -125,7 +125,9 @@ final class Freshness {
         try (HttpConnection connection = new HttpConnection(service.url())) {
             for (int done = 0; done < PROBES; done++) {
                 int probe = probes.take();
-                while (!connection.get("/v1/features/account/" + (firstAccount + probe)).contains("\"balance\":\"9.99\"")) {
+                while (!connection
+                        .get("/v1/features/account/" + (firstAccount + probe))
+                        .contains("\"balance\":\"9.99\"")) {
                     LockSupport.parkNanos(BETWEEN_READS.toNanos());
                 }
                 readable[probe] = System.nanoTime();
@@ -135,6 +137,8 @@ final class Freshness {
     }
 
     private static long[] since(long[] starts, long[] ends) {
-        return IntStream.range(0, starts.length).mapToLong(i -> ends[i] - starts[i]).toArray();
+        return IntStream.range(0, starts.length)
+                .mapToLong(i -> ends[i] - starts[i])
+                .toArray();
     }
 }

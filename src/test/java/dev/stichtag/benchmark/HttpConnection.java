@@ -1,11 +1,11 @@
 package dev.stichtag.benchmark;
 
-import java.nio.charset.StandardCharsets;
-import java.net.URI;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.BufferedInputStream;
 import java.net.Socket;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
 
 /** One kept-alive connection. It does as little as it can, since it shares the cores with what it measures. */
 final class HttpConnection implements AutoCloseable {

@@ -27,7 +27,8 @@ final class KeyServer {
                         .map(rows -> rows.iterator().next().toJson())
                         .map(JsonObject::toBuffer)
                         .onSuccess(request.response()::end)
-                        .onFailure(failure -> request.response().setStatusCode(500).end()))
+                        .onFailure(
+                                failure -> request.response().setStatusCode(500).end()))
                 .listen(Integer.parseInt(arguments[1]), "127.0.0.1")
                 .onSuccess(server -> System.out.println("listening"));
     }

@@ -1,19 +1,18 @@
 package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import java.sql.SQLException;
+import dev.stichtag.change.Fields;
+import dev.stichtag.client.Answer;
+import dev.stichtag.demo.Bank;
+import dev.stichtag.demo.LocalConnector;
+import dev.stichtag.harness.Stores;
 import java.io.OutputStream;
 import java.sql.Connection;
-import dev.stichtag.change.Fields;
-import java.util.List;
-import dev.stichtag.demo.Bank;
-import java.util.Map;
-import dev.stichtag.client.Answer;
-import dev.stichtag.demo.LocalConnector;
+import java.sql.SQLException;
 import java.time.Duration;
-import dev.stichtag.harness.Stores;
+import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -32,8 +31,15 @@ final class LiveSource {
 
     /** The schemas that Debezium puts before a payment. */
     Payments.Schemas schemas() {
-        try (LocalConnector connector = rig.stack.startConnector(
-                        Map.of("topic.prefix", "sample", "slot.name", "sample", "decimal.handling.mode", "string", "topic.creation.default.partitions", "1"));
+        try (LocalConnector connector = rig.stack.startConnector(Map.of(
+                        "topic.prefix",
+                        "sample",
+                        "slot.name",
+                        "sample",
+                        "decimal.handling.mode",
+                        "string",
+                        "topic.creation.default.partitions",
+                        "1"));
                 KafkaConsumer<String, String> consumer = new KafkaConsumer<>(
                         Map.of("bootstrap.servers", rig.stack.bootstrapServers(), "auto.offset.reset", "earliest"),
                         new StringDeserializer(),
@@ -54,15 +60,16 @@ final class LiveSource {
         Stores.execute(rig.stack.sourceUrl(), """
                 DELETE FROM payments;
                 INSERT INTO payments (account_id, counterparty, amount, status, memo, booked_at)
-                SELECT n * 7919 %% %d, 'shop-' || n %% 499, n * 104729 %% 100000 / 100.0, 'settled', 'payment ' || n, now() FROM generate_series(1::bigint, %d) n"""
-                .formatted(Payments.ACCOUNTS, Rig.CHANGES));
+                SELECT n * 7919 %% %d, 'shop-' || n %% 499, n * 104729 %% 100000 / 100.0, 'settled', 'payment ' || n, now() FROM generate_series(1::bigint, %d) n""".formatted(Payments.ACCOUNTS, Rig.CHANGES));
         LocalConnector connector = rig.stack.startConnector(Map.of(
                 "topic.prefix", "live",
                 "decimal.handling.mode", "string",
                 "key.converter.schemas.enable", "false",
                 "value.converter.schemas.enable", "false"));
         service.process()
-                .awaitThat(Duration.ofSeconds(3), () -> Rig.number(database, "SELECT count(*) FROM stichtag.history") >= Rig.CHANGES);
+                .awaitThat(
+                        Duration.ofSeconds(3),
+                        () -> Rig.number(database, "SELECT count(*) FROM stichtag.history") >= Rig.CHANGES);
         return connector;
     }
 
@@ -81,8 +88,11 @@ final class LiveSource {
             }
             double baselineSeconds = Figures.secondsSince(started);
             assertThat(report.get("state").text()).as(report.toString()).isEqualTo("succeeded");
-            assertThat(List.of(report.get("row_differences").number(), report.get("feature_differences").number())).containsOnly(0L);
-assertThat(report.toString()).contains("\"source_rows\":" + rows);
+            assertThat(List.of(
+                            report.get("row_differences").number(),
+                            report.get("feature_differences").number()))
+                    .containsOnly(0L);
+            assertThat(report.toString()).contains("\"source_rows\":" + rows);
             rig.figures.add(name, seconds);
             rig.figures.add(baseline, baselineSeconds);
         }

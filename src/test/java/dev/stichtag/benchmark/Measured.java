@@ -1,21 +1,23 @@
 package dev.stichtag.benchmark;
 
-import java.io.IOException;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.Map;
-import java.util.List;
-import java.util.concurrent.Callable;
 import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** A child process whose processor time and memory are read from Linux's {@code /proc}. */
 record Measured(Process process, Path log) implements AutoCloseable {
     private static final double TICKS_PER_SECOND = 100;
 
     static Measured start(Path log, Map<String, String> environment, List<String> command) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
         builder.environment().putAll(environment);
         return new Measured(builder.start(), log);
     }
@@ -25,7 +27,10 @@ record Measured(Process process, Path log) implements AutoCloseable {
         return start(
                 log,
                 Map.of(),
-                Stream.concat(Stream.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()), Stream.of(arguments))
+                Stream.concat(
+                                Stream.of(Path.of(System.getProperty("java.home"), "bin", "java")
+                                        .toString()),
+                                Stream.of(arguments))
                         .toList());
     }
 

@@ -1,22 +1,23 @@
 package dev.stichtag.benchmark;
 
+import dev.stichtag.harness.Event;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
-import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
-import dev.stichtag.harness.Event;
-import java.time.Instant;
-import java.util.stream.Collectors;
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
-import org.apache.kafka.common.serialization.StringSerializer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.Admin;
 import java.util.function.IntPredicate;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A seeded ledger on one topic: 70% inserts, 25% updates and 5% deletes, a millisecond apart, as Debezium sends them
  * from a table with {@code REPLICA IDENTITY FULL}. It knows what the {@code account} view must say.
@@ -46,7 +47,8 @@ final class Payments {
         String json() {
             return "{\"id\":" + id + ",\"account_id\":" + account + ",\"counterparty\":\"shop-" + id % SHOPS
                     + "\",\"amount\":\"" + money(cents) + "\",\"status\":\"" + (settled ? "settled" : "pending")
-                    + "\",\"memo\":\"payment " + id + "\",\"booked_at\":\"" + timeOf(id).plusNanos(1000) + "\"}";
+                    + "\",\"memo\":\"payment " + id + "\",\"booked_at\":\""
+                    + timeOf(id).plusNanos(1000) + "\"}";
         }
     }
 
@@ -55,7 +57,9 @@ final class Payments {
         this.prefix = prefix;
         this.schemas = schemas;
         try (Admin admin = Admin.create(Map.of("bootstrap.servers", servers))) {
-            admin.createTopics(List.of(new NewTopic(topic(), PARTITIONS, (short) 1))).all().get();
+            admin.createTopics(List.of(new NewTopic(topic(), PARTITIONS, (short) 1)))
+                    .all()
+                    .get();
         }
     }
 
@@ -136,10 +140,21 @@ final class Payments {
                         Payment::account,
                         Collectors.collectingAndThen(
                                 Collectors.toList(),
-                                rows -> money(rows.stream().filter(Payment::settled).mapToLong(Payment::cents).sum())
+                                rows -> money(rows.stream()
+                                                .filter(Payment::settled)
+                                                .mapToLong(Payment::cents)
+                                                .sum())
                                         + "|" + rows.size()
-                                        + "|" + money(rows.stream().mapToLong(Payment::cents).max().orElseThrow())
-                                        + "|" + rows.stream().mapToInt(row -> row.id % SHOPS).distinct().count())));
+                                        + "|"
+                                        + money(rows.stream()
+                                                .mapToLong(Payment::cents)
+                                                .max()
+                                                .orElseThrow())
+                                        + "|"
+                                        + rows.stream()
+                                                .mapToInt(row -> row.id % SHOPS)
+                                                .distinct()
+                                                .count())));
     }
 
     private static String money(long cents) {

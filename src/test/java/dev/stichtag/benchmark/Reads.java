@@ -2,25 +2,25 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.concurrent.ExecutorService;
 import dev.stichtag.client.Client;
-import java.util.function.Function;
-import java.util.List;
-import java.util.Random;
-import java.util.stream.Collectors;
-import java.util.Map;
-import java.util.stream.LongStream;
+import dev.stichtag.harness.Stores;
 import dev.stichtag.store.LoopbackPorts;
 import java.time.Duration;
-import java.util.stream.IntStream;
-import dev.stichtag.harness.Stores;
-import java.util.concurrent.Executors;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** Eight clients, each of which asks again as soon as it has its answer. */
 record Reads(Rig rig) {
     private static final int CLIENTS = 8;
-    private static final Duration WARM_UP = Duration.ofSeconds(15);
+    private static final Duration WARM_UP = Duration.ofSeconds(Rig.CHANGES < 1_000_000 ? 1 : 15);
     private static final Duration RUN = Duration.ofSeconds(3);
 
     /** Warms all kinds up together, and then lets them take turns. */
@@ -43,7 +43,8 @@ record Reads(Rig rig) {
                 database,
                 "CREATE TABLE account (account_id bigint PRIMARY KEY, balance numeric, payments bigint, largest_payment numeric, counterparties bigint); INSERT INTO account VALUES "
                         + view.entrySet().stream()
-                                .map(row -> "(" + row.getKey() + "," + row.getValue().replace('|', ',') + ")")
+                                .map(row -> "(" + row.getKey() + ","
+                                        + row.getValue().replace('|', ',') + ")")
                                 .collect(Collectors.joining(",")));
         List<Integer> accounts = List.copyOf(view.keySet());
         int port = LoopbackPorts.next();
@@ -57,7 +58,10 @@ record Reads(Rig rig) {
                 Integer.toString(port))) {
             server.awaitLine("listening");
             String url = "http://127.0.0.1:" + port;
-            assertThat(new Client(url).get("/" + accounts.get(0)).get("payments").text())
+            assertThat(new Client(url)
+                            .get("/" + accounts.get(0))
+                            .get("payments")
+                            .text())
                     .isEqualTo(view.get(accounts.get(0)).split("\\|")[1]);
             measure(url, Map.of(name, random -> "/" + accounts.get(random.nextInt(accounts.size()))));
         }

@@ -1,22 +1,22 @@
 package dev.stichtag.benchmark;
 
-import dev.stichtag.harness.ProjectFolder;
-import java.io.IOException;
-import dev.stichtag.demo.Stack;
-import java.nio.file.Path;
-import dev.stichtag.harness.Stores;
-import java.util.stream.Stream;
-import java.time.Duration;
-import java.nio.file.Files;
-import dev.stichtag.store.LoopbackPorts;
-import dev.stichtag.client.Answer;
-import java.util.stream.Collectors;
-import java.util.Map;
-import dev.stichtag.store.LocalPostgres;
-import java.util.List;
-import dev.stichtag.client.Client;
-
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import dev.stichtag.demo.Stack;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
+import dev.stichtag.store.LocalPostgres;
+import dev.stichtag.store.LoopbackPorts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The servers that all contenders share: a source, a broker and a durable PostgreSQL. */
 final class Rig implements AutoCloseable {
@@ -84,12 +84,15 @@ final class Rig implements AutoCloseable {
     }
 
     void drop(String database) {
-        Stores.execute(postgres.url(), "DROP DATABASE " + database.substring(database.lastIndexOf('/') + 1) + " (FORCE)");
+        Stores.execute(
+                postgres.url(), "DROP DATABASE " + database.substring(database.lastIndexOf('/') + 1) + " (FORCE)");
     }
 
     double storeSeconds() throws IOException {
-        try (Stream<Path> files = Files.find(folder.resolve("store"), 2, (path, any) -> path.endsWith("postmaster.pid"))) {
-            long pid = Long.parseLong(Files.readAllLines(files.findFirst().orElseThrow()).get(0));
+        try (Stream<Path> files =
+                Files.find(folder.resolve("store"), 2, (path, any) -> path.endsWith("postmaster.pid"))) {
+            long pid = Long.parseLong(
+                    Files.readAllLines(files.findFirst().orElseThrow()).get(0));
             return Measured.processorSeconds(ProcessHandle.of(pid).orElseThrow());
         }
     }
@@ -104,7 +107,10 @@ final class Rig implements AutoCloseable {
         return project.with("stichtag.yaml", """
                 sources:
                   bank: {kind: postgres, topic_prefix: %s, url: "%s", debezium: {decimal.handling.mode: string}}
-                %s""".formatted(topicPrefix, stack.sourceUrl(), whole ? "indexes:\n  memos: {table: payments, text: [memo, counterparty]}\n" : ""));
+                %s""".formatted(
+                        topicPrefix,
+                        stack.sourceUrl(),
+                        whole ? "indexes:\n  memos: {table: payments, text: [memo, counterparty]}\n" : ""));
     }
 
     /** Pods on one database form one consumer group. Each has the launcher's heap of 512 MB. */
@@ -118,7 +124,13 @@ final class Rig implements AutoCloseable {
                                 "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers(),
                                 "KAFKA_GROUP_ID", database.substring(database.lastIndexOf('/') + 1),
                                 "STICHTAG_JAVA_OPTS", System.getProperty("stichtag.options", "")),
-                        List.of(System.getProperty("stichtag.launcher"), "serve", "--project", project.path().toString(), "--port", Integer.toString(port))),
+                        List.of(
+                                System.getProperty("stichtag.launcher"),
+                                "serve",
+                                "--project",
+                                project.path().toString(),
+                                "--port",
+                                Integer.toString(port))),
                 "http://127.0.0.1:" + port);
     }
 

@@ -2,17 +2,17 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.sql.Connection;
-import java.util.Random;
+import dev.stichtag.harness.Stores;
+import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
+import java.io.Writer;
 import java.net.http.HttpRequest;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import dev.stichtag.harness.Stores;
-import java.io.IOException;
-import java.io.BufferedReader;
-import java.io.Writer;
+import java.sql.Connection;
+import java.util.Random;
 import org.postgresql.PGConnection;
 
 /** A training set from a CSV file of labels to a CSV file, by the service and by a {@code LATERAL} join. */
@@ -43,14 +43,18 @@ record Training(Rig rig, Rig.Service service, String database) {
         try (Writer out = Files.newBufferedWriter(labels)) {
             out.write("account_id,time\n");
             for (int i = 0; i < Rig.CHANGES; i++) {
-                out.write(random.nextInt(Payments.ACCOUNTS) + "," + Payments.timeOf(random.nextInt(Rig.CHANGES)) + "\n");
+                out.write(
+                        random.nextInt(Payments.ACCOUNTS) + "," + Payments.timeOf(random.nextInt(Rig.CHANGES)) + "\n");
             }
         }
         Stores.execute(database, VERSIONS);
         for (int run = 0; run < Rig.RUNS; run++) {
             long started = System.nanoTime();
             try (InputStream set = service.client()
-                    .open("/v1/training-sets?features=account", "text/csv", HttpRequest.BodyPublishers.ofFile(labels))) {
+                    .open(
+                            "/v1/training-sets?features=account",
+                            "text/csv",
+                            HttpRequest.BodyPublishers.ofFile(labels))) {
                 Files.copy(set, ours, StandardCopyOption.REPLACE_EXISTING);
             }
             double seconds = Figures.secondsSince(started);

@@ -2,7 +2,32 @@ package dev.stichtag.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.change.Micros;
+import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.Question;
+import dev.stichtag.feature.ServedView;
+import dev.stichtag.feature.Sweep;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.TestPod;
+import dev.stichtag.history.Activity;
+import dev.stichtag.tabular.ReadOptions;
+import dev.stichtag.training.Recipe;
+import dev.stichtag.training.TrainingSet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A sweep is a short cut, and must give what the evaluator gives, which other tests hold to the model. */
 class SweepTest {
@@ -16,7 +41,8 @@ class SweepTest {
               first_party: min(counterparty)
             """;
 
-    private static final Recipe RECIPE = new Recipe(List.of("small"), Map.of(), null, null, new ReadOptions(null, null), null);
+    private static final Recipe RECIPE =
+            new Recipe(List.of("small"), Map.of(), null, null, new ReadOptions(null, null), null);
 
     @TempDir
     Path folder;
@@ -31,22 +57,31 @@ class SweepTest {
         Ledger ledger = new Ledger(seed, 80);
         Random random = new Random(seed);
         String features = Spec.all().stream()
-                .filter(spec -> spec.span() != Spec.Span.FROZEN_DAY && !spec.aggregate().matches("(stddev|percentile).*"))
+                .filter(spec ->
+                        spec.span() != Spec.Span.FROZEN_DAY && !spec.aggregate().matches("(stddev|percentile).*"))
                 .map(Spec::yaml)
                 .collect(Collectors.joining());
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder)
-                .view("every", "table: payments\nentity: account_id\nfeatures:\n" + features)
-                .view("payment", "table: payments\nentity: id\nfeatures: {party: counterparty, kept: {value: amount, deletes: supersede}}"))) {
+        try (TestPod pod = TestPod.start(
+                ProjectFolder.bank(folder)
+                        .view("every", "table: payments\nentity: account_id\nfeatures:\n" + features)
+                        .view(
+                                "payment",
+                                "table: payments\nentity: id\nfeatures: {party: counterparty, kept: {value: amount, deletes: supersede}}"))) {
             List<Event> events = new ArrayList<>(ledger.events);
             Collections.shuffle(events, random);
             Delivery.deliver(events.subList(0, events.size() / 2), random, pod, pod);
             long midway = head(pod);
             Delivery.deliver(events.subList(events.size() / 2, events.size()), random, pod, pod);
-            long[] micros = RandomHistoryTest.instants(ledger, random).stream().mapToLong(Micros::of).sorted().toArray();
+            long[] micros = RandomHistoryTest.instants(ledger, random).stream()
+                    .mapToLong(Micros::of)
+                    .sorted()
+                    .toArray();
 
             for (long known : new long[] {midway, head(pod)}) {
-                assertThat(sweepAndCompare(pod, "every", Ledger.ACCOUNTS, micros, known)).hasSameSizeAs(Ledger.ACCOUNTS);
-                List<Long> keys = ledger.events.stream().map(Event::id).distinct().toList();
+                assertThat(sweepAndCompare(pod, "every", Ledger.ACCOUNTS, micros, known))
+                        .hasSameSizeAs(Ledger.ACCOUNTS);
+                List<Long> keys =
+                        ledger.events.stream().map(Event::id).distinct().toList();
                 assertThat(sweepAndCompare(pod, "payment", keys, micros, known)).hasSameSizeAs(keys);
             }
         }
@@ -54,7 +89,8 @@ class SweepTest {
 
     @Test
     void whatASweepCannotAddOrEvaluateIsLeftToTheEvaluator() throws IOException {
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder.resolve("project")).view("small", SMALL_VIEW))) {
+        try (TestPod pod =
+                TestPod.start(ProjectFolder.bank(folder.resolve("project")).view("small", SMALL_VIEW))) {
             pod.push(
                     Event.payment("c", 1, 1, 1, "2.00", "settled"),
                     Event.payment("c", 3, 2, 1, "0.10", "settled").with("counterparty", "bakery"),
@@ -63,23 +99,37 @@ class SweepTest {
                     Event.payment("u", 3, 4, 2, "4.00", "settled"),
                     Event.payment("c", 2, 5, 3, "0.00", "settled"),
                     Event.payment("u", 3, 5, 3, "5.00", "settled"));
-            long[] micros = LongStream.of(0, 1, 3, 3, 5).map(second -> Micros.of(Event.at(second))).toArray();
+            long[] micros = LongStream.of(0, 1, 3, 3, 5)
+                    .map(second -> Micros.of(Event.at(second)))
+                    .toArray();
 
-            assertThat(sweepAndCompare(pod, "small", List.of(1L, 9L), micros, head(pod))).containsExactly("1", "9");
-            assertThat(sweepAndCompare(pod, "small", List.of(2L), micros, head(pod))).isEmpty();
-            assertThat(sweepAndCompare(pod, "small", List.of(3L), micros, head(pod))).isEmpty();
+            assertThat(sweepAndCompare(pod, "small", List.of(1L, 9L), micros, head(pod)))
+                    .containsExactly("1", "9");
+            assertThat(sweepAndCompare(pod, "small", List.of(2L), micros, head(pod)))
+                    .isEmpty();
+            assertThat(sweepAndCompare(pod, "small", List.of(3L), micros, head(pod)))
+                    .isEmpty();
             assertThat(totalsAndCaveats(pod, 1))
-                    .containsExactly("2.10 ahead_of_watermark quarantined_changes", "0.00 ahead_of_watermark before_history", "2.10 ahead_of_watermark", "2.00 ahead_of_watermark");
-            assertThat(totalsAndCaveats(pod, 2).stream().map(row -> row.split(" ")[0])).containsExactly("4.00", "0.00", "4.00", "NaN");
+                    .containsExactly(
+                            "2.10 ahead_of_watermark quarantined_changes",
+                            "0.00 ahead_of_watermark before_history",
+                            "2.10 ahead_of_watermark",
+                            "2.00 ahead_of_watermark");
+            assertThat(totalsAndCaveats(pod, 2).stream().map(row -> row.split(" ")[0]))
+                    .containsExactly("4.00", "0.00", "4.00", "NaN");
         }
     }
 
     private List<String> totalsAndCaveats(TestPod pod, long account) throws IOException {
         Path labels = Files.writeString(
                 folder.resolve("labels.csv"),
-                LongStream.of(5, 0, 3, 1).mapToObj(second -> account + "," + Event.at(second) + "\n").collect(Collectors.joining("", "account_id,time\n", "")));
+                LongStream.of(5, 0, 3, 1)
+                        .mapToObj(second -> account + "," + Event.at(second) + "\n")
+                        .collect(Collectors.joining("", "account_id,time\n", "")));
         try (TrainingSet set = pod.pod().reads().trainingSets().open(labels, RECIPE)) {
-            return set.next().stream().map(row -> row.get(2) + " " + row.get(row.size() - 1)).toList();
+            return set.next().stream()
+                    .map(row -> row.get(2) + " " + row.get(row.size() - 1))
+                    .toList();
         }
     }
 
@@ -88,19 +138,30 @@ class SweepTest {
     }
 
     /** Returns the entities that were swept. */
-    private static List<String> sweepAndCompare(TestPod pod, String name, List<Long> entities, long[] micros, long known) {
+    private static List<String> sweepAndCompare(
+            TestPod pod, String name, List<Long> entities, long[] micros, long known) {
         ServedView view = pod.pod().definitions().serving().views().get(name);
         Evaluator evaluator = new Evaluator(pod.pod().store(), new Activity());
         List<String> swept = new ArrayList<>();
         evaluator
                 .sweep(view, view.features())
-                .read(entities.stream().map(id -> new Sweep.Asked(id.toString(), micros)).toList(), known, (asked, readings) -> {
-                    swept.add(asked.entity());
-                    List<Question> questions = LongStream.of(micros).mapToObj(at -> Question.at(asked.entity(), at, known)).toList();
-                    assertThat(readings)
-                            .as("%s of %s at batch %d", name, asked.entity(), known)
-                            .isEqualTo(evaluator.evaluate(view, view.features(), questions).await().indefinitely());
-                });
+                .read(
+                        entities.stream()
+                                .map(id -> new Sweep.Asked(id.toString(), micros))
+                                .toList(),
+                        known,
+                        (asked, readings) -> {
+                            swept.add(asked.entity());
+                            List<Question> questions = LongStream.of(micros)
+                                    .mapToObj(at -> Question.at(asked.entity(), at, known))
+                                    .toList();
+                            assertThat(readings)
+                                    .as("%s of %s at batch %d", name, asked.entity(), known)
+                                    .isEqualTo(evaluator
+                                            .evaluate(view, view.features(), questions)
+                                            .await()
+                                            .indefinitely());
+                        });
         return swept;
     }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Traffic {
     public static final Duration LONGEST_SPAN = Duration.ofDays(7);
 
-    /** 8 MB, or about 25,000 payments. */
+    /** 8 MB, which is some tens of thousands of changes. */
     public static final int PAGES = 1024;
 
     private static final int BUCKETS = 60;

@@ -237,7 +237,7 @@ paths:
         - $ref: "#/components/parameters/known_at"
         - $ref: "#/components/parameters/receipt"
       responses:
-        "200": {description: "{batch, stored_time, tables: [{table, source, contract_version, key, columns}], views: [{view, table, entity, features: [{feature, type, aggregate, over, window}]}]}"}
+        "200": {description: "{batch, stored_time, tables: [{table, source, contract_version, key, columns}], views: [{view, table, entity, request, features: [{feature, type, aggregate, grouped, request, lists_windows, over, window}]}], as_of, watermark, receipt}. The receipt reads the latest values at this batch."}
         default: {$ref: "#/components/responses/Problem"}
   /v1/receipts/{receipt}:
     get:

@@ -35,6 +35,9 @@ final class FeatureComparison {
     private static final long PAGE = 500;
     private static final int ROWS_NAMED = 100;
 
+    /** Each takes up to four columns of a query, of which PostgreSQL allows 1,664. */
+    private static final int FEATURES_AT_ONCE = 300;
+
     private final Store store;
     private final Evaluator evaluator;
     private final Stage stage;
@@ -100,6 +103,11 @@ final class FeatureComparison {
 
     /** An expression that fails for some row takes only its own feature out of the run. */
     private void compare(List<TypedFeature> chosen, long asOfMicros, long known, Consumer<List<Runs.Difference>> log) {
+        if (chosen.size() > FEATURES_AT_ONCE) {
+            compare(chosen.subList(0, FEATURES_AT_ONCE), asOfMicros, known, log);
+            compare(chosen.subList(FEATURES_AT_ONCE, chosen.size()), asOfMicros, known, log);
+            return;
+        }
         try {
             compute(chosen, asOfMicros);
         } catch (Failures.Rejected e) {

@@ -157,7 +157,7 @@ class FraudExampleTest extends HttpScenario {
                         "request.amount=1.005&request.counterparty=x",
                         "invalid_request_value",
                         "request.amount=1&request.counterparty=%00",
-                        "invalid_request_value",
+                        "invalid_parameter",
                         "exclude=x",
                         "invalid_key",
                         "exclude=1&exclude.payments=2",

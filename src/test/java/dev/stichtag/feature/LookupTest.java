@@ -42,6 +42,7 @@ class LookupTest {
                   - {name: id, physicalType: text, primaryKey: true, primaryKeyPosition: 1}
                   - {name: quote, physicalType: text, primaryKey: true, primaryKeyPosition: 2}
                   - {name: rate, physicalType: 'numeric(8,4)', required: true}
+                  - {name: fixed_on, physicalType: date}
             """;
 
     private static final String SPEND = """
@@ -56,6 +57,19 @@ class LookupTest {
               daily: {value: sum(amount), time: booked_at, tumbling: 1d}
             """;
 
+    private static final String FIXING = """
+            table: payments
+            lookups:
+              rate: {table: rates, key: [counterparty, {value: 'E,UR'}]}
+              then: {table: accounts, key: account_id, at: rate.fixed_on}
+            entity: account_id
+            zone: Europe/Berlin
+            features:
+              by_owner: {value: sum(amount), by: then.customer_id, time: rate.fixed_on, sliding: 1d}
+            derived:
+              of_eight: (by_owner ->> '8')::numeric + account_id
+            """;
+
     @TempDir
     Path folder;
 
@@ -67,6 +81,7 @@ class LookupTest {
                 ProjectFolder.bank(folder)
                         .with("contracts/bank/rates.odcs.yaml", RATES)
                         .view("spend", SPEND)
+                        .view("fixing", FIXING)
                         .view(
                                 "score",
                                 "table: accounts\nentity: id\nuses: {spend: owner}\nfeatures: {owner: customer_id}\nderived: {twice: 2 * spend.converted}"));
@@ -95,7 +110,10 @@ class LookupTest {
                         op,
                         seconds,
                         0,
-                        Fields.of("id", id).and("quote", "E,UR").and("rate", rate))
+                        Fields.of("id", id)
+                                .and("quote", "E,UR")
+                                .and("rate", rate)
+                                .and("fixed_on", "2026-03-03"))
                 .envelope());
     }
 
@@ -183,10 +201,43 @@ class LookupTest {
                         .effects()
                         .of("bank", "3", When.LATEST, 0, 10)
                         .get("unlisted_views"))
-                .isEqualTo(Set.of("spend"));
+                .isEqualTo(Set.of("fixing", "spend"));
         assertThatThrownBy(() ->
                         pod.pod().reads().windows().windows("spend", List.of("7"), "daily", When.LATEST, null, 10))
                 .hasMessageContaining("read, and not listed");
+    }
+
+    @Test
+    void timesMayComeFromALookedUpRow() {
+        long berlinMidnight = 14 * 3600;
+        pod.push(
+                account("c", 1, 10, 7),
+                rate("c", 1, "shop", "2"),
+                pay(2, 1, 10, "5.00"),
+                account("u", berlinMidnight, 10, 8),
+                account("u", berlinMidnight + 1, 10, 9));
+
+        assertThat(pod.features("fixing", 10, at(berlinMidnight + 5))
+                        .get("values")
+                        .text())
+                .isEqualTo("{\"by_owner\":{\"8\":\"5.00\"},\"of_eight\":\"15\"}");
+        assertThat(TestPod.wire(pod.pod()
+                                .reads()
+                                .lineage()
+                                .of(
+                                        "fixing",
+                                        List.of("10"),
+                                        "by_owner",
+                                        TestPod.when(at(200_000)),
+                                        new Lineage.Page(10, 0, null)))
+                        .get("timeline")
+                        .items())
+                .extracting(step -> step.get("at") + " "
+                        + step.get("causes").items().stream()
+                                .map(cause -> cause.get("cause") + " " + cause.get("table"))
+                                .toList())
+                .containsExactly(
+                        "2026-03-02T23:00:00Z [change accounts, entry rates]", "2026-03-03T23:00:00Z [expiry rates]");
     }
 
     private List<String> effects(String transaction) {
@@ -205,9 +256,16 @@ class LookupTest {
         pod.push(account("c", 1, 10, 7), account("c", 1, 11, 7), pay(2, 5000, 11, "0.50"));
         pod.push(LongStream.range(0, 300).mapToObj(id -> pay(2, id, 10, "1.00")).toArray());
         pod.push(pay(3, 6000, 10, "0.25"));
+        String rollup = "SELECT entity FROM stichtag.rollup WHERE through_id > 0 AND feature = '%s'"
+                .formatted(pod.pod()
+                        .definitions()
+                        .serving()
+                        .views()
+                        .get("spend")
+                        .feature("total")
+                        .fingerprint());
         await().until(() -> pod.value("spend", 7, "total", null).equals("300.75")
-                && Stores.query(pod.storeUrl(), "SELECT count(*) FROM stichtag.rollup WHERE through_id > 0")
-                        .equals(List.of("6")));
+                && Stores.query(pod.storeUrl(), rollup).equals(List.of("10")));
         // With those deltas gone, only rollups can answer.
         Stores.execute(
                 pod.storeUrl(),

@@ -292,9 +292,10 @@ class JoinedHistoryTest {
         List<Spec> specs = view.specs().stream()
                 .filter(spec -> spec.aggregate().matches("(sum|last).*"))
                 .toList();
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < Math.min(Spec.SEEDS, 3); i++) {
             Spec spec = specs.get(random.nextInt(specs.size()));
-            Label label = new Label(view.entities().get(0), ledger.closing(), i == 0 ? NOTHING : 1 + random.nextInt(5));
+            Label label = new Label(
+                    view.entities().get(0), ledger.closing(), random.nextBoolean() ? NOTHING : 1 + random.nextInt(5));
             Answer lineage = TestPod.wire(pod.pod()
                     .reads()
                     .lineage()

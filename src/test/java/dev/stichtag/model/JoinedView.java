@@ -87,7 +87,7 @@ record JoinedView(
     }
 
     private static List<Spec> specs(String aggregates) {
-        return Spec.all().stream()
+        return Spec.chosen().stream()
                 .filter(spec -> spec.aggregate().matches(aggregates))
                 .filter(spec -> spec.span() != Spec.Span.FROZEN_DAY && spec.span() != Spec.Span.THIS_MONTH)
                 .filter(spec -> spec.aggregate().startsWith("sum")

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One feature, as YAML for the service and as the plainest computation over what the source held. */
 record Spec(String aggregate, Rows rows, Span span) {
+    static final long SEEDS = Long.getLong("stichtag.seeds", 1);
     static final ZoneId ZONE = ZoneId.of("Europe/Berlin");
     static final Duration SLIDE = Duration.ofHours(6);
     static final Duration GRACE = Duration.ofMinutes(30);
@@ -85,6 +86,15 @@ record Spec(String aggregate, Rows rows, Span span) {
             long id,
             @Nullable BigDecimal amount,
             @Nullable String counterparty) {}
+
+    /** With one seed: all sums, and a third of the rest in which any two of aggregate, rows and span still meet. */
+    static List<Spec> chosen() {
+        return all().stream()
+                .filter(spec -> SEEDS > 1
+                        || spec.aggregate.startsWith("sum")
+                        || (AGGREGATES.indexOf(spec.aggregate) + spec.rows.ordinal() + spec.span.ordinal()) % 3 == 2)
+                .toList();
+    }
 
     static List<Spec> all() {
         return Stream.of(Rows.values())

@@ -115,7 +115,7 @@ record JoinedView(
     /** A delete's own columns are null. */
     private String group(Spec spec) {
         return spec.rows() == Spec.Rows.CHANGES && !by.sql.contains(".")
-                ? "'coalesce(%1$s, before.%1$s)'".formatted(by.sql)
+                ? "\"case op when 'd' then before.%1$s else %1$s end\"".formatted(by.sql)
                 : by.sql;
     }
 

@@ -107,10 +107,12 @@ public class Gate {
     /**
      * Without authentication, any page in a browser on this computer could send requests here. The browser says where
      * they come from, unless the page has pointed its own name at 127.0.0.1, which the Host header then shows.
+     * A program may name any host. No page can take the Accept-Language header off its requests.
      */
     private void refuseOtherSites(HttpServerRequest request) {
         HostAndPort host = request.authority();
-        if (!anyHost && host != null && !Access.isLoopback(host.host())) {
+        boolean browser = request.getHeader("Accept-Language") != null || request.getHeader("Origin") != null;
+        if (browser && !anyHost && host != null && !Access.isLoopback(host.host())) {
             throw new Refusal(
                     Refusal.Kind.FORBIDDEN,
                     "foreign_host",

@@ -236,7 +236,7 @@ class AccessTest extends HttpScenario {
                 Map.of("Sec-Fetch-Site", "cross-site"),
                 Map.of("Sec-Fetch-Site", "same-site"),
                 Map.of("Host", "other.example", "Origin", "http://other.example"),
-                Map.of("Host", "127.0.0.1.other.example"))) {
+                Map.of("Host", "127.0.0.1.other.example", "Accept-Language", "en"))) {
             request()
                     .headers(headers)
                     .contentType("text/plain")
@@ -250,7 +250,8 @@ class AccessTest extends HttpScenario {
         for (Map<String, String> headers : List.of(
                 Map.of("Host", own, "Origin", "http://" + own),
                 Map.of("Sec-Fetch-Site", "same-origin"),
-                Map.of("Host", "[::1]:8080"))) {
+                Map.of("Host", "proxy.example"),
+                Map.of("Host", "[::1]:8080", "Accept-Language", "en"))) {
             request()
                     .headers(headers)
                     .get("/v1/caller")

@@ -191,7 +191,7 @@ class Benchmark {
     }
 
     @Test
-    @Order(3)
+    @Order(5)
     void liveSource() throws Exception {
         String database = rig.newDatabase();
         try (Rig.Service service =
@@ -219,7 +219,7 @@ class Benchmark {
     }
 
     @Test
-    @Order(5)
+    @Order(3)
     void startUp() throws Exception {
         String database = rig.newDatabase();
         ProjectFolder project = rig.project("idle", true);

@@ -2,6 +2,7 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.LinkedHashMap;
 import dev.stichtag.change.Fields;
 import dev.stichtag.client.Answer;
 import dev.stichtag.demo.Bank;
@@ -20,6 +21,8 @@ import org.postgresql.PGConnection;
 
 /** The bank's tables in the source, captured by real Debezium. */
 final class LiveSource {
+    private static final int ROWS_PER_COMMIT = 10_000;
+
     private final Rig rig;
 
     LiveSource(Rig rig) throws SQLException {
@@ -29,7 +32,7 @@ final class LiveSource {
         }
     }
 
-    /** The schemas that Debezium puts before a payment. */
+    /** The schemas that Debezium puts before a payment. Ask while the table is small. */
     Payments.Schemas schemas() {
         try (LocalConnector connector = rig.stack.startConnector(Map.of(
                         "topic.prefix",
@@ -55,17 +58,19 @@ final class LiveSource {
         return record.substring(0, record.indexOf(payload) + payload.length());
     }
 
-    /** Fills the source with payments, and returns once the service has their snapshot. */
+    /** Starts Debezium, fills the source with payments, and returns once the service has them. */
     LocalConnector load(Rig.Service service, String database) {
-        Stores.execute(rig.stack.sourceUrl(), """
-                DELETE FROM payments;
-                INSERT INTO payments (account_id, counterparty, amount, status, memo, booked_at)
-                SELECT n * 7919 %% %d, 'shop-' || n %% 499, n * 104729 %% 100000 / 100.0, 'settled', 'payment ' || n, now() FROM generate_series(1::bigint, %d) n""".formatted(Payments.ACCOUNTS, Rig.CHANGES));
         LocalConnector connector = rig.stack.startConnector(Map.of(
                 "topic.prefix", "live",
                 "decimal.handling.mode", "string",
                 "key.converter.schemas.enable", "false",
                 "value.converter.schemas.enable", "false"));
+        for (int first = 0; first < Rig.CHANGES; first += ROWS_PER_COMMIT) {
+            Stores.execute(rig.stack.sourceUrl(), """
+                    INSERT INTO payments (account_id, counterparty, amount, status, memo, booked_at)
+                    SELECT n * 7919 %% %d, 'shop-' || n %% 499, n * 104729 %% 100000 / 100.0, 'settled', 'payment ' || n, now()
+                    FROM generate_series(%d::bigint, %d) n""".formatted(Payments.ACCOUNTS, first, first + ROWS_PER_COMMIT - 1));
+        }
         service.process()
                 .awaitThat(
                         Duration.ofSeconds(3),
@@ -77,7 +82,12 @@ final class LiveSource {
         Stores.execute(rig.stack.sourceUrl(), "VACUUM payments");
         for (int run = 0; run < Rig.RUNS; run++) {
             long started = System.nanoTime();
-            Answer report = service.client().reconcile(new Fields(), progress -> {});
+            Map<String, Double> phases = new LinkedHashMap<>();
+            long[] last = {started};
+            Answer report = service.client().reconcile(new Fields(), progress -> {
+                phases.merge(progress.get("phase").text(), Figures.secondsSince(last[0]), Double::sum);
+                last[0] = System.nanoTime();
+            });
             double seconds = Figures.secondsSince(started);
             long rows;
             started = System.nanoTime();
@@ -94,6 +104,9 @@ final class LiveSource {
                     .containsOnly(0L);
             assertThat(report.toString()).contains("\"source_rows\":" + rows);
             rig.figures.add(name, seconds);
+            phases.entrySet().stream()
+                    .filter(phase -> phase.getValue() > 1)
+                    .forEach(phase -> rig.figures.add(name + ", " + phase.getKey(), phase.getValue()));
             rig.figures.add(baseline, baselineSeconds);
         }
     }

@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,8 @@ final class Query {
 
     private static final int DEFAULT_PAGE = 100;
     private static final List<String> TIME = List.of("as_of", "known_at", "receipt");
+
+    private static final Pattern SLASHES = Pattern.compile("/+");
 
     private final Map<String, List<String>> parameters;
 
@@ -118,7 +121,7 @@ final class Query {
 
     /** The parts of the key in this segment of the path. It is split before it is decoded, so a part may hold a comma. */
     static List<String> key(int segment, io.vertx.core.http.HttpServerRequest request) {
-        String raw = request.path().replaceAll("/+", "/").split("/", -1)[segment + 1];
+        String raw = SLASHES.split(request.path(), -1)[segment + 1];
         try {
             return Stream.of(raw.split(",", -1))
                     .map(part -> URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8))

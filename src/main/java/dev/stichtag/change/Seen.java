@@ -19,6 +19,11 @@ public final class Seen {
     private static final Pattern POSTGRES = Pattern.compile("(\\d{1,18}):(\\d{1,18}):([\\d,]*) (\\d{1,18})");
     private static final Pattern GTID = Pattern.compile("(.+):(\\d{1,18})");
 
+    private static final Pattern POSTGRES_ID = Pattern.compile("-?\\d{1,18}");
+
+    /** All rows of a snapshot name the same. */
+    private static volatile @Nullable Seen last;
+
     private final String text;
     private final java.util.function.BiPredicate<String, Position> includes;
 
@@ -29,9 +34,15 @@ public final class Seen {
 
     /** @param text PostgreSQL's {@code pg_current_snapshot()} and the log position after it, or MySQL's set of GTIDs */
     public static Seen parse(String text) {
+        Seen seen = last;
+        if (seen != null && seen.text.equals(text)) {
+            return seen;
+        }
         Matcher parts = POSTGRES.matcher(text);
         try {
-            return new Seen(text, parts.matches() ? postgres(parts) : mysql(text));
+            seen = new Seen(text, parts.matches() ? postgres(parts) : mysql(text));
+            last = seen;
+            return seen;
         } catch (NumberFormatException e) {
             throw BadValue.unstorable("names a snapshot that cannot be read");
         }
@@ -46,7 +57,7 @@ public final class Seen {
                 .collect(Collectors.toSet());
         Position end = Position.postgres(Long.parseLong(parts.group(4)));
         return (transaction, position) -> {
-            if (position.compareTo(end) > 0 || !transaction.matches("-?\\d{1,18}")) {
+            if (position.compareTo(end) > 0 || !POSTGRES_ID.matcher(transaction).matches()) {
                 return false;
             }
             int id = (int) Long.parseLong(transaction);

@@ -7,6 +7,7 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Values;
 import java.time.DateTimeException;
 import java.time.Instant;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,8 @@ public record When(
         boolean atWatermark,
         @Nullable Long knownAtMicros,
         @Nullable Receipt receipt) {
+    private static final Pattern LOST_PLUS = Pattern.compile("(:\\d\\d(?:\\.\\d+)?) (\\d\\d:?\\d\\d)$");
+
     public static final When LATEST = new When(null, false, null, null);
 
     public static When parse(@Nullable String asOf, @Nullable String knownAt, @Nullable String receipt) {
@@ -44,7 +47,7 @@ public record When(
     public static long instant(String name, String text) {
         try {
             Instant instant = Instant.parse(Values.parse(
-                    ColumnType.INSTANT, text.strip().replaceFirst("(:\\d\\d(?:\\.\\d+)?) (\\d\\d:?\\d\\d)$", "$1+$2")));
+                    ColumnType.INSTANT, LOST_PLUS.matcher(text.strip()).replaceFirst("$1+$2")));
             if (Micros.of(instant) >= Micros.START_OF_TIME && Micros.of(instant) <= Micros.END_OF_TIME) {
                 return Micros.of(instant);
             }

@@ -61,19 +61,22 @@ final class Intake {
                 int rate = source.reconciling().rowsPerSecond();
                 long started = System.nanoTime();
                 report.set(table, Report.Count.SOURCE_ROWS, 0);
-                snapshot.scan(table.contract(), rate == 0 ? PAGE : Math.min(PAGE, rate), rows -> {
-                    stage.add(rows.stream()
-                            .map(row -> admit(table, reading.present(row)))
-                            .toList());
-                    report.add(table, Report.Count.SOURCE_ROWS, rows.size());
-                    report.advance(rows.size());
-                    pace.pause(
-                            rate == 0
-                                    ? Duration.ZERO
-                                    : Duration.ofSeconds(report.get(table, Report.Count.SOURCE_ROWS))
-                                            .dividedBy(rate)
-                                            .minusNanos(System.nanoTime() - started));
-                });
+                try (PageWorker worker = new PageWorker()) {
+                    snapshot.scan(table.contract(), rate == 0 ? PAGE : Math.min(PAGE, rate), rows -> {
+                        List<Stage.SourceRow> page = rows.stream()
+                                .map(row -> admit(table, reading.present(row)))
+                                .toList();
+                        worker.start(() -> stage.add(page));
+                        report.add(table, Report.Count.SOURCE_ROWS, rows.size());
+                        report.advance(rows.size());
+                        pace.pause(
+                                rate == 0
+                                        ? Duration.ZERO
+                                        : Duration.ofSeconds(report.get(table, Report.Count.SOURCE_ROWS))
+                                                .dividedBy(rate)
+                                                .minusNanos(System.nanoTime() - started));
+                    });
+                }
                 staged.accept(stage);
             }
             return point;

@@ -43,21 +43,23 @@ final class RowComparison {
         report.set(table, Report.Count.STREAM_ROWS, 0);
         report.set(table, Report.Count.ROW_DIFFERENCES, 0);
         long sourceRows = 0;
-        for (String after = null; ; ) {
-            Map<String, Stage.SourceRow> source =
-                    stage.rowsAfter(after, PAGE).stream().collect(Collectors.toMap(Stage.SourceRow::key, row -> row));
-            List<String> keys = Stream.concat(source.keySet().stream(), history.keysAfter(after, PAGE).stream())
-                    .distinct()
-                    .sorted(Keys::compare)
-                    .limit(PAGE)
-                    .toList();
-            if (keys.isEmpty()) {
-                return sourceRows;
+        try (PageWorker worker = new PageWorker()) {
+            for (String after = null; ; ) {
+                Map<String, Stage.SourceRow> source = stage.rowsAfter(after, PAGE).stream()
+                        .collect(Collectors.toMap(Stage.SourceRow::key, row -> row));
+                List<String> keys = Stream.concat(source.keySet().stream(), history.keysAfter(after, PAGE).stream())
+                        .distinct()
+                        .sorted(Keys::compare)
+                        .limit(PAGE)
+                        .toList();
+                if (keys.isEmpty()) {
+                    return sourceRows;
+                }
+                sourceRows += keys.stream().filter(source::containsKey).count();
+                worker.start(() -> compare(keys, source));
+                report.advance(keys.size());
+                after = keys.get(keys.size() - 1);
             }
-            sourceRows += keys.stream().filter(source::containsKey).count();
-            compare(keys, source);
-            report.advance(keys.size());
-            after = keys.get(keys.size() - 1);
         }
     }
 

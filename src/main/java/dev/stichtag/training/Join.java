@@ -54,7 +54,7 @@ record Join(ServedView view, List<TypedFeature> features, Needs needs, List<Inte
 
     /** A spreadsheet keeps 15 digits of a long id, and prints it so. */
     static void requireAllDigits(Line line, String cell) {
-        if (cell.matches("\\s*\\d(\\.\\d+)?[eE]\\+\\d+\\s*")) {
+        if (cell.indexOf('+') >= 0 && cell.matches("\\s*\\d(\\.\\d+)?[eE]\\+\\d+\\s*")) {
             throw Refusal.invalid(
                     "invalid_labels",
                     "an entity with all its digits in " + line.place(),

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lookahead implements AutoCloseable {
     /** Labels times views, and entities, that are held at once. Together they take about 100 MB. */
-    private static final int MOST_LABELS = 2_000_000;
+    static final int MOST_LABELS = 2_000_000;
 
     private static final int MOST_ENTITIES = 200_000;
 
@@ -30,11 +30,32 @@ final class Lookahead implements AutoCloseable {
     private final TableReader reader;
     private final long known;
     private final int blockSize;
+    private final long[] micros;
+    private final Map<Integer, Map<String, IntStream.Builder>> labelsByEntity = new HashMap<>();
     private @Nullable Shelf shelf;
     private int count;
     private int taken;
 
-    Lookahead(Evaluator evaluator, Labels layout, TableReader reader, long known) {
+    /** Checks every label, and keeps what it needs of the first block. */
+    static Lookahead start(Evaluator evaluator, Labels layout, TableReader labels, long known, int mostLabels) {
+        Lookahead lookahead = new Lookahead(evaluator, layout, labels.again(), known, mostLabels);
+        try {
+            if (!lookahead.sweepsByJoin.isEmpty()) {
+                lookahead.readBlock();
+            }
+            if (lookahead.count < labels.rowCount()) {
+                for (Line line = labels.next(); line != null; line = labels.next()) {
+                    layout.read(labels, line);
+                }
+            }
+            return lookahead;
+        } catch (RuntimeException e) {
+            lookahead.close();
+            throw e;
+        }
+    }
+
+    private Lookahead(Evaluator evaluator, Labels layout, TableReader reader, long known, int mostLabels) {
         this.layout = layout;
         // Labels with their own known_at each see other deltas.
         for (int i = 0; i < layout.joins().size() && layout.knownAtColumn() == null; i++) {
@@ -47,7 +68,8 @@ final class Lookahead implements AutoCloseable {
         this.reader = reader;
         this.known = known;
         blockSize =
-                (int) Math.min(reader.rowCount(), MOST_LABELS / layout.joins().size());
+                (int) Math.min(reader.rowCount(), mostLabels / layout.joins().size());
+        micros = new long[sweepsByJoin.isEmpty() ? 0 : blockSize];
     }
 
     /** The next label's readings by the index of their join, as far as they were swept. */
@@ -55,8 +77,13 @@ final class Lookahead implements AutoCloseable {
         if (sweepsByJoin.isEmpty()) {
             return Map.of();
         }
-        if (shelf == null || taken == count) {
-            shelf = nextBlock();
+        if (taken == count) {
+            readBlock();
+        }
+        if (shelf == null) {
+            Shelf filled = new Shelf(layout.joins().size() * blockSize);
+            shelf = filled;
+            labelsByEntity.forEach((join, labels) -> sweep(join, labels, filled));
         }
         int label = taken++;
         Map<Integer, Reading> readings = new HashMap<>();
@@ -69,14 +96,11 @@ final class Lookahead implements AutoCloseable {
         return readings;
     }
 
-    private Shelf nextBlock() {
+    private void readBlock() {
         if (shelf != null) {
             shelf.close();
+            shelf = null;
         }
-        Shelf next = new Shelf(layout.joins().size() * blockSize);
-        shelf = next;
-        long[] micros = new long[blockSize];
-        Map<Integer, Map<String, IntStream.Builder>> labelsByEntity = new HashMap<>();
         count = 0;
         taken = 0;
         for (int entities = 0; count < blockSize && entities < MOST_ENTITIES; count++) {
@@ -96,14 +120,12 @@ final class Lookahead implements AutoCloseable {
                 entities += labels.size();
             }
         }
-        labelsByEntity.forEach((join, labels) -> sweep(join, labels, micros, next));
-        return next;
     }
 
-    private void sweep(int join, Map<String, IntStream.Builder> labelsByEntity, long[] micros, Shelf into) {
+    private void sweep(int join, Map<String, IntStream.Builder> byEntity, Shelf into) {
         Map<String, int[]> labels = new HashMap<>();
         List<Sweep.Asked> asked = new ArrayList<>();
-        new TreeMap<>(labelsByEntity).forEach((entity, builder) -> {
+        new TreeMap<>(byEntity).forEach((entity, builder) -> {
             int[] indexes = builder.build().toArray();
             if (indexes.length >= Sweep.FEWEST_INSTANTS) {
                 labels.put(entity, indexes);
@@ -112,7 +134,7 @@ final class Lookahead implements AutoCloseable {
                         IntStream.of(indexes).mapToLong(i -> micros[i]).sorted().toArray()));
             }
         });
-        labelsByEntity.clear();
+        byEntity.clear();
         Objects.requireNonNull(sweepsByJoin.get(join)).read(asked, known, (entity, readings) -> {
             for (int label : Objects.requireNonNull(labels.get(entity.entity()))) {
                 into.put(join * blockSize + label, readings.get(Arrays.binarySearch(entity.micros(), micros[label])));

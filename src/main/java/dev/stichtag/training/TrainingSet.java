@@ -55,7 +55,14 @@ public final class TrainingSet implements AutoCloseable {
     private final Lookahead lookahead;
     private int chunkSize = FIRST_CHUNK;
 
-    TrainingSet(Moments moments, Evaluator evaluator, Moment moment, Labels layout, TableReader reader) {
+    TrainingSet(
+            Moments moments,
+            Evaluator evaluator,
+            Moment moment,
+            Labels layout,
+            TableReader reader,
+            Lookahead lookahead) {
+        this.lookahead = lookahead;
         this.moments = moments;
         this.evaluator = evaluator;
         this.moment = moment;
@@ -75,7 +82,6 @@ public final class TrainingSet implements AutoCloseable {
             }
             fields.add(field);
         }
-        lookahead = new Lookahead(evaluator, layout, reader.again(), moment.known());
     }
 
     /** With the same labels and recipe, gives this set again. */

@@ -14,7 +14,6 @@ import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.feature.When;
 import dev.stichtag.tabular.Field;
-import dev.stichtag.tabular.Line;
 import dev.stichtag.tabular.TableReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,7 +33,14 @@ public final class TrainingSets {
     private final Moments moments;
     private final Evaluator evaluator;
 
+    private final int mostLabels;
+
     public TrainingSets(Definitions definitions, Moments moments, Evaluator evaluator) {
+        this(definitions, moments, evaluator, Lookahead.MOST_LABELS);
+    }
+
+    TrainingSets(Definitions definitions, Moments moments, Evaluator evaluator, int mostLabels) {
+        this.mostLabels = mostLabels;
         this.definitions = definitions;
         this.moments = moments;
         this.evaluator = evaluator;
@@ -85,10 +91,13 @@ public final class TrainingSets {
                     recipe.knownAt() == null ? null : header.column(recipe.knownAt()),
                     joins,
                     new Extras(recipe, joins, header));
-            for (Line line = header.next(); line != null; line = header.next()) {
-                layout.read(header, line);
+            Lookahead lookahead = Lookahead.start(evaluator, layout, header, moment.known(), mostLabels);
+            try {
+                return new TrainingSet(moments, evaluator, moment, layout, header.again(), lookahead);
+            } catch (RuntimeException e) {
+                lookahead.close();
+                throw e;
             }
-            return new TrainingSet(moments, evaluator, moment, layout, header.again());
         }
     }
 

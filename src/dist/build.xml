@@ -42,7 +42,7 @@
       <fileset dir="examples"/>
     </sync>
     <copy todir="${dist.directory}">
-      <fileset dir="." includes="README.md docs/**"/>
+      <fileset dir="." includes="LICENSE README.md docs/** k8s/** native/README.md"/>
       <fileset dir="src/dist" includes="bin/*"/>
     </copy>
     <chmod file="${dist.directory}/bin/stichtag" perm="755"/>

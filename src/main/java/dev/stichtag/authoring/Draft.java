@@ -3,6 +3,7 @@ package dev.stichtag.authoring;
 import static dev.stichtag.authoring.YamlText.scalar;
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.change.Fields;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.change.TypeNames;
@@ -41,7 +42,20 @@ public final class Draft {
     private final List<String> warnings;
 
     /** Paths are relative to the project's folder. */
-    public record Result(List<String> written, List<String> kept, List<String> warnings) {}
+    public record Result(List<String> written, List<String> kept, List<String> warnings) {
+        public Fields toJson() {
+            return Fields.of("written", written).and("kept", kept).and("warnings", warnings);
+        }
+
+        /** For a person. */
+        public List<String> lines() {
+            List<String> lines = new ArrayList<>();
+            written.forEach(file -> lines.add("wrote " + file));
+            kept.forEach(file -> lines.add("kept  " + file));
+            warnings.forEach(warning -> lines.add("warning: " + warning));
+            return lines;
+        }
+    }
 
     /** @param connector the one that the user runs, if known */
     public Draft(Path folder, Project project, Survey survey, @Nullable Connector connector) {

@@ -12,13 +12,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /** Learns a source's tables from its catalog, as its connector would send them. No row is read. */
 public final class LiveTables {
     private LiveTables() {}
 
-    /** @param setting where the address came from, for the error */
-    public static Survey survey(String url, String setting) {
+    /**
+     * @param setting where the address came from, for the error
+     * @param progress hears how many of how many tables are done
+     */
+    public static Survey survey(String url, String setting, BiConsumer<Integer, Integer> progress) {
         Dialect dialect = url.strip().matches("(?is)(mysql|mariadb):.*") ? Dialect.MYSQL : Dialect.POSTGRES;
         DatabaseUrl address = DatabaseUrl.parse(url, setting, dialect);
         // A MySQL server shows the tables of all its databases.
@@ -26,8 +30,12 @@ public final class LiveTables {
         List<Shape> shapes = new ArrayList<>();
         io.vertx.core.Vertx vertx = io.vertx.core.Vertx.vertx();
         try (SourceDatabase database = SourceDatabase.connect(vertx, dialect, url)) {
-            for (String name : database.tables()) {
-                TableShape table = name.startsWith(prefix) ? database.describe(name) : null;
+            List<String> names = database.tables().stream()
+                    .filter(name -> name.startsWith(prefix))
+                    .toList();
+            for (String name : names) {
+                progress.accept(shapes.size(), names.size());
+                TableShape table = database.describe(name);
                 if (table != null) {
                     shapes.add(shape(table, dialect));
                 }

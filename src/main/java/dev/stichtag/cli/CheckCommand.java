@@ -1,7 +1,6 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.change.Fields;
-import dev.stichtag.change.Json;
 import dev.stichtag.feature.Typing;
 import dev.stichtag.project.Project;
 import dev.stichtag.store.DatabaseUrl;
@@ -10,7 +9,6 @@ import dev.stichtag.store.Store;
 import dev.stichtag.yaml.Mistake;
 import dev.stichtag.yaml.Mistakes;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,10 +17,9 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "check",
@@ -44,31 +41,24 @@ final class CheckCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --project.")
     private @Nullable Path positional;
 
-    @Option(names = "--json", description = "Print the mistakes and notes as JSON.")
-    private boolean json;
-
-    @Spec
-    private CommandSpec spec;
+    @Mixin
+    private Output output = new Output();
 
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
         Project project = Project.read(positional == null ? folder : positional, System.getenv(), mistakes);
         checkTypes(project, mistakes);
-        PrintWriter out = spec.commandLine().getOut();
-        if (json) {
-            out.println(Json.write(
-                    Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes()))));
-            return mistakes.count() == 0 ? 0 : Main.REFUSED;
-        }
-        mistakes.notes().forEach(note -> out.println("note: " + note));
-        mistakes.throwIfAny();
-        out.printf(
-                Locale.ROOT,
-                "No mistakes in %d table(s) and %d view(s).%n",
-                project.catalog().tables().size(),
-                project.catalog().views().size());
-        return 0;
+        output.print(Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes())), out -> {
+            mistakes.notes().forEach(note -> out.println("note: " + note));
+            mistakes.throwIfAny();
+            out.printf(
+                    Locale.ROOT,
+                    "No mistakes in %d table(s) and %d view(s).%n",
+                    project.catalog().tables().size(),
+                    project.catalog().views().size());
+        });
+        return mistakes.count() == 0 ? 0 : Main.REFUSED;
     }
 
     static @Nullable DatabaseUrl storeUrl() {

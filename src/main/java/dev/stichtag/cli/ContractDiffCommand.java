@@ -3,10 +3,8 @@ package dev.stichtag.cli;
 import dev.stichtag.authoring.ContractFile;
 import dev.stichtag.authoring.Diff;
 import dev.stichtag.authoring.Difference;
-import dev.stichtag.authoring.LiveTables;
 import dev.stichtag.authoring.Survey;
 import dev.stichtag.change.Dialect;
-import dev.stichtag.change.Json;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.Words;
 import dev.stichtag.contract.Contract;
@@ -26,6 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -64,14 +63,8 @@ final class ContractDiffCommand implements Callable<Integer> {
                     "The project whose features and indexes are named. Default: the one around the files, or this folder.")
     private @Nullable Path folder;
 
-    @Option(names = "--source", paramLabel = "NAME", description = "Which source of the project, if that is not plain.")
-    private @Nullable String sourceName;
-
-    @Option(
-            names = "--source-url",
-            paramLabel = "URL",
-            description = "A PostgreSQL or MySQL database. Default: the source's url in stichtag.yaml.")
-    private @Nullable String url;
+    @Mixin
+    private SourceOptions live = new SourceOptions();
 
     @Option(
             names = "--kind",
@@ -84,8 +77,8 @@ final class ContractDiffCommand implements Callable<Integer> {
     @Option(names = "--allow-breaking", description = "Pass a breaking change if the major version is raised.")
     private boolean allowBreaking;
 
-    @Option(names = "--json", description = "Print the result as JSON.")
-    private boolean json;
+    @Mixin
+    private Output output = new Output();
 
     @Spec
     private CommandSpec spec;
@@ -105,7 +98,7 @@ final class ContractDiffCommand implements Callable<Integer> {
         Source source = project == null ? null : source(project);
         Diff diff;
         if (older != null && newer != null) {
-            if (url != null) {
+            if (live.url() != null) {
                 throw usage("Compare with either NEW or --source-url");
             }
             WireSettings wire = source == null ? new WireSettings(kind, Map.of()) : source.wire();
@@ -113,19 +106,18 @@ final class ContractDiffCommand implements Callable<Integer> {
         } else {
             diff = withSource(source, project);
         }
-        print(diff, spec.commandLine().getOut());
+        output.print(diff.toJson(), out -> print(diff, out));
         Diff.Bump bump = diff.bump();
         boolean passes = bump == null ? diff.breaks() == 0 : bump.suffices() && (allowBreaking || diff.breaks() == 0);
         return passes ? 0 : Main.REFUSED;
     }
 
     private Diff withSource(@Nullable Source source, @Nullable Project project) {
-        String address = url != null || source == null ? url : source.url();
-        if (address == null) {
+        Survey survey = live.survey(source);
+        if (survey == null) {
             throw usage(
                     "Say what to compare with: a NEW file, --source-url, or a source whose url is set in stichtag.yaml");
         }
-        Survey survey = LiveTables.survey(address, url == null ? "the source's url" : "--source-url");
         if (source != null && source.wire().dialect() != survey.dialect()) {
             throw usage("The source " + source.name() + " is of another kind than that database");
         }
@@ -157,8 +149,9 @@ final class ContractDiffCommand implements Callable<Integer> {
     }
 
     private Source source(Project project) {
-        if (sourceName != null) {
-            return project.source(sourceName);
+        String name = live.name();
+        if (name != null) {
+            return project.source(name);
         }
         List<Source> candidates = project.sources().values().stream()
                 .filter(source -> project.sources().size() == 1
@@ -175,11 +168,7 @@ final class ContractDiffCommand implements Callable<Integer> {
         return candidates.get(0);
     }
 
-    private void print(Diff diff, PrintWriter out) {
-        if (json) {
-            out.println(Json.write(diff.toJson()));
-            return;
-        }
+    private static void print(Diff diff, PrintWriter out) {
         for (Diff.Entry entry : diff.entries()) {
             Difference difference = entry.difference();
             out.println((difference.breaking() ? "breaking    " : "compatible  ") + difference.table()

@@ -2,29 +2,24 @@ package dev.stichtag.cli;
 
 import dev.stichtag.authoring.Connector;
 import dev.stichtag.authoring.Draft;
-import dev.stichtag.authoring.LiveTables;
 import dev.stichtag.authoring.RecordSchemas;
 import dev.stichtag.authoring.Survey;
 import dev.stichtag.authoring.TopicTails;
 import dev.stichtag.change.Dialect;
-import dev.stichtag.change.Fields;
-import dev.stichtag.change.Json;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.yaml.Mistakes;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -48,17 +43,8 @@ final class ContractInitCommand implements Callable<Integer> {
             description = "The project's folder, new or not. Default: this one.")
     private Path folder;
 
-    @Option(
-            names = "--source",
-            paramLabel = "NAME",
-            description = "The source's name in the project. Default: its topic prefix or database.")
-    private @Nullable String source;
-
-    @Option(
-            names = "--source-url",
-            paramLabel = "URL",
-            description = "A PostgreSQL or MySQL database. Default: the source's url in stichtag.yaml.")
-    private @Nullable String url;
+    @Mixin
+    private SourceOptions source = new SourceOptions();
 
     @Option(
             names = "--topic",
@@ -73,11 +59,8 @@ final class ContractInitCommand implements Callable<Integer> {
             description = "Records with schemas, as 'kcat -C -J' prints them. May be gzipped.")
     private List<Path> dumps = new ArrayList<>();
 
-    @Option(names = "--table", paramLabel = "NAME", split = ",", description = "Only these tables.")
-    private List<String> tables = new ArrayList<>();
-
-    @Option(names = "--key", paramLabel = "TABLE=COLUMNS", description = "The key of a table that shows none.")
-    private Map<String, String> keys = new LinkedHashMap<>();
+    @Mixin
+    private TableChoice tables = new TableChoice();
 
     @Option(
             names = "--connector",
@@ -91,8 +74,8 @@ final class ContractInitCommand implements Callable<Integer> {
             description = "postgres, mysql or sqlserver, for records that do not say.")
     private @Nullable Dialect kind;
 
-    @Option(names = "--json", description = "Print the result as JSON.")
-    private boolean json;
+    @Mixin
+    private Output output = new Output();
 
     @Spec
     private CommandSpec spec;
@@ -103,39 +86,33 @@ final class ContractInitCommand implements Callable<Integer> {
         Project project = Project.read(folder, System.getenv(), new Mistakes());
         Connector connector = connectorFile == null ? null : Connector.read(connectorFile);
         Draft.Result result =
-                new Draft(folder, project, survey(project, connector).narrowed(tables, keys), connector).write(source);
-        PrintWriter out = spec.commandLine().getOut();
-        if (json) {
-            out.println(Json.write(Fields.of("written", result.written())
-                    .and("kept", result.kept())
-                    .and("warnings", result.warnings())));
-            return 0;
-        }
-        result.written().forEach(file -> out.println("wrote " + file));
-        result.kept().forEach(file -> out.println("kept  " + file));
-        result.warnings().forEach(warning -> out.println("warning: " + warning));
-        out.println(
-                result.written().isEmpty()
-                        ? "Nothing is new. 'stichtag contract diff' compares the contracts with the source."
-                        : "Next: add a view under features/, and run 'stichtag check'.");
+                new Draft(folder, project, tables.narrow(survey(project, connector)), connector).write(source.name());
+        output.print(result.toJson(), out -> {
+            result.lines().forEach(out::println);
+            out.println(
+                    result.written().isEmpty()
+                            ? "Nothing is new. 'stichtag contract diff' compares the contracts with the source."
+                            : "Next: add a view under features/, and run 'stichtag check'.");
+        });
         return 0;
     }
 
     private Survey survey(Project project, @Nullable Connector connector) throws IOException {
         if (topics.isEmpty() && dumps.isEmpty()) {
-            Source known = source != null
-                    ? Spelling.lookUp(project.sources(), source)
+            String name = source.name();
+            Source known = name != null
+                    ? Spelling.lookUp(project.sources(), name)
                     : project.sources().size() == 1
                             ? project.sources().values().iterator().next()
                             : null;
-            String address = url != null || known == null ? url : known.url();
-            if (address == null) {
+            Survey survey = source.survey(known);
+            if (survey == null) {
                 throw new CommandLine.ParameterException(
                         spec.commandLine(), "Say what to read: --source-url, --topic or --dump");
             }
-            return LiveTables.survey(address, url == null ? "the source's url" : "--source-url");
+            return survey;
         }
-        if (url != null) {
+        if (source.url() != null) {
             throw new CommandLine.ParameterException(
                     spec.commandLine(), "Give either --source-url, or --topic and --dump");
         }

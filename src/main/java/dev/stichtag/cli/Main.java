@@ -12,7 +12,12 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -23,12 +28,15 @@ import picocli.CommandLine.Command;
         version = "stichtag 0.1.0",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
-        description = "Point-in-time features from a ledger's change log.",
+        footer = {"%nExamples:", "  stichtag demo", "  stichtag init sample", "  stichtag help training-set"},
+        header = "Point-in-time features from a ledger's change log.",
         subcommands = {
             DemoCommand.class,
+            InitCommand.class,
             ServeCommand.class,
             CheckCommand.class,
             StatusCommand.class,
+            WaitCommand.class,
             ReplayCommand.class,
             WatermarkCommand.class,
             TrainingSetCommand.class,
@@ -37,14 +45,16 @@ import picocli.CommandLine.Command;
             ReconcileCommand.class,
             EpochCommand.class,
             ActionsCommand.class,
-            ContractCommand.class
+            ContractCommand.class,
+            CompletionCommand.class,
+            HelpCommand.class
         },
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {
             "0:done",
             "1:refused, or mistakes found",
             "2:wrong usage",
-            "69:the service or the store is not available",
+            "69:the service, the store or a source is not available",
             "70:a fault of stichtag"
         })
 public final class Main {
@@ -63,6 +73,7 @@ public final class Main {
         return new CommandLine(new Main())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
+                .setParameterExceptionHandler(Usage::explain)
                 .setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, command.getErr()));
     }
 
@@ -85,15 +96,25 @@ public final class Main {
             return unavailable ? UNAVAILABLE : REFUSED;
         }
         Throwable cause = failure instanceof UncheckedIOException unchecked ? unchecked.getCause() : failure;
-        if (cause instanceof IOException) {
-            err.println("stichtag: "
-                    + (cause instanceof NoSuchFileException
-                            ? "There is no such file or folder: "
-                            : cause instanceof java.nio.file.AccessDeniedException ? "Access is denied to " : "")
-                    + cause.getMessage());
+        if (cause instanceof IOException || cause instanceof InvalidPathException) {
+            err.println("stichtag: " + fileProblem(cause) + cause.getMessage());
             return REFUSED;
         }
         LogGuard.guard(failure).printStackTrace(err);
         return FAULT;
+    }
+
+    /** The message of these is the path alone. */
+    private static String fileProblem(Throwable failure) {
+        if (failure instanceof NoSuchFileException) {
+            return "There is no such file or folder: ";
+        }
+        if (failure instanceof NotDirectoryException || failure instanceof FileAlreadyExistsException) {
+            return "A file is in the way: ";
+        }
+        if (failure instanceof DirectoryNotEmptyException) {
+            return "A folder is in the way: ";
+        }
+        return failure instanceof AccessDeniedException ? "Access is denied to " : "";
     }
 }

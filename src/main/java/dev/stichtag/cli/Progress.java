@@ -10,6 +10,7 @@ final class Progress {
     private final boolean terminal = System.console() != null;
     private long shownNanos = System.nanoTime();
     private boolean open;
+    private String said = "";
 
     Progress(PrintWriter err) {
         this.err = err;
@@ -22,6 +23,15 @@ final class Progress {
 
     void show(String what, long done) {
         show(() -> String.format(Locale.ROOT, "%-50s %,12d", what, done));
+    }
+
+    /** For a sentence, which may be too long to be rewritten in place. */
+    void say(String what) {
+        if (System.nanoTime() - shownNanos >= 2_000_000_000L && !what.equals(said)) {
+            shownNanos = System.nanoTime();
+            said = what;
+            err.println(what);
+        }
     }
 
     private void show(Supplier<String> line) {

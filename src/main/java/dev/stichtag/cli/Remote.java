@@ -1,7 +1,6 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.access.SecretFile;
-import dev.stichtag.change.Json;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import java.io.PrintWriter;
@@ -10,6 +9,7 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -31,8 +31,8 @@ final class Remote {
             description = "Holds the API key or OIDC token. Default: the one in $$STICHTAG_TOKEN.")
     private @Nullable Path tokenFile;
 
-    @Option(names = "--json", description = "Print the result as JSON.")
-    private boolean json;
+    @Mixin
+    private Output output = new Output();
 
     @Spec(Spec.Target.MIXEE)
     private CommandSpec spec;
@@ -63,14 +63,7 @@ final class Remote {
         return new CommandLine.ParameterException(spec.commandLine(), message);
     }
 
-    /** Prints the answer as JSON if that was asked for, else for a person. */
     void print(Answer answer, Consumer<PrintWriter> forPerson) {
-        PrintWriter out = spec.commandLine().getOut();
-        if (json) {
-            out.println(Json.write(answer.value()));
-        } else {
-            forPerson.accept(out);
-        }
-        out.flush();
+        output.print(answer.value(), forPerson);
     }
 }

@@ -117,6 +117,10 @@ final class TrainingSetCommand implements Callable<Integer> {
         if (Files.exists(output) && Files.isSameFile(output, labels)) {
             throw remote.usage("--output would overwrite the labels");
         }
+        if (Files.isDirectory(output)
+                || !Files.isDirectory(output.toAbsolutePath().resolveSibling("."))) {
+            throw new IOException("--output must name a file in a folder that exists, and " + output + " does not.");
+        }
         // Under its own name only once it is whole.
         Path partial = output.resolveSibling(output.getFileName() + ".partial");
         try {

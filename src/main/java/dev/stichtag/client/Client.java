@@ -6,6 +6,7 @@ import dev.stichtag.change.Refusal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -51,12 +52,20 @@ public final class Client {
     public Client(String url, Supplier<@Nullable String> token) {
         this.token = token;
         base = url.replaceAll("/+$", "");
-        if (!base.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?")) {
+        if (!base.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?") || !hasHostAndPort(base)) {
             throw Refusal.invalid(
                     "invalid_url",
                     "the service's address, such as http://127.0.0.1:8080",
                     url.contains("@") ? "one with a password" : Refusal.quote(url),
                     "Correct --url.");
+        }
+    }
+
+    private static boolean hasHostAndPort(String url) {
+        try {
+            return new URI(url).parseServerAuthority().getPort() <= 65_535;
+        } catch (URISyntaxException e) {
+            return false;
         }
     }
 

@@ -86,7 +86,7 @@ public final class Demo {
     private void invite(String url, Stack stack, Path folder) {
         out.printf(Locale.ROOT, """
 
-                The bank keeps transacting. Try:
+                The bank keeps transacting, and its console is at %1$s/. Try:
 
                   curl %1$s/v1/features/account/11
                   curl '%1$s/v1/features/account_activity/11?as_of=watermark'

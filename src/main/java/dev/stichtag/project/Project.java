@@ -39,8 +39,9 @@ public record Project(
         if (settingsFile == null) {
             mistakes.add(
                     new Place(Settings.FILE, 1),
-                    "There is no " + Settings.FILE + " in " + folder,
-                    "Give the project's folder with --project.");
+                    "There is no " + Settings.FILE + " in "
+                            + folder.toAbsolutePath().normalize(),
+                    "Give the project's folder with --project, or start one with 'stichtag init'.");
         } else {
             String text = text(settingsFile, Settings.FILE, mistakes);
             settings = text == null ? null : Yaml.parse(Settings.FILE, text, mistakes);

@@ -27,8 +27,10 @@ final class PostgresBinaries {
             return Path.of(installed);
         }
         String cacheHome = System.getenv("XDG_CACHE_HOME");
+        // Java's user.home ignores HOME, and a service account's is often a folder that does not exist.
+        String userHome = System.getenv().getOrDefault("HOME", "");
         Path cache = cacheHome == null || cacheHome.isBlank()
-                ? Path.of(System.getProperty("user.home"), ".cache")
+                ? Path.of(userHome.isBlank() ? System.getProperty("user.home") : userHome, ".cache")
                 : Path.of(cacheHome);
         return bundled(System.getProperty("stichtag.home"), cache.resolve("stichtag"));
     }

@@ -1,0 +1,166 @@
+package dev.stichtag.authoring;
+
+import static dev.stichtag.authoring.YamlText.scalar;
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Dialect;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.TypeNames;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Table;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Project;
+import dev.stichtag.yaml.Mistakes;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A new project that can be served as it is. No file that exists is ever changed. */
+public final class Scaffold {
+    private static final String SETTINGS = "stichtag.yaml";
+    private static final List<String> PARTS = List.of(SETTINGS, "stichtag.yml", Catalog.CONTRACTS, Catalog.FEATURES);
+    private static final List<String> USUAL_POLL_COLUMNS = List.of(
+            "updated_at", "modified_at", "changed_at", "last_modified", "last_updated", "last_update", "update_time");
+
+    private final Path folder;
+    private final List<String> written = new ArrayList<>();
+    private final List<String> kept = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
+
+    /** @param columns of which each table is polled by the first that it has; none for the usual names */
+    public record Poll(String url, String every, List<String> columns) {}
+
+    /** @throws Refusal if the folder has a part of a project already */
+    public Scaffold(Path folder) throws IOException {
+        this.folder = folder;
+        if (!Files.exists(folder)) {
+            return;
+        }
+        try (Stream<Path> children = Files.list(folder)) {
+            List<String> found = children.map(child -> child.getFileName().toString())
+                    .filter(name -> PARTS.contains(Words.lower(name)))
+                    .sorted()
+                    .toList();
+            if (!found.isEmpty()) {
+                throw new Refusal(
+                        Refusal.Kind.CONFLICT,
+                        "project_exists",
+                        "a folder without a project",
+                        String.join(", ", found) + " in " + Refusal.quote(folder.toString()),
+                        "Name another folder, or add tables to this project with 'stichtag contract init'.");
+            }
+        }
+    }
+
+    public Draft.Result sample() throws IOException {
+        for (Map.Entry<String, String> file : Sample.files().entrySet()) {
+            write(file.getKey(), file.getValue());
+        }
+        return finish();
+    }
+
+    /**
+     * @param name of the source, or null to go by its database
+     * @param poll null if a connector brings the changes
+     */
+    public Draft.Result ofSource(Survey survey, @Nullable String name, @Nullable Poll poll) throws IOException {
+        Map<String, String> pollColumns = new HashMap<>();
+        Survey usable = poll == null ? survey : pollable(survey, poll, pollColumns);
+        Draft.Result draft = new Draft(folder, read(), usable, null).write(name);
+        written.addAll(draft.written());
+        kept.addAll(draft.kept());
+        warnings.addAll(draft.warnings());
+        List<Contract> contracts =
+                read().catalog().tables().values().stream().map(Table::contract).toList();
+        // The draft has just made this file, and ends it with the source's entry.
+        Files.writeString(
+                folder.resolve(SETTINGS),
+                (poll == null
+                                ? "url: ${SOURCE_URL:-}  # the database's address, for reconciliation"
+                                : pollSettings(poll, contracts, pollColumns))
+                        .indent(4),
+                StandardOpenOption.APPEND);
+        FirstView view = FirstView.of(contracts);
+        if (view != null) {
+            write(Catalog.FEATURES + "/" + view.name() + ".yaml", view.text());
+        }
+        return finish();
+    }
+
+    private Project read() {
+        return Project.read(folder, Map.of(), new Mistakes());
+    }
+
+    /** Leaves out the tables that would hold the watermark for ever, and puts the others' columns by physical name. */
+    private static Survey pollable(Survey survey, Poll poll, Map<String, String> columns) {
+        List<String> names = poll.columns.isEmpty() ? USUAL_POLL_COLUMNS : poll.columns;
+        List<String> warnings = new ArrayList<>(survey.warnings());
+        List<Shape> tables = new ArrayList<>();
+        for (Shape table : survey.tables()) {
+            Shape.Field column = names.stream()
+                    .flatMap(name -> Stream.ofNullable(table.field(name)))
+                    .filter(field -> isTime(field, survey.dialect()))
+                    .findFirst()
+                    .orElse(null);
+            if (column == null) {
+                warnings.add(Words.printable(table.physicalName()) + " is left out: it has no timestamp such as "
+                        + Words.printable(names.get(0)) + " to be polled by. Name one with --poll-column.");
+            } else {
+                tables.add(table);
+                columns.put(table.physicalName(), column.name());
+            }
+        }
+        return new Survey(survey.dialect(), survey.topicPrefix(), survey.topics(), survey.address(), tables, warnings);
+    }
+
+    private static boolean isTime(Shape.Field field, Dialect dialect) {
+        ColumnType type = TypeNames.physical(field.sqlType(), dialect);
+        return type != null && (type.kind() == ColumnType.Kind.INSTANT || type.kind() == ColumnType.Kind.TIMESTAMP);
+    }
+
+    private static String pollSettings(Poll poll, List<Contract> contracts, Map<String, String> columns) {
+        String withoutPassword =
+                poll.url.strip().replaceFirst("(?s)^([^/]+//[^:/]*):.*@", "$1@").replace("}", "%7D");
+        StringBuilder text =
+                new StringBuilder("""
+                url: %s
+                poll:  # misses deletes and intermediate states; remove it once a connector runs
+                  every: %s
+                  columns:
+                """.formatted(scalar("${SOURCE_URL:-" + withoutPassword + "}"), poll.every));
+        for (Contract contract : contracts) {
+            String column = requireNonNull(columns.get(contract.heading().physicalName()));
+            text.append("    " + scalar(contract.table()) + ": " + scalar(column) + "\n");
+        }
+        return text.toString();
+    }
+
+    private Draft.Result finish() throws IOException {
+        write(".gitignore", ".stichtag/\n");
+        if (kept.contains(".gitignore")) {
+            warnings.add("See that .gitignore has .stichtag/, where 'stichtag serve' keeps its data.");
+        }
+        return new Draft.Result(written, kept, warnings);
+    }
+
+    private void write(String file, String text) throws IOException {
+        Path path = folder.resolve(file);
+        Files.createDirectories(requireNonNull(path.getParent()));
+        try {
+            Files.writeString(path, text, StandardOpenOption.CREATE_NEW);
+            written.add(file);
+        } catch (FileAlreadyExistsException e) {
+            kept.add(file);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Json;
+import java.io.PrintWriter;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** The option of every command that prints data. */
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class Output {
+    @Option(names = "--json", description = "Print the result as JSON.")
+    private boolean json;
+
+    @Spec(Spec.Target.MIXEE)
+    private CommandSpec spec;
+
+    /** Prints the result as JSON if that was asked for, else for a person. */
+    void print(@Nullable Object result, Consumer<PrintWriter> forPerson) {
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            out.println(Json.write(result));
+        } else {
+            forPerson.accept(out);
+        }
+        out.flush();
+    }
+}

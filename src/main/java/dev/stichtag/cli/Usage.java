@@ -1,0 +1,51 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Spelling;
+import java.io.PrintWriter;
+import java.util.Map;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Tells what is wrong with a command line, in a few lines. */
+final class Usage {
+    private Usage() {}
+
+    static int explain(ParameterException mistake, String... arguments) {
+        CommandLine command = mistake.getCommandLine();
+        PrintWriter err = command.getErr();
+        String message = String.valueOf(mistake.getMessage());
+        if (message.startsWith("Missing required subcommand")) {
+            command.usage(err);
+            return CommandLine.ExitCode.USAGE;
+        }
+        if (mistake instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
+            message = unmatched(command, unmatched.getUnmatched().get(0), message);
+        }
+        err.println(forUser(message));
+        err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        return CommandLine.ExitCode.USAGE;
+    }
+
+    private static String unmatched(CommandLine command, String word, String otherwise) {
+        Map<String, CommandLine> commands = command.getSubcommands();
+        if (word.startsWith("-")) {
+            String name = word.replaceFirst("(?s)=.*", "");
+            String meant =
+                    Spelling.nearest(name, command.getCommandSpec().optionsMap().keySet());
+            return "Unknown option: '" + name + "'." + (meant == null ? "" : " Did you mean '" + meant + "'?");
+        }
+        return commands.isEmpty()
+                ? otherwise
+                : "There is no command '" + word + "'. " + Spelling.suggest(word, commands.keySet());
+    }
+
+    /** picocli names Java's types and exceptions, and repeats arguments, of which an address may hold a password. */
+    private static String forUser(String message) {
+        return message.replaceFirst("(?s) to [\\w. ]+ \\((?:\\w+\\.)+\\w+Exception: (\\V*?)(?:\\v.*|\\)$)", ": $1")
+                .replaceFirst("is not an? (int|long)$", "is not a whole number, or is too large")
+                .replaceAll("(://[^:/\\s]*):.*@", "$1:…@")
+                .replaceAll("\\p{Cc}", "?");
+    }
+}

@@ -1,0 +1,117 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import dev.stichtag.feature.When;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "wait",
+        header = "Wait until the service is ready, and complete up to an instant.",
+        description = "When the time is up, it exits with 69 if no service answers, and else with 1.",
+        footer = "%nExample:%n  stichtag wait --through now --timeout 600")
+final class WaitCommand implements Callable<Integer> {
+    private static final Duration PAUSE = Duration.ofMillis(200);
+
+    @Option(
+            names = "--through",
+            paramLabel = "INSTANT",
+            description = "Every table must be complete up to this instant, or 'now'. Default: do not wait for that.")
+    private @Nullable String through;
+
+    @Option(names = "--source", paramLabel = "NAME", description = "Only this source's tables.")
+    private @Nullable String source;
+
+    @Option(names = "--timeout", paramLabel = "SECONDS", defaultValue = "120", description = "Default: 120.")
+    private int timeoutSeconds;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (timeoutSeconds < 0) {
+            throw remote.usage("--timeout cannot be negative");
+        }
+        Instant wanted = through == null
+                ? null
+                : through.equalsIgnoreCase("now")
+                        ? Instant.now().truncatedTo(ChronoUnit.MICROS)
+                        : Micros.instant(When.instant("--through", through));
+        long deadline = System.nanoTime() + Duration.ofSeconds(timeoutSeconds).toNanos();
+        Client client = remote.client();
+        Progress progress = new Progress(remote.err());
+        while (true) {
+            boolean last = System.nanoTime() - deadline >= 0;
+            Answer status = status(client, last);
+            Optional<String> lacking = status == null ? Optional.of("the service") : lacking(status, wanted);
+            if (status != null && lacking.isEmpty()) {
+                remote.print(status, out -> out.println(wanted == null ? "Ready." : "Complete through " + wanted));
+                return 0;
+            }
+            if (last) {
+                remote.err()
+                        .println("stichtag: Gave up after " + timeoutSeconds + " s, waiting for "
+                                + lacking.orElseThrow());
+                return Main.REFUSED;
+            }
+            progress.say("Waiting for " + lacking.orElseThrow());
+            Thread.sleep(PAUSE.toMillis());
+        }
+    }
+
+    /** Null while the service is not there and may still come. */
+    private static @Nullable Answer status(Client client, boolean last) {
+        try {
+            return client.get("/v1/status");
+        } catch (Client.Failure e) {
+            if (last || !e.isUnavailable()) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    private Optional<String> lacking(Answer status, @Nullable Instant wanted) {
+        Map<String, Answer> sources = status.get("sources").items().stream()
+                .collect(Collectors.toMap(each -> each.get("source").text(), each -> each));
+        if (source != null && sources.keySet().stream().noneMatch(source::equalsIgnoreCase)) {
+            throw Refusal.unknown("source", source, sources.keySet());
+        }
+        if (Boolean.TRUE.equals(status.get("building").value())) {
+            return Optional.of("views that are being built");
+        }
+        return sources.values().stream()
+                .filter(each -> source == null
+                        || source.equalsIgnoreCase(each.get("source").text()))
+                .flatMap(each -> each.get("tables").items().stream()
+                        .filter(table -> isBehind(table.get("watermark"), wanted))
+                        .map(table -> table.get("table") + ": " + StatusCommand.watermark(table) + pollFailure(each)))
+                .findFirst();
+    }
+
+    private static boolean isBehind(Answer watermark, @Nullable Instant wanted) {
+        return wanted != null
+                && (watermark.isNull() || Instant.parse(watermark.text()).isBefore(wanted));
+    }
+
+    private static String pollFailure(Answer source) {
+        return source.get("polling").get("tables").items().stream()
+                .filter(table -> !table.get("failure").isNull())
+                .map(table -> ". Polling " + table.get("table") + " fails: " + table.get("failure"))
+                .findFirst()
+                .orElse("");
+    }
+}

@@ -1,0 +1,84 @@
+package dev.stichtag.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.harness.Stores;
+import dev.stichtag.store.LoopbackPorts;
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs the tutorial's {@code sh} blocks in one shell, and looks for its {@code text} blocks in what they print. */
+class TutorialIT {
+    @TempDir
+    Path folder;
+
+    @Test
+    void commandsPrintWhatThePageShows() throws Exception {
+        Assumptions.assumeTrue(
+                new ProcessBuilder("sh", "-c", "command -v bash && command -v psql && command -v curl")
+                                .start()
+                                .waitFor()
+                        == 0,
+                "The tutorial needs bash, psql and curl on the PATH");
+        String page = Files.readString(Path.of("docs/tutorial.md"));
+        int port = LoopbackPorts.next();
+        // The page's port may be taken.
+        String script = String.join("echo\n", blocks(page, "sh"))
+                .replace("stichtag serve", "stichtag serve --port " + port)
+                .replace("localhost:8080", "localhost:" + port);
+        Path output = folder.resolve("output");
+        ProcessBuilder builder = new ProcessBuilder("bash", "-euc", "trap 'kill $(jobs -p) 2>&- || :' EXIT\n" + script)
+                .directory(Files.createDirectory(folder.resolve("ledger")).toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile());
+        Map<String, String> environment = builder.environment();
+        environment.keySet().removeIf(name -> name.matches("KAFKA_.*|STICHTAG_(STORE_URL|API_KEYS.*|OIDC_.*)"));
+        environment.put("SOURCE_URL", Stores.create());
+        environment.put("STICHTAG_URL", "http://127.0.0.1:" + port);
+        environment.put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        environment.put(
+                "PATH",
+                Path.of(System.getProperty("stichtag.launcher")).getParent()
+                        + File.pathSeparator
+                        + System.getenv("PATH"));
+
+        Process shell = builder.start();
+        try {
+            assertThat(shell.waitFor(5, TimeUnit.MINUTES)).isTrue();
+        } finally {
+            shell.descendants().forEach(ProcessHandle::destroy);
+            shell.destroy();
+        }
+
+        String printed = Files.readString(output).replace("\r", "");
+        assertThat(shell.exitValue()).as(printed).isZero();
+        List<String> shown =
+                blocks(page, "text").stream().flatMap(String::lines).toList();
+        assertThat(shown).isNotEmpty();
+        List<String> rest = printed.lines().toList();
+        for (String line : shown) {
+            String pattern = Stream.of(line.split("…", -1)).map(Pattern::quote).collect(Collectors.joining(".*"));
+            rest = rest.stream().dropWhile(each -> !each.matches(pattern)).toList();
+            assertThat(rest).as("%s%nin:%n%s", line, printed).isNotEmpty();
+        }
+        assertThat(Files.readString(folder.resolve("ledger/serve.log"))).doesNotContain("WARN", "ERROR", "Quarkus");
+    }
+
+    private static List<String> blocks(String page, String language) {
+        return Pattern.compile("(?ms)^```" + language + "\n(.*?)^```$")
+                .matcher(page)
+                .results()
+                .map(block -> block.group(1))
+                .toList();
+    }
+}

@@ -16,6 +16,7 @@ public final class Fraud {
     private static final Instant OPENING = Instant.parse("2026-01-01T00:00:00Z");
     private static final int DAYS = 42;
     private static final int FIRST_LABELLED_DAY = 30;
+    private static final Instant CDC_STARTS = Instant.parse("2026-02-05T12:00:00Z");
     private static final int CUSTOMERS = 12;
     private static final int CARDS = 20;
 
@@ -51,9 +52,17 @@ public final class Fraud {
         for (int day = 0; day < DAYS; day++) {
             day(day);
         }
+        for (int id = 1; id <= 5 * DAYS; id++) {
+            Instant at = OPENING.plusSeconds(id == 1 ? 0 : random.nextInt(DAYS * 86_400));
+            writes.add(new Write(at, "logins", Integer.toString(id),
+                    "\"id\":" + id + ",\"customer_id\":" + (1 + random.nextInt(CUSTOMERS)) + ",\"created_at\":\"" + at + "\""));
+        }
         writes.sort(Comparator.comparing(Write::at));
-        Files.write(folder.resolve("changes.jsonl"), envelopes(writes));
-        Files.write(folder.resolve("today.jsonl"), envelopes(today()));
+        for (String table : List.of("customers", "cards", "rates", "payments")) {
+            Files.write(folder.resolve(table + ".csv"), historyTable(table));
+        }
+        Files.write(folder.resolve("changes.jsonl"), envelopes(streamed(), CDC_STARTS));
+        Files.write(folder.resolve("today.jsonl"), envelopes(today(), Instant.MIN));
         labels.add(0, "payment_id,card_id,customer_id,amount,counterparty,event_timestamp,is_fraud");
         Files.write(folder.resolve("labels.csv"), labels);
         System.out.println("Wrote " + writes.size() + " changes and " + (labels.size() - 1) + " labels.");
@@ -114,6 +123,28 @@ public final class Fraud {
         writes.add(new Write(at, "rates", currency, "\"currency\":\"" + currency + "\",\"eur\":\"" + BigDecimal.valueOf(tenThousandths, 4) + "\""));
     }
 
+    /** A table's versions until CDC starts, as a warehouse keeps them. No value has a comma. */
+    private List<String> historyTable(String table) {
+        List<Write> versions = writes.stream().filter(write -> write.table.equals(table) && write.at.isBefore(CDC_STARTS)).toList();
+        List<String> lines = new ArrayList<>(List.of(versions.get(0).row.replaceAll("\"(\\w+)\":[^,]*", "$1") + ",valid_from,valid_to"));
+        for (Write version : versions) {
+            String until = versions.stream().filter(next -> next.key.equals(version.key) && next.at.isAfter(version.at))
+                    .map(next -> next.at.toString()).findFirst().orElse("");
+            lines.add(version.row.replaceAll("\"\\w+\":", "") + "," + version.at + "," + until);
+        }
+        return lines;
+    }
+
+    /** A snapshot of the rows as CDC starts, and every write after it. */
+    private List<Write> streamed() {
+        Map<String, Write> snapshot = new LinkedHashMap<>();
+        writes.stream().filter(write -> write.at.isBefore(CDC_STARTS))
+                .forEach(write -> snapshot.put(write.table + " " + write.key, new Write(CDC_STARTS, write.table, write.key, write.row)));
+        List<Write> streamed = new ArrayList<>(snapshot.values());
+        writes.stream().filter(write -> write.at.isAfter(CDC_STARTS)).forEach(streamed::add);
+        return streamed;
+    }
+
     /** Each row as it is today, as if it had been so since it was created. A warehouse's copy knows no more. */
     private List<Write> today() {
         Map<String, Write> rows = new LinkedHashMap<>();
@@ -124,11 +155,12 @@ public final class Fraud {
     }
 
     /** As Debezium's PostgreSQL connector sends them, each in a transaction of its own. */
-    private static List<String> envelopes(List<Write> writes) {
+    private static List<String> envelopes(List<Write> writes, Instant snapshot) {
         List<String> lines = new ArrayList<>();
         Map<String, Write> seen = new LinkedHashMap<>();
         for (Write write : writes) {
-            String op = seen.put(write.table + " " + write.key, write) == null ? "c" : "u";
+            boolean first = seen.put(write.table + " " + write.key, write) == null;
+            String op = write.at.equals(snapshot) ? "r" : first ? "c" : "u";
             int position = 1000 + lines.size();
             lines.add("{\"op\":\"" + op + "\",\"before\":null,\"after\":{" + write.row + "},\"source\":{\"connector\":\"postgresql\","
                     + "\"name\":\"cards\",\"schema\":\"public\",\"table\":\"" + write.table + "\",\"txId\":" + position + ",\"lsn\":" + position

@@ -165,6 +165,26 @@ paths:
       responses:
         "200": {description: "{index, mode, hits: [{key, score, values, snippet, highlights, change, superseded, superseded_by}], next, caveats, as_of, watermark, receipt}"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/imports:
+    post:
+      summary: Loads a table's history from before it was streamed. The whole file is checked first.
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - {name: valid_from, in: query, description: "The column from which a version held. Default: valid_from.", schema: {type: string}}
+        - {name: valid_to, in: query, description: "The column at which it ended, or none. Default: valid_to.", schema: {type: string}}
+        - {name: inclusive, in: query, description: A version still held in this unit of its valid-to., schema: {enum: ["no", day, second, millisecond, microsecond]}}
+        - {name: column, in: query, description: "table's column=file's column, where the names differ.", schema: {type: string}}
+        - {name: unknown, in: query, description: The table's columns that the file lacks., schema: {type: string}}
+        - {name: zone, in: query, description: For times without one., schema: {type: string}}
+        - {name: date_order, in: query, schema: {enum: [dmy, mdy]}}
+        - {name: dry_run, in: query, schema: {type: boolean}}
+      requestBody:
+        content:
+          text/csv: {}
+          application/vnd.apache.parquet: {}
+      responses:
+        "200": {description: "JSON lines: {done, rows}, and last {result: {table, rows, empty, gaps, earliest, ignored_columns, applied, duplicate}} or {problem}"}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/tables/{table}/rows:
     get:
       summary: The rows alive at an instant, in the order of their keys' text.

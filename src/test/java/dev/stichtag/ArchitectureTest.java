@@ -30,6 +30,7 @@ class ArchitectureTest {
             "search",
             "training",
             "ingest",
+            "imports",
             "poll",
             "reconcile",
             "pod",

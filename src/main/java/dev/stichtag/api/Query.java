@@ -8,6 +8,7 @@ import jakarta.ws.rs.core.UriInfo;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -71,6 +72,22 @@ final class Query {
                 .map(String::strip)
                 .filter(value -> !value.isEmpty())
                 .toList();
+    }
+
+    /** Of a parameter that says in which columns of a file things are. */
+    Map<String, String> pairs(String name, String form, String example) {
+        Map<String, String> pairs = new LinkedHashMap<>();
+        for (String pair : list(name)) {
+            String[] sides = pair.split("=", 2);
+            if (sides.length != 2 || pairs.put(sides[0].strip(), sides[1].strip()) != null) {
+                throw Refusal.invalid(
+                        "invalid_parameter",
+                        "each " + name + " once, as " + form,
+                        Refusal.quote(pair),
+                        "Write it like " + example + ".");
+            }
+        }
+        return pairs;
     }
 
     <E extends Enum<E>> @Nullable E choice(String name, Class<E> type) {

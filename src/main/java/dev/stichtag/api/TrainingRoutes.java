@@ -1,12 +1,10 @@
 package dev.stichtag.api;
 
 import dev.stichtag.change.Fields;
-import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.pod.Host;
 import dev.stichtag.tabular.FileFormat;
-import dev.stichtag.tabular.ReadOptions;
 import dev.stichtag.tabular.TableWriter;
 import dev.stichtag.training.Recipe;
 import dev.stichtag.training.TrainingSet;
@@ -23,23 +21,18 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.time.DateTimeException;
-import java.time.ZoneId;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Training sets. The labels are spooled to a file, since Parquet is read from its end and a CSV is read twice. */
+/** Training sets. */
 @Path("/v1/training-sets")
 public class TrainingRoutes {
     static final String RECEIPT = "Stichtag-Receipt";
-    static final long MAX_BYTES = 2L << 30;
 
     private final Host host;
 
@@ -83,18 +76,9 @@ public class TrainingRoutes {
         TrainingSets trainingSets = host.pod().reads().trainingSets();
         Deque<AutoCloseable> held = new ArrayDeque<>();
         try {
-            if (!running.tryAcquire()) {
-                throw new Refusal(
-                        Refusal.Kind.UNAVAILABLE,
-                        "busy",
-                        "at most two training sets at once on a pod",
-                        "a third",
-                        "Try again when one has ended.");
-            }
-            held.push(running::release);
-            java.nio.file.Path labels = Files.createTempFile("stichtag-labels-", "");
-            held.push(() -> Files.deleteIfExists(labels));
-            spool(request, body == null ? InputStream.nullInputStream() : body, labels);
+            Upload upload = new Upload(running, "at most two training sets at once on a pod", "a third");
+            held.push(upload);
+            java.nio.file.Path labels = upload.spool(request, body);
             TrainingSet set = trainingSets.open(labels, recipe);
             held.push(set);
             Format format = asked != null
@@ -113,65 +97,17 @@ public class TrainingRoutes {
         }
     }
 
-    /** A parameter that says in which label columns things are. */
-    private static Map<String, String> labelColumns(Query query, String parameter, String what, String example) {
-        Map<String, String> columns = new LinkedHashMap<>();
-        for (String pair : query.list(parameter)) {
-            String[] sides = pair.split("=", 2);
-            if (sides.length != 2 || columns.put(sides[0].strip(), sides[1].strip()) != null) {
-                throw Refusal.invalid(
-                        "invalid_parameter",
-                        "each " + parameter + " once, as <" + what + ">=<label column>",
-                        Refusal.quote(pair),
-                        "Write it like " + example + ".");
-            }
-        }
-        return columns;
-    }
-
     private static Recipe recipe(Query query) {
-        String zone = query.text("zone");
         String receipt = query.text("receipt");
         return new Recipe(
                 query.list("features"),
-                labelColumns(query, "entity", "entity column", "customer.id=customer_id"),
-                labelColumns(query, "request", "request value", "amount=payment_amount"),
-                labelColumns(query, "exclude", "table", "payments=payment_id"),
+                query.pairs("entity", "<entity column>=<label column>", "customer.id=customer_id"),
+                query.pairs("request", "<request value>=<label column>", "amount=payment_amount"),
+                query.pairs("exclude", "<table>=<label column>", "payments=payment_id"),
                 query.text("time"),
                 query.text("known_at"),
-                new ReadOptions(
-                        zone == null ? null : zone(zone), query.choice("date_order", ReadOptions.DateOrder.class)),
+                Upload.readOptions(query),
                 receipt == null ? null : Receipt.parse(receipt));
-    }
-
-    private static ZoneId zone(String text) {
-        try {
-            return ZoneId.of(ZoneId.getAvailableZoneIds().stream()
-                    .filter(text::equalsIgnoreCase)
-                    .findFirst()
-                    .orElse(text.replace(' ', '+')));
-        } catch (DateTimeException e) {
-            throw Refusal.invalid(
-                    "invalid_parameter",
-                    "a time zone",
-                    Refusal.quote(text),
-                    "Use UTC or a region, such as Europe/Berlin.");
-        }
-    }
-
-    private static void spool(HttpServerRequest request, InputStream body, java.nio.file.Path file) throws IOException {
-        if (Words.lower(String.valueOf(request.getHeader("Content-Type"))).startsWith("multipart/")) {
-            throw Refusal.invalid(
-                    "invalid_body",
-                    "the label file itself as the body",
-                    "a form",
-                    "With curl, use --data-binary @labels.csv.");
-        }
-        try (OutputStream out = Files.newOutputStream(file)) {
-            if (org.apache.commons.io.IOUtils.copyLarge(body, out, 0, MAX_BYTES + 1) > MAX_BYTES) {
-                throw Body.tooLarge("labels of up to " + (MAX_BYTES >> 30) + " GB");
-            }
-        }
     }
 
     private static void stream(

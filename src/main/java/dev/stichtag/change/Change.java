@@ -31,13 +31,22 @@ public record Change(
         return origin == Origin.LOG;
     }
 
+    public boolean isImported() {
+        return origin == Origin.IMPORT;
+    }
+
+    /** Whether it is a row from a reading of the whole table, by the connector or by a poll. */
+    public boolean isSnapshotRow() {
+        return (origin == Origin.SNAPSHOT || origin == Origin.POLL) && !op.removes();
+    }
+
     public Position logPosition() {
         return requireNonNull(position, "A change from the log has a position");
     }
 
     /** A row that a key change created takes its unavailable values from the old key. */
     public boolean inherits() {
-        return op == Op.CREATE && !unavailable.isEmpty();
+        return op == Op.CREATE && !isImported() && !unavailable.isEmpty();
     }
 
     /** Whether two deliveries of one identity agree, as far as both have values. */

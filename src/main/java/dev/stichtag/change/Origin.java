@@ -7,7 +7,8 @@ public enum Origin {
     LOG("l"),
     SNAPSHOT("s"),
     POLL("p"),
-    REPAIR("r");
+    REPAIR("r"),
+    IMPORT("i");
 
     private static final List<Origin> ALL = List.of(values());
     private final String code;
@@ -29,8 +30,8 @@ public enum Origin {
         throw new IllegalStateException("The store holds the origin '" + code + "', written by a later release");
     }
 
-    /** Whether we read the row from the source ourselves, so that its values are plain text. */
+    /** Whether we read the row from the source or a file ourselves, so that its values are plain text. */
     public boolean isOwnReading() {
-        return this == POLL || this == REPAIR;
+        return this == POLL || this == REPAIR || this == IMPORT;
     }
 }

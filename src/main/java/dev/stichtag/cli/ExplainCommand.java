@@ -179,6 +179,14 @@ final class ExplainCommand implements Runnable {
 
     private static String describe(Answer change) {
         String row = change.get("table") + (change.get("key").isNull() ? "" : " " + change.get("key"));
+        if (change.get("origin").text().equals("import")) {
+            return row
+                    + switch (change.get("op").text()) {
+                        case "d" -> " ended, as imported";
+                        case "t" -> " handed over from the import to the first snapshot";
+                        default -> " imported";
+                    };
+        }
         return switch (change.get("op").text()) {
                     case "c" -> row + " created";
                     case "u" -> row + " updated";

@@ -38,6 +38,7 @@ import picocli.CommandLine.Command;
             StatusCommand.class,
             WaitCommand.class,
             ReplayCommand.class,
+            ImportCommand.class,
             WatermarkCommand.class,
             TrainingSetCommand.class,
             ExplainCommand.class,

@@ -25,7 +25,6 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -192,18 +191,8 @@ final class TrainingSetCommand implements Callable<Integer> {
     }
 
     private static Answer next(BufferedReader lines) {
-        try {
-            Answer answer = new Answer(Json.parse(Objects.requireNonNullElse(lines.readLine(), "")));
-            Answer problem = answer.get("problem");
-            if (!problem.isNull()) {
-                throw new Client.Failure(problem.get("detail").toString(), (int)
-                        problem.get("status").number());
-            }
-            return answer;
-        } catch (IOException | Json.Malformed e) {
-            throw new Client.Failure(
-                    "The service went away before the training set was whole. Run the command again.", 0);
-        }
+        return Client.nextLine(
+                lines, "The service went away before the training set was whole. Run the command again.");
     }
 
     private static void printSummary(Answer summary, PrintWriter out) {

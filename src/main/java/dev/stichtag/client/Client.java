@@ -3,6 +3,7 @@ package dev.stichtag.client;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -13,6 +14,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -108,6 +110,21 @@ public final class Client {
     /** Posts, and returns the answer's body as it arrives. */
     public InputStream open(String path, String mediaType, HttpRequest.BodyPublisher body) {
         return send(request(path).header("Content-Type", mediaType).POST(body));
+    }
+
+    /** The next of an answer's JSON lines. One that holds a problem becomes a {@link Failure}. */
+    public static Answer nextLine(BufferedReader lines, String ifCutOff) {
+        try {
+            Answer answer = new Answer(Json.parse(Objects.requireNonNullElse(lines.readLine(), "")));
+            Answer problem = answer.get("problem");
+            if (!problem.isNull()) {
+                throw new Failure(problem.get("detail").toString(), (int)
+                        problem.get("status").number());
+            }
+            return answer;
+        } catch (IOException | Json.Malformed e) {
+            throw new Failure(ifCutOff, 0);
+        }
     }
 
     private HttpRequest.Builder request(String path) {

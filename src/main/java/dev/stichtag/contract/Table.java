@@ -76,6 +76,16 @@ public final class Table {
         return admitted != null ? admitted : requireNonNull(broken);
     }
 
+    /** A history table is exported in the shape that its table has today, however old its rows are. */
+    public Verdict admitImported(Message.Envelope envelope, WireSettings settings) {
+        return Admission.judge(contract(), envelope, settings);
+    }
+
+    /** Stands in a row for a value that is not known. */
+    public static Object unknownValue() {
+        return Withheld.NOTHING.toJson();
+    }
+
     /** A version's {@code since} binds all later ones too, whether or not they repeat it. */
     private int newestFor(long eventMicros) {
         for (int i = 1; i < versions.size(); i++) {

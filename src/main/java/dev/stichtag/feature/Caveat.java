@@ -14,7 +14,8 @@ public record Caveat(Code code, String detail) {
         QUARANTINED_CHANGES,
         LOSSY_SOURCE,
         UNAVAILABLE_VALUE,
-        REPAIRED
+        REPAIRED,
+        RECONSTRUCTED
     }
 
     public static List<Fields> toJson(Collection<Caveat> caveats) {
@@ -22,6 +23,10 @@ public record Caveat(Code code, String detail) {
                 .distinct()
                 .map(caveat -> Fields.of("code", Words.of(caveat.code)).and("detail", caveat.detail))
                 .toList();
+    }
+
+    public static Caveat reconstructed(String table) {
+        return new Caveat(Code.RECONSTRUCTED, "The history of " + table + " before it was streamed is imported");
     }
 
     public static Caveat lossy(String subject, String loss) {

@@ -1,6 +1,7 @@
 package dev.stichtag.feature;
 
 import dev.stichtag.change.Micros;
+import dev.stichtag.history.Reconstruction;
 import dev.stichtag.watermark.Gaps;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,8 @@ public record Coverage(
         @Nullable Long startMicros,
         @Nullable Long doubtedMicros,
         @Nullable String loss,
-        List<Gaps.Span> gaps) {
+        List<Gaps.Span> gaps,
+        Reconstruction imported) {
 
     /**
      * The caveats that hold for every answer on the table.
@@ -56,6 +58,12 @@ public record Coverage(
                     Caveat.Code.LOSSY_SOURCE,
                     "Kafka dropped records before they were read, and they may concern " + table));
         }
+        caveats.addAll(reconstructed(visibleMicros, reachMicros));
         return caveats;
+    }
+
+    /** The caveat, if imported versions may have held at an instant from the reach on. */
+    public List<Caveat> reconstructed(long visibleMicros, long reachMicros) {
+        return imported.touches(reachMicros, visibleMicros) ? List.of(Caveat.reconstructed(table)) : List.of();
     }
 }

@@ -14,6 +14,7 @@ import dev.stichtag.project.Lookup;
 import dev.stichtag.project.Operand;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -57,6 +58,15 @@ public final class Lineage {
         List<Fields> steps = derived ? List.of() : timeline(answer.view(), feature, question, page);
         List<Fields> timeline = new ArrayList<>(steps.subList(0, Math.min(steps.size(), page.limit)));
         Collections.reverse(timeline);
+        List<Caveat> caveats = new ArrayList<>(answer.caveats());
+        if (!timeline.isEmpty()) {
+            // A step shows the value just before it, too.
+            long reach = Micros.of(Instant.parse(String.valueOf(timeline.get(0).get("at")))) - 1;
+            new Needs(answer.view(), List.of(feature))
+                    .tables()
+                    .forEach(table -> caveats.addAll(
+                            answers.moment().coverage(table).reconstructed(question.visibleMicros(), reach)));
+        }
         return answers.moment()
                 .sign(Fields.of("view", answer.view().name())
                         .and("entity", answer.entity())
@@ -70,7 +80,7 @@ public final class Lineage {
                         .and(
                                 "earlier",
                                 steps.size() > page.limit ? timeline.get(0).get("at") : null)
-                        .and("caveats", Caveat.toJson(answer.caveats())));
+                        .and("caveats", Caveat.toJson(caveats)));
     }
 
     /** What a derived feature has read. A feature among them has its own lineage, under the same receipt. */

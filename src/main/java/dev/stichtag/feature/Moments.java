@@ -3,6 +3,7 @@ package dev.stichtag.feature;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.history.Doubts;
+import dev.stichtag.history.Reconstruction;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Quoting;
 import dev.stichtag.store.Batch;
@@ -37,7 +38,7 @@ public final class Moments {
                    least(%3$s, %4$s),
                    EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number),
                    (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number),
-                   %5$s
+                   %5$s, %6$s
             FROM (SELECT number, stored_us, known_floor(number) AS floor FROM batch
                   WHERE number IN (SELECT coalesce(n, (SELECT number FROM head WHERE only_row)) FROM unnest($1::bigint[]) n) OFFSET 0) b,
                  unnest($2::int[], $3::int[]) t (id, source_id)""".formatted(
@@ -45,7 +46,8 @@ public final class Moments {
                     Known.by("s.batch_id", "b.number", "b.floor"),
                     Doubts.since("-t.id", Quoting.literal(Doubts.BROKEN), "b.number", "b.floor"),
                     Doubts.since("-t.id", Quoting.literal(Doubts.UNPLACED), "b.number", "b.floor"),
-                    Gaps.knownAt("t.source_id", "b.number"));
+                    Gaps.knownAt("t.source_id", "b.number"),
+                    Reconstruction.knownAt("t.id", "b.number", "b.floor"));
 
     private final Store store;
     private final Definitions definitions;
@@ -198,12 +200,14 @@ public final class Moments {
                 .findFirst()
                 .orElseThrow()
                 .name();
+        Reconstruction imported = Reconstruction.of(row, 10);
         return new Coverage(
                 name,
                 row.getLong(4),
-                row.getLong(5),
+                imported.startWith(row.getLong(5)),
                 row.getLong(6),
                 row.getString(8),
-                Gaps.spans(row.getArrayOfLongs(9)));
+                Gaps.spans(row.getArrayOfLongs(9)),
+                imported);
     }
 }

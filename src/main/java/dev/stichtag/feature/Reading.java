@@ -59,7 +59,16 @@ public record Reading(
             for (Feature feature : features) {
                 reach = Math.min(reach, reach(feature, question));
             }
-            caveats.addAll(coverages.apply(table).caveats(question.visibleMicros(), reach));
+            Coverage coverage = coverages.apply(table);
+            caveats.addAll(coverage.caveats(question.visibleMicros(), reach));
+            if (coverage.reconstructed(question.visibleMicros(), reach).isEmpty()) {
+                features.stream()
+                        .filter(Reading::remembers)
+                        .mapToLong(
+                                feature -> feature.window() == null ? Long.MIN_VALUE : windowStart(feature, question))
+                        .min()
+                        .ifPresent(from -> caveats.addAll(coverage.reconstructed(question.visibleMicros(), from)));
+            }
         }
         if (doubted) {
             caveats.add(new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));
@@ -77,9 +86,20 @@ public record Reading(
 
     /** The earliest commit time on which a feature depends. Rows are whole from a snapshot on; changes are not. */
     private static long reach(Feature feature, Question question) {
-        if (feature.over() == Feature.Over.ROWS || feature.window() == null) {
-            return question.visibleMicros();
-        }
+        return feature.over() == Feature.Over.ROWS || feature.window() == null
+                ? question.visibleMicros()
+                : windowStart(feature, question);
+    }
+
+    /** Whether a feature counts versions that are no longer rows at the instant asked about. */
+    private static boolean remembers(Feature feature) {
+        Window.Tumbling tumbling = feature.tumbling();
+        return feature.over() == Feature.Over.CHANGES
+                || feature.deletes() == Feature.Deletes.SUPERSEDE
+                || (tumbling != null && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE);
+    }
+
+    private static long windowStart(Feature feature, Question question) {
         if (feature.window() instanceof Window.Sliding sliding) {
             return question.edgeMicros() - Micros.of(sliding.length()) + 1;
         }

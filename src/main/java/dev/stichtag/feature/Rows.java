@@ -45,6 +45,9 @@ public final class Rows {
             if (steps.stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
                 caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired a row here"));
             }
+            if (steps.stream().anyMatch(step -> step.version().change().isImported())) {
+                caveats.add(Caveat.reconstructed(table.name()));
+            }
             List<String> unknown = steps.stream()
                     .map(Step::after)
                     .filter(Objects::nonNull)

@@ -1,6 +1,7 @@
 package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
+import dev.stichtag.change.Coordinates;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Keys;
 import dev.stichtag.store.Batch;
@@ -21,8 +22,8 @@ import java.util.function.Predicate;
  * Appends changes to one table's history, with their deltas, inside one batch.
  *
  * <p>Writers that share a table take no lock on keys. Each numbers its records on from the last one that it read, so if
- * two extend one key, the primary key fails the second, which tries again. Only what reaches across keys, a truncate or
- * a key change with unchanged values, needs the table alone.
+ * two extend one key, the primary key fails the second, which tries again. Only what reaches across keys, a truncate, a key
+ * change with unchanged values or a new end of imported history, needs the table alone.
  */
 public final class Appender {
     /** Records read for a key whose newest one does not suffice. It grows from there. */
@@ -67,6 +68,12 @@ public final class Appender {
         }
         Arrival.Result[] results = new Arrival.Result[arrivals.size()];
         judge(byKey, results);
+        Backdating backdating = arrivals.stream().anyMatch(each -> each.change().isSnapshotRow())
+                ? Backdating.load(batch, table)
+                : null;
+        if (backdating != null) {
+            byKey.values().forEach(each -> each.backdate(backdating));
+        }
         List<Fresh> fresh = new ArrayList<>(arrivals.size());
         Map<String, List<Version>> touched = new LinkedHashMap<>();
         byKey.forEach((key, each) -> {
@@ -81,13 +88,47 @@ public final class Appender {
                 requireAlone();
             }
             insert(fresh);
-            derive(touched, ranking);
             List<Change> changes =
                     fresh.stream().map(each -> each.version.change()).toList();
+            Reconstruction before = ranking.reconstruction();
+            Reconstruction shown = Reconstruction.shownBy(changes);
+            Reconstruction now = before.exists() || shown.exists() ? bound(before, shown) : before;
+            if (before.exists() && now.cutsEarlierThan(before)) {
+                rerank();
+            } else {
+                derive(touched, now.equals(before) ? ranking : Ranking.load(batch, table));
+            }
             noteStart(changes);
+            if (backdating != null && backdating.done() && shown.exists()) {
+                Reconstruction.noteStart(batch, table, shown.earliestMicros());
+            }
             Doubts.markFollowing(batch, table, groupings(), changes);
         }
         return Arrays.asList(results);
+    }
+
+    /** Records how this batch moves the bounds of the table's imported history, and returns them. */
+    private Reconstruction bound(Reconstruction before, Reconstruction shown) {
+        Reconstruction now = before.and(shown);
+        if (!before.exists() || now.cutsEarlierThan(before)) {
+            requireAlone();
+        }
+        if (!before.exists()) {
+            now = now.and(Reconstruction.streamed(batch, table));
+        }
+        if (!now.equals(before)) {
+            now.record(batch, table, before);
+        }
+        if (now.snapshotMicros() < before.snapshotMicros()) {
+            Change handover = Imported.handover(now.snapshotMicros());
+            int seq = batch.row(
+                            "SELECT coalesce(max(seq), 0) + 1 FROM " + table.history() + " WHERE key = $1", Keys.TABLE)
+                    .getInteger(0);
+            insert(List.of(new Fresh(
+                    new Arrival(handover, table.contractId(table.contract()), new Coordinates(null, null, null)),
+                    new Version(handover, seq, false, batch.id(), Version.PENDING))));
+        }
+        return now;
     }
 
     private void judge(Map<String, KeyArrivals> byKey, Arrival.Result[] results) {
@@ -167,7 +208,9 @@ public final class Appender {
 
     private void noteStart(List<Change> changes) {
         Map<Boolean, Long> earliest = new HashMap<>();
-        changes.forEach(change -> earliest.merge(!change.fromLog(), change.eventMicros(), Math::min));
+        changes.stream()
+                .filter(change -> !change.isImported())
+                .forEach(change -> earliest.merge(!change.fromLog(), change.eventMicros(), Math::min));
         new Bulk<>(List.copyOf(earliest.entrySet()), table.sourceId(), table.id(), batch.id())
                 .flag("observed", Map.Entry::getKey)
                 .bigint("start_us", Map.Entry::getValue)

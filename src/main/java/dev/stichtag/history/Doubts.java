@@ -96,12 +96,14 @@ public final class Doubts {
     }
 
     private static List<Row> entries(Batch batch, StoredTable table, String selection, Object parameter) {
+        String earlier = "h.row_values::text FROM " + table.history()
+                + " h WHERE h.key = q.key AND h.event_us <= q.event_us AND h.op <> 'd'";
         return batch.rows("""
-                SELECT q.id, q.event_us, q.batch_id, q.row_values::text, (
-                    SELECT h.row_values::text FROM %s h WHERE h.key = q.key AND h.event_us <= q.event_us AND h.op <> 'd' ORDER BY h.seq DESC LIMIT 1)
+                SELECT q.id, q.event_us, q.batch_id, q.row_values::text, coalesce(
+                    (SELECT %1$s AND h.origin <> 'i' ORDER BY h.seq DESC LIMIT 1), (SELECT %1$s ORDER BY h.event_us DESC LIMIT 1))
                 FROM quarantine q
-                WHERE EXISTS (SELECT FROM doubt u WHERE u.quarantine_id = q.id AND u.scope = $1 AND u.entity = '%s' AND u.closed_by = 0 OFFSET 0)
-                  AND %s""".formatted(table.history(), KEYED, selection), -table.id(), parameter);
+                WHERE EXISTS (SELECT FROM doubt u WHERE u.quarantine_id = q.id AND u.scope = $1 AND u.entity = '%2$s' AND u.closed_by = 0 OFFSET 0)
+                  AND %3$s""".formatted(earlier, KEYED, selection), -table.id(), parameter);
     }
 
     /** @param knownNow whether the doubt arises with this batch, or arose with the quarantined record's */

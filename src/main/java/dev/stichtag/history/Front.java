@@ -15,6 +15,7 @@ final class Front {
     private final List<Change> repairs = new ArrayList<>(0);
     private @Nullable Change highest;
     private @Nullable Change lowest;
+    private boolean imported;
     private long latestEvent = Long.MIN_VALUE;
     private long earliestEvent = Long.MAX_VALUE;
     private long latestIngestion = Long.MIN_VALUE;
@@ -25,6 +26,7 @@ final class Front {
     }
 
     void add(Change change) {
+        imported |= change.isImported();
         if (change.seen() != null) {
             repairs.add(change);
         }
@@ -41,7 +43,7 @@ final class Front {
 
     /** The {@link Version#top} of a change that arrives after this set. */
     boolean isBelow(Change change) {
-        if (change.eventMicros() < latestEvent) {
+        if (change.eventMicros() < latestEvent || change.isImported()) {
             return false;
         }
         if (!change.fromLog()) {
@@ -89,7 +91,8 @@ final class Front {
     }
 
     private boolean isAbove(Change change) {
-        return earliestEvent >= change.eventMicros()
+        return !imported
+                && earliestEvent >= change.eventMicros()
                 && earliestObservation > change.ingestionMicros()
                 && repairs.isEmpty()
                 && (lowest == null || ranking.compare(lowest, change) > 0);

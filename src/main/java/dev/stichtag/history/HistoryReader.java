@@ -2,6 +2,7 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Keys;
+import dev.stichtag.change.Op;
 import dev.stichtag.contract.Image;
 import dev.stichtag.store.Known;
 import dev.stichtag.store.Sql;
@@ -104,7 +105,9 @@ public final class HistoryReader {
             Step step = steps.get(version.stepSeq());
             if (step != null) {
                 all.add(step);
-            } else if (!version.change().fromLog()) {
+            } else if (version.change().isImported()
+                    ? version.change().op() == Op.READ
+                    : !version.change().fromLog()) {
                 all.add(new Step(
                         version, version.change().eventMicros(), null, Image.of(table.contract(), version.change())));
             }

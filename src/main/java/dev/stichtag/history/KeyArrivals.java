@@ -3,6 +3,7 @@ package dev.stichtag.history;
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Micros;
+import dev.stichtag.change.Op;
 import dev.stichtag.change.Origin;
 import dev.stichtag.change.Position;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The changes that one batch brings for one key, judged against as many of the key's records as that takes. */
@@ -38,7 +40,12 @@ final class KeyArrivals {
     private List<Version> twins = List.of();
 
     private record Identity(
-            Origin origin, int epoch, @Nullable Position position, long readMicros) {}
+            Origin origin,
+            int epoch,
+            @Nullable Position position,
+            long readMicros,
+            @Nullable Op importedAs,
+            long importedMicros) {}
 
     KeyArrivals(Ranking ranking, Dialect dialect) {
         this.ranking = ranking;
@@ -105,7 +112,9 @@ final class KeyArrivals {
                 change.origin(),
                 ranking.epochOf(change),
                 change.position(),
-                change.fromLog() ? 0 : change.eventMicros());
+                change.fromLog() ? 0 : change.eventMicros(),
+                change.isImported() ? change.op() : null,
+                change.isImported() ? change.ingestionMicros() : 0);
     }
 
     private void note(Change change, Map<Change, Change> logged) {
@@ -133,6 +142,21 @@ final class KeyArrivals {
 
     List<Change> freshChanges() {
         return fresh.stream().map(Arrival::change).toList();
+    }
+
+    /** Adds the imported version that a new snapshot row brings with it. */
+    void backdate(Backdating backdating) {
+        List<Change> known = Stream.concat(stored.stream().map(Version::change), freshChanges().stream())
+                .toList();
+        List<Arrival> all = new ArrayList<>(fresh);
+        for (Arrival arrival : fresh) {
+            Change version = backdating.versionFor(arrival.change(), known);
+            if (version != null
+                    && version.eventMicros() < ranking.reconstruction().streamMicros()) {
+                all.add(new Arrival(version, arrival.contractId(), arrival.coordinates()));
+            }
+        }
+        fresh = all;
     }
 
     /** Numbers the new records, and returns them after the stored ones that they can affect. Empty if nothing is new. */

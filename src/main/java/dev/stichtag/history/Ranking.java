@@ -16,53 +16,77 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The order of one table's versions, given the truncates and epochs that were known at some batch. */
+/** The order of one table's versions, given the truncates, epochs and imports that were known at some batch. */
 final class Ranking {
     private static final Comparator<Change> BY_READING =
             Comparator.comparingLong(Change::ingestionMicros).thenComparingLong(Change::eventMicros);
 
     private final List<Version> truncates;
     private final List<Epoch> epochs;
+    private final List<Version> handovers;
+    private final List<Bounds> bounds;
+    private final Reconstruction reconstruction;
+    private final long newestBounds;
 
     /** An event time from which the source's positions started again. */
     record Epoch(long startMicros, long batchId, long number) {}
 
-    Ranking(List<Version> truncates, List<Epoch> epochs) {
-        this.truncates = truncates;
+    /** What one batch did to the bounds of imported history. */
+    private record Bounds(Reconstruction moved, long batchId, long number) {}
+
+    /** @param ofTable the records that belong to no key */
+    private Ranking(List<Version> ofTable, List<Epoch> epochs, List<Bounds> bounds) {
+        truncates = ofTable.stream().filter(each -> each.change().fromLog()).toList();
+        handovers = ofTable.stream().filter(each -> each.change().isImported()).toList();
         this.epochs = epochs;
+        this.bounds = bounds;
+        reconstruction = bounds.stream().map(Bounds::moved).reduce(Reconstruction.NONE, Reconstruction::and);
+        newestBounds = bounds.stream().mapToLong(Bounds::number).max().orElse(Long.MIN_VALUE);
     }
 
     static Ranking load(Sql sql, StoredTable table) {
         Uni<List<Row>> epochs = sql.ask(
                 "SELECT e.start_us, e.batch_id, (SELECT number FROM batch WHERE id = e.batch_id) FROM epoch e WHERE source_id = $1",
                 table.sourceId());
-        Uni<List<Row>> truncates = sql.ask(
+        Uni<List<Row>> ofTable = sql.ask(
                 "SELECT " + Version.COLUMNS + " FROM " + table.history() + " h WHERE key = $1 ORDER BY seq",
                 Keys.TABLE);
+        Uni<List<Row>> bounds = sql.ask("""
+                SELECT ARRAY[earliest_us, start_us, stream_us, snapshot_us], r.batch_id, (SELECT number FROM batch WHERE id = r.batch_id)
+                FROM reconstruction r WHERE table_id = $1""", table.id());
         return Uni.combine()
                 .all()
-                .unis(truncates, epochs)
-                .with((truncateRows, epochRows) -> new Ranking(
-                        truncateRows.stream().map(Version::of).toList(),
+                .unis(ofTable, epochs, bounds)
+                .with((tableRows, epochRows, boundRows) -> new Ranking(
+                        tableRows.stream().map(Version::of).toList(),
                         epochRows.stream()
-                                .map(row -> new Epoch(
-                                        row.getLong(0),
-                                        row.getLong(1),
-                                        row.getLong(2) == null ? Version.PENDING : row.getLong(2)))
+                                .map(row -> new Epoch(row.getLong(0), row.getLong(1), number(row)))
+                                .toList(),
+                        boundRows.stream()
+                                .map(row -> new Bounds(Reconstruction.of(row, 0), row.getLong(1), number(row)))
                                 .toList()))
                 .await()
                 .indefinitely();
     }
 
+    private static long number(Row row) {
+        return row.getLong(2) == null ? Version.PENDING : row.getLong(2);
+    }
+
     Ranking knownBy(long number) {
-        if (truncates.isEmpty() && epochs.isEmpty()) {
+        if (truncates.isEmpty() && epochs.isEmpty() && newestBounds <= number) {
             return this;
         }
         return new Ranking(
-                truncates.stream()
-                        .filter(truncate -> truncate.number() <= number)
+                Stream.concat(truncates.stream(), handovers.stream())
+                        .filter(each -> each.number() <= number)
                         .toList(),
-                epochs.stream().filter(epoch -> epoch.number <= number).toList());
+                epochs.stream().filter(epoch -> epoch.number <= number).toList(),
+                bounds.stream().filter(each -> each.number <= number).toList());
+    }
+
+    Reconstruction reconstruction() {
+        return reconstruction;
     }
 
     List<Version> truncates() {
@@ -74,6 +98,9 @@ final class Ranking {
         SortedMap<Long, Long> batches = new TreeMap<>();
         truncates.forEach(truncate -> batches.put(truncate.number(), truncate.batchId()));
         epochs.forEach(epoch -> batches.put(epoch.number, epoch.batchId));
+        bounds.stream()
+                .filter(each -> each.moved.cutsEarlierThan(Reconstruction.NONE))
+                .forEach(each -> batches.put(each.number, each.batchId));
         return batches;
     }
 
@@ -91,11 +118,29 @@ final class Ranking {
         return byEpoch != 0 ? byEpoch : left.logPosition().compareTo(right.logPosition());
     }
 
+    /** One key's versions and the table's truncates, lowest first. Imported ones stand below all, and then the handover. */
+    List<Version> rank(List<Version> versions) {
+        if (!reconstruction.exists()
+                || versions.stream().noneMatch(each -> each.change().isImported())) {
+            return rankStreamed(versions);
+        }
+        List<Version> ranked = versions.stream()
+                .filter(each -> each.change().isImported())
+                .sorted(Comparator.comparing(Version::change, Imported.ORDER))
+                .collect(Collectors.toCollection(ArrayList::new));
+        handovers.stream()
+                .min(Comparator.comparing(Version::change, Imported.ORDER))
+                .ifPresent(ranked::add);
+        ranked.addAll(rankStreamed(
+                versions.stream().filter(each -> !each.change().isImported()).toList()));
+        return ranked;
+    }
+
     /**
-     * One key's versions and the table's truncates, lowest first. An observation stands just below the first change from
+     * An observation stands just below the first change from
      * the log whose ingestion time is not earlier than its own; a repair, just below the first that its snapshot did not see.
      */
-    List<Version> rank(List<Version> versions) {
+    private List<Version> rankStreamed(List<Version> versions) {
         if (versions.size() <= 1 && truncates.isEmpty()) {
             return versions;
         }

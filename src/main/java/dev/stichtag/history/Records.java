@@ -46,6 +46,13 @@ final class Records {
         return keys.isEmpty() ? Map.of() : newest(keys, Integer.MAX_VALUE);
     }
 
+    Map<String, List<Version>> importedFromFiles(Collection<String> keys) {
+        return byKey(
+                "SELECT " + Version.COLUMNS + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + history
+                        + " WHERE key = k AND origin = 'i' AND op IN ('r', 'd') OFFSET 0) h",
+                (Object) keys.toArray(String[]::new));
+    }
+
     /** The records that may be earlier deliveries of these changes. */
     Map<String, List<Version>> committedWith(List<Change> changes) {
         return byKey(

@@ -2,7 +2,6 @@ package dev.stichtag.history;
 
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Op;
-import dev.stichtag.change.Origin;
 import dev.stichtag.contract.Image;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +28,19 @@ public record Step(
     /** What the step is for features over changes, or null if it is no change. */
     public @Nullable Op op() {
         Change change = version.change();
+        if (change.isImported() && change.op() == Op.TRUNCATE) {
+            // The row may be in the snapshot a moment later. If not, nothing says when it was deleted.
+            return null;
+        }
         if (after == null) {
             return change.fromLog() || aliveBefore() != null ? Op.DELETE : null;
         }
         if (change.fromLog()) {
             return change.op();
         }
-        if (before == null) {
-            // A row that a repair finds stands for the create that was lost. A snapshot's was there all along.
-            return change.origin() == Origin.REPAIR ? Op.CREATE : null;
+        if (before == null || (change.isSnapshotRow() && before.version.change().isImported())) {
+            // A row that a repair or an import brings stands for its create. A snapshot's was there all along.
+            return change.isSnapshotRow() ? null : Op.CREATE;
         }
         return !before.alive ? Op.CREATE : after.differsFrom(before.image) ? Op.UPDATE : null;
     }

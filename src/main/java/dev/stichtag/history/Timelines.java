@@ -46,13 +46,20 @@ final class Timelines {
         return stored.isEmpty() ? stored : ranking.knownBy(known).rank(stored);
     }
 
-    private List<Step> walk(List<Version> ranked, long known) {
+    private List<Step> walk(List<Version> all, long known) {
+        int imported = 0;
+        while (imported < all.size() && all.get(imported).change().isImported()) {
+            imported++;
+        }
+        List<Version> ranked = all.subList(imported, all.size());
         long[] at = new long[ranked.size()];
         for (int i = at.length - 1; i >= 0; i--) {
             at[i] = Math.min(ranked.get(i).change().eventMicros(), i + 1 < at.length ? at[i + 1] : Long.MAX_VALUE);
         }
         List<Step> steps = new ArrayList<>(at.length);
-        Step.Held held = null;
+        Step.Held held = imported == 0
+                ? null
+                : walkImported(all.subList(0, imported), ranked, at.length == 0 ? Long.MAX_VALUE : at[0], known, steps);
         Image latest = null;
         for (int i = 0; i < at.length; i++) {
             Version version = ranked.get(i);
@@ -68,12 +75,45 @@ final class Timelines {
             latest = Image.of(contract, change).after(change.inherits() ? inheritance(change, known) : latest);
             // An observation that a change committed earlier outranks is never seen, and must not count as that change
             // too.
-            if (change.fromLog() || held == null || at[i] == change.eventMicros()) {
+            if (change.fromLog()
+                    || held == null
+                    || held.version().change().isImported()
+                    || at[i] == change.eventMicros()) {
                 steps.add(new Step(version, at[i], held, latest));
                 held = new Step.Held(version, latest, true);
             }
         }
         return steps;
+    }
+
+    /**
+     * Adds the steps before the key's first streamed one, and returns what they leave. No streamed version takes an
+     * unchanged value from them.
+     */
+    private Step.@Nullable Held walkImported(
+            List<Version> imported, List<Version> streamed, long streamedMicros, long known, List<Step> steps) {
+        Version last = imported.get(imported.size() - 1);
+        boolean handedOver = last.change().op() == Op.TRUNCATE;
+        List<Version> counting = new ArrayList<>(Imported.counting(
+                handedOver ? imported.subList(0, imported.size() - 1) : imported,
+                streamed,
+                ranking.knownBy(known).reconstruction().streamMicros()));
+        if (handedOver && last.change().eventMicros() < streamedMicros) {
+            counting.add(last);
+        }
+        Step.Held held = null;
+        for (Version version : counting) {
+            long at = version.change().eventMicros();
+            if (!version.change().op().removes()) {
+                Image image = Image.of(contract, version.change()).after(null);
+                steps.add(new Step(version, at, held, image));
+                held = new Step.Held(version, image, true);
+            } else if (held != null && held.alive()) {
+                steps.add(new Step(version, at, held, null));
+                held = new Step.Held(held.version(), held.image(), false);
+            }
+        }
+        return held;
     }
 
     /** The row that the old key held when the key changed. */
@@ -87,8 +127,8 @@ final class Timelines {
                 end++;
             }
             List<Step> steps = end == ranked.size() ? List.of() : walk(ranked.subList(0, end), known);
-            image = Optional.ofNullable(
-                    steps.isEmpty() ? null : steps.get(steps.size() - 1).after());
+            Step last = steps.isEmpty() ? null : steps.get(steps.size() - 1);
+            image = Optional.ofNullable(last == null || last.version().change().isImported() ? null : last.after());
             inherited.put(key, image);
         }
         return image.orElse(null);

@@ -57,6 +57,9 @@ final class Confirmations {
         if (step == null || step.after() == null) {
             return observed.op() == Op.DELETE;
         }
-        return observed.op() != Op.DELETE && step.version().change().values().equals(observed.values());
+        // An imported row ends where polling starts, so the poll must store its own.
+        return observed.op() != Op.DELETE
+                && !step.version().change().isImported()
+                && step.version().change().values().equals(observed.values());
     }
 }

@@ -104,6 +104,10 @@ final class Judge {
         return admit(protections.keepable(record, safe, table, source), safe, table, source);
     }
 
+    Message.Envelope protect(Message.Envelope envelope, StoredTable table, Source source) {
+        return protections.apply(envelope, table, source);
+    }
+
     private static Judged admit(InputRecord record, Message.Envelope envelope, StoredTable table, Source source) {
         Verdict verdict = table.table().admit(envelope, source.wire());
         if (verdict instanceof Verdict.Rejected rejected) {

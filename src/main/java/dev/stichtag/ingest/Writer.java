@@ -1,6 +1,9 @@
 package dev.stichtag.ingest;
 
 import dev.stichtag.change.InputRecord;
+import dev.stichtag.change.Message;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
 import dev.stichtag.contract.Cause;
 import dev.stichtag.contract.Verdict;
 import dev.stichtag.feature.Definitions;
@@ -12,13 +15,16 @@ import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes records to the store, one batch at a time for each caller. Not for the event loop. */
 public final class Writer {
@@ -74,13 +80,33 @@ public final class Writer {
                 new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
     }
 
-    /** Writes repairs that their contract has admitted. What else goes in the batch may run more than once. */
-    public void repair(StoredTable table, List<Verdict.Admitted> repairs, Consumer<Batch> inSameBatch) {
-        write(
-                repairs.stream()
-                        .<Judged>map(repair -> new Judged.Admitted(InputRecord.bare(new byte[0]), table, repair))
+    /** Writes repairs or imported versions that their contract has admitted. What else goes in the batch may run more than once. */
+    public List<Outcome> writeAdmitted(
+            StoredTable table, List<Verdict.Admitted> versions, Consumer<Batch> inSameBatch) {
+        return write(
+                versions.stream()
+                        .<Judged>map(version -> new Judged.Admitted(InputRecord.bare(new byte[0]), table, version))
                         .toList(),
                 new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
+    }
+
+    /** What its table's protection and contract make of a history file's row. Nothing is written. */
+    public Verdict admitImported(
+            StoredTable table, Source source, Map<String, @Nullable Object> row, long validFromMicros) {
+        Message.Envelope envelope = new Message.Envelope(
+                Op.READ,
+                Origin.IMPORT,
+                null,
+                List.of(),
+                null,
+                validFromMicros,
+                validFromMicros,
+                null,
+                null,
+                null,
+                row,
+                Map.of());
+        return table.table().admitImported(judge.protect(envelope, table, source), source.wire());
     }
 
     /** What its contract makes of a record. Nothing is written. */

@@ -133,7 +133,8 @@ final class Writing {
         List<Arrival> removals = new ArrayList<>();
         for (int i = 0; i < results.size(); i++) {
             if (results.get(i) == Arrival.Result.APPLIED
-                    && arrivals.get(i).change().op().removes()) {
+                    && arrivals.get(i).change().op().removes()
+                    && !arrivals.get(i).change().isImported()) {
                 removals.add(arrivals.get(i));
             }
             outcomes[indexes.get(i)] = switch (results.get(i)) {

@@ -15,6 +15,7 @@ import dev.stichtag.history.Groupings;
 import dev.stichtag.history.Losses;
 import dev.stichtag.history.QuarantineReader;
 import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.ingest.Backfill;
 import dev.stichtag.ingest.Releases;
 import dev.stichtag.ingest.Writer;
 import dev.stichtag.poll.Pollers;
@@ -101,6 +102,7 @@ public final class Pod implements AutoCloseable {
         definitions = new Definitions(store, catalogs, groupings, catalog);
         moments = new Moments(store, definitions);
         writer = new Writer(store, project, catalog, groupings, activity, definitions, moments, meters);
+        Backfill backfill = new Backfill(store, project, catalog, writer);
         releases = new Releases(store, catalog, writer);
         offsets = new Offsets(store);
         watermarks = new Watermarks(store, catalog, project.sources().values(), log, offsets);
@@ -123,10 +125,10 @@ public final class Pod implements AutoCloseable {
                 project,
                 catalog);
         status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler, meters);
-        startChores(rollups, closer);
+        startChores(rollups, closer, backfill);
     }
 
-    private void startChores(Rollups rollups, Closer closer) {
+    private void startChores(Rollups rollups, Closer closer, Backfill backfill) {
         Leases leases = new Leases(store);
         CountDownLatch inForce = new CountDownLatch(1);
         chores.repeat("definitions", Duration.ofSeconds(30), () -> {
@@ -146,6 +148,10 @@ public final class Pod implements AutoCloseable {
             }
             return false;
         });
+        chores.repeat(
+                "backfill",
+                Duration.ofSeconds(1),
+                () -> !backfill.isDone() && leases.hold("backfill") && backfill.step());
         chores.repeat("watermarks", Duration.ofMillis(500), () -> {
             if (leases.hold("watermarks")) {
                 project.sources().values().forEach(watermarks::advance);

@@ -27,6 +27,7 @@ public record Project(
         Map<String, Source> sources,
         Catalog catalog,
         Map<String, TableOptions> tableOptions,
+        Map<String, KnownSince> knownSince,
         Map<String, Index> indexes) {
     private static final int MAX_FILES = 5000;
 
@@ -59,7 +60,7 @@ public record Project(
         sources.forEach((name, source) -> dialects.put(name, source.wire().dialect()));
         Catalog catalog = Catalog.read(dialects, files, mistakes);
         return settings == null
-                ? new Project(sources, catalog, Map.of(), Map.of())
+                ? new Project(sources, catalog, Map.of(), Map.of(), Map.of())
                 : new Settings(environment).complete(settings, sources, catalog);
     }
 

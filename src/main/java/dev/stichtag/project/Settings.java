@@ -91,7 +91,11 @@ final class Settings {
         }
         Map<String, TableOptions> options = TableOptions.read(file.get("tables"), catalog, this::expand);
         return new Project(
-                sources, catalog, options, Indexes.read(file.get("indexes"), catalog, options, this::expand));
+                sources,
+                catalog,
+                options,
+                KnownSince.read(file.get("tables"), catalog, options),
+                Indexes.read(file.get("indexes"), catalog, options, this::expand));
     }
 
     private Source source(Yaml entry, Reconciling reconciling) {

@@ -44,7 +44,7 @@ record Repairs(Reconciler.Parts parts, long id, boolean dryRun, Report report, P
                         Fields.copyOf(requireNonNull(Json.object(Json.parse(row.getString(1)))))
                                 .and("action", action)));
             }
-            parts.writer().repair(table, repairs, batch -> Runs.log(batch, id, differences));
+            parts.writer().writeAdmitted(table, repairs, batch -> Runs.log(batch, id, differences));
             report.add(table, Report.Count.REPAIRED_ROWS, repairs.size());
             report.advance(rows.size());
         }

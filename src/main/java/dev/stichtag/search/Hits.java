@@ -93,6 +93,9 @@ final class Hits {
         if (steps.values().stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
             caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired the row of a hit"));
         }
+        if (steps.values().stream().anyMatch(step -> step.version().change().isImported())) {
+            caveats.add(Caveat.reconstructed(table.name()));
+        }
         matches.stream()
                 .flatMap(match -> image(match).unknownColumns().stream())
                 .forEach(column -> caveats.add(new Caveat(

@@ -31,7 +31,7 @@ record ColumnDecoder(PrimitiveType type, Field field, Function<ColumnReader, Str
     static ColumnDecoder of(Type column, Map<String, String> metadata) {
         if (!column.isPrimitive() || column.isRepetition(Type.Repetition.REPEATED)) {
             throw new TabularException("Column " + TabularException.quote(column.getName())
-                    + " is a list, a map or a struct, and a label file's columns must be flat. "
+                    + " is a list, a map or a struct, and a file's columns must be flat. "
                     + "Drop it, or turn it into JSON text.");
         }
         PrimitiveType type = column.asPrimitiveType();

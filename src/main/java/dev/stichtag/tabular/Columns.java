@@ -41,12 +41,12 @@ final class Columns {
     static int find(List<Field> fields, String name) {
         List<Integer> matches = matching(fields, name);
         if (matches.isEmpty()) {
-            throw new TabularException("The label file has no column " + TabularException.quote(name)
-                    + ". Its columns are " + list(fields) + ".");
+            throw new TabularException("The file has no column " + TabularException.quote(name) + ". Its columns are "
+                    + list(fields) + ".");
         }
         if (matches.size() > 1) {
-            throw new TabularException("Several columns of the label file could be " + TabularException.quote(name)
-                    + ": " + list(matches.stream().map(fields::get).toList()) + ". Rename all but one.");
+            throw new TabularException("Several columns of the file could be " + TabularException.quote(name) + ": "
+                    + list(matches.stream().map(fields::get).toList()) + ". Rename all but one.");
         }
         return matches.get(0);
     }

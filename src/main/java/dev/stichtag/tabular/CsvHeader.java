@@ -49,7 +49,7 @@ record CsvHeader(long line, int offset, char separator, boolean padded, List<Str
             offset = lineBreak.end();
         }
         if (best == null) {
-            throw new TabularException("The label file has no header. Start it with a line of column names.");
+            throw new TabularException("The file has no header. Start it with a line of column names.");
         }
         return best;
     }
@@ -141,7 +141,7 @@ record CsvHeader(long line, int offset, char separator, boolean padded, List<Str
         }
         String text = start.flip().toString();
         if (text.indexOf('\0') >= 0) {
-            throw new TabularException("The label file is neither Parquet nor text in UTF-8, Windows-1252 or UTF-16 "
+            throw new TabularException("The file is neither Parquet nor text in UTF-8, Windows-1252 or UTF-16 "
                     + "with a byte order mark. Save it as \"CSV UTF-8\".");
         }
         return text;

@@ -78,7 +78,7 @@ final class CsvTable implements Table {
         int width = line.cells().size();
         String separator = header.separator() == '\t' ? "a tab" : "\"" + header.separator() + "\"";
         String fix = width < header.namedWidth()
-                ? "Add the missing cells, or remove the line if it is not a label."
+                ? "Add the missing cells, or remove the line if it is no row."
                 : "Put quotes around a cell that contains " + separator + ", or name the extra column.";
         return new TabularException(line.place() + " has " + width + (width == 1 ? " cell" : " cells")
                 + ", but the header on line " + header.line() + " has " + header.namedWidth() + ". " + fix);

@@ -13,11 +13,11 @@ final class FileSignature {
     static FileFormat formatOf(Path file) {
         String start = firstBytes(file);
         if (start.startsWith("PK\3\4") || start.startsWith("\320\317\21\340")) {
-            throw new TabularException("The label file is a workbook (.xlsx, .xls, .ods) or a zip archive. "
+            throw new TabularException("The file is a workbook (.xlsx, .xls, .ods) or a zip archive. "
                     + "Save the sheet as \"CSV UTF-8\", or unpack the archive.");
         }
         if (start.startsWith("ARROW1")) {
-            throw new TabularException("The label file is an Arrow (Feather) file. Save it as Parquet or CSV.");
+            throw new TabularException("The file is an Arrow (Feather) file. Save it as Parquet or CSV.");
         }
         // A CSV header may start with PAR1 too, but does not go on in binary.
         boolean parquet =
@@ -27,10 +27,10 @@ final class FileSignature {
 
     private static String firstBytes(Path file) {
         if (!Files.exists(file)) {
-            throw new TabularException("There is no label file at " + file + ".");
+            throw new TabularException("There is no file at " + file + ".");
         }
         if (!Files.isRegularFile(file)) {
-            throw new TabularException(file + " is a folder or a pipe. Give the labels as one CSV or Parquet file.");
+            throw new TabularException(file + " is a folder or a pipe. Give one CSV or Parquet file.");
         }
         try (InputStream in = Files.newInputStream(file)) {
             return new String(in.readNBytes(16), StandardCharsets.ISO_8859_1);

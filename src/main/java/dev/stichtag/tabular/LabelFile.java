@@ -1,6 +1,7 @@
 package dev.stichtag.tabular;
 
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,9 +57,16 @@ final class LabelFile implements TableReader {
 
     @Override
     public Instant instant(Line line, int column) {
-        return timeColumns
-                .computeIfAbsent(column, position -> new TimeColumn(table, position, options))
-                .instant(line);
+        return timeColumn(column).instant(line);
+    }
+
+    @Override
+    public LocalDateTime localTime(Line line, int column) {
+        return timeColumn(column).localTime(line);
+    }
+
+    private TimeColumn timeColumn(int column) {
+        return timeColumns.computeIfAbsent(column, position -> new TimeColumn(table, position, options));
     }
 
     @Override

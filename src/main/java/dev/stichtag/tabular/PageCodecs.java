@@ -30,7 +30,7 @@ final class PageCodecs implements CompressionCodecFactory {
 
     static void requireReadable(CompressionCodecName codec) {
         if (!READABLE.contains(codec)) {
-            throw new TabularException("The label file is compressed with " + codec
+            throw new TabularException("The file is compressed with " + codec
                     + ", which is not supported. Write it with snappy, zstd or gzip.");
         }
     }
@@ -91,7 +91,7 @@ final class PageCodecs implements CompressionCodecFactory {
         @Override
         public BytesInput decompress(BytesInput page, int plainBytes) throws IOException {
             if (plainBytes > Limits.PAGE_BYTES) {
-                throw new TabularException("The label file has a page of " + Limits.mebibytes(plainBytes)
+                throw new TabularException("The file has a page of " + Limits.mebibytes(plainBytes)
                         + ", and the limit is " + Limits.mebibytes(Limits.PAGE_BYTES)
                         + ". Write it with a smaller data_page_size.");
             }

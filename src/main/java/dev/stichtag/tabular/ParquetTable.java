@@ -20,14 +20,14 @@ record ParquetTable(Path file, List<ColumnDecoder> columns, List<Field> fields, 
             checkFooter(file);
             try (ParquetFileReader reader = ParquetRows.openFile(file)) {
                 MessageType schema = reader.getFileMetaData().getSchema();
-                Limits.requireColumns(schema.getFieldCount(), "The label file");
+                Limits.requireColumns(schema.getFieldCount(), "The file");
                 reader.getRowGroups().forEach(ParquetTable::checkRowGroup);
                 Map<String, String> metadata = reader.getFileMetaData().getKeyValueMetaData();
                 List<ColumnDecoder> columns = schema.getFields().stream()
                         .map(type -> withInt96Scale(file, ColumnDecoder.of(type, metadata)))
                         .toList();
                 List<Field> fields = columns.stream().map(ColumnDecoder::field).toList();
-                Columns.requireDistinct(fields, "the label file");
+                Columns.requireDistinct(fields, "the file");
                 return new ParquetTable(file, columns, fields, reader.getRecordCount());
             }
         } catch (IOException | RuntimeException e) {
@@ -55,7 +55,7 @@ record ParquetTable(Path file, List<ColumnDecoder> columns, List<Field> fields, 
                 throw new IOException("it has no footer");
             }
             if (footerBytes > Limits.FOOTER_BYTES) {
-                throw new TabularException("The label file has a footer of " + Limits.mebibytes(footerBytes)
+                throw new TabularException("The file has a footer of " + Limits.mebibytes(footerBytes)
                         + ", and the limit is " + Limits.mebibytes(Limits.FOOTER_BYTES)
                         + ". Write it with fewer, larger row groups.");
             }
@@ -65,7 +65,7 @@ record ParquetTable(Path file, List<ColumnDecoder> columns, List<Field> fields, 
     private static void checkRowGroup(BlockMetaData rowGroup) {
         rowGroup.getColumns().forEach(chunk -> PageCodecs.requireReadable(chunk.getCodec()));
         if (rowGroup.getCompressedSize() > Limits.ROW_GROUP_BYTES) {
-            throw new TabularException("The label file has a row group of "
+            throw new TabularException("The file has a row group of "
                     + Limits.mebibytes(rowGroup.getCompressedSize()) + ", and the limit is "
                     + Limits.mebibytes(Limits.ROW_GROUP_BYTES) + ". Write it with a smaller row_group_size.");
         }

@@ -2,6 +2,7 @@ package dev.stichtag.tabular;
 
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,13 @@ public interface TableReader extends AutoCloseable {
      * @throws TabularException if it is empty, is no time, or could mean more than one instant
      */
     Instant instant(Line line, int column);
+
+    /**
+     * Reads a cell as a date and time that belong to no zone.
+     *
+     * @throws TabularException if it is empty, is no time, or names a zone
+     */
+    LocalDateTime localTime(Line line, int column);
 
     @Override
     void close();

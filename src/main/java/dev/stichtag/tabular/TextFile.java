@@ -53,10 +53,10 @@ record TextFile(Path file, Charset charset) {
     static TabularException unreadable(IOException cause) {
         if (cause instanceof CharacterCodingException) {
             return new TabularException(
-                    "The label file is not UTF-8, UTF-16 or Windows-1252 text. Save it as \"CSV UTF-8\".", cause);
+                    "The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as \"CSV UTF-8\".", cause);
         }
         return new TabularException(
-                "The label file is damaged or cut short (" + cause.getMessage() + "). Save or copy it again.", cause);
+                "The file is damaged or cut short (" + cause.getMessage() + "). Save or copy it again.", cause);
     }
 
     /** Reads to the end, since the first letter outside ASCII may be on the last line. */
@@ -116,7 +116,7 @@ record TextFile(Path file, Charset charset) {
             int count = super.read(buffer, offset, length);
             unpackedBytes += count;
             if (unpackedBytes > Limits.TEXT_BYTES) {
-                throw new TabularException("The label file unpacks to more than the limit of "
+                throw new TabularException("The file unpacks to more than the limit of "
                         + Limits.mebibytes(Limits.TEXT_BYTES) + ". Split it.");
             }
             return count;

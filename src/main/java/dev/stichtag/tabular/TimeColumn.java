@@ -10,6 +10,7 @@ import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one column's cells into instants. It refuses rather than guesses: a wrong time leaks the future unseen. */
@@ -26,29 +27,44 @@ final class TimeColumn {
     }
 
     Instant instant(Line line) {
+        String cell = line.cells().get(column);
+        LocalDateTime usual = cell == null ? null : UtcText.parse(cell);
+        return usual != null ? usual.toInstant(ZoneOffset.UTC) : read(line, this::resolve);
+    }
+
+    LocalDateTime localTime(Line line) {
+        return read(line, written -> {
+            if (written.zone() != null) {
+                throw new CellException("has a time zone, and its column has none. Write it without.");
+            }
+            return date(written).atTime(written.time() == null ? LocalTime.MIDNIGHT : written.time());
+        });
+    }
+
+    private <T> T read(Line line, Function<WrittenTime, T> meaning) {
         String name = table.fields().get(column).name();
         String cell = line.cells().get(column);
         if (cell == null || cell.isBlank()) {
             throw new TabularException(line.place() + ", column " + TabularException.quote(name)
                     + ": the time is empty. Fill it in, or remove the row.");
         }
-        LocalDateTime usual = UtcText.parse(cell);
-        if (usual != null) {
-            return usual.toInstant(ZoneOffset.UTC);
-        }
         try {
-            return resolve(WrittenTime.parse(cell));
+            return meaning.apply(WrittenTime.parse(cell));
         } catch (CellException e) {
             throw TabularException.inCell(line.place(), name, cell, e);
         }
     }
 
-    private Instant resolve(WrittenTime written) {
+    private LocalDate date(WrittenTime written) {
         if (written.twoDigitYear() && options.dateOrder() == null) {
             throw new CellException("has no four-digit year, so its year could be first or last. "
                     + "If it is last, pass --date-order DMY or --date-order MDY; otherwise write years in full.");
         }
-        LocalDate date = date(written.date());
+        return date(written.date());
+    }
+
+    private Instant resolve(WrittenTime written) {
+        LocalDate date = date(written);
         ZoneId zone = written.zone() != null ? written.zone() : options.zone();
         if (zone == null) {
             throw new CellException("has no time zone. "

@@ -13,6 +13,7 @@ import dev.stichtag.feature.Moments;
 import dev.stichtag.feature.Question;
 import dev.stichtag.feature.Reading;
 import dev.stichtag.feature.Receipt;
+import dev.stichtag.history.Reconstruction;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.tabular.Field;
 import dev.stichtag.tabular.FileFormat;
@@ -205,7 +206,8 @@ public final class TrainingSet implements AutoCloseable {
                             null,
                             null,
                             moment.coverage(table).loss(),
-                            List.of()));
+                            List.of(),
+                            Reconstruction.NONE));
             for (Caveat caveat : reading.caveats(join.needs(), coverage, question)) {
                 caveats.get(i).add(Words.of(caveat.code()));
             }

@@ -45,9 +45,14 @@ public final class Listings {
             return tumbling.late() == Window.Late.FREEZE;
         }
 
-        Fields sign(Fields answer) {
+        Fields sign(Fields answer, List<Row> entries) {
             List<Caveat> caveats =
                     moment.coverage(view.table()).caveats(moment.visibleMicros(), moment.visibleMicros());
+            entries.stream()
+                    .mapToLong(entry -> entry.getLong("start_us"))
+                    .min()
+                    .ifPresent(start ->
+                            caveats.addAll(moment.coverage(view.table()).reconstructed(moment.visibleMicros(), start)));
             return moment.sign(Fields.of("view", view.name())
                     .and("feature", feature.name())
                     .and("late", Words.of(tumbling.late()))
@@ -96,9 +101,13 @@ public final class Listings {
                 .stream()
                 .map(entries -> window(subject, entries, origins))
                 .toList();
-        return subject.sign(Fields.of("entity", entity)
-                .and("windows", windows.stream().limit(limit).toList())
-                .and("next", windows.size() > limit ? windows.get(limit - 1).get("start") : null));
+        return subject.sign(
+                Fields.of("entity", entity)
+                        .and("windows", windows.stream().limit(limit).toList())
+                        .and(
+                                "next",
+                                windows.size() > limit ? windows.get(limit - 1).get("start") : null),
+                rows);
     }
 
     /** The late changes of all entities, in the order in which they were recorded. */
@@ -120,10 +129,14 @@ public final class Listings {
                         .and(span(row))
                         .and(entry(subject, row, origins)))
                 .toList();
-        return subject.sign(Fields.of("late_changes", late)
-                .and(
-                        "next",
-                        rows.size() > limit ? rows.get(limit - 1).getLong("id").toString() : null));
+        return subject.sign(
+                Fields.of("late_changes", late)
+                        .and(
+                                "next",
+                                rows.size() > limit
+                                        ? rows.get(limit - 1).getLong("id").toString()
+                                        : null),
+                rows);
     }
 
     private Subject subject(String viewName, String featureName, When when) {

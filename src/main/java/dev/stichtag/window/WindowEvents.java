@@ -68,8 +68,10 @@ final class WindowEvents {
         List<OutboxEvent> events = new ArrayList<>();
         for (int i = 0; i < entries.size(); i++) {
             Entry entry = entries.get(i);
-            List<Caveat> caveats =
-                    requireNonNull(coverages.get(entry.known())).caveats(entry.visibleMicros(), entry.visibleMicros());
+            Coverage coverage = requireNonNull(coverages.get(entry.known()));
+            List<Caveat> caveats = coverage.caveats(entry.visibleMicros(), entry.visibleMicros());
+            caveats.addAll(
+                    coverage.reconstructed(entry.visibleMicros(), entry.window().startMicros()));
             if (doubted.get(i)) {
                 caveats.add(
                         new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));

@@ -113,6 +113,7 @@ class AccessTest extends HttpScenario {
                                 List.of(
                                         "POST /v1/quarantine/discard",
                                         "POST /v1/reconciliations",
+                                        "POST /v1/tables/t/imports",
                                         "POST /v1/sources/bank/epochs",
                                         "POST /v1/imports",
                                         "DELETE /v1/status",

@@ -58,7 +58,8 @@ class FraudExampleTest extends HttpScenario {
                 .singleElement()
                 .asString()
                 .contains(",true,active,low,")
-                .endsWith(",70,false,");
+                .endsWith(",70,false,reconstructed");
+        assertThat(Files.readString(folder().resolve("exact.csv"))).doesNotContain("before_history");
     }
 
     private String execute(String... words) throws IOException, InterruptedException {
@@ -142,7 +143,7 @@ class FraudExampleTest extends HttpScenario {
                                 "--exclude",
                                 "payments=322")
                         .out())
-                .contains("payments 321 created", "rate: rates USD updated", "card: cards 1 created")
+                .contains("payments 321 imported", "rate: rates USD imported", "card: cards 1 imported")
                 .doesNotContain("payments 322");
     }
 

@@ -89,7 +89,7 @@ class RandomHistoryTest {
             assertThat(timelineFaults(ledger, one))
                     .as("seed %d, timelines", seed)
                     .isEmpty();
-            assertRebuildGivesTheSameDeltas(store);
+            assertRebuildGivesTheSameDeltas(project(), store);
         }
     }
 
@@ -127,7 +127,7 @@ class RandomHistoryTest {
                 .view("additive", view(SPECS.stream().filter(Spec::isAdditive)));
     }
 
-    private static String view(Stream<Spec> specs) {
+    static String view(Stream<Spec> specs) {
         return "table: payments\nentity: account_id\nfeatures:\n"
                 + specs.map(Spec::yaml).collect(Collectors.joining());
     }
@@ -340,10 +340,9 @@ class RandomHistoryTest {
     }
 
     /** A view that reads a new column gets a grouping of its own, built from history, batch for batch. */
-    private void assertRebuildGivesTheSameDeltas(String store) {
+    static void assertRebuildGivesTheSameDeltas(ProjectFolder project, String store) {
         try (TestPod pod = TestPod.start(
-                project()
-                        .view("memos", "table: payments\nentity: account_id\nfeatures: {memos: count(memo)}")
+                project.view("memos", "table: payments\nentity: account_id\nfeatures: {memos: count(memo)}")
                         .load(),
                 store)) {
             await().until(() -> !pod.pod().definitions().isBuilding());

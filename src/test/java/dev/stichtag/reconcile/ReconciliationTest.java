@@ -15,6 +15,7 @@ import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.imports.Imports;
 import dev.stichtag.project.Project;
 import dev.stichtag.store.LocalPostgres;
 import java.io.IOException;
@@ -142,6 +143,21 @@ class ReconciliationTest {
 
     private String balance(long account, @Nullable Object asOf) {
         return pod.value("account", account, "balance", asOf);
+    }
+
+    @Test
+    void importedHistoryRaisesNoAlarm() throws IOException {
+        start("");
+        Imports.load(pod, "payments", folder, """
+                id,account_id,counterparty,amount,status,memo,booked_at,valid_from,valid_to
+                1001,9,shop,7.00,pending,,,2026-01-01T00:00:00Z,2026-03-03T00:00:00Z
+                1001,9,shop,8.00,settled,,,2026-03-03T00:00:00Z,
+                5,9,gone since the export,9.00,settled,,,2026-01-01T00:00:00Z,
+                """);
+        agreeOn(3);
+
+        assertThat(reconcile(DRY).text())
+                .contains("\"row_differences\":0,\"feature_differences\":0,\"derived_faults\":0", "\"stream_rows\":3");
     }
 
     @Test

@@ -322,7 +322,8 @@ class SearchTest {
                     "1", Op.READ, Origin.REPAIR, null, read, read, null, Seen.parse("700:700: 700"), values, Set.of());
             own.pod()
                     .writer()
-                    .repair(table, List.of(new Verdict.Admitted(table.contract(), repair, List.of())), batch -> {});
+                    .writeAdmitted(
+                            table, List.of(new Verdict.Admitted(table.contract(), repair, List.of())), batch -> {});
 
             assertThat(TestPod.caveats(searches.ask("gamma", null))).containsExactly("repaired");
             assertThat(searches.keys("beta", null)).isEmpty();

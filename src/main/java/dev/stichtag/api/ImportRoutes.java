@@ -1,0 +1,109 @@
+package dev.stichtag.api;
+
+import dev.stichtag.access.Actions;
+import dev.stichtag.access.Caller;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Json;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.imports.Import;
+import dev.stichtag.imports.Layout;
+import dev.stichtag.pod.Host;
+import dev.stichtag.pod.Pod;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.StreamingOutput;
+import jakarta.ws.rs.core.UriInfo;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Imports a history file. It is checked before the status goes out, and JSON lines then tell how far it is stored. */
+@Path("/v1/tables/{table}/imports")
+public class ImportRoutes {
+    private static final String NDJSON = "application/x-ndjson";
+
+    private final Host host;
+    private final Semaphore running = new Semaphore(1);
+
+    private enum Flag {
+        TRUE,
+        FALSE
+    }
+
+    ImportRoutes(Host host) {
+        this.host = host;
+    }
+
+    @POST
+    public Response create(
+            @PathParam("table") String name,
+            @Context UriInfo uri,
+            @Context RoutingContext context,
+            @Nullable InputStream body)
+            throws IOException {
+        Query query = Query.of(
+                uri, "valid_from", "valid_to", "inclusive", "column", "unknown", "zone", "date_order", "dry_run");
+        Layout layout = new Layout(
+                Objects.requireNonNullElse(query.text("valid_from"), "valid_from"),
+                Objects.requireNonNullElse(query.text("valid_to"), "valid_to"),
+                query.choice("inclusive", Layout.Inclusive.class),
+                query.pairs("column", "<table's column>=<file's column>", "amount=betrag"),
+                query.list("unknown"),
+                Upload.readOptions(query));
+        boolean dryRun = query.choice("dry_run", Flag.class) == Flag.TRUE;
+        Pod pod = host.pod();
+        StoredTable table = pod.catalog().table(name);
+        Upload upload = new Upload(running, "one import at a time on a pod", "a second");
+        try {
+            java.nio.file.Path file = upload.spool(context.request(), body);
+            Import work = new Import(pod.store(), pod.writer(), pod.project(), table, file, layout);
+            Fields checked = work.check();
+            if (dryRun) {
+                upload.close();
+                return Response.ok(Json.write(Fields.of("result", checked)) + "\n", NDJSON)
+                        .build();
+            }
+            Fields request = Fields.of("table", table.name()).and("sha256", upload.sha256());
+            uri.getQueryParameters().forEach((parameter, values) -> request.put(parameter, String.join(",", values)));
+            Caller caller = Gate.caller(context);
+            StreamingOutput output = out -> {
+                LongConsumer progress =
+                        done -> tell(out, Fields.of("done", done).and("rows", checked.get("rows")));
+                Fields last;
+                try (upload) {
+                    last = Fields.of(
+                            "result",
+                            new Actions(pod.store())
+                                    .perform(caller, "table.import", request, () -> work.store(progress)));
+                } catch (RuntimeException e) {
+                    last = Fields.of("problem", Problems.describe(e));
+                }
+                tell(out, last);
+            };
+            return Response.ok(output, NDJSON).build();
+        } catch (RuntimeException | IOException e) {
+            upload.close();
+            throw e;
+        }
+    }
+
+    /** Returns whether the caller is still there. The import goes on without it, so that no file is left half stored. */
+    private static boolean tell(OutputStream out, Fields line) {
+        try {
+            out.write((Json.write(line) + "\n").getBytes(StandardCharsets.UTF_8));
+            out.flush();
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

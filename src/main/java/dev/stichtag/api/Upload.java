@@ -1,0 +1,92 @@
+package dev.stichtag.api;
+
+import dev.stichtag.change.Digest;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Words;
+import dev.stichtag.tabular.ReadOptions;
+import io.vertx.core.http.HttpServerRequest;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.HexFormat;
+import java.util.concurrent.Semaphore;
+import org.apache.commons.io.IOUtils;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** A CSV or Parquet file in a request. It is spooled, since Parquet is read from its end and a CSV more than once. */
+final class Upload implements AutoCloseable {
+    static final long MAX_BYTES = 2L << 30;
+
+    private final Semaphore running;
+    private final MessageDigest digest = Digest.sha256();
+    private @Nullable Path file;
+
+    /** Holds one of the route's permits until it is closed. */
+    Upload(Semaphore running, String limit, String beyond) {
+        if (!running.tryAcquire()) {
+            throw new Refusal(Refusal.Kind.UNAVAILABLE, "busy", limit, beyond, "Try again when one has ended.");
+        }
+        this.running = running;
+    }
+
+    static ReadOptions readOptions(Query query) {
+        String zone = query.text("zone");
+        return new ReadOptions(
+                zone == null ? null : zone(zone), query.choice("date_order", ReadOptions.DateOrder.class));
+    }
+
+    private static ZoneId zone(String text) {
+        try {
+            return ZoneId.of(ZoneId.getAvailableZoneIds().stream()
+                    .filter(text::equalsIgnoreCase)
+                    .findFirst()
+                    .orElse(text.replace(' ', '+')));
+        } catch (DateTimeException e) {
+            throw Refusal.invalid(
+                    "invalid_parameter",
+                    "a time zone",
+                    Refusal.quote(text),
+                    "Use UTC or a region, such as Europe/Berlin.");
+        }
+    }
+
+    Path spool(HttpServerRequest request, @Nullable InputStream body) throws IOException {
+        if (Words.lower(String.valueOf(request.getHeader("Content-Type"))).startsWith("multipart/")) {
+            throw Refusal.invalid(
+                    "invalid_body", "the file itself as the body", "a form", "With curl, use --data-binary @file.csv.");
+        }
+        Path spooled = Files.createTempFile("stichtag-upload-", "");
+        file = spooled;
+        try (OutputStream out = new DigestOutputStream(Files.newOutputStream(spooled), digest)) {
+            if (body != null && IOUtils.copyLarge(body, out, 0, MAX_BYTES + 1) > MAX_BYTES) {
+                throw Body.tooLarge("a file of up to " + (MAX_BYTES >> 30) + " GB");
+            }
+        }
+        return spooled;
+    }
+
+    /** As {@code sha256sum} prints it. For one call. */
+    String sha256() {
+        return HexFormat.of().formatHex(digest.digest());
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (file != null) {
+                Files.deleteIfExists(file);
+            }
+        } catch (IOException e) {
+            Logger.getLogger(Upload.class).warn("An uploaded file could not be removed", e);
+        } finally {
+            running.release();
+        }
+    }
+}

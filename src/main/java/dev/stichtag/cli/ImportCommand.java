@@ -1,0 +1,144 @@
+package dev.stichtag.cli;
+
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Words;
+import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.net.http.HttpRequest;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "import",
+        header = "Load a table's history from before it was streamed.",
+        description =
+                "Each row of the file is one version, which held from its valid-from until just before its valid-to. The whole file is checked before any of it is stored. Loading it twice is safe, but an import cannot be undone.",
+        footer =
+                "%nExample:%n  stichtag import customers customers_history.csv --valid-from dbt_valid_from \\%n      --valid-to dbt_valid_to --zone Europe/Berlin")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ImportCommand implements Callable<Integer> {
+    private static final String CUT_OFF =
+            "The service went away before the file was stored whole. Run the command again.";
+
+    @Parameters(index = "0", paramLabel = "TABLE", description = "As its contract names it.")
+    private String table;
+
+    @Parameters(index = "1", paramLabel = "FILE", description = "CSV or Parquet, with the table's columns.")
+    private Path file;
+
+    @Option(names = "--valid-from", paramLabel = "COLUMN", description = "Default: valid_from.")
+    private @Nullable String validFrom;
+
+    @Option(
+            names = "--valid-to",
+            paramLabel = "COLUMN",
+            description = "Default: valid_to. With 'none', each version holds until the next.")
+    private @Nullable String validTo;
+
+    @Option(
+            names = "--inclusive",
+            paramLabel = "UNIT",
+            description =
+                    "A version still held in the day, second, millisecond or microsecond of its valid-to; or 'no'.")
+    private @Nullable String inclusive;
+
+    @Option(
+            names = "--column",
+            paramLabel = "COLUMN=FILE_COLUMN",
+            description = "Where the file names a column otherwise than the table.")
+    private List<String> columns = new ArrayList<>();
+
+    @Option(
+            names = "--unknown",
+            split = ",",
+            paramLabel = "COLUMN",
+            description = "A column that the file lacks. It reads as null, with a caveat.")
+    private List<String> unknown = new ArrayList<>();
+
+    @Option(names = "--zone", description = "The zone of times that have none, such as UTC or Europe/Berlin.")
+    private @Nullable String zone;
+
+    @Option(names = "--date-order", paramLabel = "DMY|MDY", description = "How to read a date like 03/04/2026.")
+    private @Nullable String dateOrder;
+
+    @Option(names = "--dry-run", description = "Check the file, and store nothing.")
+    private boolean dryRun;
+
+    @Mixin
+    private Remote remote = new Remote();
+
+    @Override
+    public Integer call() throws IOException {
+        if (!Files.isRegularFile(file)) {
+            throw new NoSuchFileException(file.toString());
+        }
+        String query = Client.query(Fields.of("valid_from", validFrom)
+                .and("valid_to", validTo)
+                .and("inclusive", inclusive)
+                .and("column", columns.isEmpty() ? null : String.join(",", columns))
+                .and("unknown", unknown.isEmpty() ? null : String.join(",", unknown))
+                .and("zone", zone)
+                .and("date_order", dateOrder)
+                .and("dry_run", dryRun ? true : null));
+        remote.err().println("Checking " + file + " ...");
+        remote.err().flush();
+        Progress progress = new Progress(remote.err());
+        Answer line;
+        try (BufferedReader lines = new BufferedReader(new InputStreamReader(
+                remote.client()
+                        .open(
+                                "/v1/tables/" + Client.segment(table) + "/imports" + query,
+                                "application/octet-stream",
+                                HttpRequest.BodyPublishers.ofFile(file)),
+                StandardCharsets.UTF_8))) {
+            line = Client.nextLine(lines, CUT_OFF);
+            while (line.get("result").isNull()) {
+                progress.show(
+                        "Rows", line.get("done").number(), line.get("rows").number());
+                line = Client.nextLine(lines, CUT_OFF);
+            }
+        } finally {
+            progress.end();
+        }
+        Answer result = line.get("result");
+        remote.print(result, out -> print(result, out));
+        return 0;
+    }
+
+    private void print(Answer result, PrintWriter out) {
+        out.println(
+                dryRun
+                        ? result.get("rows") + " rows can be imported. Nothing is stored."
+                        : result.get("rows") + " rows: " + result.get("applied") + " applied, "
+                                + result.get("duplicate") + " duplicate.");
+        if (!result.get("earliest").isNull()) {
+            out.println("The earliest is from " + result.get("earliest") + ".");
+        }
+        if (result.get("empty").number() > 0) {
+            out.println("Left out, since they end as they start: " + result.get("empty") + ".");
+        }
+        if (result.get("gaps").number() > 0) {
+            out.println("Gaps, in which a row is deleted until its next version: " + result.get("gaps") + ".");
+        }
+        List<String> ignored = result.get("ignored_columns").items().stream()
+                .map(column -> Words.printable(column.text()))
+                .toList();
+        if (!ignored.isEmpty()) {
+            out.println("Not in the contract, and left out: " + String.join(", ", ignored) + ".");
+        }
+    }
+}

@@ -1,0 +1,282 @@
+package dev.stichtag.imports;
+
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Change;
+import dev.stichtag.change.ColumnType;
+import dev.stichtag.change.Fields;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.change.Spelling;
+import dev.stichtag.change.Values;
+import dev.stichtag.change.Words;
+import dev.stichtag.contract.Column;
+import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Table;
+import dev.stichtag.contract.Verdict;
+import dev.stichtag.history.Period;
+import dev.stichtag.tabular.Field;
+import dev.stichtag.tabular.FileFormat;
+import dev.stichtag.tabular.Line;
+import dev.stichtag.tabular.TableReader;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One pass over a history file, which gives its rows as their contract admits them. */
+final class HistoryFile implements AutoCloseable {
+    static final long MAX_ROWS = 20_000_000;
+
+    private static final int BATCH_ROWS = 2000;
+    private static final int BATCH_CHARACTERS = 8 << 20;
+
+    /** Spellings of "not yet" that are no time, or none in every zone. */
+    private static final Pattern NO_END =
+            Pattern.compile("(?i)|\\+?infinity|null|nat|\\\\N|9999-12-31.*|31.12.9999.*|12.31.9999.*");
+
+    private final TableReader reader;
+    private final Contract contract;
+    private final Layout layout;
+    private final Admitter admitter;
+    private final long nowMicros;
+    private final int fromColumn;
+    private final int toColumn;
+
+    /** The file's column for each of the table's that it has. */
+    private final Map<Column, Integer> places = new LinkedHashMap<>();
+
+    /** Protects a row, given by the source's column names, and holds it to the contract. */
+    interface Admitter {
+        Verdict admit(Map<String, @Nullable Object> row, long validFromMicros);
+    }
+
+    record Entry(long line, Period period) {
+        /** Its version, and its end if it has one. */
+        List<Change> changes(Contract contract) {
+            Change version = period.version();
+            if (period.untilMicros() == Period.OPEN) {
+                return List.of(version);
+            }
+            Map<String, @Nullable String> key = new LinkedHashMap<>();
+            contract.key()
+                    .forEach(column -> key.put(column.slot(), version.values().get(column.slot())));
+            long until = period.untilMicros();
+            return List.of(
+                    version,
+                    new Change(version.key(), Op.DELETE, Origin.IMPORT, null, until, until, null, null, key, Set.of()));
+        }
+
+        /** It was replaced at the instant at which it was written. */
+        boolean isEmpty() {
+            return period.fromMicros() == period.untilMicros();
+        }
+    }
+
+    /** @param dropped the columns that are never stored, so that the file need not have them */
+    HistoryFile(Path file, Contract contract, Set<Column> dropped, Layout layout, Admitter admitter, long nowMicros) {
+        this.contract = contract;
+        this.layout = layout;
+        this.admitter = admitter;
+        this.nowMicros = nowMicros;
+        List<String> wanted = new ArrayList<>(List.of(layout.validFrom(), layout.validTo()));
+        wanted.addAll(layout.columns().values());
+        wanted.addAll(contract.columnNames());
+        reader = TableReader.open(file, wanted, layout.options());
+        try {
+            if (reader.rowCount() > MAX_ROWS) {
+                throw new Refusal(
+                        Refusal.Kind.TOO_LARGE,
+                        "too_large",
+                        "a file of up to " + MAX_ROWS + " rows",
+                        Long.toString(reader.rowCount()),
+                        "Split it.");
+            }
+            fromColumn = place(layout.validFrom(), "Name the column from which a version held with --valid-from.");
+            toColumn = Layout.NO_END.equalsIgnoreCase(layout.validTo())
+                    ? -1
+                    : place(
+                            layout.validTo(),
+                            "Name the column at which a version ended with --valid-to, or pass --valid-to none.");
+            placeColumns(dropped);
+        } catch (RuntimeException e) {
+            reader.close();
+            throw e;
+        }
+    }
+
+    private void placeColumns(Set<Column> dropped) {
+        Map<Column, String> renamed = new HashMap<>();
+        layout.columns().forEach((name, inFile) -> renamed.put(column(name), inFile));
+        Set<Column> unknown = new HashSet<>();
+        layout.unknown().forEach(name -> unknown.add(column(name)));
+        for (Column column : contract.columns()) {
+            boolean key = contract.key().contains(column);
+            String name = renamed.getOrDefault(
+                    column,
+                    !reader.has(column.name()) && reader.has(column.sourceName())
+                            ? column.sourceName()
+                            : column.name());
+            if (key || !(unknown.contains(column) || (dropped.contains(column) && !reader.has(name)))) {
+                places.put(
+                        column,
+                        place(
+                                name,
+                                "Say which one it is with --column " + column.name() + "=<column>"
+                                        + (key ? "." : ", or pass --unknown " + column.name() + ".")));
+            }
+        }
+    }
+
+    private Column column(String name) {
+        Column column = contract.column(name);
+        if (column == null) {
+            throw Refusal.invalid(
+                    "unknown_column",
+                    "a column of " + contract.table(),
+                    Refusal.quote(name),
+                    Spelling.suggest(name, contract.columnNames()));
+        }
+        return column;
+    }
+
+    private int place(String name, String otherwise) {
+        if (!reader.has(name)) {
+            throw refusal(
+                    "a column " + Refusal.quote(name),
+                    "the columns "
+                            + Words.printable(reader.fields().stream()
+                                    .map(Field::name)
+                                    .toList()
+                                    .toString()),
+                    otherwise);
+        }
+        return reader.column(name);
+    }
+
+    static Refusal refusal(String expected, String found, String next) {
+        return Refusal.invalid("invalid_import", expected, found, next);
+    }
+
+    boolean hasEnds() {
+        return toColumn >= 0;
+    }
+
+    long rowCount() {
+        return reader.rowCount();
+    }
+
+    String place(long line) {
+        return new Line(line, List.of(), reader.format()).place();
+    }
+
+    /** The file's columns of which nothing is stored. */
+    List<String> ignoredColumns() {
+        return IntStream.range(0, reader.fields().size())
+                .filter(i -> i != fromColumn && i != toColumn && !places.containsValue(i))
+                .mapToObj(i -> reader.fields().get(i).name())
+                .toList();
+    }
+
+    /** As many rows as go into one batch. None at the end. */
+    List<Entry> next() {
+        List<Entry> entries = new ArrayList<>();
+        long characters = 0;
+        while (entries.size() < BATCH_ROWS && characters < BATCH_CHARACTERS) {
+            Line line = reader.next();
+            if (line == null) {
+                break;
+            }
+            entries.add(entry(line));
+            for (String cell : line.cells()) {
+                characters += cell == null ? 0 : cell.length();
+            }
+        }
+        return entries;
+    }
+
+    private Entry entry(Line line) {
+        long from = Math.max(Micros.START_OF_TIME, micros(reader.instant(line, fromColumn)));
+        long until = until(line);
+        if (from > nowMicros) {
+            throw refusal(
+                    "a valid-from in the past",
+                    Micros.text(from) + " in " + line.place(),
+                    "Give the time at which the version was written, not one from which it is to apply.");
+        }
+        if (until < from) {
+            throw refusal(
+                    "a version that ends after it starts",
+                    Micros.text(from) + " to " + Micros.text(until) + " in " + line.place(),
+                    "Correct the row, or check --valid-from and --valid-to.");
+        }
+        Fields row = new Fields();
+        for (Column column : contract.columns()) {
+            Integer place = places.get(column);
+            row.put(column.sourceName(), place == null ? Table.unknownValue() : value(line, place, column.type()));
+        }
+        Verdict verdict = admitter.admit(row, from);
+        if (verdict instanceof Verdict.Rejected rejected) {
+            throw refusal(
+                    "rows that version " + contract.version() + " of the contract of " + contract.table() + " admits",
+                    "a fault in " + line.place(),
+                    rejected.detail() + ".");
+        }
+        return new Entry(line.number(), new Period(((Verdict.Admitted) verdict).change(), until));
+    }
+
+    /** An end that is still to come has not happened, and must not show in the latest rows. */
+    private long until(Line line) {
+        String cell = toColumn < 0 ? null : line.cells().get(toColumn);
+        if (cell == null || NO_END.matcher(cell.strip()).matches()) {
+            return Period.OPEN;
+        }
+        Instant written = reader.instant(line, toColumn);
+        Layout.Inclusive inclusive = Objects.requireNonNullElse(layout.inclusive(), Layout.Inclusive.NO);
+        long until = inclusive == Layout.Inclusive.DAY
+                ? micros(written.atZone(
+                                Objects.requireNonNullElse(layout.options().zone(), ZoneOffset.UTC))
+                        .plusDays(1)
+                        .toInstant())
+                : micros(written) + inclusive.micros();
+        return until > nowMicros ? Period.OPEN : until;
+    }
+
+    /** Rounds up, so that no version shows before its time. */
+    private static long micros(Instant instant) {
+        return Micros.of(instant.plusNanos(999));
+    }
+
+    private @Nullable String value(Line line, int place, ColumnType type) {
+        String cell = line.cells().get(place);
+        if (cell == null || type.kind() == ColumnType.Kind.TEXT) {
+            return cell;
+        }
+        if (cell.isBlank() && reader.format() == FileFormat.CSV) {
+            return null;
+        }
+        try {
+            return type.isMoment() ? Values.parse(type, cell) : cell;
+        } catch (BadValue e) {
+            return type.kind() == ColumnType.Kind.INSTANT
+                    ? reader.instant(line, place).toString()
+                    : reader.localTime(line, place).toString();
+        }
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+}

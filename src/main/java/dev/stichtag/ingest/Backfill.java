@@ -1,0 +1,99 @@
+package dev.stichtag.ingest;
+
+import dev.stichtag.change.Change;
+import dev.stichtag.contract.ProtectedColumn;
+import dev.stichtag.contract.Verdict;
+import dev.stichtag.history.Backdating;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.TableOptions;
+import dev.stichtag.store.Store;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Declares a project's known-since columns, and dates back the snapshot rows that were stored before. For one thread. */
+public final class Backfill {
+    private static final int BATCH = 2000;
+
+    private final Store store;
+    private final Project project;
+    private final Writer writer;
+    private final Deque<StoredTable> waiting = new ArrayDeque<>();
+
+    /** @throws dev.stichtag.yaml.Mistakes.Found if the store has another column for a table */
+    public Backfill(Store store, Project project, StoredCatalog catalog, Writer writer) {
+        this.store = store;
+        this.project = project;
+        this.writer = writer;
+        project.knownSince().forEach((name, declared) -> {
+            Backdating.declare(store, catalog.table(name), declared);
+            waiting.add(catalog.table(name));
+        });
+    }
+
+    public boolean isDone() {
+        return waiting.isEmpty();
+    }
+
+    /** Does one page of keys. Returns whether more is waiting. */
+    public boolean step() {
+        StoredTable table = waiting.getFirst();
+        Backdating backdating = Backdating.load(store, table);
+        if (backdating == null || backdating.done()) {
+            waiting.removeFirst();
+            return !isDone();
+        }
+        Backdating.Page page = backdating.next(store);
+        if (page.lastKey() == null) {
+            store.batch(backdating::finish);
+            Logger.getLogger(Backfill.class).infof("The stored rows of %s are dated back.", table.name());
+            return true;
+        }
+        Set<String> dropped = droppedSlots(table);
+        List<Verdict.Admitted> versions = page.versions().stream()
+                .map(version -> new Verdict.Admitted(table.contract(), without(version, dropped), List.of()))
+                .toList();
+        for (int from = 0; from < versions.size(); from += BATCH) {
+            writer.writeAdmitted(table, versions.subList(from, Math.min(versions.size(), from + BATCH)), batch -> {});
+        }
+        backdating.advance(store, page.lastKey());
+        return true;
+    }
+
+    private Set<String> droppedSlots(StoredTable table) {
+        TableOptions options = project.tableOptions().get(table.name());
+        Set<String> slots = new HashSet<>();
+        if (options != null) {
+            options.protect(table.table()).columns().stream()
+                    .filter(column -> column.key() == null)
+                    .map(ProtectedColumn::slots)
+                    .forEach(slots::addAll);
+        }
+        return slots;
+    }
+
+    /** A stored row may have values from before their column was dropped, which must not be stored once more. */
+    private static Change without(Change version, Set<String> dropped) {
+        Map<String, @Nullable String> values = new LinkedHashMap<>(version.values());
+        dropped.forEach(slot -> values.replace(slot, null));
+        return new Change(
+                version.key(),
+                version.op(),
+                version.origin(),
+                null,
+                version.eventMicros(),
+                version.ingestionMicros(),
+                null,
+                null,
+                values,
+                version.unavailable());
+    }
+}

@@ -125,7 +125,8 @@ public final class Decoder {
         }
         Long event = source.eventMicros() == null && observed ? ingestion : source.eventMicros();
         if (event == null) {
-            return new Message.Unreadable("The record has no commit time: source.ts_ms is missing");
+            return new Message.Unreadable(
+                    "The record has no commit time: source.ts_ms is missing, or is not a whole number");
         }
         Position position = source.position();
         if (position == null && !observed) {

@@ -1,6 +1,8 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.change.Json;
 import dev.stichtag.change.RecordLines;
+import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
@@ -50,7 +52,7 @@ final class ReplayCommand implements Callable<Integer> {
             try (BoundedInputStream in =
                     BoundedInputStream.builder().setPath(file).get()) {
                 RecordLines lines = new RecordLines(in, Long.MAX_VALUE);
-                for (List<byte[]> batch = lines.nextLines(); !batch.isEmpty(); batch = lines.nextLines()) {
+                for (List<byte[]> batch = firstLines(lines, file); !batch.isEmpty(); batch = lines.nextLines()) {
                     Answer tally = client.push(join(batch));
                     totals.replaceAll((name, count) -> count + tally.get(name).number());
                     progress.show("Kilobytes", (doneBytes + in.getCount()) >> 10, totalBytes >> 10);
@@ -73,7 +75,31 @@ final class ReplayCommand implements Callable<Integer> {
         if (totals.getOrDefault(Words.of(Outcome.QUARANTINED), 0L) > 0) {
             remote.err().println("See why with 'stichtag quarantine list'.");
         }
+        if (totals.getOrDefault(Words.of(Outcome.IGNORED), 0L) > 0) {
+            remote.err().println("A record is ignored if no source of the project has a contract for its table.");
+        }
         return 0;
+    }
+
+    /** Refuses another kind of file, each of whose lines would otherwise enter the quarantine for good. */
+    private static List<byte[]> firstLines(RecordLines lines, Path file) throws IOException {
+        List<byte[]> first = lines.nextLines();
+        if (!first.isEmpty() && first.stream().noneMatch(ReplayCommand::isObject)) {
+            throw Refusal.invalid(
+                    "no_dump",
+                    "a JSON object on each line of " + file,
+                    "none at its start",
+                    "Nothing of it was loaded. 'jq -c .' puts indented JSON on single lines, and 'jq -c .[]' an array.");
+        }
+        return first;
+    }
+
+    private static boolean isObject(byte[] line) {
+        try {
+            return Json.object(Json.parse(line)) != null;
+        } catch (Json.Malformed e) {
+            return false;
+        }
     }
 
     private static byte[] join(List<byte[]> lines) {

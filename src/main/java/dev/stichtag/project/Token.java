@@ -12,7 +12,7 @@ record Token(Kind kind, String text) {
     static final int MAX_CHARS = 20_000;
 
     private static final Pattern NEXT = Pattern.compile(
-            "\\s*+(?:(?<WORD>[\\p{L}_][\\p{L}\\p{N}_]*+)"
+            "\\s*+(?:(?<WORD>[\\p{L}_][\\p{L}\\p{M}\\p{N}_]*+)"
                     + "|(?<NUMBER>(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d{1,3})?)"
                     + "|'(?<TEXT>(?:[^'\\x00]++|'')*+)'"
                     + "|\"(?<NAME>(?:[^\"\\x00]++|\"\")++)\""

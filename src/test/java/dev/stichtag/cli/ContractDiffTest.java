@@ -194,7 +194,7 @@ class ContractDiffTest {
                 .startsWith(absent + ":1: There is no such file");
         assertThat(Commands.run("contract", "diff", absent).err())
                 .startsWith("Say what to compare with")
-                .contains("Examples:");
+                .contains("stichtag contract diff --help");
     }
 
     private List<String> changes(String older, String newer) throws IOException {

@@ -1,6 +1,7 @@
 package dev.stichtag.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
@@ -62,6 +63,15 @@ class InitTest {
         try (TestPod pod = TestPod.start(new ProjectFolder(folder))) {
             assertThat(pod.value("first", 1, "total_end", null)).isEqualTo("0.00");
         }
+    }
+
+    @Test
+    void nameWithACombiningMarkIsOneWordOfAnExpression() {
+        Commands.run("init", folder);
+        ProjectFolder project = new ProjectFolder(folder)
+                .view("odd", "table: payments\nentity: id\nfeatures:\n  n: count(sta\u0308tus)");
+
+        assertThatThrownBy(project::load).hasMessageContaining("Did you mean 'status'?");
     }
 
     @Test

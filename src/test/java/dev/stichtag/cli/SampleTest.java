@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
 import io.quarkus.test.junit.QuarkusTest;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The steps that {@code stichtag init} prints for its sample. */
@@ -29,5 +32,17 @@ class SampleTest extends HttpScenario {
         assertThat(inVain.exitCode()).isEqualTo(1);
         assertThat(inVain.err()).contains("payments: watermark 2025-03-04T09:00:00Z");
         assertThat(run("wait", "--source", "bnak").err()).contains("bank");
+    }
+
+    @Test
+    void fileThatIsNoDumpIsRefusedAndStaysOutOfTheQuarantine() throws IOException {
+        Commands.run("init", folder());
+        serve(new ProjectFolder(folder()));
+        Path array = Files.writeString(folder().resolve("array.json"), "[\n  {\n    \"op\": \"c\"\n  }\n]\n");
+
+        for (Path file : List.of(array, folder().resolve("sample/labels.csv"))) {
+            assertThat(run("replay", file).err()).contains("a JSON object on each line of " + file);
+        }
+        assertThat(run("quarantine").out()).startsWith("No entries.");
     }
 }

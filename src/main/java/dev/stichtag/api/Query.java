@@ -4,6 +4,7 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.change.Words;
 import dev.stichtag.feature.When;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.core.UriInfo;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
@@ -137,7 +138,7 @@ final class Query {
     }
 
     /** The parts of the key in this segment of the path. It is split before it is decoded, so a part may hold a comma. */
-    static List<String> key(int segment, io.vertx.core.http.HttpServerRequest request) {
+    static List<String> key(int segment, HttpServerRequest request) {
         String raw = SLASHES.split(request.path(), -1)[segment + 1];
         try {
             return Stream.of(raw.split(",", -1))

@@ -7,6 +7,7 @@ import dev.stichtag.source.SourceDatabase;
 import dev.stichtag.source.SourceFailure;
 import dev.stichtag.source.TableShape;
 import dev.stichtag.store.DatabaseUrl;
+import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,7 @@ public final class LiveTables {
         // A MySQL server shows the tables of all its databases.
         String prefix = dialect == Dialect.MYSQL && !address.database().isEmpty() ? address.database() + "." : "";
         List<Shape> shapes = new ArrayList<>();
-        io.vertx.core.Vertx vertx = io.vertx.core.Vertx.vertx();
+        Vertx vertx = Vertx.vertx();
         try (SourceDatabase database = SourceDatabase.connect(vertx, dialect, url)) {
             List<String> names = database.tables().stream()
                     .filter(name -> name.startsWith(prefix))

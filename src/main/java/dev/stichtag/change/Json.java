@@ -8,6 +8,8 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -69,7 +71,7 @@ public final class Json {
                 throw new Malformed("more text follows the first value");
             }
             return value;
-        } catch (com.fasterxml.jackson.core.exc.StreamConstraintsException e) {
+        } catch (StreamConstraintsException e) {
             throw new Malformed("it nests deeper than " + MAX_DEPTH + " levels, or has an overlong name or number");
         } catch (JsonProcessingException e) {
             throw new Malformed("it is malformed" + near(e.getLocation()));
@@ -168,7 +170,7 @@ public final class Json {
     public static void quote(StringBuilder out, String text) {
         out.append('"');
         if (needsEscapes(text)) {
-            com.fasterxml.jackson.core.io.JsonStringEncoder.getInstance().quoteAsString(text, out);
+            JsonStringEncoder.getInstance().quoteAsString(text, out);
         } else {
             out.append(text);
         }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
+import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +49,7 @@ public final class RecordLines {
         }
         boolean utf16 = (mark >> 8) == 0xfffe || (mark >> 8) == 0xfeff;
         in = utf16
-                ? org.apache.commons.io.input.ReaderInputStream.builder()
+                ? ReaderInputStream.builder()
                         .setReader(new InputStreamReader(marked, StandardCharsets.UTF_16))
                         .setCharset(StandardCharsets.UTF_8)
                         .get()

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -25,9 +26,9 @@ public final class Seen {
     private static volatile @Nullable Seen last;
 
     private final String text;
-    private final java.util.function.BiPredicate<String, Position> includes;
+    private final BiPredicate<String, Position> includes;
 
-    private Seen(String text, java.util.function.BiPredicate<String, Position> includes) {
+    private Seen(String text, BiPredicate<String, Position> includes) {
         this.text = text;
         this.includes = includes;
     }
@@ -49,7 +50,7 @@ public final class Seen {
     }
 
     /** Debezium's ids have the low 32 bits of the snapshot's. */
-    private static java.util.function.BiPredicate<String, Position> postgres(Matcher parts) {
+    private static BiPredicate<String, Position> postgres(Matcher parts) {
         int firstUnseen = (int) Long.parseLong(parts.group(2));
         Set<Integer> running = Stream.of(parts.group(3).split(",", -1))
                 .filter(id -> !id.isEmpty())
@@ -65,7 +66,7 @@ public final class Seen {
         };
     }
 
-    private static java.util.function.BiPredicate<String, Position> mysql(String set) {
+    private static BiPredicate<String, Position> mysql(String set) {
         Map<String, NavigableMap<Long, Long>> ranges = new HashMap<>();
         for (String server : Words.lower(set).replaceAll("\\s", "").split(",", -1)) {
             String[] parts = server.split(":", -1);

@@ -8,6 +8,7 @@ import dev.stichtag.store.LocalPostgres;
 import dev.stichtag.store.Store;
 import dev.stichtag.yaml.Mistake;
 import dev.stichtag.yaml.Mistakes;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -80,12 +82,12 @@ final class CheckCommand implements Callable<Integer> {
         try (LocalPostgres postgres = LocalPostgres.start(folder, Map.of("shared_buffers", "16MB"))) {
             checkTypes(project, mistakes, DatabaseUrl.parse(postgres.url(), STORE_URL));
         } finally {
-            org.apache.commons.io.file.PathUtils.deleteDirectory(folder);
+            PathUtils.deleteDirectory(folder);
         }
     }
 
     private static void checkTypes(Project project, Mistakes mistakes, DatabaseUrl url) {
-        io.vertx.core.Vertx vertx = io.vertx.core.Vertx.vertx();
+        Vertx vertx = Vertx.vertx();
         try (Store store = Store.connect(vertx, url)) {
             new Typing(store, mistakes).check(project.catalog());
         } finally {

@@ -8,6 +8,7 @@ import dev.stichtag.change.Dialect;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.Words;
 import dev.stichtag.contract.Contract;
+import dev.stichtag.contract.Table;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
@@ -130,7 +131,7 @@ final class ContractDiffCommand implements Callable<Integer> {
                 ? List.of()
                 : project.catalog().tables().values().stream()
                         .filter(table -> table.source().equals(source.name()))
-                        .map(dev.stichtag.contract.Table::contract)
+                        .map(Table::contract)
                         .toList();
         if (contracts.isEmpty()) {
             throw usage("Say what to compare: a contract's file, or --project and one of its sources with contracts");

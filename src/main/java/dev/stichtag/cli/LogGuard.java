@@ -5,6 +5,7 @@ import dev.stichtag.source.SourceFailure;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.LocalPostgres;
 import io.quarkus.logging.LoggingFilter;
+import io.vertx.sqlclient.DatabaseException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.nio.file.FileSystemException;
@@ -85,7 +86,7 @@ public final class LogGuard implements Filter {
         if (failure instanceof SQLException refused) {
             return "SQLSTATE " + refused.getSQLState();
         }
-        if (failure instanceof io.vertx.sqlclient.DatabaseException refused) {
+        if (failure instanceof DatabaseException refused) {
             return "SQLSTATE " + refused.getSqlState();
         }
         StackTraceElement[] trace = failure.getStackTrace();

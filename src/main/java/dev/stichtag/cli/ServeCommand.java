@@ -9,6 +9,7 @@ import dev.stichtag.yaml.Mistakes;
 import io.quarkus.runtime.Quarkus;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
@@ -107,7 +108,7 @@ final class ServeCommand implements Callable<Integer> {
                         "Set STICHTAG_API_KEYS or STICHTAG_OIDC_ISSUER. Or restrict the port by other means, and add --allow-unauthenticated.");
             }
             probe.setReuseAddress(true);
-            probe.bind(new java.net.InetSocketAddress(address, port < 1 ? -1 : port));
+            probe.bind(new InetSocketAddress(address, port < 1 ? -1 : port));
         } catch (IOException | IllegalArgumentException e) {
             throw Refusal.invalid(
                     "address_unusable",

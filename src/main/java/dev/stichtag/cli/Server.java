@@ -8,6 +8,7 @@ import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.LocalPostgres;
 import dev.stichtag.yaml.Mistake;
+import io.quarkus.arc.Unremovable;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import jakarta.inject.Singleton;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@code serve} does once Quarkus is up. */
 @Singleton
-@io.quarkus.arc.Unremovable
+@Unremovable
 public class Server implements QuarkusApplication {
     private static final Logger LOG = Logger.getLogger(Server.class);
     private static final Duration STORE_PATIENCE = Duration.ofSeconds(60);

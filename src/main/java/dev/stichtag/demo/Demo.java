@@ -18,6 +18,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.apache.commons.io.file.PathUtils;
 
 /** Starts the whole stack with an example bank, gives the tour, and takes everything down again. */
 public final class Demo {
@@ -50,7 +51,7 @@ public final class Demo {
     private void run(int port, boolean stay) throws IOException, SQLException, InterruptedException {
         Path project = ChildJvm.home().resolve("examples/bank");
         Path folder = Files.createTempDirectory("stichtag-demo-");
-        start(() -> () -> org.apache.commons.io.file.PathUtils.deleteDirectory(folder));
+        start(() -> () -> PathUtils.deleteDirectory(folder));
         out.println("Starting the bank's PostgreSQL and a Kafka broker…");
         Stack stack = start(() -> Stack.start(folder));
         LocalPostgres store = start(() -> LocalPostgres.start(folder.resolve("store"), Map.of()));

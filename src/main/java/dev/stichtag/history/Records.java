@@ -6,6 +6,7 @@ import dev.stichtag.change.Op;
 import dev.stichtag.change.Position;
 import dev.stichtag.store.Bulk;
 import dev.stichtag.store.Sql;
+import io.vertx.core.buffer.Buffer;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -83,7 +84,7 @@ final class Records {
                                 "SELECT " + Version.COLUMNS + " FROM " + history
                                         + " h WHERE key = (SELECT min(key || '') FROM " + history
                                         + " WHERE op = 'd' AND position = $1 AND event_us = $2)",
-                                io.vertx.core.buffer.Buffer.buffer(position.bytes()),
+                                Buffer.buffer(position.bytes()),
                                 create.eventMicros())
                         .values()
                         .stream()

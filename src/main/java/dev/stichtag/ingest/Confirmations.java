@@ -6,6 +6,7 @@ import dev.stichtag.change.Origin;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -31,8 +32,7 @@ final class Confirmations {
             return observations;
         }
         StoredTable table = admitted.get(0).table();
-        HistoryReader history = new HistoryReader(
-                store, table, store.row("SELECT number FROM head").getLong(0));
+        HistoryReader history = new HistoryReader(store, table, Known.newest(store));
         List<String> keys = admitted.stream()
                 .map(each -> each.verdict().change().key())
                 .distinct()

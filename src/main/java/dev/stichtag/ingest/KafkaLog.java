@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -79,8 +80,7 @@ public final class KafkaLog implements Log, AutoCloseable {
         try {
             consumer().seek(kafkaPartition, range.first());
             for (int poll = 0; poll < 10 && consumer().position(kafkaPartition, PATIENCE) < range.end(); poll++) {
-                for (org.apache.kafka.clients.consumer.ConsumerRecord<byte[], byte[]> record :
-                        consumer().poll(Duration.ofMillis(100))) {
+                for (ConsumerRecord<byte[], byte[]> record : consumer().poll(Duration.ofMillis(100))) {
                     return record.offset() >= range.end();
                 }
             }

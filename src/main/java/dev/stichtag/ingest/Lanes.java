@@ -20,6 +20,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -138,7 +139,7 @@ public final class Lanes implements AutoCloseable {
     }
 
     private final class Lane {
-        private final Queue<Run> queue = new java.util.concurrent.ConcurrentLinkedQueue<>();
+        private final Queue<Run> queue = new ConcurrentLinkedQueue<>();
         private final ExecutorService thread;
 
         Lane(int number) {

@@ -11,6 +11,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.quarkus.runtime.ShutdownEvent;
 import io.smallrye.common.annotation.Identifier;
 import io.smallrye.config.Expressions;
+import io.vertx.core.Vertx;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.eclipse.microprofile.config.Config;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Holds the pod inside Quarkus. HTTP and the probes are up before it, so that waiting for the store fails no liveness. */
 @Singleton
 public class Host {
-    private final io.vertx.core.Vertx vertx;
+    private final Vertx vertx;
     private final MeterRegistry meters;
     private final KafkaStream stream;
     private final Config config;
@@ -35,7 +37,7 @@ public class Host {
     private volatile @Nullable Watchdog watchdog;
     private volatile @Nullable Relay relay;
 
-    Host(io.vertx.core.Vertx vertx, MeterRegistry meters, @Identifier("changes") KafkaStream stream, Config config) {
+    Host(Vertx vertx, MeterRegistry meters, @Identifier("changes") KafkaStream stream, Config config) {
         this.vertx = vertx;
         this.meters = meters;
         this.stream = stream;
@@ -82,7 +84,7 @@ public class Host {
 
     /** {@code KAFKA_SASL_MECHANISM} in the environment is {@code sasl.mechanism} for the client, and so on. */
     private Map<String, Object> kafkaClient() {
-        Set<String> known = org.apache.kafka.clients.consumer.ConsumerConfig.configNames();
+        Set<String> known = ConsumerConfig.configNames();
         Map<String, Object> client = new HashMap<>();
         for (String name : known) {
             // As it was written, since a password may look like an expression.

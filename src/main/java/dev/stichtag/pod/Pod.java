@@ -34,6 +34,7 @@ import dev.stichtag.window.Closer;
 import dev.stichtag.window.Listings;
 import dev.stichtag.yaml.Mistakes;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -77,8 +78,7 @@ public final class Pod implements AutoCloseable {
      * @param log null without Kafka
      * @throws Mistakes.Found if the project must not be served
      */
-    public static Pod start(
-            io.vertx.core.Vertx vertx, DatabaseUrl url, Project project, @Nullable Log log, MeterRegistry meters) {
+    public static Pod start(Vertx vertx, DatabaseUrl url, Project project, @Nullable Log log, MeterRegistry meters) {
         Store store = Store.open(vertx, url);
         try {
             Mistakes mistakes = new Mistakes();
@@ -91,7 +91,7 @@ public final class Pod implements AutoCloseable {
         }
     }
 
-    private Pod(io.vertx.core.Vertx vertx, Store store, Project project, @Nullable Log log, MeterRegistry meters) {
+    private Pod(Vertx vertx, Store store, Project project, @Nullable Log log, MeterRegistry meters) {
         this.store = store;
         this.project = project;
         Catalogs catalogs = new Catalogs(store);

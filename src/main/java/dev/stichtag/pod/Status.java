@@ -18,6 +18,7 @@ import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Offsets;
 import dev.stichtag.watermark.Watermarks;
@@ -32,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The state of every source and table, for people and as gauges. Not for the event loop. */
@@ -105,7 +107,7 @@ public final class Status {
                 .register(meters));
     }
 
-    private void gauge(String name, String table, java.util.function.ToDoubleFunction<TableState> value) {
+    private void gauge(String name, String table, ToDoubleFunction<TableState> value) {
         gauges.add(Gauge.builder(name, () -> {
                     TableState state = gauged.get(table);
                     return state == null ? Double.NaN : value.applyAsDouble(state);
@@ -172,7 +174,7 @@ public final class Status {
                                     .toList()));
         }
         Definition serving = definitions.servingOrNull();
-        return Fields.of("batch", store.row("SELECT number FROM head").getLong(0))
+        return Fields.of("batch", Known.newest(store))
                 .and("sources", sources)
                 .and("views", serving == null ? List.of() : serving.views().keySet())
                 .and("building", definitions.isBuilding())

@@ -11,6 +11,7 @@ import dev.stichtag.source.Page;
 import dev.stichtag.source.SourceDatabase;
 import dev.stichtag.source.SourceFailure;
 import dev.stichtag.source.SourceTable;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,8 +38,7 @@ final class DeletedRows {
     /** @param place the last stored key that was looked up, or empty */
     Page find(List<String> place, int pageRows) {
         int limit = Math.min(pageRows, table.maxKeys());
-        List<String> keys = List.copyOf(new HistoryReader(
-                        store, stored, store.row("SELECT number FROM head").getLong(0))
+        List<String> keys = List.copyOf(new HistoryReader(store, stored, Known.newest(store))
                 .rowsAfter(place.isEmpty() ? null : place.get(0), limit, Long.MAX_VALUE)
                 .keySet());
         if (keys.isEmpty()) {

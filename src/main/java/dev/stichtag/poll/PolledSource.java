@@ -10,6 +10,7 @@ import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.Map;
 import org.jboss.logging.Logger;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class PolledSource implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(PolledSource.class);
 
-    private final io.vertx.core.Vertx vertx;
+    private final Vertx vertx;
     private final Store store;
     private final Source source;
     private final List<PolledTable> tables;
@@ -31,7 +32,7 @@ final class PolledSource implements AutoCloseable {
     private long vouchedMicros;
 
     PolledSource(
-            io.vertx.core.Vertx vertx,
+            Vertx vertx,
             Store store,
             Source source,
             List<PolledTable> tables,

@@ -12,6 +12,7 @@ import dev.stichtag.project.TableOptions;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.vertx.core.Vertx;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ public final class Pollers implements AutoCloseable {
     private final Map<String, PolledSource> sources = new HashMap<>();
 
     public Pollers(
-            io.vertx.core.Vertx vertx,
+            Vertx vertx,
             Store store,
             Project project,
             StoredCatalog catalog,

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -83,7 +84,7 @@ public record Project(
             return;
         }
         // Kubernetes mounts a ConfigMap through links, beside hidden folders.
-        try (Stream<Path> walk = Files.walk(root, 4, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
+        try (Stream<Path> walk = Files.walk(root, 4, FileVisitOption.FOLLOW_LINKS)) {
             List<Path> found =
                     walk.filter(Files::isRegularFile).limit(MAX_FILES + 1L).toList();
             if (found.size() > MAX_FILES) {

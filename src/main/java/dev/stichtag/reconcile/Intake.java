@@ -14,6 +14,7 @@ import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Source;
 import dev.stichtag.source.Snapshot;
 import dev.stichtag.source.SourceDatabase;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -117,10 +118,7 @@ final class Intake {
         }
         if (!byKey.isEmpty()) {
             byKey.keySet()
-                    .removeAll(new HistoryReader(
-                                    store,
-                                    table,
-                                    store.row("SELECT number FROM head").getLong(0))
+                    .removeAll(new HistoryReader(store, table, Known.newest(store))
                             .quarantined(byKey.keySet(), Long.MAX_VALUE));
             parts.writer().observe(List.copyOf(byKey.values()), batch -> {});
         }

@@ -1,6 +1,7 @@
 package dev.stichtag.reconcile;
 
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -21,7 +22,7 @@ record Pace(BooleanSupplier alive) {
         long deadline = System.nanoTime() + length.toNanos();
         check();
         for (long left = length.toNanos(); left > 0; left = deadline - System.nanoTime()) {
-            java.util.concurrent.locks.LockSupport.parkNanos(Math.min(left, STEP_NANOS));
+            LockSupport.parkNanos(Math.min(left, STEP_NANOS));
             check();
         }
     }

@@ -16,6 +16,7 @@ import dev.stichtag.source.SourceFailure;
 import dev.stichtag.store.Failures;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
+import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -47,7 +48,7 @@ public final class Reconciler implements AutoCloseable {
 
     /** What a run works with. */
     public record Parts(
-            io.vertx.core.Vertx vertx,
+            Vertx vertx,
             Store store,
             Definitions definitions,
             Writer writer,

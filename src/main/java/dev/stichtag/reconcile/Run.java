@@ -9,6 +9,7 @@ import dev.stichtag.history.Doubts;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Source;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -128,7 +129,7 @@ final class Run {
     }
 
     private long compareOnce(Point point) {
-        long known = store.row("SELECT number FROM head").getLong(0);
+        long known = Known.newest(store);
         for (Stage stage : stages) {
             report.phase("comparing the rows of " + stage.table().name());
             long staged =

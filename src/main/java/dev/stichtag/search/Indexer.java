@@ -5,6 +5,7 @@ import dev.stichtag.history.Spans;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Failures;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Sql;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
@@ -171,7 +172,7 @@ final class Indexer {
         }
         Row state = locked.get(0);
         long through = state.getLong(0);
-        long head = batch.row("SELECT number FROM head WHERE only_row").getLong(0);
+        long head = Known.newest(batch);
         if (state.getLong(1) != null || through == 0) {
             pass(batch, index, through, Objects.requireNonNullElse(state.getLong(1), head), state.getString(2));
             return true;

@@ -3,6 +3,7 @@ package dev.stichtag.source;
 import dev.stichtag.change.Words;
 import dev.stichtag.store.DatabaseUrl;
 import io.vertx.core.Future;
+import io.vertx.mssqlclient.MSSQLException;
 import io.vertx.pgclient.PgException;
 import io.vertx.sqlclient.Cursor;
 import io.vertx.sqlclient.DatabaseException;
@@ -127,7 +128,7 @@ final class Link {
         if (refused instanceof PgException postgres) {
             return harmless ? postgres.getErrorMessage() + " (" + state + ")" : "it answered with SQLSTATE " + state;
         }
-        if (refused instanceof io.vertx.mssqlclient.MSSQLException sqlServer) {
+        if (refused instanceof MSSQLException sqlServer) {
             // No such column, table or right; no database; no snapshot isolation; no login; no change tracking.
             return Set.of(207, 208, 229, 230, 4060, 3952, 18_456, 22_105).contains(refused.getErrorCode())
                     ? sqlServer.errorMessage()

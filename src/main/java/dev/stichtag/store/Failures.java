@@ -1,6 +1,7 @@
 package dev.stichtag.store;
 
 import dev.stichtag.change.Words;
+import io.smallrye.mutiny.TimeoutException;
 import io.vertx.pgclient.PgException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
@@ -79,9 +80,7 @@ public final class Failures {
             return new IllegalStateException("A statement got parameters that do not fit: " + statement, failure);
         }
         return new Outage(
-                failure instanceof io.smallrye.mutiny.TimeoutException
-                        ? "it does not answer"
-                        : String.valueOf(failure.getMessage()),
+                failure instanceof TimeoutException ? "it does not answer" : String.valueOf(failure.getMessage()),
                 failure);
     }
 }

@@ -4,6 +4,11 @@ package dev.stichtag.store;
 public final class Known {
     private Known() {}
 
+    /** The number of the newest batch. Not for the event loop. */
+    public static long newest(Sql sql) {
+        return sql.row("SELECT number FROM head WHERE only_row").getLong(0);
+    }
+
     /**
      * Whether the batch with this id has a number up to {@code number}.
      *

@@ -36,7 +36,7 @@ final class Migrations implements ResourceProvider {
             "V7__access.sql",
             "V8__lookups.sql",
             "V9__import.sql",
-            "V11__offset_gaps.sql");
+            "V10__offset_gaps.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

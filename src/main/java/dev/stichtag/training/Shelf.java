@@ -3,6 +3,7 @@ package dev.stichtag.training;
 import dev.stichtag.feature.Reading;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -76,7 +77,7 @@ final class Shelf implements AutoCloseable {
             out.flush();
             while (record.hasRemaining()) {
                 if (file.read(record, offsets[slot] + record.position()) < 0) {
-                    throw new java.io.EOFException("A temporary file has been cut short");
+                    throw new EOFException("A temporary file has been cut short");
                 }
             }
         } catch (IOException e) {

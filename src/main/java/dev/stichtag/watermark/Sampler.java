@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,7 +59,7 @@ final class Sampler {
                 completeMicros = waiting.removeFirst().commitMicros;
             }
             storedBefore = stored;
-        } catch (org.apache.kafka.common.KafkaException e) {
+        } catch (KafkaException e) {
             obstacle = "Kafka does not tell its end offsets: " + e.getMessage();
         }
     }

@@ -16,6 +16,7 @@ import dev.stichtag.history.Grouping;
 import dev.stichtag.history.Groupings;
 import dev.stichtag.project.Window;
 import dev.stichtag.store.Batch;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import dev.stichtag.watermark.Watermarks;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -105,13 +106,7 @@ public final class Closer {
                 return true;
             }
             // Not the horizon's number: another pod may have marked windows for batches beyond it.
-            return close(
-                    batch,
-                    view,
-                    feature,
-                    entity,
-                    batch.row("SELECT number FROM head").getLong(0),
-                    written);
+            return close(batch, view, feature, entity, Known.newest(batch), written);
         });
         count(view, feature, written);
         return more;

@@ -10,12 +10,16 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.nullValue;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.RecordLines;
 import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import io.quarkus.test.junit.QuarkusTest;
+import io.restassured.RestAssured;
+import io.restassured.path.json.JsonPath;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import java.io.ByteArrayOutputStream;
@@ -248,7 +252,7 @@ class RoutesTest extends HttpScenario {
                         Map.entry("/v1/nothing", "404 not_found"),
                         Map.entry("/v1/changes", "405 method_not_allowed"))
                 .forEach((path, expected) -> {
-                    io.restassured.path.json.JsonPath problem = get(path)
+                    JsonPath problem = get(path)
                             .contentType("application/problem+json")
                             .extract()
                             .jsonPath();
@@ -258,7 +262,7 @@ class RoutesTest extends HttpScenario {
                 });
         post("/v1/features", "{\"requests\": [").statusCode(400).body("code", equalTo("invalid_body"));
         post("/v1/features", " ".repeat(Body.MAX_BYTES + 1)).statusCode(413);
-        assertThatThrownBy(() -> new Client("http://127.0.0.1:" + io.restassured.RestAssured.port)
+        assertThatThrownBy(() -> new Client("http://127.0.0.1:" + RestAssured.port)
                         .push(new byte[RecordLines.MAX_LINE_BYTES + 1]))
                 .hasMessageContaining("a longer line 1");
     }
@@ -308,9 +312,7 @@ class RoutesTest extends HttpScenario {
     void openApiDescribesEveryRoute() {
         Map<String, Object> paths = get("/q/openapi?format=json").extract().path("paths");
         Set<String> routes = new TreeSet<>();
-        for (com.tngtech.archunit.core.domain.JavaClass type :
-                new com.tngtech.archunit.core.importer.ClassFileImporter()
-                        .importPath("target/classes/dev/stichtag/api")) {
+        for (JavaClass type : new ClassFileImporter().importPath("target/classes/dev/stichtag/api")) {
             type.tryGetAnnotationOfType(jakarta.ws.rs.Path.class)
                     .ifPresent(base -> type.getMethods().stream()
                             .filter(method -> method.isAnnotatedWith(GET.class) || method.isAnnotatedWith(POST.class))

@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -86,7 +87,7 @@ record Reads(Rig rig) {
         ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
         try {
             LongStream all = LongStream.empty();
-            for (java.util.concurrent.Future<long[]> client : threads.invokeAll(clients)) {
+            for (Future<long[]> client : threads.invokeAll(clients)) {
                 all = LongStream.concat(all, LongStream.of(client.get()));
             }
             return all.toArray();

@@ -3,6 +3,7 @@ package dev.stichtag.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.networknt.schema.InputFormat;
+import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.stichtag.change.Fields;
@@ -119,8 +120,7 @@ class ContractInitTest {
                 .map(file -> DynamicTest.dynamicTest(file.getFileName().toString(), () -> {
                     init("--source-url", source(), "--source", "bank", "--table", "public.payments");
                     String contract = Files.readString(project().resolve("contracts/bank/payments.odcs.yaml"));
-                    com.networknt.schema.Schema schema = SchemaRegistry.withDefaultDialect(
-                                    SpecificationVersion.DRAFT_2019_09)
+                    Schema schema = SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2019_09)
                             .getSchema(Files.readString(file));
 
                     assertThat(schema.validate(contract, InputFormat.YAML)).isEmpty();

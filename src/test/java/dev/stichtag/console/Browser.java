@@ -18,6 +18,7 @@ import java.util.logging.Level;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
@@ -153,7 +154,7 @@ final class Browser implements AutoCloseable {
             if (focused().startsWith(name)) {
                 return;
             }
-            press(org.openqa.selenium.Keys.TAB);
+            press(Keys.TAB);
         }
         throw new AssertionError("The keyboard does not reach '" + name + "' on a page with " + texts("main"));
     }

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -55,7 +56,7 @@ class NativeImageTest {
                         calls(
                                 CLASSES.stream()
                                         .map(JavaClass::getStaticInitializer)
-                                        .flatMap(java.util.Optional::stream),
+                                        .flatMap(Optional::stream),
                                 ".*\\.(System|Runtime|Thread|Executors|\\w*Random|InetAddress|HttpClient|SSLContext|Vertx)\\..*"
                                         + "|.*\\.(now|randomUUID|getDefault|systemDefault)|java.lang.\\w+.get(Boolean|Integer|Long)"))
                 .isEmpty();

@@ -10,8 +10,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -181,7 +183,7 @@ final class Audit {
                 cluster.query("SELECT entity, start_us / 2000000, value" + entries + " AND value::numeric <> 0")));
         List<String> before = closings;
         closings = cluster.query("SELECT id, batch_id, entity, start_us, value" + entries + " ORDER BY id");
-        java.util.Set<String> now = new java.util.HashSet<>(closings);
+        Set<String> now = new HashSet<>(closings);
         before.stream().filter(entry -> !now.contains(entry)).forEach(entry -> found.add("closed anew: " + entry));
         return found;
     }

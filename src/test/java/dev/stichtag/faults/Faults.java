@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.stichtag.faults.StoreProxy.Commit;
 import dev.stichtag.faults.StoreProxy.Fate;
 import dev.stichtag.harness.Stores;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -251,7 +252,7 @@ final class Faults {
     private static boolean isReady(Member pod) {
         try {
             return pod.status(READY) == 200;
-        } catch (java.io.UncheckedIOException e) {
+        } catch (UncheckedIOException e) {
             return false;
         }
     }

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One pod of the packaged service. It keeps its address, its log and its proxy across restarts. */
@@ -50,7 +51,7 @@ final class Member implements AutoCloseable {
     }
 
     LocalService service() {
-        return java.util.Objects.requireNonNull(service);
+        return Objects.requireNonNull(service);
     }
 
     boolean isRunning() {

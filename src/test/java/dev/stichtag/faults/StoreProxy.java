@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
@@ -109,7 +110,7 @@ final class StoreProxy implements AutoCloseable {
         void toStore() throws IOException {
             try (pod;
                     store) {
-                store.connect(new java.net.InetSocketAddress(LOOPBACK, storePort));
+                store.connect(new InetSocketAddress(LOOPBACK, storePort));
                 store.setTcpNoDelay(true);
                 pod.setTcpNoDelay(true);
                 spawn(this::toPod);

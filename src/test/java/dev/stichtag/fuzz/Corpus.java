@@ -1,5 +1,6 @@
 package dev.stichtag.fuzz;
 
+import dev.stichtag.change.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -46,8 +47,8 @@ final class Corpus {
         if (message.isBlank()
                 || message.length() > MAX_MESSAGE_CHARS
                 || message.chars().anyMatch(Character::isISOControl)) {
-            throw new AssertionError("The message is not clear: "
-                    + dev.stichtag.change.Json.write(message.substring(0, Math.min(300, message.length()))));
+            throw new AssertionError(
+                    "The message is not clear: " + Json.write(message.substring(0, Math.min(300, message.length()))));
         }
     }
 }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Jazzer's target for a project, whose files are the input's parts between {@code #next} lines: it loads, or has mistakes. */
 public final class ProjectFuzzer {
@@ -48,7 +49,7 @@ public final class ProjectFuzzer {
         mistakes.errors().forEach(mistake -> Corpus.requireClear(mistake.message()));
         if (mistakes.count() == 0) {
             // What the service does next with a project that has loaded.
-            java.util.regex.Pattern.compile(project.topicPattern());
+            Pattern.compile(project.topicPattern());
             project.catalog()
                     .tables()
                     .values()

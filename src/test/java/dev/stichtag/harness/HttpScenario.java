@@ -5,6 +5,7 @@ import static io.restassured.RestAssured.given;
 import dev.stichtag.cli.Main;
 import dev.stichtag.pod.Host;
 import dev.stichtag.store.DatabaseUrl;
+import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
 import io.restassured.specification.RequestSpecification;
 import jakarta.inject.Inject;
@@ -93,7 +94,7 @@ public abstract class HttpScenario {
         StringWriter err = new StringWriter();
         String[] all = Stream.concat(
                         Stream.of(arguments).map(String::valueOf),
-                        Stream.of("--url", "http://127.0.0.1:" + io.restassured.RestAssured.port))
+                        Stream.of("--url", "http://127.0.0.1:" + RestAssured.port))
                 .toArray(String[]::new);
         int code = Main.commandLine()
                 .setOut(new PrintWriter(out, true))

@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.apache.commons.io.file.PathUtils;
 
 /** A project that a test writes. */
 public record ProjectFolder(Path path) {
@@ -14,7 +15,7 @@ public record ProjectFolder(Path path) {
     /** The example bank, with decimals as strings, which {@link Event} sends. */
     public static ProjectFolder bank(Path path) {
         try {
-            org.apache.commons.io.file.PathUtils.copyDirectory(Path.of("examples/bank"), path);
+            PathUtils.copyDirectory(Path.of("examples/bank"), path);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

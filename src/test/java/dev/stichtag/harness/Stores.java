@@ -2,6 +2,7 @@ package dev.stichtag.harness;
 
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.LocalPostgres;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -17,17 +18,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.awaitility.Awaitility;
 
 /** One real PostgreSQL for all tests of a JVM, and a new database in it for each that asks. */
 public final class Stores {
-    public static final io.vertx.core.Vertx VERTX = io.vertx.core.Vertx.vertx();
+    public static final Vertx VERTX = Vertx.vertx();
 
     private static final LocalPostgres SERVER = start();
     private static final AtomicInteger COUNT = new AtomicInteger();
 
     static {
         // On a busy computer, a store can take seconds to flush.
-        org.awaitility.Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
+        Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
     }
 
     private Stores() {}

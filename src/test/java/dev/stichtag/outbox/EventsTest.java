@@ -33,6 +33,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -48,7 +49,7 @@ class EventsTest {
     @BeforeEach
     void writeProject(@TempDir Path folder) throws IOException {
         project = ProjectFolder.bank(folder);
-        org.apache.commons.io.file.PathUtils.cleanDirectory(folder.resolve("features"));
+        PathUtils.cleanDirectory(folder.resolve("features"));
         project.view("quiet", PAYMENTS + "features: {payments: count(*)}");
         watch("total: sum(amount)");
     }

@@ -23,6 +23,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.logging.StreamHandler;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -96,13 +98,13 @@ class PostgresPollingTest extends PollingScenario {
     void aColumnWithoutAnIndexIsWarnedOfOnce() {
         execute("DROP INDEX loans_updated; ALTER TABLE loans ALTER updated_at SET NOT NULL");
         List<String> logged = new CopyOnWriteArrayList<>();
-        Handler handler = new java.util.logging.StreamHandler() {
+        Handler handler = new StreamHandler() {
             @Override
             public synchronized void publish(LogRecord record) {
                 logged.add(record.getMessage());
             }
         };
-        java.util.logging.Logger log = java.util.logging.Logger.getLogger(PolledTable.class.getName());
+        Logger log = Logger.getLogger(PolledTable.class.getName());
         log.addHandler(handler);
         try (TestPod pod = start()) {
             awaitPass(pod);

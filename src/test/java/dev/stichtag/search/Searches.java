@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a pod's index. */
@@ -86,7 +87,7 @@ record Searches(TestPod pod, String index, Question.Mode mode) {
     }
 
     Searches built() {
-        org.awaitility.Awaitility.await()
+        Awaitility.await()
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> status().get("building").text().equals("false"));
         return this;

@@ -6,7 +6,10 @@ import dev.stichtag.change.Dialect;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.source.TableShape.Field;
 import dev.stichtag.store.DatabaseUrl;
+import io.vertx.mssqlclient.impl.MSSQLRowImpl;
 import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.desc.ColumnDescriptor;
+import io.vertx.sqlclient.impl.RowDesc;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -34,8 +37,7 @@ class SqlServerStatementsTest {
     }
 
     private static Row row(Object... values) {
-        Row row = new io.vertx.mssqlclient.impl.MSSQLRowImpl(
-                new io.vertx.sqlclient.impl.RowDesc(new io.vertx.sqlclient.desc.ColumnDescriptor[0]) {});
+        Row row = new MSSQLRowImpl(new RowDesc(new ColumnDescriptor[0]) {});
         Arrays.asList(values).forEach(row::addValue);
         return row;
     }

@@ -39,7 +39,7 @@
       <fileset dir="${project.build.directory}/quarkus-app"/>
     </sync>
     <sync todir="${dist.directory}/examples">
-      <fileset dir="examples"/>
+      <fileset dir="examples" excludes="**/.stichtag/**"/>
     </sync>
     <copy todir="${dist.directory}">
       <fileset dir="." includes="LICENSE README.md docs/** k8s/** native/README.md"/>
@@ -52,7 +52,7 @@
     <property name="dist.name" value="stichtag-${project.version}"/>
     <tar destfile="${project.build.directory}/${dist.name}.tar.gz" compression="gzip" longfile="posix">
       <tarfileset dir="${dist.directory}" prefix="${dist.name}" includes="bin/*" filemode="755"/>
-      <tarfileset dir="${dist.directory}" prefix="${dist.name}" excludes="bin/*"/>
+      <tarfileset dir="${dist.directory}" prefix="${dist.name}" excludes="bin/* **/.stichtag/**"/>
     </tar>
   </target>
 </project>

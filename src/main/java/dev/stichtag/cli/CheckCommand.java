@@ -20,8 +20,6 @@ import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "check",
@@ -33,15 +31,8 @@ import picocli.CommandLine.Parameters;
 final class CheckCommand implements Callable<Integer> {
     static final String STORE_URL = "STICHTAG_STORE_URL";
 
-    @Option(
-            names = "--project",
-            paramLabel = "DIR",
-            defaultValue = ".",
-            description = "The project's folder. Default: this one.")
-    private Path folder;
-
-    @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --project.")
-    private @Nullable Path positional;
+    @Mixin
+    private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
 
     @Mixin
     private Output output = new Output();
@@ -49,7 +40,7 @@ final class CheckCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
-        Project project = Project.read(positional == null ? folder : positional, System.getenv(), mistakes);
+        Project project = Project.read(place.folder(), System.getenv(), mistakes);
         checkTypes(project, mistakes);
         output.print(Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes())), out -> {
             mistakes.notes().forEach(note -> out.println("note: " + note));

@@ -36,12 +36,8 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ContractInitCommand implements Callable<Integer> {
-    @Option(
-            names = "--project",
-            paramLabel = "DIR",
-            defaultValue = ".",
-            description = "The project's folder, new or not. Default: this one.")
-    private Path folder;
+    @Mixin
+    private ProjectOption place = new ProjectOption();
 
     @Mixin
     private SourceOptions source = new SourceOptions();
@@ -82,6 +78,7 @@ final class ContractInitCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        Path folder = place.folder();
         // The project may be new, or lack just what is about to be written.
         Project project = Project.read(folder, System.getenv(), new Mistakes());
         Connector connector = connectorFile == null ? null : Connector.read(connectorFile);

@@ -15,7 +15,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -30,15 +29,8 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class InitCommand implements Callable<Integer> {
-    @Option(
-            names = "--project",
-            paramLabel = "DIR",
-            defaultValue = ".",
-            description = "The project's folder, new or not. Default: this one.")
-    private Path folder;
-
-    @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --project.")
-    private @Nullable Path positional;
+    @Mixin
+    private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
 
     @Mixin
     private SourceOptions source = new SourceOptions();
@@ -67,7 +59,7 @@ final class InitCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Path home = positional == null ? folder : positional;
+        Path home = place.folder();
         String url = source.url();
         checkUsage(home, url);
         Scaffold scaffold = new Scaffold(home);

@@ -17,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -32,12 +33,8 @@ import picocli.CommandLine.Option;
 final class ServeCommand implements Callable<Integer> {
     private static final String LOG_FORMAT = "STICHTAG_LOG_FORMAT";
 
-    @Option(
-            names = "--project",
-            paramLabel = "DIR",
-            defaultValue = ".",
-            description = "The project's folder. Default: this one.")
-    private Path folder;
+    @Mixin
+    private ProjectOption place = new ProjectOption();
 
     @Option(
             names = "--data-dir",
@@ -63,6 +60,7 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        Path folder = place.folder();
         Mistakes mistakes = new Mistakes();
         Project project = Project.read(folder, System.getenv(), mistakes);
         if (mistakes.count() > 0) {

@@ -1,0 +1,27 @@
+package dev.stichtag.cli;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The option of every command that works on a project's files. */
+class ProjectOption {
+    @Option(names = "--project", paramLabel = "DIR", description = "The project's folder. Default: this one.")
+    private Path folder = Path.of(".");
+
+    Path folder() {
+        return folder;
+    }
+
+    /** For a command that has no other argument. */
+    static final class OrArgument extends ProjectOption {
+        @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --project.")
+        private @Nullable Path argument;
+
+        @Override
+        Path folder() {
+            return argument == null ? super.folder() : argument;
+        }
+    }
+}

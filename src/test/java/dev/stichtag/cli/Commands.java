@@ -5,6 +5,7 @@ import dev.stichtag.client.Answer;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.stream.Stream;
+import picocli.CommandLine;
 
 /** Runs a command that needs no service, in the test's JVM. */
 public final class Commands {
@@ -17,10 +18,13 @@ public final class Commands {
     }
 
     public static Run run(Object... arguments) {
+        return runOn(Main.commandLine(), arguments);
+    }
+
+    static Run runOn(CommandLine commands, Object... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int code = Main.commandLine()
-                .setOut(new PrintWriter(out, true))
+        int code = commands.setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))
                 .execute(Stream.of(arguments).map(String::valueOf).toArray(String[]::new));
         return new Run(code, out.toString(), err.toString());

@@ -28,11 +28,14 @@ class EveryCommandTest {
     private static final Pattern INTERNALS = Pattern.compile("\tat |Exception|\\bjava\\.|picocli|Quarkus|\\bnull\\b");
     private static final Pattern WORD = Pattern.compile("'([^']*)'|\"([^\"]*)\"|(\\S+)");
 
+    /** Building it takes longer than most runs, and picocli resets it for each. */
+    private static final CommandLine COMMANDS = Main.commandLine();
+
     @TempDir
     Path folder;
 
     static Stream<String> commands() {
-        return below(Main.commandLine()).map(spec -> spec.qualifiedName().replaceFirst("stichtag ?", ""));
+        return below(COMMANDS).map(spec -> spec.qualifiedName().replaceFirst("stichtag ?", ""));
     }
 
     static Stream<String> leaves() {
@@ -46,7 +49,7 @@ class EveryCommandTest {
     }
 
     private static CommandSpec spec(String name) {
-        CommandLine command = Main.commandLine();
+        CommandLine command = COMMANDS;
         for (String word : words(name)) {
             command = command.getSubcommands().get(word);
         }
@@ -61,7 +64,8 @@ class EveryCommandTest {
     }
 
     private static Commands.Run run(String name, String... more) {
-        return Commands.run(Stream.concat(words(name).stream(), Stream.of(more)).toArray());
+        return Commands.runOn(
+                COMMANDS, Stream.concat(words(name).stream(), Stream.of(more)).toArray());
     }
 
     @ParameterizedTest
@@ -82,7 +86,7 @@ class EveryCommandTest {
                 .map(example -> example.group(1))
                 .toList();
         assertThat(examples).anyMatch(example -> example.startsWith(name));
-        examples.forEach(example -> Main.commandLine().parseArgs(words(example).toArray(String[]::new)));
+        examples.forEach(example -> COMMANDS.parseArgs(words(example).toArray(String[]::new)));
         assertThat(help.out())
                 .as("no example is wrapped")
                 .contains(footer.replace("$$", "$").strip());

@@ -30,6 +30,11 @@ public record Coverage(
      * @param reachMicros the earliest commit time on which the answer depends
      */
     public List<Caveat> caveats(long visibleMicros, long reachMicros) {
+        return caveats(visibleMicros, reachMicros, reachMicros);
+    }
+
+    /** @param memoryMicros from when the answer also counts versions that are no longer rows */
+    List<Caveat> caveats(long visibleMicros, long reachMicros, long memoryMicros) {
         List<Caveat> caveats = new ArrayList<>();
         if (visibleMicros != Moment.EVERYTHING && (watermarkMicros == null || visibleMicros > watermarkMicros)) {
             caveats.add(new Caveat(
@@ -53,12 +58,12 @@ public record Coverage(
         if (loss != null) {
             caveats.add(Caveat.lossy(table, loss));
         }
-        if (gaps.stream().anyMatch(gap -> gap.touches(reachMicros, visibleMicros))) {
+        if (gaps.stream().anyMatch(gap -> gap.touches(memoryMicros, visibleMicros))) {
             caveats.add(new Caveat(
                     Caveat.Code.LOSSY_SOURCE,
                     "Kafka dropped records before they were read, and they may concern " + table));
         }
-        caveats.addAll(reconstructed(visibleMicros, reachMicros));
+        caveats.addAll(reconstructed(visibleMicros, memoryMicros));
         return caveats;
     }
 

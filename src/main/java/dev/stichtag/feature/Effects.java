@@ -99,7 +99,9 @@ public final class Effects {
             throw unknown(source, transaction);
         }
         List<Fields> features = new ArrayList<>();
-        touches.forEach((view, touched) -> features.addAll(features(view, touched, moment.known())));
+        touches.entrySet().stream()
+                .sorted(Comparator.comparing(each -> each.getKey().table().name()))
+                .forEach(each -> features.addAll(features(each.getKey(), each.getValue(), moment.known())));
         return moment.sign(Fields.of("source", source)
                 .and("transaction", transaction)
                 .and("changes", changes)

@@ -60,15 +60,11 @@ public record Reading(
                 reach = Math.min(reach, reach(feature, question));
             }
             Coverage coverage = coverages.apply(table);
-            caveats.addAll(coverage.caveats(question.visibleMicros(), reach));
-            if (coverage.reconstructed(question.visibleMicros(), reach).isEmpty()) {
-                features.stream()
-                        .filter(Reading::remembers)
-                        .mapToLong(
-                                feature -> feature.window() == null ? Long.MIN_VALUE : windowStart(feature, question))
-                        .min()
-                        .ifPresent(from -> caveats.addAll(coverage.reconstructed(question.visibleMicros(), from)));
-            }
+            long memory = features.stream()
+                    .filter(Reading::remembers)
+                    .mapToLong(feature -> feature.window() == null ? Long.MIN_VALUE : windowStart(feature, question))
+                    .reduce(reach, Math::min);
+            caveats.addAll(coverage.caveats(question.visibleMicros(), reach, memory));
         }
         if (doubted) {
             caveats.add(new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));

@@ -90,7 +90,7 @@ public final class Store implements Sql, AutoCloseable {
     public Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
         // A query on the pool itself leaves a timer behind that fails loudly after an outage.
         return settle(
-                () -> readers.withConnection(connection -> query(connection, statement, parameters)),
+                () -> readers.withConnection(connection -> query(quiet(connection), statement, parameters)),
                 statement,
                 READ_LIMIT.plusSeconds(5));
     }
@@ -99,7 +99,7 @@ public final class Store implements Sql, AutoCloseable {
     public <T> T batch(Function<Batch, T> work) {
         SqlConnection connection =
                 settle(writers::getConnection, "connect", WRITE_LIMIT).await().indefinitely();
-        Batch batch = new Batch(connection);
+        Batch batch = new Batch(quiet(connection));
         Consumer<Batch> beginning = beginnings.get();
         try {
             return batch.run(begun -> {
@@ -121,6 +121,11 @@ public final class Store implements Sql, AutoCloseable {
         } finally {
             beginnings.remove();
         }
+    }
+
+    /** Vert.x would print why the store ended a session past the log. The next statement fails, and that is reported. */
+    private static SqlConnection quiet(SqlConnection connection) {
+        return connection.exceptionHandler(failure -> Logger.getLogger(Store.class).debug("A session has ended", failure));
     }
 
     static Future<List<Row>> query(SqlClient client, String statement, @Nullable Object[] parameters) {

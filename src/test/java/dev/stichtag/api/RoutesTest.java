@@ -285,7 +285,7 @@ class RoutesTest extends HttpScenario {
 
     @Test
     void searchTakesFiltersAndPages() {
-        serve(bank().with("stichtag.yaml", """
+        serve(ProjectFolder.bank(folder().resolve("searched")).with("stichtag.yaml", """
                 sources: {bank: {kind: postgres, topic_prefix: bank, debezium: {decimal.handling.mode: string}}}
                 indexes: {memos: {table: payments, text: [memo, counterparty], filters: [account_id]}}
                 """));

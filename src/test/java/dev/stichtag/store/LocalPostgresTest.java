@@ -114,10 +114,12 @@ class LocalPostgresTest {
             owner.destroyForcibly().waitFor();
         }
         assertThat(kept(orphanUrl)).isEqualTo("committed");
+        String startTime = "select pg_postmaster_start_time()";
+        String orphanStarted = query(orphanUrl, startTime);
 
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
             assertThat(kept(postgres.jdbcUrl())).isEqualTo("committed");
-            assertThatThrownBy(() -> kept(orphanUrl)).hasMessageContaining("refused");
+            assertThat(query(postgres.jdbcUrl(), startTime)).isNotEqualTo(orphanStarted);
         }
     }
 

@@ -178,7 +178,8 @@ class WatermarkTest {
 
     @Test
     void gapHoldsItAndMarksTheAnswersThatItMayConcernButNoEarlierReceipt() {
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+        String ever = "table: payments\nentity: account_id\nfeatures: {changes: {over: changes, value: count(*)}}";
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).view("ever", ever))) {
             consume(pod, BUSY, 0, payment("c", 5, 1, 1, "1.00", "settled"));
             pod.vouch(at(10));
             String receipt = pod.features("account", 1, null).get("receipt").text();
@@ -195,6 +196,7 @@ class WatermarkTest {
             pod.pod().watermarks().vouch(pod.pod().project().source("bank"), Micros.of(Instant.now()), "new snapshot");
             assertThat(TestPod.caveats(pod.features("account", 1, null))).isEmpty();
             assertThat(TestPod.caveats(pod.features("account", 1, at(11)))).containsExactly("lossy_source");
+            assertThat(TestPod.caveats(pod.features("ever", 1, null))).containsExactly("lossy_source");
         }
     }
 

@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** The connections to the store. Reads have their own pool and time limit, so that they never hold up the stream. */
@@ -125,7 +126,8 @@ public final class Store implements Sql, AutoCloseable {
 
     /** Vert.x would print why the store ended a session past the log. The next statement fails, and that is reported. */
     private static SqlConnection quiet(SqlConnection connection) {
-        return connection.exceptionHandler(failure -> Logger.getLogger(Store.class).debug("A session has ended", failure));
+        return connection.exceptionHandler(
+                failure -> Logger.getLogger(Store.class).debug("A session has ended", failure));
     }
 
     static Future<List<Row>> query(SqlClient client, String statement, @Nullable Object[] parameters) {

@@ -17,6 +17,7 @@ import dev.stichtag.change.RecordLines;
 import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
+import dev.stichtag.harness.ProjectFolder;
 import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.RestAssured;
 import io.restassured.path.json.JsonPath;

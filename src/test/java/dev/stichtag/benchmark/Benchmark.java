@@ -17,7 +17,9 @@ import java.util.TreeMap;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -52,21 +54,28 @@ class Benchmark {
 
     private static Rig rig;
     private static LiveSource source;
+    private static Payments.Schemas schemas;
     private static Payments payments;
     private static Figures figures;
+    private static @Nullable Drain read;
 
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
         rig = new Rig(folder);
         figures = rig.figures;
         source = new LiveSource(rig);
+        schemas = source.schemas();
         payments = new Payments(rig.stack.bootstrapServers(), "bank", null).produce(Rig.CHANGES);
     }
 
-    @AfterAll
-    static void report() throws IOException {
-        rig.close();
+    @AfterEach
+    void save() throws IOException {
         Files.writeString(Path.of("target/benchmark.md"), figures.report());
+    }
+
+    @AfterAll
+    static void report() {
+        rig.close();
         System.out.println(figures.report());
     }
 
@@ -85,7 +94,7 @@ class Benchmark {
 
     @Test
     @Order(2)
-    void readsAndGrowth() throws Exception {
+    void reads() throws Exception {
         Payments ledger = new Payments(rig.stack.bootstrapServers(), "growing", null).produce(Rig.CHANGES);
         Drain drain =
                 new Drain(rig, rig.project("growing", false).view("holder", LOOKUP_VIEW), ledger, rig.newDatabase());
@@ -106,8 +115,7 @@ class Benchmark {
         figures.atMost(NOW + P99, 3, "Primary-key read" + P99);
         figures.atMost(PAST + P99, 3, "Primary-key read" + P99);
         figures.atLeast("Training set, labels/s", 3, "LATERAL join, labels/s");
-        tenfold(drain);
-        rig.drop(drain.database());
+        read = drain;
     }
 
     /** The account view's features for a customer. Every other customer has two accounts. */
@@ -165,7 +173,13 @@ class Benchmark {
     }
 
     /** The first half of the accounts go on as before, the second half fall silent, and new ones take their place. */
-    private static void tenfold(Drain drain) throws Exception {
+    @Test
+    @Order(6)
+    void tenfoldHistory() throws Exception {
+        if (read == null) {
+            reads();
+        }
+        Drain drain = read;
         int half = Payments.ACCOUNTS / 2;
         ToIntFunction<Random> account =
                 random -> random.nextInt(half) + (random.nextBoolean() ? 0 : 2 * Payments.ACCOUNTS);
@@ -191,7 +205,7 @@ class Benchmark {
     }
 
     @Test
-    @Order(5)
+    @Order(4)
     void liveSource() throws Exception {
         String database = rig.newDatabase();
         try (Rig.Service service =
@@ -206,10 +220,9 @@ class Benchmark {
     }
 
     @Test
-    @Order(4)
+    @Order(5)
     void otherDrains() throws Exception {
-        Payments withSchemas =
-                new Payments(rig.stack.bootstrapServers(), "schemas", source.schemas()).produce(Rig.CHANGES);
+        Payments withSchemas = new Payments(rig.stack.bootstrapServers(), "schemas", schemas).produce(Rig.CHANGES);
         for (int run = 0; run < Rig.RUNS; run++) {
             drain("Drain with schemas", withSchemas, false, 1);
             drain("Drain with all views and the index", payments, true, 1);

@@ -34,7 +34,7 @@ class EvolutionTest {
     private static final String TOTAL = "name: total, physicalType: 'numeric(18,2)'";
     private static final String FIRST = payments("1.0.0", ACCOUNT, AMOUNT);
 
-    private final String store = Stores.create();
+    private final String store = Stores.migrated();
     private final List<TestPod> pods = new ArrayList<>();
 
     @TempDir

@@ -50,7 +50,7 @@ public abstract class HttpScenario {
 
     /** Returns the store's address. */
     protected String serve(ProjectFolder project) {
-        String store = Stores.create();
+        String store = Stores.migrated();
         serve(project, store);
         return store;
     }

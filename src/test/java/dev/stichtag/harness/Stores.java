@@ -2,6 +2,7 @@ package dev.stichtag.harness;
 
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.LocalPostgres;
+import dev.stichtag.store.Store;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -46,8 +47,29 @@ public final class Stores {
 
     /** The address of a new, empty database. */
     public static String create() {
+        return create("template1");
+    }
+
+    /** The address of a new store that is already migrated, which takes less time than migrating it. */
+    public static String migrated() {
+        String url = create(Migrated.NAME);
+        execute(url, "UPDATE stichtag.head SET store_id = DEFAULT");
+        return url;
+    }
+
+    private static final class Migrated {
+        static final String NAME = migrate();
+
+        private static String migrate() {
+            DatabaseUrl url = DatabaseUrl.parse(create(), "the template");
+            Store.open(VERTX, url).close();
+            return url.database();
+        }
+    }
+
+    private static String create(String template) {
         String name = "test_" + COUNT.incrementAndGet();
-        execute(SERVER.url(), "CREATE DATABASE " + name + " STRATEGY file_copy");
+        execute(SERVER.url(), "CREATE DATABASE " + name + " TEMPLATE " + template + " STRATEGY file_copy");
         return SERVER.url().replaceFirst("/postgres$", "/" + name);
     }
 

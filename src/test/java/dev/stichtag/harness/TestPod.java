@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public record TestPod(Pod pod, String storeUrl, MeterRegistry meters) implements AutoCloseable {
 
     public static TestPod start(ProjectFolder project) {
-        return start(project.load(), Stores.create());
+        return start(project.load(), Stores.migrated());
     }
 
     public static TestPod start(Project project, String storeUrl) {

@@ -50,7 +50,7 @@ class JoinMistakesTest {
 
     @BeforeAll
     static void connect() {
-        postgres = Store.connect(Stores.VERTX, DatabaseUrl.parse(Stores.create(), "the test's store"));
+        postgres = Store.connect(Stores.VERTX, DatabaseUrl.parse(Stores.migrated(), "the test's store"));
     }
 
     @AfterAll

@@ -39,7 +39,7 @@ class ProjectMistakesTest {
 
     @BeforeAll
     static void connect() {
-        postgres = Store.connect(Stores.VERTX, DatabaseUrl.parse(Stores.create(), "the test's store"));
+        postgres = Store.connect(Stores.VERTX, DatabaseUrl.parse(Stores.migrated(), "the test's store"));
     }
 
     @AfterAll

@@ -272,7 +272,7 @@ class SearchTest {
 
     @Test
     void receiptOutlivesARedefinitionButShowsNoColumnDroppedSince() {
-        String store = Stores.create();
+        String store = Stores.migrated();
         String old = "indexes: {memos: {table: payments, text: [memo]}}\n";
         String redefined = "indexes: {memos: {table: payments, text: [status]}}\n";
         Answer first;

@@ -78,7 +78,7 @@ class WatermarkTest {
     @Test
     void idlePartitionLetsItMoveASlowOneHoldsItAndACommitOf2099IsIgnored() {
         kafka.putAll(Map.of(BUSY, new Log.Range(0, 1), OTHER, new Log.Range(0, 0)));
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.create(), log)) {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.migrated(), log)) {
             consume(pod, BUSY, 0, payment("c", 10, 1, 1, "1.00", "settled"));
             awaitWatermark(pod, at(9));
 
@@ -103,7 +103,7 @@ class WatermarkTest {
         Partition audit = new Partition("bank.public.audit", 0);
         kafka.put(audit, new Log.Range(0, 2));
         onlyControlRecords.add(audit);
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.create(), log)) {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.migrated(), log)) {
             consume(pod, audit, 0, Event.of("audit", "c", 50, 1, Map.of("id", 1L)));
 
             awaitWatermark(pod, at(49));
@@ -203,7 +203,7 @@ class WatermarkTest {
     @Test
     void partitionThatKafkaMadeAnewHoldsIt() {
         kafka.put(BUSY, new Log.Range(0, 8));
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.create(), log)) {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).load(), Stores.migrated(), log)) {
             consume(pod, BUSY, 7, payment("c", 10, 1, 1, "1.00", "settled"));
             awaitWatermark(pod, at(9));
 

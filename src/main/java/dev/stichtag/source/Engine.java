@@ -37,7 +37,12 @@ sealed interface Engine permits PostgresEngine, MySqlEngine, SqlServerEngine {
 
     long clockMicros(Link link);
 
-    List<Name> tables(Link link);
+    /** Selects the schema and the name of all tables but the system's. */
+    String tablesSql();
+
+    default List<Name> tables(Link link) {
+        return link.rows(tablesSql()).stream().map(row -> new Name(row.getString(0), row.getString(1))).toList();
+    }
 
     TableShape describe(Link link, Name name);
 

@@ -1,5 +1,6 @@
 package dev.stichtag.source;
 
+import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Json;
@@ -11,11 +12,9 @@ import io.vertx.core.Vertx;
 import io.vertx.mysqlclient.MySQLConnectOptions;
 import io.vertx.mysqlclient.MySQLConnection;
 import io.vertx.mysqlclient.SslMode;
-import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.SqlConnection;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB. */
@@ -71,13 +70,11 @@ final class MySqlEngine implements Engine {
     }
 
     @Override
-    public List<Name> tables(Link link) {
-        return link.rows("""
+    public String tablesSql() {
+        return """
                 SELECT CAST(table_schema AS CHAR), CAST(table_name AS CHAR) FROM information_schema.tables
                 WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
-                  AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1, 2""").stream()
-                .map(row -> new Name(row.getString(0), row.getString(1)))
-                .toList();
+                  AND table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1, 2""";
     }
 
     @Override
@@ -85,33 +82,19 @@ final class MySqlEngine implements Engine {
         List<String> parts = List.of(name.schema(), name.table());
         List<Field> columns = link.rows("""
                 SELECT CAST(column_name AS CHAR), CAST(column_type AS CHAR), is_nullable = 'YES',
-                       coalesce(column_default, 'NULL') <> 'NULL' OR extra LIKE '%auto_increment%', coalesce(generation_expression, '') <> ''
+                       coalesce(generation_expression, '') <> ''
                 FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position""", parts).stream()
                 .map(row -> new Field(
                         row.getString(0),
                         row.getString(1),
                         Dialect.MYSQL,
                         row.getLong(2) == 1,
-                        row.getLong(3) == 1,
-                        row.getLong(4) == 1))
+                        row.getLong(3) == 1))
                 .toList();
-        List<Row> indexed = link.rows("""
+        List<IndexPart> indexed = link.rows("""
                 SELECT CAST(column_name AS CHAR), index_name = 'PRIMARY', seq_in_index FROM information_schema.statistics
-                WHERE table_schema = ? AND table_name = ? AND column_name IS NOT NULL ORDER BY seq_in_index""", parts);
-        return new TableShape(
-                name.schema(),
-                name.table(),
-                columns,
-                indexed.stream()
-                        .filter(row -> row.getLong(1) == 1)
-                        .map(row -> row.getString(0))
-                        .toList(),
-                indexed.stream()
-                        .filter(row -> row.getLong(2) == 1)
-                        .map(row -> row.getString(0))
-                        .collect(Collectors.toSet()),
-                null,
-                false);
+                WHERE table_schema = ? AND table_name = ? AND column_name IS NOT NULL ORDER BY seq_in_index""", parts).stream().map(row -> new IndexPart(row.getString(0), row.getLong(1) == 1, row.getLong(2) == 1)).toList();
+        return TableShape.of(name, columns, indexed, null, false);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.stichtag.source;
 
+import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.project.Quoting;
@@ -60,12 +61,10 @@ final class PostgresEngine implements Engine {
     }
 
     @Override
-    public List<Name> tables(Link link) {
-        return link.rows("""
+    public String tablesSql() {
+        return """
                 SELECT n.nspname::text, c.relname::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-                WHERE c.relkind IN ('r', 'p') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' ORDER BY 1, 2""").stream()
-                .map(row -> new Name(row.getString(0), row.getString(1)))
-                .toList();
+                WHERE c.relkind IN ('r', 'p') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' ORDER BY 1, 2""";
     }
 
     @Override
@@ -74,30 +73,29 @@ final class PostgresEngine implements Engine {
         List<Field> columns = link.rows("""
                 WITH RECURSIVE typed AS (
                     SELECT attnum, attname, atttypid AS type_id, atttypmod AS modifier, false AS is_array, attnotnull AS required,
-                           atthasdef OR attidentity <> '' AS has_default, coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' AS generated, 0 AS depth
+                            coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' AS generated, 0 AS depth
                     FROM pg_attribute a WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped
                     UNION ALL
                     SELECT attnum, attname, CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.typelem END,
                            CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE modifier END, is_array OR t.typtype <> 'd',
-                           required OR (t.typnotnull AND NOT is_array), has_default, generated, depth + 1
+                           required OR (t.typnotnull AND NOT is_array), generated, depth + 1
                     FROM typed JOIN pg_type t ON t.oid = type_id
                     WHERE t.typtype = 'd' OR EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid))
                 SELECT DISTINCT ON (attnum) attname::text, format_type(type_id, modifier) || CASE WHEN is_array THEN '[]' ELSE '' END,
-                       NOT required, has_default AND NOT generated, generated
+                       NOT required, generated
                 FROM typed ORDER BY attnum, depth DESC""".formatted(TABLE), parts).stream()
                 .map(row -> new Field(
                         row.getString(0),
                         row.getString(1),
                         Dialect.POSTGRES,
                         row.getBoolean(2),
-                        row.getBoolean(3),
-                        row.getBoolean(4)))
+                        row.getBoolean(3)))
                 .toList();
-        List<Row> indexed = link.rows("""
+        List<IndexPart> indexed = link.rows("""
                 SELECT a.attname::text, i.indisprimary, k.place = 1
                 FROM pg_index i CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, place)
                 JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
-                WHERE i.indrelid = %s AND i.indisvalid AND i.indpred IS NULL AND k.place <= i.indnkeyatts ORDER BY k.place""".formatted(TABLE), parts);
+                WHERE i.indrelid = %s AND i.indisvalid AND i.indpred IS NULL AND k.place <= i.indnkeyatts ORDER BY k.place""".formatted(TABLE), parts).stream().map(row -> new IndexPart(row.getString(0), row.getBoolean(1), row.getBoolean(2))).toList();
         List<Row> table = link.rows("""
                 SELECT CASE relreplident WHEN 'd' THEN 'default' WHEN 'f' THEN 'full' WHEN 'i' THEN 'index' ELSE 'nothing' END,
                        relkind = 'r' AND relhassubclass
@@ -105,20 +103,7 @@ final class PostgresEngine implements Engine {
         if (table.isEmpty()) {
             throw new SourceFailure("The table " + name + " was dropped while it was read");
         }
-        return new TableShape(
-                name.schema(),
-                name.table(),
-                columns,
-                indexed.stream()
-                        .filter(row -> row.getBoolean(1))
-                        .map(row -> row.getString(0))
-                        .toList(),
-                indexed.stream()
-                        .filter(row -> row.getBoolean(2))
-                        .map(row -> row.getString(0))
-                        .collect(Collectors.toSet()),
-                table.get(0).getString(0),
-                table.get(0).getBoolean(1));
+        return TableShape.of(name, columns, indexed, table.get(0).getString(0), table.get(0).getBoolean(1));
     }
 
     @Override

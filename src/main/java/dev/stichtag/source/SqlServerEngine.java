@@ -1,5 +1,6 @@
 package dev.stichtag.source;
 
+import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.WireSettings;
@@ -9,10 +10,8 @@ import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.mssqlclient.MSSQLConnectOptions;
 import io.vertx.mssqlclient.MSSQLConnection;
-import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.SqlConnection;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** SQL Server 2016 and later. No test runs this against a server. */
 final class SqlServerEngine implements Engine {
@@ -44,12 +43,8 @@ final class SqlServerEngine implements Engine {
     }
 
     @Override
-    public List<Name> tables(Link link) {
-        return link
-                .rows("SELECT SCHEMA_NAME(schema_id), name FROM sys.tables WHERE is_ms_shipped = 0 ORDER BY 1, 2")
-                .stream()
-                .map(row -> new Name(row.getString(0), row.getString(1)))
-                .toList();
+    public String tablesSql() {
+        return "SELECT SCHEMA_NAME(schema_id), name FROM sys.tables WHERE is_ms_shipped = 0 ORDER BY 1, 2";
     }
 
     @Override
@@ -57,34 +52,20 @@ final class SqlServerEngine implements Engine {
         List<String> table = List.of(quote(name.schema()) + "." + quote(name.table()));
         List<Field> columns = link.rows("""
                 SELECT name, coalesce(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)), CAST(max_length AS int), CAST(precision AS int),
-                       CAST(scale AS int), is_nullable, CAST(IIF(default_object_id <> 0 OR is_identity = 1, 1, 0) AS bit), is_computed
+                       CAST(scale AS int), is_nullable, is_computed
                 FROM sys.columns WHERE object_id = OBJECT_ID(@p1) ORDER BY column_id""", table).stream()
                 .map(row -> new Field(
                         row.getString(0),
                         typeName(row.getString(1), row.getInteger(2), row.getInteger(3), row.getInteger(4)),
                         Dialect.SQLSERVER,
                         row.getBoolean(5),
-                        row.getBoolean(6),
-                        row.getBoolean(7)))
+                        row.getBoolean(6)))
                 .toList();
-        List<Row> indexed = link.rows("""
+        List<IndexPart> indexed = link.rows("""
                 SELECT COL_NAME(k.object_id, k.column_id), i.is_primary_key, CAST(k.key_ordinal AS int)
                 FROM sys.indexes i JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
-                WHERE i.object_id = OBJECT_ID(@p1) AND k.key_ordinal > 0 AND i.has_filter = 0 AND i.is_disabled = 0 ORDER BY k.key_ordinal""", table);
-        return new TableShape(
-                name.schema(),
-                name.table(),
-                columns,
-                indexed.stream()
-                        .filter(row -> row.getBoolean(1))
-                        .map(row -> row.getString(0))
-                        .toList(),
-                indexed.stream()
-                        .filter(row -> row.getInteger(2) == 1)
-                        .map(row -> row.getString(0))
-                        .collect(Collectors.toSet()),
-                null,
-                false);
+                WHERE i.object_id = OBJECT_ID(@p1) AND k.key_ordinal > 0 AND i.has_filter = 0 AND i.is_disabled = 0 ORDER BY k.key_ordinal""", table).stream().map(row -> new IndexPart(row.getString(0), row.getBoolean(1), row.getInteger(2) == 1)).toList();
+        return TableShape.of(name, columns, indexed, null, false);
     }
 
     /** @param lengthBytes -1 for {@code max} */

@@ -8,7 +8,6 @@ import dev.stichtag.change.Words;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -37,32 +36,28 @@ public record TableShape(
      * @param generated whether it is computed from other columns. PostgreSQL's log leaves such a column out
      */
     public record Field(
-            String name, String type, Dialect dialect, boolean nullable, boolean hasDefault, boolean generated) {
+            String name, String type, Dialect dialect, boolean nullable,  boolean generated) {
 
         /** A type that we do not know, such as an enum, is text. */
         public ColumnType columnType() {
             return Objects.requireNonNullElse(TypeNames.physical(type, dialect), ColumnType.TEXT);
         }
 
-        /** The type's name in ODCS. */
-        public String logicalType() {
-            return switch (columnType().kind()) {
-                case BOOLEAN -> "boolean";
-                case INTEGER -> "integer";
-                case DECIMAL, FLOAT -> "number";
-                case DATE -> "date";
-                case TIME, ZONED_TIME -> "time";
-                case TIMESTAMP, INSTANT -> "timestamp";
-                case JSON -> "object";
-                case ARRAY -> "array";
-                case TEXT, UUID, BYTES, BITS, INTERVAL -> "string";
-            };
-        }
-
         /** The first word of the type, without a schema. */
         String typeWord() {
             return Words.lower(type).replaceFirst("(?s)[ (\\[].*", "").replaceFirst(".*\\.", "");
         }
+    }
+
+    /** One column of an index over all rows. */
+    record IndexPart(String column, boolean primary, boolean leads) {}
+
+    /** @param indexed with the parts of each index in their order */
+    static TableShape of(Engine.Name name, List<Field> columns, List<IndexPart> indexed, @Nullable String replicaIdentity, boolean inherited) {
+        return new TableShape(name.schema(), name.table(), columns,
+                indexed.stream().filter(IndexPart::primary).map(IndexPart::column).toList(),
+                indexed.stream().filter(IndexPart::leads).map(IndexPart::column).collect(Collectors.toSet()),
+                replicaIdentity, inherited);
     }
 
     public String physicalName() {

@@ -60,10 +60,7 @@ class MySqlSourceTest {
                     .filteredOn(Field::nullable)
                     .extracting(Field::name)
                     .containsExactly("mood");
-            assertThat(shape.columns())
-                    .filteredOn(Field::hasDefault)
-                    .extracting(Field::name)
-                    .containsExactly("mood");
+            
             assertThat(Samples.rows(database, Contracts.of(shape), 10)).isEmpty();
         }
     }

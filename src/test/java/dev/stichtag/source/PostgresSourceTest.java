@@ -84,22 +84,12 @@ class PostgresSourceTest {
             assertThat(shape.indexedColumns()).containsExactlyInAnyOrder("b", "price");
             assertThat(shape.replicaIdentity()).isEqualTo("full");
             assertThat(shape.columns())
-                    .extracting(field -> field.type() + " " + field.logicalType())
-                    .containsExactly(
-                            "integer integer",
-                            "text string",
-                            "mood string",
-                            "numeric(9,2) number",
-                            "numeric(9,2)[] array",
-                            "integer integer");
+                    .extracting(Field::type).containsExactly("integer", "text", "mood", "numeric(9,2)", "numeric(9,2)[]", "integer");
             assertThat(shape.columns())
                     .filteredOn(Field::nullable)
                     .extracting(Field::name)
                     .containsExactly("mood", "prices", "twice");
-            assertThat(shape.columns())
-                    .filteredOn(Field::hasDefault)
-                    .extracting(Field::name)
-                    .containsExactly("mood");
+            
             assertThat(shape.columns())
                     .filteredOn(Field::generated)
                     .extracting(Field::name)

@@ -28,7 +28,7 @@ class SqlServerStatementsTest {
             false);
 
     private static Field field(String name, String type) {
-        return new Field(name, type, Dialect.SQLSERVER, false, false, false);
+        return new Field(name, type, Dialect.SQLSERVER, false, false);
     }
 
     private static TrackedChanges.Query query(List<String> after, int limit) {

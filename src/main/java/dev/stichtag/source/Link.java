@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 /** One connection to a source, for one thread at a time. After any failure it is closed, which ends its transaction. */
 final class Link {
     private static final Duration CONNECT_LIMIT = Duration.ofSeconds(15);
+    private static final Duration CLOSE_LIMIT = Duration.ofSeconds(2);
     private static final Duration STATEMENT_LIMIT = Duration.ofMinutes(15);
 
     private final DatabaseUrl url;
@@ -79,9 +80,18 @@ final class Link {
         return !closed;
     }
 
+    /** Waits a moment for the connection to end, since a command may stop its event loop next. */
     void close() {
+        if (closed) {
+            connection.close();
+            return;
+        }
         closed = true;
-        connection.close();
+        try {
+            waitFor(connection.close(), CLOSE_LIMIT);
+        } catch (SourceFailure e) {
+            // The server ends the transaction of a connection that is lost.
+        }
     }
 
     private static List<Row> listOf(Iterable<Row> rows) {
@@ -94,8 +104,10 @@ final class Link {
         try {
             return waitFor(asked, STATEMENT_LIMIT);
         } catch (SourceFailure e) {
-            close();
-            throw e;
+// The statement may still run, and waiting would queue behind it.
+closed = true;
+connection.close();
+throw e;
         }
     }
 

@@ -1,12 +1,12 @@
 package dev.stichtag.authoring;
 
+import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.Words;
 import dev.stichtag.project.ConnectorWarnings;
-import dev.stichtag.project.Project;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Yaml;
 import java.io.IOException;
@@ -17,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -41,8 +40,7 @@ public final class Connector {
     /** Reads the JSON of Kafka Connect's REST interface, the same as YAML, or a {@code .properties} file. */
     public static Connector read(Path file) throws IOException {
         Mistakes mistakes = new Mistakes();
-        String text = Objects.requireNonNullElse(Project.text(file, file.toString(), mistakes), "");
-        mistakes.throwIfAny();
+        String text = ProjectFiles.text(file);
         Map<String, String> settings = new TreeMap<>();
         if (file.toString().endsWith(".properties")) {
             Properties properties = new Properties();

@@ -1,11 +1,10 @@
 package dev.stichtag.authoring;
 
-import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Odcs;
-import dev.stichtag.project.Project;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Yaml;
 import java.nio.file.Path;
@@ -15,10 +14,7 @@ import java.util.Map;
 public record ContractFile(String name, String text, WireSettings wire) {
     /** @throws Mistakes.Found if it cannot be read */
     public static ContractFile read(Path file, WireSettings wire) {
-        Mistakes mistakes = new Mistakes();
-        String text = Project.text(file, file.toString(), mistakes);
-        mistakes.throwIfAny();
-        return new ContractFile(file.toString(), requireNonNull(text), wire);
+        return new ContractFile(file.toString(), ProjectFiles.text(file), wire);
     }
 
     /**

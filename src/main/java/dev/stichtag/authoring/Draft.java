@@ -1,5 +1,6 @@
 package dev.stichtag.authoring;
 
+import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static dev.stichtag.authoring.YamlText.scalar;
 import static java.util.Objects.requireNonNull;
 
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The files that bring a surveyed source into a project. No file that exists is ever changed. */
 public final class Draft {
-    private static final String SETTINGS = "stichtag.yaml";
+    
 
     private final Path folder;
     private final Survey survey;

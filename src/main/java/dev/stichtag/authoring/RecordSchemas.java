@@ -29,13 +29,13 @@ import org.jspecify.annotations.Nullable;
 public final class RecordSchemas {
     private final Decoder decoder = new Decoder();
     private final @Nullable WireSettings wire;
-    private final Map<String, Sample> newest = new TreeMap<>();
+    private final Map<String, Example> newest = new TreeMap<>();
     private final Set<String> schemaless = new TreeSet<>();
     private final Set<String> prefixes = new TreeSet<>();
     private final Set<String> topics = new TreeSet<>();
     private long records;
 
-    private record Sample(Message.Envelope envelope, InputRecord record) {}
+    private record Example(Message.Envelope envelope, InputRecord record) {}
 
     /** @param wire the connector's settings, where they are known */
     public RecordSchemas(@Nullable WireSettings wire) {
@@ -78,7 +78,7 @@ public final class RecordSchemas {
         } else {
             newest.merge(
                     table,
-                    new Sample(envelope, record),
+                    new Example(envelope, record),
                     (held, next) -> next.envelope.eventMicros() >= held.envelope.eventMicros() ? next : held);
         }
     }
@@ -105,12 +105,12 @@ public final class RecordSchemas {
                 .filter(table -> !newest.containsKey(table))
                 .forEach(table -> warnings.add(Words.printable(table) + " is left out: its records have no schemas."));
         List<Shape> shapes = new ArrayList<>();
-        newest.forEach((table, sample) -> shapes.add(shape(table, sample, dialect)));
+        newest.forEach((table, example) -> shapes.add(shape(table, example, dialect)));
         return new Survey(dialect, prefixes.iterator().next(), topics, Map.of(), shapes, warnings);
     }
 
-    private static Dialect dialect(Sample sample) {
-        Answer payload = whole(sample).get("payload");
+    private static Dialect dialect(Example example) {
+        Answer payload = whole(example).get("payload");
         Answer connector = payload.get("source").get("connector");
         return switch ((connector.isNull() ? payload.get("__connector") : connector).text()) {
             case "postgresql" -> Dialect.POSTGRES;
@@ -125,9 +125,9 @@ public final class RecordSchemas {
         };
     }
 
-    private static Shape shape(String table, Sample sample, Dialect dialect) {
+    private static Shape shape(String table, Example example, Dialect dialect) {
         List<String> warnings = new ArrayList<>();
-        List<Answer> outer = whole(sample).get("schema").get("fields").items();
+        List<Answer> outer = whole(example).get("schema").get("fields").items();
         // A flattened record's schema also lists the fields that the transform added.
         List<Answer> columns = outer.stream()
                 .filter(field -> field.get("field").text().equals("after")
@@ -135,7 +135,7 @@ public final class RecordSchemas {
                 .findFirst()
                 .map(after -> after.get("fields").items())
                 .orElseGet(() -> outer.stream()
-                        .filter(field -> sample.envelope
+                        .filter(field -> example.envelope
                                 .row()
                                 .containsKey(field.get("field").text()))
                         .toList());
@@ -144,7 +144,7 @@ public final class RecordSchemas {
             String name = column.get("field").text();
             String type = ConnectTypes.sqlType(column, dialect);
             if (type.equals("text")
-                    && sample.envelope.row().get(name) instanceof String text
+                    && example.envelope.row().get(name) instanceof String text
                     && text.matches("-?\\d+\\.\\d+")) {
                 warnings.add(Words.printable(table + "." + name)
                         + " is declared as text, and may be a decimal sent as a string. If so, correct its types.");
@@ -152,7 +152,7 @@ public final class RecordSchemas {
             fields.add(new Shape.Field(
                     name, type, !Boolean.FALSE.equals(column.get("optional").value())));
         }
-        Map<String, @Nullable Object> key = sample.envelope.key();
+        Map<String, @Nullable Object> key = example.envelope.key();
         return new Shape(
                 table,
                 fields,
@@ -165,7 +165,7 @@ public final class RecordSchemas {
     }
 
     /** A decoded change keeps only what reads its values, and not what is optional or how precise. */
-    private static Answer whole(Sample sample) {
-        return new Answer(Json.parse(requireNonNull(sample.record.value())));
+    private static Answer whole(Example example) {
+        return new Answer(Json.parse(requireNonNull(example.record.value())));
     }
 }

@@ -1,5 +1,6 @@
 package dev.stichtag.authoring;
 
+import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
@@ -25,7 +26,7 @@ final class Sample {
     /** Their texts by path. */
     static Map<String, String> files() {
         Map<String, String> files = new LinkedHashMap<>();
-        files.put("stichtag.yaml", """
+        files.put(ProjectFiles.SETTINGS, """
                 sources:
                   bank:
                     kind: postgres

@@ -38,7 +38,7 @@ public final class Odcs {
 
     /** Adds those tables of one file whose names are wanted. */
     public void read(Yaml file, String source, Dialect dialect, Predicate<String> wanted) {
-        checkKeys(file, List.of("customProperties"), List.of("since"));
+        OdcsKeys.check(file, List.of("customProperties"), List.of("since"));
         String kind = file.get("kind").required("DataContract");
         if (kind != null && !kind.equalsIgnoreCase("DataContract")) {
             file.get("kind").reject("The kind is " + Refusal.quote(kind), "Write 'kind: DataContract'.");
@@ -58,11 +58,11 @@ public final class Odcs {
         for (Yaml object : file.get("schema").items()) {
             String name = object.get("name").required("payments");
             String physicalName = object.get("physicalName").required("public." + (name == null ? "payments" : name));
-            checkKeys(
+            OdcsKeys.check(
                     object,
                     List.of("properties", "physicalName", "physicalType", "customProperties"),
                     List.of("since"));
-            Long since = since(custom(object, "since").or(custom(file, "since")));
+            Long since = since(OdcsKeys.custom(object, "since").or(OdcsKeys.custom(file, "since")));
             if (physicalName != null && !physicalName.contains(".")) {
                 object.get("physicalName")
                         .note(
@@ -157,35 +157,6 @@ public final class Odcs {
         return contracts;
     }
 
-    /** The standard has many keys that we do not read. So only one that is close to ours counts as a mistake. */
-    static void checkKeys(Yaml owner, List<String> standard, List<String> custom) {
-        for (Yaml entry : owner.entries()) {
-            String ours = Spelling.nearest(entry.name(), custom);
-            if (ours != null) {
-                entry.reject(
-                        Refusal.quote(entry.name()) + " is no key of the standard",
-                        "Write it as 'customProperties: [{property: " + ours + ", value: …}]'.");
-            }
-            rejectIfClose(entry, entry.name(), "key", standard);
-        }
-        for (Yaml entry : owner.get("customProperties").items()) {
-            String name = entry.get("property").required(custom.get(0));
-            // Other tools have custom properties too, and short names are alike by chance.
-            String letters = name == null ? "" : name.replaceAll("[\\s_-]", "");
-            if (name != null
-                    && custom.stream().anyMatch(ours -> ours.equalsIgnoreCase(letters) || letters.length() > 8)) {
-                rejectIfClose(entry, name, "custom property", custom);
-            }
-        }
-    }
-
-    static void rejectIfClose(Yaml node, String name, String what, List<String> known) {
-        String meant = Spelling.nearest(name, known);
-        if (meant != null && !meant.equalsIgnoreCase(name)) {
-            node.reject("Unknown " + what + " " + Refusal.quote(name), "Did you mean '" + meant + "'?");
-        }
-    }
-
     private static VersionNumber version(Yaml node) {
         String text = node.required("1.0.0");
         VersionNumber version = text == null ? null : VersionNumber.parse(text);
@@ -213,15 +184,5 @@ public final class Odcs {
             return false;
         }
         return true;
-    }
-
-    /** The value of one of the standard's {@code customProperties}. */
-    static Yaml custom(Yaml owner, String property) {
-        for (Yaml entry : owner.get("customProperties").items()) {
-            if (property.equalsIgnoreCase(entry.get("property").text())) {
-                return entry.get("value");
-            }
-        }
-        return owner.absent(property);
     }
 }

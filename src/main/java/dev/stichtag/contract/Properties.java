@@ -75,7 +75,7 @@ final class Properties {
     }
 
     private Column column(Yaml property, String name) {
-        Odcs.checkKeys(property, KEYS_WE_READ, List.of("renamedFrom", "convert"));
+        OdcsKeys.check(property, KEYS_WE_READ, List.of("renamedFrom", "convert"));
         ColumnType type = type(property);
         String sourceName =
                 Objects.requireNonNullElse(property.get("physicalName").text(), name);

@@ -12,18 +12,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the rules that one row can be held to from an ODCS property, and notes the others. */
 final class Rules {
-    /** How many characters a pattern may look at for one value, so that none can stall the stream. */
-    private static final long MAX_PATTERN_STEPS = 50_000_000;
-
-    /** A {@code $}, or what may hide one. Java's would match before a last line break, and the standard's does not. */
-    private static final Pattern DOLLAR = Pattern.compile("\\\\.|\\[(?:\\\\.|[^]\\\\])*+]|\\$");
+    
 
     private static final List<String> OPTIONS = List.of(
             "minimum",
@@ -98,7 +92,7 @@ final class Rules {
                 // These describe a value, and demand nothing.
             }
             default -> {
-                Odcs.rejectIfClose(option, option.name(), "option", OPTIONS);
+                OdcsKeys.rejectIfClose(option, option.name(), "option", OPTIONS);
                 unenforced(option, option.name(), column);
             }
         }
@@ -245,11 +239,9 @@ final class Rules {
         String text = option.text();
         try {
             if (text != null) {
-                Pattern pattern = Pattern.compile(DOLLAR.matcher(text)
-                        .replaceAll(found ->
-                                found.group().equals("$") ? "\\\\z" : Matcher.quoteReplacement(found.group())));
+                
                 rules.add(new Rule(
-                        Rule.Kind.PATTERN, "a match of " + text, List.of(text), value -> matches(pattern, value)));
+                        Rule.Kind.PATTERN, "a match of " + text, List.of(text), new ValuePattern(text)::matches));
             }
         } catch (PatternSyntaxException e) {
             option.reject(
@@ -267,47 +259,6 @@ final class Rules {
                     "The value " + Refusal.quote(String.valueOf(text)) + " " + e.reason(),
                     "Give a value of " + column + "'s type, " + type + ".");
             return null;
-        }
-    }
-
-    /** Unanchored, as in JSON Schema. A value that the pattern cannot decide does not match. */
-    private static boolean matches(Pattern pattern, String value) {
-        try {
-            return pattern.matcher(new Metered(value)).find();
-        } catch (IllegalStateException | StackOverflowError e) {
-            return false;
-        }
-    }
-
-    private static final class Metered implements CharSequence {
-        private final String text;
-        private long steps;
-
-        Metered(String text) {
-            this.text = text;
-        }
-
-        @Override
-        public char charAt(int index) {
-            if (++steps > MAX_PATTERN_STEPS) {
-                throw new IllegalStateException("The pattern backtracks too much");
-            }
-            return text.charAt(index);
-        }
-
-        @Override
-        public int length() {
-            return text.length();
-        }
-
-        @Override
-        public CharSequence subSequence(int start, int end) {
-            return text.subSequence(start, end);
-        }
-
-        @Override
-        public String toString() {
-            return text;
         }
     }
 }

@@ -39,7 +39,7 @@ final class Succession {
         before = earlier.isEmpty() ? null : earlier.get(earlier.size() - 1);
         earlier.forEach(version -> version.columns().forEach(column -> usedIdentities.add(column.identity())));
         for (Yaml property : properties) {
-            Yaml node = Odcs.custom(property, "renamedFrom");
+            Yaml node = OdcsKeys.custom(property, "renamedFrom");
             String name = String.valueOf(property.get("name").text()).strip();
             Column renamed = renamed(node, name);
             String rival = renamed == null ? null : newNames.putIfAbsent(renamed.name(), name);
@@ -52,7 +52,7 @@ final class Succession {
     }
 
     Link link(Yaml property, String name, String sourceName, ColumnType type) {
-        Yaml renamedFrom = Odcs.custom(property, "renamedFrom");
+        Yaml renamedFrom = OdcsKeys.custom(property, "renamedFrom");
         String formerName = renamedFrom.text();
         Column sameName = before == null ? null : before.column(name);
         Column previous = renamed(renamedFrom, name);
@@ -64,7 +64,7 @@ final class Succession {
                     "Version " + before.version() + " has no column " + Refusal.quote(formerName),
                     Spelling.suggest(formerName, before.columnNames()));
         }
-        Yaml convert = Odcs.custom(property, "convert");
+        Yaml convert = OdcsKeys.custom(property, "convert");
         Conversion conversion = conversion(convert, previous, sourceName);
         if (conversion != null && previous != null && !isNew(convert, conversion, previous, name)) {
             conversion = null;

@@ -6,22 +6,11 @@ import dev.stichtag.change.Spelling;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Place;
 import dev.stichtag.yaml.Yaml;
-import java.io.File;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.FileVisitOption;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** A user's project, as read from its folder. */
 public record Project(
@@ -30,32 +19,32 @@ public record Project(
         Map<String, TableOptions> tableOptions,
         Map<String, KnownSince> knownSince,
         Map<String, Index> indexes) {
-    private static final int MAX_FILES = 5000;
+    
 
     /** Reads as much as it can. The project may be served only if no mistake was added. */
     public static Project read(Path folder, Map<String, String> environment, Mistakes mistakes) {
         SortedMap<String, String> files = new TreeMap<>();
         Map<String, Source> sources = Map.of();
         Yaml settings = null;
-        Path settingsFile = child(folder, Settings.FILE, "stichtag.yml");
+        Path settingsFile = ProjectFiles.settings(folder);
         if (settingsFile == null) {
             mistakes.add(
-                    new Place(Settings.FILE, 1),
-                    "There is no " + Settings.FILE + " in "
+                    new Place(ProjectFiles.SETTINGS, 1),
+                    "There is no " + ProjectFiles.SETTINGS + " in "
                             + folder.toAbsolutePath().normalize(),
                     "Give the project's folder with --project, or start one with 'stichtag init'.");
         } else {
-            String text = text(settingsFile, Settings.FILE, mistakes);
-            settings = text == null ? null : Yaml.parse(Settings.FILE, text, mistakes);
+            String text = ProjectFiles.text(settingsFile, ProjectFiles.SETTINGS, mistakes);
+            settings = text == null ? null : Yaml.parse(ProjectFiles.SETTINGS, text, mistakes);
             sources = settings == null ? sources : new Settings(environment).sources(settings);
-            collect(folder, Catalog.CONTRACTS, files, mistakes);
+            ProjectFiles.collect(folder, Catalog.CONTRACTS, files, mistakes);
             if (files.isEmpty()) {
                 mistakes.add(
-                        new Place(Settings.FILE, 1),
+                        new Place(ProjectFiles.SETTINGS, 1),
                         "The project has no contract",
                         "Add one for each table, as contracts/<source>/<table>.odcs.yaml.");
             }
-            collect(folder, Catalog.FEATURES, files, mistakes);
+            ProjectFiles.collect(folder, Catalog.FEATURES, files, mistakes);
         }
         Map<String, Dialect> dialects = new TreeMap<>();
         sources.forEach((name, source) -> dialects.put(name, source.wire().dialect()));
@@ -76,81 +65,5 @@ public record Project(
     /** Matches the topics of all sources. */
     public String topicPattern() {
         return sources.values().stream().map(Source::topicPattern).collect(Collectors.joining("|"));
-    }
-
-    private static void collect(Path folder, String part, Map<String, String> files, Mistakes mistakes) {
-        Path root = child(folder, part);
-        if (root == null) {
-            return;
-        }
-        // Kubernetes mounts a ConfigMap through links, beside hidden folders.
-        try (Stream<Path> walk = Files.walk(root, 4, FileVisitOption.FOLLOW_LINKS)) {
-            List<Path> found =
-                    walk.filter(Files::isRegularFile).limit(MAX_FILES + 1L).toList();
-            if (found.size() > MAX_FILES) {
-                mistakes.add(
-                        new Place(part, 1), "The folder has more than " + MAX_FILES + " files", "Split the project.");
-                return;
-            }
-            for (Path file : found) {
-                String path = part + "/" + root.relativize(file).toString().replace(File.separatorChar, '/');
-                if (path.contains("/.") || path.matches("(?i).*(\\.md|\\.bak|~)")) {
-                    continue;
-                }
-                String text = path.matches("(?i).*\\.ya?ml") ? text(file, path, mistakes) : null;
-                if (text != null) {
-                    files.put(path, text);
-                } else if (!path.matches("(?i).*\\.ya?ml")) {
-                    mistakes.note(
-                            new Place(path, 1), "The file is not read", "If it should be, let its name end in .yaml.");
-                }
-            }
-        } catch (IOException | UncheckedIOException e) {
-            mistakes.add(new Place(part, 1), "The folder cannot be read: " + e.getMessage(), "Check its permissions.");
-        }
-    }
-
-    private static @Nullable Path child(Path folder, String... names) {
-        try (Stream<Path> children = Files.list(folder)) {
-            return children.sorted()
-                    .filter(child ->
-                            Stream.of(names).anyMatch(child.getFileName().toString()::equalsIgnoreCase))
-                    .findFirst()
-                    .orElse(null);
-        } catch (IOException e) {
-            return null;
-        }
-    }
-
-    /** A file's text in UTF-8 or UTF-16, with plain line ends. Null, with a mistake recorded, if it cannot be read. */
-    public static @Nullable String text(Path file, String name, Mistakes mistakes) {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(Yaml.MAX_FILE_BYTES + 1);
-            if (bytes.length > Yaml.MAX_FILE_BYTES) {
-                mistakes.add(
-                        new Place(name, 1),
-                        "The file is larger than " + (Yaml.MAX_FILE_BYTES >> 20) + " MB",
-                        "Split it.");
-                return null;
-            }
-            boolean utf16 = bytes.length > 1 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
-            String text = new String(bytes, utf16 ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8)
-                    .replace("\uFEFF", "")
-                    .replaceAll("\r\n?", "\n");
-            int unreadable = text.indexOf('\uFFFD');
-            if (unreadable >= 0) {
-                mistakes.add(
-                        new Place(name, text.substring(0, unreadable).split("\n", -1).length),
-                        "This line is not UTF-8",
-                        "Save the file as UTF-8.");
-            }
-            return text;
-        } catch (NoSuchFileException e) {
-            mistakes.add(new Place(name, 1), "There is no such file", "Check its path.");
-            return null;
-        } catch (IOException e) {
-            mistakes.add(new Place(name, 1), "The file cannot be read: " + e.getMessage(), "Check its permissions.");
-            return null;
-        }
     }
 }

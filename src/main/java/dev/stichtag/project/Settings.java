@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code stichtag.yaml}. */
 final class Settings {
-    static final String FILE = "stichtag.yaml";
+    
 
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)(?::-([^}]*))?}");
     private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);

@@ -1,5 +1,6 @@
 package dev.stichtag.project;
 
+import java.util.Set;
 import dev.stichtag.change.Words;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,9 @@ public enum Aggregate {
     /** No aggregate: an expression over other features, request values and the instant. */
     DERIVED;
 
+    /** Those that users write as a function. */
+    static final Set<String> FUNCTIONS = Set.of("count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile");
+
     /** Whether the value follows from a running count and sum. */
     public boolean isAdditive() {
         return this == COUNT || this == SUM || this == AVG;
@@ -30,10 +34,6 @@ public enum Aggregate {
     }
 
     static @Nullable Aggregate named(String function) {
-        return switch (function) {
-            case "count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile" ->
-                Words.parse(Aggregate.class, function);
-            default -> null;
-        };
+        return FUNCTIONS.contains(function) ? Words.parse(Aggregate.class, function) : null;
     }
 }

@@ -5,7 +5,6 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.change.Words;
 import dev.stichtag.contract.Column;
-import dev.stichtag.contract.ProtectedColumn;
 import dev.stichtag.contract.Table;
 import dev.stichtag.yaml.Yaml;
 import java.util.ArrayList;
@@ -16,7 +15,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** Reads the section {@code indexes}, and holds it to the contracts and to the protected columns. */
 final class Indexes {
@@ -38,14 +36,9 @@ final class Indexes {
     private final Table table;
     private final TableOptions protection;
 
-    private enum Deletes {
-        REMOVE,
-        SUPERSEDE
-    }
-
-    private Indexes(Table table, @Nullable TableOptions protection) {
+    private Indexes(Table table, TableOptions protection) {
         this.table = table;
-        this.protection = protection == null ? new TableOptions(List.of(), List.of(), false, null) : protection;
+        this.protection = protection;
     }
 
     static Map<String, Index> read(
@@ -59,12 +52,12 @@ final class Indexes {
             entry.allowOnly("table", "text", "language", "filters", "deletes", "embedding")
                     .requireValues(List.of("language", "deletes", "embedding"));
             String language = language(entry.get("language"));
-            boolean supersedes = entry.get("deletes").choice(Deletes.REMOVE) == Deletes.SUPERSEDE;
+            boolean supersedes = entry.get("deletes").choice(Feature.Deletes.REMOVE) == Feature.Deletes.SUPERSEDE;
             Embedding embedding = Embedding.read(entry.get("embedding"), expand);
             String name = entry.get("table").required("payments");
             Table table = name == null ? null : Spelling.lookUp(catalog.tables(), name);
             if (table != null) {
-                Indexes columns = new Indexes(table, options.get(table.name()));
+                Indexes columns = new Indexes(table, options.getOrDefault(table.name(), TableOptions.NONE));
                 List<String> text = columns.text(entry.get("text"));
                 List<String> filters = columns.names(entry.get("filters"), columns::checkFilter);
                 indexes.put(
@@ -127,7 +120,7 @@ final class Indexes {
                 names.add(name);
             } else if (column != null && names.contains(column.name())) {
                 item.reject("The column " + column.name() + " is listed twice", "Remove one.");
-            } else if (column != null && isAmong(protection.drop(), column)) {
+            } else if (column != null && protection.drops(table, column)) {
                 item.reject(column.name() + " is dropped, and cannot be in an index", "Remove it from the index.");
             } else if (column != null) {
                 check.accept(item, column);
@@ -138,7 +131,7 @@ final class Indexes {
     }
 
     private void checkText(Yaml item, Column column) {
-        if (isAmong(protection.hash(), column)) {
+        if (protection.hashes(table, column)) {
             item.reject(
                     column.name() + " is hashed, so it has no text to search",
                     "List it under 'filters', and filter by the hash.");
@@ -156,11 +149,5 @@ final class Indexes {
                     column.name() + " is " + type + ", which cannot be a filter",
                     "Text, uuid, boolean, number, date and timestamp columns can.");
         }
-    }
-
-    private boolean isAmong(List<String> protectedNames, Column column) {
-        return protectedNames.stream()
-                .map(name -> ProtectedColumn.find(table, name, null))
-                .anyMatch(found -> found != null && found.versions().contains(column));
     }
 }

@@ -32,7 +32,7 @@ public record KnownSince(Column column, ZoneId zone, Place place) {
             entry.requireValues(List.of(KEY));
             KnownSince since = table == null || !entry.get(KEY).isPresent()
                     ? null
-                    : read(entry.get(KEY), table, options.get(table.name()));
+                    : read(entry.get(KEY), table, options.getOrDefault(table.name(), TableOptions.NONE));
             if (table != null && since != null) {
                 declared.put(table.name(), since);
             }
@@ -40,7 +40,7 @@ public record KnownSince(Column column, ZoneId zone, Place place) {
         return declared;
     }
 
-    private static @Nullable KnownSince read(Yaml node, Table table, @Nullable TableOptions options) {
+    private static @Nullable KnownSince read(Yaml node, Table table, TableOptions options) {
         Yaml columnNode = node.isMapping() ? node.allowOnly("column", "zone").get("column") : node;
         Yaml zoneNode = node.isMapping() ? node.get("zone") : node.absent("zone");
         String name = columnNode.required("created_at");
@@ -56,9 +56,7 @@ public record KnownSince(Column column, ZoneId zone, Place place) {
             columnNode.reject(
                     column.name() + " is of type " + column.type() + ", which is no date or timestamp",
                     "Name the column with the time at which a row was inserted.");
-        } else if (options != null
-                && options.protect(table).columns().stream()
-                        .anyMatch(each -> each.versions().contains(column))) {
+        } else if (options.drops(table, column) || options.hashes(table, column)) {
             columnNode.reject(column.name() + " is protected, so it cannot date a row", "Name another column.");
         } else if (column.type().kind() == ColumnType.Kind.INSTANT) {
             return new KnownSince(column, ZoneId.of("UTC"), node.place());

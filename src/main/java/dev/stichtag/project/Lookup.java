@@ -61,7 +61,7 @@ public final class Lookup {
         return at;
     }
 
-    public List<Reference> keyColumns() {
+    List<Reference> keyColumns() {
         return key.stream().map(Part::column).filter(Objects::nonNull).toList();
     }
 

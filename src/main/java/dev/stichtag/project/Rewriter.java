@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * reach nothing but its row.
  */
 final class Rewriter {
+    /** The words before a dot that no lookup and no use can be named. */
+    static final List<String> QUALIFIERS = List.of("before", "after", Operand.REQUEST);
+
     private static final Set<String> KEYWORDS =
             words("and or not null true false is in between symmetric like ilike escape case when then else end "
                     + "distinct from for as array any all both leading trailing");
@@ -186,7 +189,7 @@ final class Rewriter {
             emit(operand.sqlName(), qualified ? 3 : 1);
         } else if (qualified
                 && !scope.columns.lookups().isEmpty()
-                && Stream.of("before", "after", Operand.REQUEST).noneMatch(peek(0)::is)) {
+                && QUALIFIERS.stream().noneMatch(peek(0)::is)) {
             Reference column = scope.columns.lookedUp(peek(0).text(), peek(2).text());
             lookedUp.add(column);
             lookedUpAt.put(at + 2, column.column());
@@ -219,7 +222,7 @@ final class Rewriter {
         }
         if (!FUNCTIONS.contains(token.word())) {
             Set<String> known = new TreeSet<>(FUNCTIONS);
-            known.addAll(words("count sum avg min max stddev first last percentile"));
+            known.addAll(Aggregate.FUNCTIONS);
             String meant = Spelling.nearest(token.text(), known);
             throw new BadExpression(
                     "The function " + Refusal.quote(token.text()) + " cannot be used",

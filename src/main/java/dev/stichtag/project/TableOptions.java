@@ -26,6 +26,8 @@ public record TableOptions(
         List<String> hash,
         boolean dropsUndeclared,
         @Nullable HashKey key) {
+    static final TableOptions NONE = new TableOptions(List.of(), List.of(), false, null);
+
     private static final String KEY_EXAMPLE = "${STICHTAG_HASH_KEY}";
 
     private enum Undeclared {
@@ -83,13 +85,7 @@ public record TableOptions(
     /** The fingerprint of the secret with which a column is hashed, or empty text. */
     private static String secretOf(Map<String, TableOptions> options, Table table, Column column) {
         TableOptions own = options.get(table.name());
-        return own != null
-                        && own.key != null
-                        && own.hash.stream()
-                                .map(name -> requireNonNull(ProtectedColumn.find(table, name, null)))
-                                .anyMatch(hashed -> hashed.versions().contains(column))
-                ? own.key.fingerprint()
-                : "";
+        return own != null && own.key != null && own.hashes(table, column) ? own.key.fingerprint() : "";
     }
 
     private static @Nullable HashKey key(Yaml node, Settings.Expander expand) {
@@ -109,6 +105,19 @@ public record TableOptions(
         }
         // A secret that is made from a file often ends in a line break, which must not make it another key.
         return secret == null ? null : new HashKey(secret.strip());
+    }
+
+    boolean drops(Table table, Column column) {
+        return isAmong(drop, table, column);
+    }
+
+    boolean hashes(Table table, Column column) {
+        return isAmong(hash, table, column);
+    }
+
+    /** A listed name may be one that the column had in an earlier version. */
+    private static boolean isAmong(List<String> names, Table table, Column column) {
+        return names.stream().map(name -> requireNonNull(ProtectedColumn.find(table, name, null))).anyMatch(found -> found.versions().contains(column));
     }
 
     /** @param table as the store has it, with the contract versions that the project's folder no longer has */

@@ -180,7 +180,7 @@ final class Views {
     /** For a name that stands before a dot in expressions. */
     static void checkQualifier(Yaml entry, String what) {
         Names.check(entry, entry.name(), what);
-        if (Stream.of("before", "after", Operand.REQUEST).anyMatch(entry.name()::equalsIgnoreCase)) {
+        if (Rewriter.QUALIFIERS.stream().anyMatch(entry.name()::equalsIgnoreCase)) {
             entry.reject(
                     Refusal.quote(entry.name()) + " has a meaning of its own in expressions",
                     "Rename the " + what + ".");

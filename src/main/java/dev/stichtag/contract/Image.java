@@ -1,5 +1,7 @@
 package dev.stichtag.contract;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.change.BadValue;
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Keys;
@@ -70,7 +72,7 @@ public final class Image {
         if (old != null) {
             Conversion conversion = column.conversion();
             values[index] =
-                    Values.parse(column.type(), conversion == null ? old : conversion.apply(old, change.eventMicros()));
+                    Values.parse(column.type(), conversion == null ? old : conversion.apply(requireNonNull(column.previous()).type(), old, change.eventMicros()));
         }
         if (earlier != State.UNKNOWN || !change.values().containsKey(undeclared)) {
             return earlier;

@@ -2,6 +2,8 @@ package dev.stichtag.contract;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.change.BadValue;
+import dev.stichtag.change.Values;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
@@ -140,8 +142,20 @@ final class Succession {
         }
         boolean inPlace = previous != null && previous.sourceName().equalsIgnoreCase(sourceName);
         return new Conversion(
-                factor == null ? null : new BigDecimal(factor),
-                replacements,
+                factor == null ? null : new BigDecimal(factor), replacements, previous == null ? Map.of() : byOlderValue(replacements, previous.type()),
                 inPlace ? Objects.requireNonNullElse(heading.sinceMicros(), Long.MAX_VALUE) : null);
+    }
+
+    /** Leaves out a listed value that the older type cannot hold, since no row has it. */
+    private static Map<String, String> byOlderValue(Map<String, String> replacements, ColumnType olderType) {
+        Map<String, String> found = new HashMap<>();
+        replacements.forEach((listed, replacement) -> {
+            try {
+                found.putIfAbsent(Values.keyPart(olderType, Values.parse(olderType, listed)), replacement);
+            } catch (BadValue e) {
+                // Also the list of an earlier conversion, copied along.
+            }
+        });
+        return found;
     }
 }

@@ -73,7 +73,7 @@ final class PostgresEngine implements Engine {
         List<Field> columns = link.rows("""
                 WITH RECURSIVE typed AS (
                     SELECT attnum, attname, atttypid AS type_id, atttypmod AS modifier, false AS is_array, attnotnull AS required,
-                            coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' AS generated, 0 AS depth
+                           coalesce(to_jsonb(a) ->> 'attgenerated', '') <> '' AS generated, 0 AS depth
                     FROM pg_attribute a WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped
                     UNION ALL
                     SELECT attnum, attname, CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.typelem END,

@@ -1,9 +1,11 @@
 package dev.stichtag.contract;
 
-import static io.restassured.RestAssured.given;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.stichtag.store.LoopbackPorts;
+import java.net.URI;
+import java.io.InputStream;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Json;
 import dev.stichtag.cli.Commands;
@@ -17,8 +19,6 @@ import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.project.Catalog;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** A source team renames a column under a running connector, and tells nobody. */
 class ContractBreakIT {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration PAUSE = Duration.ofMillis(300);
 
     @TempDir
     Path work;
@@ -60,9 +61,12 @@ class ContractBreakIT {
                     .isEmpty();
             project.view("account", view("amount"))
                     .view("customer", "table: customers\nentity: id\nfeatures: {tier: risk_tier}");
-            stack.startConnector(suggestedSettings(project));
+            
             Map<String, String> environment =
-                    Map.of("STICHTAG_STORE_URL", Stores.create(), "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
+                    Map.of("STICHTAG_STORE_URL", Stores.migrated(), "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers(),
+ // The second service gets its partitions once the killed one's session has run out.
+ "KAFKA_SESSION_TIMEOUT_MS", "3000", "KAFKA_HEARTBEAT_INTERVAL_MS", "500");
+stack.startConnector(suggestedSettings(project));
             Map<Instant, String> truth = new TreeMap<>();
 
             try (LocalService service = serve(project, environment, "first.log")) {
@@ -155,7 +159,8 @@ class ContractBreakIT {
                         "--topic",
                         "bank\\..*")
                 .redirectErrorStream(true);
-        init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
+        init.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
         Process process = init.start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
 
@@ -177,11 +182,8 @@ class ContractBreakIT {
     }
 
     private LocalService serve(ProjectFolder project, Map<String, String> environment, String log) throws IOException {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
-        LocalService service = LocalService.launch(project.path(), port, environment, work.resolve(log))
+        
+        LocalService service = LocalService.launch(project.path(), LoopbackPorts.next(), environment, work.resolve(log))
                 .awaitReady();
         client = new Client(service.url());
         return service;
@@ -204,17 +206,17 @@ class ContractBreakIT {
     }
 
     private void awaitWatermark(String table, Instant instant) {
-        await().atMost(PATIENCE)
-                .until(
+        await().atMost(PATIENCE).pollInterval(PAUSE).until(
                         () -> table(table),
                         state -> !state.get("watermark").isNull()
                                 && Instant.parse(state.get("watermark").text()).isAfter(instant));
     }
 
     private static void awaitMetric(LocalService service, String line) {
-        await().atMost(PATIENCE)
-                .untilAsserted(() -> assertThat(
-                                given().get(service.url() + "/q/metrics").asString())
-                        .contains(line));
+        await().atMost(PATIENCE).pollInterval(PAUSE).untilAsserted(() -> {
+ try (InputStream metrics = URI.create(service.url() + "/q/metrics").toURL().openStream()) {
+   assertThat(new String(metrics.readAllBytes(), StandardCharsets.UTF_8)).contains(line);
+ }
+});
     }
 }

@@ -104,7 +104,7 @@ public final class EnvelopeFuzzer {
         contract(project, "postgres", "cards", 1, card + "{name: cents, physicalType: bigint}");
         contract(project, "postgres", "cards", 2, card + """
                 {name: amount, physicalType: 'numeric(21,2)', customProperties: [{property: renamedFrom, value: cents}, {property: convert, value: {multiply: 0.01}}]}""");
-        return TestPod.start(project.load(Map.of("KEY", "0123456789abcdef".repeat(2))), Stores.create());
+        return TestPod.start(project.load(Map.of("KEY", "0123456789abcdef".repeat(2))), Stores.migrated());
     }
 
     private static void contract(ProjectFolder project, String source, String table, int version, String columns) {

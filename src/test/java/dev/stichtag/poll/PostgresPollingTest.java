@@ -3,6 +3,8 @@ package dev.stichtag.poll;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterAll;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Stores;
@@ -25,18 +27,21 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.logging.StreamHandler;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Also holds the scenarios in which the kind of source plays no part. */
 class PostgresPollingTest extends PollingScenario {
-    private final String url = Stores.create();
-    private final Connection session = Stores.connect(url);
+    private static String url;
+    private static Connection session;
 
-    PostgresPollingTest() throws SQLException {}
+    @BeforeAll
+    static void openSource() throws SQLException {
+        url = Stores.create();
+        session = Stores.connect(url);
+    }
 
-    @AfterEach
-    void closeSession() throws SQLException {
+    @AfterAll
+    static void closeSession() throws SQLException {
         session.close();
     }
 
@@ -91,6 +96,8 @@ class PostgresPollingTest extends PollingScenario {
 
             assertThat(pod.rows("loans", null)).hasSize(5);
             assertThat(polling(pod).get("failing_since").isNull()).isTrue();
+        } finally {
+            Stores.execute(url.replaceFirst("[^/]+$", "postgres"), "ALTER DATABASE " + database + " ALLOW_CONNECTIONS true");
         }
     }
 
@@ -122,7 +129,7 @@ class PostgresPollingTest extends PollingScenario {
     @Test
     void aQuietTableIsNotReadAgainOnceTheOverlapHasPassed() {
         insert(1, 3, "now()");
-        try (TestPod pod = TestPod.start(project("{every: 20ms, overlap: 1s}"))) {
+        try (TestPod pod = TestPod.start(project("{every: 100ms, overlap: 1s}"))) {
             awaitPass(pod);
             awaitPass(pod, Instant.now().plusSeconds(1));
             double read = rowsRead(pod.meters());

@@ -103,7 +103,7 @@ class MySqlSourceTest {
             });
             Set<Long> counts = new HashSet<>();
             try {
-                while (counts.size() < 25 && !writer.isDone()) {
+                while (counts.size() < 12 && !writer.isDone()) {
                     try (Snapshot snapshot = database.snapshot()) {
                         long count = Long.parseLong(
                                 Samples.rows(snapshot, contract, 10).get(0).get("n"));

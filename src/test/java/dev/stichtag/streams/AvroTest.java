@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import java.util.HashMap;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterAll;
 import dev.stichtag.change.Coordinates;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.InputRecord;
@@ -35,17 +39,21 @@ import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.EncoderFactory;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Framings and faults. Every column type goes through a real converter in {@link RealStreamsIT}. */
+/**
+ * Framings and faults. Every column type goes through a real converter in {@link RealStreamsIT}. One pod serves all tests,
+ * each through a source and a registry of its own.
+ */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AvroTest {
-    private static final String TOPIC = "bank.public.cards";
+    
     private static final String NUMBER = "4111111111111111";
+    /** Only in the records of the protected table, since the others share its store. */
+    private static final String SECRET_NUMBER = "5500005555555559";
     private static final String ROW = """
             {"type": "record", "name": "bank.Value", "fields": [
               {"name": "id", "type": "long"},
@@ -58,54 +66,83 @@ class AvroTest {
                 {"name": "ts_ms", "type": "long"}, {"name": "lsn", "type": ["null", "long"]}]}},
               {"name": "op", "type": "string"}]}""";
 
-    private final MockRegistry registry = new MockRegistry();
-    private final MockRegistry.Artifact schema = register();
-    private ProjectFolder project;
-    private TestPod pod;
+    private static final String PROTECTED = "protecting";
 
-    @BeforeEach
-    void writeContract(@TempDir Path folder) {
-        project = new ProjectFolder(folder)
-                .with(
-                        "contracts/bank/cards.odcs.yaml",
-                        Contracts.of(
-                                "cards",
-                                "public.cards",
-                                "1.0.0",
-                                List.of("id bigint", "card-number text", "credit numeric(9,2)")));
+    /** Each source's name, and its registry's settings. */
+    private static final String SOURCES = """
+            confluent       URL/
+            v2              URL/apis/registry/v2
+            v3              URL/apis/registry/v3
+            v2_short_ids    {url: 'URL/apis/registry/v2', id_bytes: 4}
+            v2_content_ids  {url: 'URL/apis/registry/v2', id: content}
+            v3_global_ids   {url: 'URL/apis/registry/v3', id: global, id_bytes: 8}
+            headers         URL/apis/registry/v2
+            password        {url: 'URL', user: ann, password: 'a:b'}
+            token           {url: 'URL', token: t0ken}
+            down            URL
+            locked          URL
+            misplaced       URL/wrong
+            outage          URL
+            early           URL
+            damaged         URL
+            protecting      URL
+            unregistered    null
+            """;
+
+    private final Map<String, MockRegistry> registries = new HashMap<>();
+    private TestPod pod;
+    private String source;
+    private MockRegistry registry;
+    private MockRegistry.Artifact schema;
+
+    @BeforeAll
+    void serve(@TempDir Path folder) {
+        Map<String, String> settings = new HashMap<>();
+        SOURCES.lines().map(line -> line.split(" +", 2)).forEach(parts -> {
+            MockRegistry own = new MockRegistry();
+            registries.put(parts[0], own);
+            settings.put(parts[0], parts[1].replace("URL", own.url()));
+        });
+        pod = TestPod.start(project(folder, settings, PROTECTED + ": {drop: card-number}"));
     }
 
-    @AfterEach
+    @AfterAll
     void stop() {
-        registry.close();
-        if (pod != null) {
-            pod.close();
-        }
+        registries.values().forEach(MockRegistry::close);
+        pod.close();
+    }
+
+    /** A source for each registry, with a table of the same name. */
+    private static ProjectFolder project(Path folder, Map<String, String> registrySettings, String tables) {
+        ProjectFolder project = new ProjectFolder(folder);
+        StringBuilder text = new StringBuilder("tables: {" + tables + "}\nsources:\n");
+        registrySettings.forEach((name, settings) -> {
+            text.append("  %1$s:\n    kind: postgres\n    topic_prefix: %1$s\n    registry: %2$s\n".formatted(name, settings));
+            project.with("contracts/" + name + "/cards.odcs.yaml",
+                    Contracts.of(name, "public.cards", "1.0.0", List.of("id bigint", "card-number text", "credit numeric(9,2)")));
+        });
+        return project.with("stichtag.yaml", text.toString());
+    }
+
+    private void use(String name) {
+        source = name;
+        registry = registries.get(name);
+        schema = register();
     }
 
     private MockRegistry.Artifact register() {
-        return registry.register(
-                "envelope",
-                ENVELOPE,
-                List.of(registry.register("bank.Value", ROW, List.of()).reference()));
+        return registry.register("envelope", ENVELOPE, List.of(registry.register("bank.Value", ROW, List.of()).reference()));
     }
 
-    private ProjectFolder withRegistry(String settings) {
-        return project.with(
-                "stichtag.yaml",
-                "sources:\n  bank:\n    kind: postgres\n    topic_prefix: bank\n    registry: "
-                        + settings.replace("URL", registry.url()));
+    private String topic() {
+        return source + ".public.cards";
     }
 
-    private void serve(String settings) {
-        pod = TestPod.start(withRegistry(settings));
-    }
-
-    private static byte[] body(long id) throws IOException {
+    private byte[] body(long id) throws IOException {
         Schema.Parser parser = new Schema.Parser();
         GenericRecord row = new GenericData.Record(parser.parse(ROW));
         row.put("id", id);
-        row.put("card_number", NUMBER);
+        row.put("card_number", source.equals(PROTECTED) ? SECRET_NUMBER : NUMBER);
         row.put("credit", ByteBuffer.wrap(BigInteger.valueOf(-125).toByteArray()));
         GenericRecord envelope = new GenericData.Record(parser.parse(ENVELOPE));
         GenericRecord source =
@@ -133,52 +170,49 @@ class AvroTest {
         return framed(schema.contentId(), 4, body(id));
     }
 
-    private static String line(byte[] value) {
-        return Json.write(Fields.of("topic", TOPIC)
+    private String line(byte[] value) {
+        return Json.write(Fields.of("topic", topic())
                 .and("payload_base64", Base64.getEncoder().encodeToString(value)));
     }
 
     private List<String> quarantine(String columns) {
-        return Stores.query(pod.storeUrl(), "SELECT " + columns + " FROM stichtag.quarantine ORDER BY id");
+        return Stores.query(pod.storeUrl(), "SELECT " + columns + " FROM stichtag.quarantine WHERE kafka_topic = '" + topic() + "' ORDER BY id");
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            URL/                                                  | false | 4
-            URL/apis/registry/v2                                  | true  | 8
-            URL/apis/registry/v3                                  | false | 4
-            {url: 'URL/apis/registry/v2', id_bytes: 4}            | true  | 4
-            {url: 'URL/apis/registry/v2', id: content}            | false | 8
-            {url: 'URL/apis/registry/v3', id: global, id_bytes: 8} | true  | 8
+            confluent      | false | 4
+            v2             | true  | 8
+            v3             | false | 4
+            v2_short_ids   | true  | 4
+            v2_content_ids | false | 8
+            v3_global_ids  | true  | 8
             """)
-    void recordIsReadWithItsSchemaAndThoseItRefersTo(String settings, boolean global, int idBytes) throws IOException {
-        serve(settings);
+    void recordIsReadWithItsSchemaAndThoseItRefersTo(String name, boolean global, int idBytes) throws IOException {
+        use(name);
 
         assertThat(pod.push(line(framed(global ? schema.globalId() : schema.contentId(), idBytes, body(1)))))
                 .containsExactly(APPLIED);
-        assertThat(pod.rows("cards", null).get("1").text())
+        assertThat(pod.rows(source, null).get("1").text())
                 .isEqualTo("{\"id\":1,\"card-number\":\"" + NUMBER + "\",\"credit\":\"-12.50\"}");
     }
 
     @Test
     void idInAHeaderSaysItsOwnSeries() throws IOException {
-        serve("URL" + MockRegistry.V2);
+        use("headers");
         String name = "apicurio.value.contentId";
         byte[] id = ByteBuffer.allocate(Long.BYTES).putLong(schema.contentId()).array();
         InputRecord record = new InputRecord(
-                new Coordinates(TOPIC, 0, 0L), null, Map.of(name, InputRecord.headerText(name, id)), null, body(1));
+                new Coordinates(topic(), 0, 0L), null, Map.of(name, InputRecord.headerText(name, id)), null, body(1));
 
         assertThat(pod.pod().writer().push(List.of(record))).containsExactly(APPLIED);
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            {url: 'URL', user: ann, password: 'a:b'} | Basic YW5uOmE6Yg==
-            {url: 'URL', token: t0ken}               | Bearer t0ken
-            """)
-    void credentialsAreSentAndASchemaIsAskedForOnce(String settings, String header) throws IOException {
+    @CsvSource({"password, Basic YW5uOmE6Yg==", "token, Bearer t0ken"})
+    void credentialsAreSentAndASchemaIsAskedForOnce(String name, String header) throws IOException {
+        use(name);
         registry.require(header);
-        serve(settings);
 
         assertThat(pod.push(line(confluent(1)), line(confluent(2)), line(confluent(3))))
                 .containsOnly(APPLIED);
@@ -186,10 +220,9 @@ class AvroTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"503, '', Check that it runs", "401, '', Check its user", "0, /wrong, Check its url"})
-    void registryThatCannotSayRefusesThePushAndQuarantinesNothing(int status, String path, String advice)
-            throws IOException {
-        serve("URL" + path);
+    @CsvSource({"down, 503, Check that it runs", "locked, 401, Check its user", "misplaced, 0, Check its url"})
+    void registryThatCannotSayRefusesThePushAndQuarantinesNothing(String name, int status, String advice) throws IOException {
+        use(name);
         registry.failWith(status);
         String line = line(confluent(1));
 
@@ -202,12 +235,12 @@ class AvroTest {
 
     @Test
     void streamPausesDuringAnOutageAndGoesOnAfterIt() throws IOException {
-        serve("URL");
+        use("outage");
         registry.failWith(503);
-        pod.pod().offsets().claim(List.of(new Partition(TOPIC, 0)));
+        pod.pod().offsets().claim(List.of(new Partition(topic(), 0)));
         try (Lanes lanes = new Lanes(pod.pod().writer(), pod.pod().offsets(), fenced -> {})) {
             CompletableFuture<Void> stored = lanes.submit(
-                            List.of(new InputRecord(new Coordinates(TOPIC, 0, 0L), null, Map.of(), null, confluent(1))))
+                            List.of(new InputRecord(new Coordinates(topic(), 0, 0L), null, Map.of(), null, confluent(1))))
                     .subscribeAsCompletionStage();
             await().until(() -> registry.requests() > 1);
             assertThat(stored).isNotDone();
@@ -215,20 +248,20 @@ class AvroTest {
             registry.failWith(0);
 
             await().until(stored::isDone);
-            assertThat(pod.rows("cards", null)).containsOnlyKeys("1");
+            assertThat(pod.rows(source, null)).containsOnlyKeys("1");
         }
     }
 
     @Test
     void unknownIdIsQuarantinedWithItsBytesAndReleasedOnceRegistered() throws IOException {
-        serve("URL");
+        use("early");
         byte[] early = framed(schema.contentId() + 2, 4, body(1));
 
         assertThat(pod.push(line(early))).containsExactly(QUARANTINED);
         assertThat(quarantine("detail, encode(record_value, 'hex')"))
                 .singleElement()
                 .asString()
-                .contains("which the registry of bank does not have")
+                .contains("which the registry of early does not have")
                 .endsWith("|" + HexFormat.of().formatHex(early));
 
         register();
@@ -238,12 +271,12 @@ class AvroTest {
                         .release(new QuarantineReader.Selection(null, null, null), "registered")
                         .decided()
                 == 1);
-        assertThat(pod.rows("cards", null)).containsOnlyKeys("1");
+        assertThat(pod.rows(source, null)).containsOnlyKeys("1");
     }
 
     @Test
     void everyCutOrLengthenedRecordIsQuarantined() throws IOException {
-        serve("URL");
+        use("damaged");
         byte[] whole = confluent(1);
         byte[] hugeText = framed(schema.contentId(), 4, HexFormat.of().parseHex("020200feffffff0f"));
         Stream<byte[]> resized = IntStream.rangeClosed(1, whole.length + 1)
@@ -251,7 +284,7 @@ class AvroTest {
                 .mapToObj(length -> Arrays.copyOf(whole, length));
 
         assertThat(pod.push(Stream.concat(resized, Stream.of(hugeText))
-                        .map(AvroTest::line)
+                        .map(this::line)
                         .toArray()))
                 .containsOnly(QUARANTINED);
         assertThat(quarantine("cause")).containsOnly("unreadable");
@@ -259,18 +292,18 @@ class AvroTest {
 
     @Test
     void damagedRecordOfAProtectedTableIsKeptWithoutItsBytes() throws IOException {
-        pod = TestPod.start(withRegistry("URL\ntables: {cards: {drop: card-number}}"));
+        use(PROTECTED);
 
         assertThat(pod.push(line(framed(99, 4, body(1))), line(framed(99, 4, body(2))), line(confluent(3))))
                 .containsExactly(QUARANTINED, QUARANTINED, APPLIED);
         assertThat(quarantine("id")).hasSize(2);
-        assertThat(Traces.found(Traces.ofTables(pod.storeUrl()), List.of(NUMBER)))
+        assertThat(Traces.found(Traces.ofTables(pod.storeUrl()), List.of(SECRET_NUMBER)))
                 .isEmpty();
     }
 
     @Test
     void avroWithoutARegistrySaysWhatToSet() throws IOException {
-        serve("");
+        use("unregistered");
 
         pod.push(line(confluent(1)));
 
@@ -286,8 +319,8 @@ class AvroTest {
             {url: 'URL', id_bytes: 2}                | Use 4 or 8
             {url: 'URL', user: ann}                  | do not go together
             """, quoteCharacter = '"')
-    void mistakeIsReportedWithoutASecret(String settings, String message) {
-        assertThatThrownBy(withRegistry(settings)::load)
+    void mistakeIsReportedWithoutASecret(String settings, String message, @TempDir Path folder) {
+assertThatThrownBy(project(folder, Map.of("bank", settings.replace("URL", "https://registry.example")), "")::load)
                 .hasMessageContaining(message)
                 .hasMessageNotContaining("secret");
     }

@@ -81,7 +81,7 @@ final class MySqlTables {
                         "key.converter=org.apache.kafka.connect.json.JsonConverter",
                         "value.converter=org.apache.kafka.connect.json.JsonConverter",
                         "include.query=true",
-                        "poll.interval.ms=50",
+                        "poll.interval.ms=250",
                         "topic.creation.default.partitions=1",
                         "topic.creation.default.replication.factor=1")
                 .settings());

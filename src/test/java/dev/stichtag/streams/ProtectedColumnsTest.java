@@ -46,10 +46,11 @@ class ProtectedColumnsTest {
     private static final String PIN_COLUMN = "pin text | required: true, logicalTypeOptions: {minLength: 4}";
     private static final String CREDIT_COLUMN = "credit int | logicalTypeOptions: {minimum: 0}";
 
-    private final String store = Stores.create();
+    
     private final Logs logs = new Logs();
     private ProjectFolder project;
     private TestPod pod;
+    private String store;
 
     @BeforeEach
     void writeProject(@TempDir Path folder) {
@@ -86,7 +87,10 @@ class ProtectedColumnsTest {
             pod.close();
             pod = null;
         }
-        pod = TestPod.start(project.load(Map.of("HASH_KEY", key)), store);
+        if (store == null) {
+store = Stores.migrated();
+}
+pod = TestPod.start(project.load(Map.of("HASH_KEY", key)), store);
     }
 
     private static Event card(long seconds) {

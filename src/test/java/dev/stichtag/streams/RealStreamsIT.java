@@ -30,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -62,7 +61,7 @@ class RealStreamsIT {
 
     private final MockRegistry registry = new MockRegistry();
     private final Deque<AutoCloseable> running = new ArrayDeque<>(List.of(registry));
-    private final String store = Stores.create();
+    private final String store = Stores.migrated();
     private Path folder;
     private SecuredBroker broker;
     private PostgresTables postgres;
@@ -158,8 +157,7 @@ class RealStreamsIT {
         broker.addUser(stack.bootstrapServers());
         Map<String, String> environment = new HashMap<>(broker.environment());
         environment.putAll(Map.of("STICHTAG_STORE_URL", store, "STICHTAG_HASH_KEY", HASH_KEY));
-        LocalService served = own(LocalService.launch(
-                project().path(), LoopbackPorts.next(), environment, folder.resolve("service.log")));
+        
 
         List<Consumer<String>> sources = new ArrayList<>(List.of(sql -> Stores.execute(stack.sourceUrl(), sql)));
         List<Map<String, String>> connectors = new ArrayList<>();
@@ -188,9 +186,12 @@ class RealStreamsIT {
             source.accept("INSERT INTO cards VALUES ('4111111111111111', 'pin-73519046', 1)");
         });
         stack.startConnectors(connectors, List.of(converters()));
+// Only now, or it would join its group anew for each few of the snapshots' topics.
+LocalService served = own(LocalService.launch(
+                project().path(), LoopbackPorts.next(), environment, folder.resolve("service.log")));
         service = new Client(served.awaitReady().url());
 
-        awaitEverySource("samples", rows -> !rows.isEmpty());
+        awaitSnapshots();
         postgres.change();
         mysql.values().stream().distinct().forEach(MySqlTables::change);
         changedAt = Instant.now();
@@ -199,8 +200,8 @@ class RealStreamsIT {
             source.accept("UPDATE cards SET number = '3400000000000099' WHERE credit = 1");
         });
         // A watermark stays a second behind the newest commit, so the sources go on committing.
-        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(500)).untilAsserted(() -> {
-            sources.forEach(source -> source.accept("UPDATE cards SET credit = credit + 1 WHERE credit > 0"));
+        await().atMost(PATIENCE).pollInterval(Duration.ofSeconds(1)).untilAsserted(() -> {
+ sources.forEach(source -> source.accept("UPDATE cards SET credit = credit + 1 WHERE credit > 0"));
             Stores.execute(stack.sourceUrl(), "UPDATE samples SET edits = NULL WHERE id = 3");
             assertThat(sourcesPastTheChanges())
                     .containsAll(streamed().map(Capture::name).toList());
@@ -222,7 +223,7 @@ class RealStreamsIT {
     private static Map<String, String> postgresSettings(Capture capture) {
         return capture.with(
                         "slot.name=" + capture.name(),
-                        "poll.interval.ms=100",
+                        "poll.interval.ms=250",
                         "heartbeat.interval.ms=0",
                         "topic.creation.default.partitions=1",
                         "table.include.list=public\\.(" + String.join("|", tables(capture)) + ")")
@@ -275,11 +276,14 @@ class RealStreamsIT {
         return Stream.concat(postgresCaptures(), mysqlCaptures().filter(capture -> mysql.containsKey(capture.name())));
     }
 
-    private void awaitEverySource(String table, Predicate<List<Answer>> holds) {
-        await().atMost(PATIENCE)
-                .pollInterval(Duration.ofMillis(500))
-                .untilAsserted(() -> assertThat(streamed().filter(capture -> !holds.test(rows(capture, table))))
-                        .isEmpty());
+    private void awaitSnapshots() {
+        List<Capture> waiting = new ArrayList<>(streamed().toList());
+        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(500)).untilAsserted(() -> {
+            while (!waiting.isEmpty() && !rows(waiting.get(0), "samples").isEmpty()) {
+                waiting.remove(0);
+            }
+            assertThat(waiting).isEmpty();
+        });
     }
 
     private List<String> sourcesPastTheChanges() {

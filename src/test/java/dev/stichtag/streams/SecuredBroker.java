@@ -32,7 +32,7 @@ final class SecuredBroker {
         Process keytool = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "keytool")
                                 .toString(),
-                        "-genkeypair",
+                        "-J-XX:TieredStopAtLevel=1", "-genkeypair",
                         "-keyalg",
                         "EC",
                         "-dname",

@@ -5,7 +5,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -15,12 +14,10 @@ final class Traces {
 
     /** Every row of every table as text, with bytes in hexadecimal. */
     static String ofTables(String storeUrl) {
-        return Stores.query(
-                        storeUrl,
-                        "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')")
-                .stream()
-                .flatMap(table -> Stores.query(storeUrl, "SELECT t::text FROM " + table + " t").stream())
-                .collect(Collectors.joining("\n"));
+        String everyRow = String.join(" UNION ALL ", Stores.query(storeUrl,
+   "SELECT format('SELECT t::text FROM %I.%I t', schemaname, tablename) FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')")
+   );
+return String.join("\n", Stores.query(storeUrl, everyRow));
     }
 
     /** Those of the values that the text holds: as they are, in hexadecimal, or in base64 at any alignment. */

@@ -1,12 +1,12 @@
 package dev.stichtag.authoring;
 
-import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.Words;
 import dev.stichtag.project.ConnectorWarnings;
+import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Yaml;
 import java.io.IOException;

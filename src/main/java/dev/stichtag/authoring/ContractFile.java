@@ -1,10 +1,9 @@
 package dev.stichtag.authoring;
 
-
-import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Odcs;
+import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Yaml;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.stichtag.authoring;
 
-import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static dev.stichtag.authoring.YamlText.scalar;
+import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Fields;
@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The files that bring a surveyed source into a project. No file that exists is ever changed. */
 public final class Draft {
-    
 
     private final Path folder;
     private final Survey survey;

@@ -1,9 +1,9 @@
 package dev.stichtag.authoring;
 
-import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
+import dev.stichtag.project.ProjectFiles;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,10 +1,9 @@
 package dev.stichtag.authoring;
 
-import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static dev.stichtag.authoring.YamlText.scalar;
+import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Refusal;
@@ -14,6 +13,7 @@ import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Table;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Project;
+import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.yaml.Mistakes;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -29,8 +29,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A new project that can be served as it is. No file that exists is ever changed. */
 public final class Scaffold {
-    
-    private static final List<String> PARTS = Stream.concat(ProjectFiles.SETTINGS_NAMES.stream(), Stream.of(Catalog.CONTRACTS, Catalog.FEATURES)).toList();
+
+    private static final List<String> PARTS = Stream.concat(
+                    ProjectFiles.SETTINGS_NAMES.stream(), Stream.of(Catalog.CONTRACTS, Catalog.FEATURES))
+            .toList();
     private static final List<String> USUAL_POLL_COLUMNS = List.of(
             "updated_at", "modified_at", "changed_at", "last_modified", "last_updated", "last_update", "update_time");
 

@@ -1,9 +1,9 @@
 package dev.stichtag.contract;
 
-import dev.stichtag.change.Values;
 import dev.stichtag.change.ColumnType;
-import java.util.Map;
+import dev.stichtag.change.Values;
 import java.math.BigDecimal;
+import java.util.Map;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Conversion(
         @Nullable BigDecimal factor,
-        SortedMap<String, String> replacements, Map<String, String> byOlderValue, @Nullable Long untilMicros) {
+        SortedMap<String, String> replacements,
+        Map<String, String> byOlderValue,
+        @Nullable Long untilMicros) {
     String apply(ColumnType olderType, String value, long eventMicros) {
         if (untilMicros != null && eventMicros >= untilMicros) {
             return value;

@@ -71,8 +71,11 @@ public final class Image {
         String old = values[index];
         if (old != null) {
             Conversion conversion = column.conversion();
-            values[index] =
-                    Values.parse(column.type(), conversion == null ? old : conversion.apply(requireNonNull(column.previous()).type(), old, change.eventMicros()));
+            values[index] = Values.parse(
+                    column.type(),
+                    conversion == null
+                            ? old
+                            : conversion.apply(requireNonNull(column.previous()).type(), old, change.eventMicros()));
         }
         if (earlier != State.UNKNOWN || !change.values().containsKey(undeclared)) {
             return earlier;

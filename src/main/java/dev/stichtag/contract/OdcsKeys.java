@@ -1,6 +1,5 @@
 package dev.stichtag.contract;
 
-
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.yaml.Yaml;

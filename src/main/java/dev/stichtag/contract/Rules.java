@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the rules that one row can be held to from an ODCS property, and notes the others. */
 final class Rules {
-    
 
     private static final List<String> OPTIONS = List.of(
             "minimum",
@@ -239,7 +238,7 @@ final class Rules {
         String text = option.text();
         try {
             if (text != null) {
-                
+
                 rules.add(new Rule(
                         Rule.Kind.PATTERN, "a match of " + text, List.of(text), new ValuePattern(text)::matches));
             }

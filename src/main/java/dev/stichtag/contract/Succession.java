@@ -3,10 +3,10 @@ package dev.stichtag.contract;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.BadValue;
-import dev.stichtag.change.Values;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
+import dev.stichtag.change.Values;
 import dev.stichtag.yaml.Yaml;
 import java.math.BigDecimal;
 import java.util.HashMap;
@@ -142,7 +142,9 @@ final class Succession {
         }
         boolean inPlace = previous != null && previous.sourceName().equalsIgnoreCase(sourceName);
         return new Conversion(
-                factor == null ? null : new BigDecimal(factor), replacements, previous == null ? Map.of() : byOlderValue(replacements, previous.type()),
+                factor == null ? null : new BigDecimal(factor),
+                replacements,
+                previous == null ? Map.of() : byOlderValue(replacements, previous.type()),
                 inPlace ? Objects.requireNonNullElse(heading.sinceMicros(), Long.MAX_VALUE) : null);
     }
 

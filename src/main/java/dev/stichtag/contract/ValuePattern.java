@@ -16,7 +16,8 @@ final class ValuePattern {
 
     /** @throws PatternSyntaxException if the text is no regular expression */
     ValuePattern(String text) {
-        pattern = Pattern.compile(DOLLAR.matcher(text).replaceAll(found -> found.group().equals("$") ? "\\\\z" : Matcher.quoteReplacement(found.group())));
+        pattern = Pattern.compile(DOLLAR.matcher(text)
+                .replaceAll(found -> found.group().equals("$") ? "\\\\z" : Matcher.quoteReplacement(found.group())));
     }
 
     /** A value that the pattern cannot decide does not match. */

@@ -1,7 +1,7 @@
 package dev.stichtag.project;
 
-import java.util.Set;
 import dev.stichtag.change.Words;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** How a feature makes one value of an entity's rows or changes. */
@@ -22,7 +22,8 @@ public enum Aggregate {
     DERIVED;
 
     /** Those that users write as a function. */
-    static final Set<String> FUNCTIONS = Set.of("count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile");
+    static final Set<String> FUNCTIONS =
+            Set.of("count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile");
 
     /** Whether the value follows from a running count and sum. */
     public boolean isAdditive() {

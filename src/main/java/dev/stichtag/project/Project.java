@@ -19,7 +19,6 @@ public record Project(
         Map<String, TableOptions> tableOptions,
         Map<String, KnownSince> knownSince,
         Map<String, Index> indexes) {
-    
 
     /** Reads as much as it can. The project may be served only if no mistake was added. */
     public static Project read(Path folder, Map<String, String> environment, Mistakes mistakes) {

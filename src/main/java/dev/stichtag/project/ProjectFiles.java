@@ -1,6 +1,7 @@
 package dev.stichtag.project;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Place;
 import dev.stichtag.yaml.Yaml;
@@ -68,8 +69,7 @@ public final class ProjectFiles {
     private static @Nullable Path child(Path folder, List<String> names) {
         try (Stream<Path> children = Files.list(folder)) {
             return children.sorted()
-                    .filter(child ->
-                            names.stream().anyMatch(child.getFileName().toString()::equalsIgnoreCase))
+                    .filter(child -> names.stream().anyMatch(child.getFileName().toString()::equalsIgnoreCase))
                     .findFirst()
                     .orElse(null);
         } catch (IOException e) {

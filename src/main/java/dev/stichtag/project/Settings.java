@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code stichtag.yaml}. */
 final class Settings {
-    
 
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{(\\w+)(?::-([^}]*))?}");
     private static final Duration DEFAULT_SETTLE = Duration.ofSeconds(1);

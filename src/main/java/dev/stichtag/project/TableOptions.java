@@ -117,7 +117,9 @@ public record TableOptions(
 
     /** A listed name may be one that the column had in an earlier version. */
     private static boolean isAmong(List<String> names, Table table, Column column) {
-        return names.stream().map(name -> requireNonNull(ProtectedColumn.find(table, name, null))).anyMatch(found -> found.versions().contains(column));
+        return names.stream()
+                .map(name -> requireNonNull(ProtectedColumn.find(table, name, null)))
+                .anyMatch(found -> found.versions().contains(column));
     }
 
     /** @param table as the store has it, with the contract versions that the project's folder no longer has */

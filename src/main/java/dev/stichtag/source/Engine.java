@@ -41,7 +41,9 @@ sealed interface Engine permits PostgresEngine, MySqlEngine, SqlServerEngine {
     String tablesSql();
 
     default List<Name> tables(Link link) {
-        return link.rows(tablesSql()).stream().map(row -> new Name(row.getString(0), row.getString(1))).toList();
+        return link.rows(tablesSql()).stream()
+                .map(row -> new Name(row.getString(0), row.getString(1)))
+                .toList();
     }
 
     TableShape describe(Link link, Name name);

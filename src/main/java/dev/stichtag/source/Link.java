@@ -104,10 +104,10 @@ final class Link {
         try {
             return waitFor(asked, STATEMENT_LIMIT);
         } catch (SourceFailure e) {
-// The statement may still run, and waiting would queue behind it.
-closed = true;
-connection.close();
-throw e;
+            // The statement may still run, and waiting would queue behind it.
+            closed = true;
+            connection.close();
+            throw e;
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.stichtag.source;
 
-import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.source.TableShape.Field;
+import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -85,15 +85,13 @@ final class MySqlEngine implements Engine {
                        coalesce(generation_expression, '') <> ''
                 FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position""", parts).stream()
                 .map(row -> new Field(
-                        row.getString(0),
-                        row.getString(1),
-                        Dialect.MYSQL,
-                        row.getLong(2) == 1,
-                        row.getLong(3) == 1))
+                        row.getString(0), row.getString(1), Dialect.MYSQL, row.getLong(2) == 1, row.getLong(3) == 1))
                 .toList();
         List<IndexPart> indexed = link.rows("""
                 SELECT CAST(column_name AS CHAR), index_name = 'PRIMARY', seq_in_index FROM information_schema.statistics
-                WHERE table_schema = ? AND table_name = ? AND column_name IS NOT NULL ORDER BY seq_in_index""", parts).stream().map(row -> new IndexPart(row.getString(0), row.getLong(1) == 1, row.getLong(2) == 1)).toList();
+                WHERE table_schema = ? AND table_name = ? AND column_name IS NOT NULL ORDER BY seq_in_index""", parts).stream()
+                .map(row -> new IndexPart(row.getString(0), row.getLong(1) == 1, row.getLong(2) == 1))
+                .toList();
         return TableShape.of(name, columns, indexed, null, false);
     }
 

@@ -1,10 +1,10 @@
 package dev.stichtag.source;
 
-import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.project.Quoting;
 import dev.stichtag.source.TableShape.Field;
+import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -85,17 +85,15 @@ final class PostgresEngine implements Engine {
                        NOT required, generated
                 FROM typed ORDER BY attnum, depth DESC""".formatted(TABLE), parts).stream()
                 .map(row -> new Field(
-                        row.getString(0),
-                        row.getString(1),
-                        Dialect.POSTGRES,
-                        row.getBoolean(2),
-                        row.getBoolean(3)))
+                        row.getString(0), row.getString(1), Dialect.POSTGRES, row.getBoolean(2), row.getBoolean(3)))
                 .toList();
         List<IndexPart> indexed = link.rows("""
                 SELECT a.attname::text, i.indisprimary, k.place = 1
                 FROM pg_index i CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, place)
                 JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
-                WHERE i.indrelid = %s AND i.indisvalid AND i.indpred IS NULL AND k.place <= i.indnkeyatts ORDER BY k.place""".formatted(TABLE), parts).stream().map(row -> new IndexPart(row.getString(0), row.getBoolean(1), row.getBoolean(2))).toList();
+                WHERE i.indrelid = %s AND i.indisvalid AND i.indpred IS NULL AND k.place <= i.indnkeyatts ORDER BY k.place""".formatted(TABLE), parts).stream()
+                .map(row -> new IndexPart(row.getString(0), row.getBoolean(1), row.getBoolean(2)))
+                .toList();
         List<Row> table = link.rows("""
                 SELECT CASE relreplident WHEN 'd' THEN 'default' WHEN 'f' THEN 'full' WHEN 'i' THEN 'index' ELSE 'nothing' END,
                        relkind = 'r' AND relhassubclass
@@ -103,7 +101,8 @@ final class PostgresEngine implements Engine {
         if (table.isEmpty()) {
             throw new SourceFailure("The table " + name + " was dropped while it was read");
         }
-        return TableShape.of(name, columns, indexed, table.get(0).getString(0), table.get(0).getBoolean(1));
+        return TableShape.of(
+                name, columns, indexed, table.get(0).getString(0), table.get(0).getBoolean(1));
     }
 
     @Override

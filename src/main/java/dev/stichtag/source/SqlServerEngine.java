@@ -1,10 +1,10 @@
 package dev.stichtag.source;
 
-import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.source.TableShape.Field;
+import dev.stichtag.source.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -64,7 +64,9 @@ final class SqlServerEngine implements Engine {
         List<IndexPart> indexed = link.rows("""
                 SELECT COL_NAME(k.object_id, k.column_id), i.is_primary_key, CAST(k.key_ordinal AS int)
                 FROM sys.indexes i JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
-                WHERE i.object_id = OBJECT_ID(@p1) AND k.key_ordinal > 0 AND i.has_filter = 0 AND i.is_disabled = 0 ORDER BY k.key_ordinal""", table).stream().map(row -> new IndexPart(row.getString(0), row.getBoolean(1), row.getInteger(2) == 1)).toList();
+                WHERE i.object_id = OBJECT_ID(@p1) AND k.key_ordinal > 0 AND i.has_filter = 0 AND i.is_disabled = 0 ORDER BY k.key_ordinal""", table).stream()
+                .map(row -> new IndexPart(row.getString(0), row.getBoolean(1), row.getInteger(2) == 1))
+                .toList();
         return TableShape.of(name, columns, indexed, null, false);
     }
 

@@ -35,8 +35,7 @@ public record TableShape(
      * @param type the full SQL type. A domain is given as the type beneath it
      * @param generated whether it is computed from other columns. PostgreSQL's log leaves such a column out
      */
-    public record Field(
-            String name, String type, Dialect dialect, boolean nullable,  boolean generated) {
+    public record Field(String name, String type, Dialect dialect, boolean nullable, boolean generated) {
 
         /** A type that we do not know, such as an enum, is text. */
         public ColumnType columnType() {
@@ -53,11 +52,23 @@ public record TableShape(
     record IndexPart(String column, boolean primary, boolean leads) {}
 
     /** @param indexed with the parts of each index in their order */
-    static TableShape of(Engine.Name name, List<Field> columns, List<IndexPart> indexed, @Nullable String replicaIdentity, boolean inherited) {
-        return new TableShape(name.schema(), name.table(), columns,
-                indexed.stream().filter(IndexPart::primary).map(IndexPart::column).toList(),
+    static TableShape of(
+            Engine.Name name,
+            List<Field> columns,
+            List<IndexPart> indexed,
+            @Nullable String replicaIdentity,
+            boolean inherited) {
+        return new TableShape(
+                name.schema(),
+                name.table(),
+                columns,
+                indexed.stream()
+                        .filter(IndexPart::primary)
+                        .map(IndexPart::column)
+                        .toList(),
                 indexed.stream().filter(IndexPart::leads).map(IndexPart::column).collect(Collectors.toSet()),
-                replicaIdentity, inherited);
+                replicaIdentity,
+                inherited);
     }
 
     public String physicalName() {

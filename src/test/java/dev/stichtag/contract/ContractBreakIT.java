@@ -3,9 +3,6 @@ package dev.stichtag.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.stichtag.store.LoopbackPorts;
-import java.net.URI;
-import java.io.InputStream;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Json;
 import dev.stichtag.cli.Commands;
@@ -18,7 +15,10 @@ import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.project.Catalog;
+import dev.stichtag.store.LoopbackPorts;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,25 +48,21 @@ class ContractBreakIT {
                 Bank bank = new Bank(stack.source())) {
             bank.createTables();
             ProjectFolder project = new ProjectFolder(work.resolve("project"));
-            assertThat(Commands.run(
-                                    "contract",
-                                    "init",
-                                    "--project",
-                                    project.path(),
-                                    "--source",
-                                    "bank",
-                                    "--source-url",
-                                    stack.sourceUrl())
-                            .err())
-                    .isEmpty();
+            draftContracts(project, stack);
             project.view("account", view("amount"))
                     .view("customer", "table: customers\nentity: id\nfeatures: {tier: risk_tier}");
-            
-            Map<String, String> environment =
-                    Map.of("STICHTAG_STORE_URL", Stores.migrated(), "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers(),
- // The second service gets its partitions once the killed one's session has run out.
- "KAFKA_SESSION_TIMEOUT_MS", "3000", "KAFKA_HEARTBEAT_INTERVAL_MS", "500");
-stack.startConnector(suggestedSettings(project));
+
+            Map<String, String> environment = Map.of(
+                    "STICHTAG_STORE_URL",
+                    Stores.migrated(),
+                    "KAFKA_BOOTSTRAP_SERVERS",
+                    stack.bootstrapServers(),
+                    // The second service gets its partitions once the killed one's session has run out.
+                    "KAFKA_SESSION_TIMEOUT_MS",
+                    "3000",
+                    "KAFKA_HEARTBEAT_INTERVAL_MS",
+                    "500");
+            stack.startConnector(suggestedSettings(project));
             Map<Instant, String> truth = new TreeMap<>();
 
             try (LocalService service = serve(project, environment, "first.log")) {
@@ -125,6 +121,14 @@ stack.startConnector(suggestedSettings(project));
         }
     }
 
+    private static void draftContracts(ProjectFolder project, TestStack stack) {
+        Commands.Run run = Commands.run(
+                "contract", "init", "--project", project.path(), "--source", "bank", "--source-url", stack.sourceUrl());
+        // On a busy computer, it takes long enough to show its progress.
+        assertThat(run.err().lines().filter(line -> !line.startsWith("Tables: ")))
+                .isEmpty();
+    }
+
     private void assertBreakIsLoud(LocalService service, TestStack stack, ProjectFolder project, Instant firstRefused)
             throws IOException {
         assertThat(table("payments").get("broken").value()).isEqualTo(true);
@@ -160,7 +164,7 @@ stack.startConnector(suggestedSettings(project));
                         "bank\\..*")
                 .redirectErrorStream(true);
         init.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
-init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
+        init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
         Process process = init.start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
 
@@ -182,7 +186,7 @@ init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
     }
 
     private LocalService serve(ProjectFolder project, Map<String, String> environment, String log) throws IOException {
-        
+
         LocalService service = LocalService.launch(project.path(), LoopbackPorts.next(), environment, work.resolve(log))
                 .awaitReady();
         client = new Client(service.url());
@@ -206,7 +210,9 @@ init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
     }
 
     private void awaitWatermark(String table, Instant instant) {
-        await().atMost(PATIENCE).pollInterval(PAUSE).until(
+        await().atMost(PATIENCE)
+                .pollInterval(PAUSE)
+                .until(
                         () -> table(table),
                         state -> !state.get("watermark").isNull()
                                 && Instant.parse(state.get("watermark").text()).isAfter(instant));
@@ -214,9 +220,11 @@ init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
 
     private static void awaitMetric(LocalService service, String line) {
         await().atMost(PATIENCE).pollInterval(PAUSE).untilAsserted(() -> {
- try (InputStream metrics = URI.create(service.url() + "/q/metrics").toURL().openStream()) {
-   assertThat(new String(metrics.readAllBytes(), StandardCharsets.UTF_8)).contains(line);
- }
-});
+            try (InputStream metrics =
+                    URI.create(service.url() + "/q/metrics").toURL().openStream()) {
+                assertThat(new String(metrics.readAllBytes(), StandardCharsets.UTF_8))
+                        .contains(line);
+            }
+        });
     }
 }

@@ -6,11 +6,11 @@ import static dev.stichtag.contract.ContractFiles.since;
 import static dev.stichtag.harness.Event.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import dev.stichtag.harness.ProjectFolder;
 import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ConversionTest {
     @ParameterizedTest
@@ -24,12 +24,25 @@ class ConversionTest {
             text         | 007                                  | 7                                    | 7
             int          | seven                                | 7                                    | 7
             """)
-    void listedValueIsReadAsAValueOfTheOlderType(String type, String listed, String stored, String expected, @TempDir Path folder) {
-        Column converted = new ProjectFolder(folder).source("")
+    void listedValueIsReadAsAValueOfTheOlderType(
+            String type, String listed, String stored, String expected, @TempDir Path folder) {
+        Column converted = new ProjectFolder(folder)
+                .source("")
                 .with("contracts/bank/1.odcs.yaml", payments("1.0.0", "name: code, physicalType: '" + type + "'"))
-                .with("contracts/bank/2.odcs.yaml", payments("2.0.0", "name: code, physicalType: text" + convert("values: {'" + listed + "': replaced}")) + since(at(10)))
-                .load().catalog().table("payments").contract().column("code");
+                .with(
+                        "contracts/bank/2.odcs.yaml",
+                        payments(
+                                        "2.0.0",
+                                        "name: code, physicalType: text"
+                                                + convert("values: {'" + listed + "': replaced}"))
+                                + since(at(10)))
+                .load()
+                .catalog()
+                .table("payments")
+                .contract()
+                .column("code");
 
-        assertThat(converted.conversion().apply(converted.previous().type(), stored, 0)).isEqualTo(expected);
+        assertThat(converted.conversion().apply(converted.previous().type(), stored, 0))
+                .isEqualTo(expected);
     }
 }

@@ -76,7 +76,7 @@ abstract class PollingScenario {
 
     /** A shorter pause would fill the time between a test's steps with passes that nobody waits for. */
     TestPod start() {
- return TestPod.start(project("{every: 100ms, page_rows: 4}"));
+        return TestPod.start(project("{every: 100ms, page_rows: 4}"));
     }
 
     void insert(int firstId, int lastId, String updatedAt) {
@@ -87,7 +87,8 @@ abstract class PollingScenario {
     }
 
     static void until(Callable<Boolean> condition) {
-        await().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(25))
+        await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(25))
                 .atMost(Duration.ofSeconds(20))
                 .until(condition);
     }

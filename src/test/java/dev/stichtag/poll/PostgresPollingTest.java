@@ -3,8 +3,6 @@ package dev.stichtag.poll;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AfterAll;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Stores;
@@ -27,6 +25,8 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.logging.StreamHandler;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Also holds the scenarios in which the kind of source plays no part. */
@@ -97,7 +97,8 @@ class PostgresPollingTest extends PollingScenario {
             assertThat(pod.rows("loans", null)).hasSize(5);
             assertThat(polling(pod).get("failing_since").isNull()).isTrue();
         } finally {
-            Stores.execute(url.replaceFirst("[^/]+$", "postgres"), "ALTER DATABASE " + database + " ALLOW_CONNECTIONS true");
+            Stores.execute(
+                    url.replaceFirst("[^/]+$", "postgres"), "ALTER DATABASE " + database + " ALLOW_CONNECTIONS true");
         }
     }
 

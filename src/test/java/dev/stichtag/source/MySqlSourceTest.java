@@ -60,7 +60,7 @@ class MySqlSourceTest {
                     .filteredOn(Field::nullable)
                     .extracting(Field::name)
                     .containsExactly("mood");
-            
+
             assertThat(Samples.rows(database, Contracts.of(shape), 10)).isEmpty();
         }
     }

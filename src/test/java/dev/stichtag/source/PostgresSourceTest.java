@@ -84,12 +84,13 @@ class PostgresSourceTest {
             assertThat(shape.indexedColumns()).containsExactlyInAnyOrder("b", "price");
             assertThat(shape.replicaIdentity()).isEqualTo("full");
             assertThat(shape.columns())
-                    .extracting(Field::type).containsExactly("integer", "text", "mood", "numeric(9,2)", "numeric(9,2)[]", "integer");
+                    .extracting(Field::type)
+                    .containsExactly("integer", "text", "mood", "numeric(9,2)", "numeric(9,2)[]", "integer");
             assertThat(shape.columns())
                     .filteredOn(Field::nullable)
                     .extracting(Field::name)
                     .containsExactly("mood", "prices", "twice");
-            
+
             assertThat(shape.columns())
                     .filteredOn(Field::generated)
                     .extracting(Field::name)

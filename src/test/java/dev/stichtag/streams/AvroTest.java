@@ -6,10 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.util.HashMap;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AfterAll;
 import dev.stichtag.change.Coordinates;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.InputRecord;
@@ -28,6 +24,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +36,10 @@ import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.EncoderFactory;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,10 +50,11 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AvroTest {
-    
+
     private static final String NUMBER = "4111111111111111";
     /** Only in the records of the protected table, since the others share its store. */
     private static final String SECRET_NUMBER = "5500005555555559";
+
     private static final String ROW = """
             {"type": "record", "name": "bank.Value", "fields": [
               {"name": "id", "type": "long"},
@@ -117,9 +118,15 @@ class AvroTest {
         ProjectFolder project = new ProjectFolder(folder);
         StringBuilder text = new StringBuilder("tables: {" + tables + "}\nsources:\n");
         registrySettings.forEach((name, settings) -> {
-            text.append("  %1$s:\n    kind: postgres\n    topic_prefix: %1$s\n    registry: %2$s\n".formatted(name, settings));
-            project.with("contracts/" + name + "/cards.odcs.yaml",
-                    Contracts.of(name, "public.cards", "1.0.0", List.of("id bigint", "card-number text", "credit numeric(9,2)")));
+            text.append("  %1$s:\n    kind: postgres\n    topic_prefix: %1$s\n    registry: %2$s\n"
+                    .formatted(name, settings));
+            project.with(
+                    "contracts/" + name + "/cards.odcs.yaml",
+                    Contracts.of(
+                            name,
+                            "public.cards",
+                            "1.0.0",
+                            List.of("id bigint", "card-number text", "credit numeric(9,2)")));
         });
         return project.with("stichtag.yaml", text.toString());
     }
@@ -131,7 +138,10 @@ class AvroTest {
     }
 
     private MockRegistry.Artifact register() {
-        return registry.register("envelope", ENVELOPE, List.of(registry.register("bank.Value", ROW, List.of()).reference()));
+        return registry.register(
+                "envelope",
+                ENVELOPE,
+                List.of(registry.register("bank.Value", ROW, List.of()).reference()));
     }
 
     private String topic() {
@@ -176,7 +186,9 @@ class AvroTest {
     }
 
     private List<String> quarantine(String columns) {
-        return Stores.query(pod.storeUrl(), "SELECT " + columns + " FROM stichtag.quarantine WHERE kafka_topic = '" + topic() + "' ORDER BY id");
+        return Stores.query(
+                pod.storeUrl(),
+                "SELECT " + columns + " FROM stichtag.quarantine WHERE kafka_topic = '" + topic() + "' ORDER BY id");
     }
 
     @ParameterizedTest
@@ -221,7 +233,8 @@ class AvroTest {
 
     @ParameterizedTest
     @CsvSource({"down, 503, Check that it runs", "locked, 401, Check its user", "misplaced, 0, Check its url"})
-    void registryThatCannotSayRefusesThePushAndQuarantinesNothing(String name, int status, String advice) throws IOException {
+    void registryThatCannotSayRefusesThePushAndQuarantinesNothing(String name, int status, String advice)
+            throws IOException {
         use(name);
         registry.failWith(status);
         String line = line(confluent(1));
@@ -239,8 +252,8 @@ class AvroTest {
         registry.failWith(503);
         pod.pod().offsets().claim(List.of(new Partition(topic(), 0)));
         try (Lanes lanes = new Lanes(pod.pod().writer(), pod.pod().offsets(), fenced -> {})) {
-            CompletableFuture<Void> stored = lanes.submit(
-                            List.of(new InputRecord(new Coordinates(topic(), 0, 0L), null, Map.of(), null, confluent(1))))
+            CompletableFuture<Void> stored = lanes.submit(List.of(
+                            new InputRecord(new Coordinates(topic(), 0, 0L), null, Map.of(), null, confluent(1))))
                     .subscribeAsCompletionStage();
             await().until(() -> registry.requests() > 1);
             assertThat(stored).isNotDone();
@@ -320,7 +333,8 @@ class AvroTest {
             {url: 'URL', user: ann}                  | do not go together
             """, quoteCharacter = '"')
     void mistakeIsReportedWithoutASecret(String settings, String message, @TempDir Path folder) {
-assertThatThrownBy(project(folder, Map.of("bank", settings.replace("URL", "https://registry.example")), "")::load)
+        assertThatThrownBy(
+                        project(folder, Map.of("bank", settings.replace("URL", "https://registry.example")), "")::load)
                 .hasMessageContaining(message)
                 .hasMessageNotContaining("secret");
     }

@@ -46,7 +46,6 @@ class ProtectedColumnsTest {
     private static final String PIN_COLUMN = "pin text | required: true, logicalTypeOptions: {minLength: 4}";
     private static final String CREDIT_COLUMN = "credit int | logicalTypeOptions: {minimum: 0}";
 
-    
     private final Logs logs = new Logs();
     private ProjectFolder project;
     private TestPod pod;
@@ -88,9 +87,9 @@ class ProtectedColumnsTest {
             pod = null;
         }
         if (store == null) {
-store = Stores.migrated();
-}
-pod = TestPod.start(project.load(Map.of("HASH_KEY", key)), store);
+            store = Stores.migrated();
+        }
+        pod = TestPod.start(project.load(Map.of("HASH_KEY", key)), store);
     }
 
     private static Event card(long seconds) {

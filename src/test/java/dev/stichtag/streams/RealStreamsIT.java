@@ -157,7 +157,6 @@ class RealStreamsIT {
         broker.addUser(stack.bootstrapServers());
         Map<String, String> environment = new HashMap<>(broker.environment());
         environment.putAll(Map.of("STICHTAG_STORE_URL", store, "STICHTAG_HASH_KEY", HASH_KEY));
-        
 
         List<Consumer<String>> sources = new ArrayList<>(List.of(sql -> Stores.execute(stack.sourceUrl(), sql)));
         List<Map<String, String>> connectors = new ArrayList<>();
@@ -186,8 +185,8 @@ class RealStreamsIT {
             source.accept("INSERT INTO cards VALUES ('4111111111111111', 'pin-73519046', 1)");
         });
         stack.startConnectors(connectors, List.of(converters()));
-// Only now, or it would join its group anew for each few of the snapshots' topics.
-LocalService served = own(LocalService.launch(
+        // Only now, or it would join its group anew for each few of the snapshots' topics.
+        LocalService served = own(LocalService.launch(
                 project().path(), LoopbackPorts.next(), environment, folder.resolve("service.log")));
         service = new Client(served.awaitReady().url());
 
@@ -201,7 +200,7 @@ LocalService served = own(LocalService.launch(
         });
         // A watermark stays a second behind the newest commit, so the sources go on committing.
         await().atMost(PATIENCE).pollInterval(Duration.ofSeconds(1)).untilAsserted(() -> {
- sources.forEach(source -> source.accept("UPDATE cards SET credit = credit + 1 WHERE credit > 0"));
+            sources.forEach(source -> source.accept("UPDATE cards SET credit = credit + 1 WHERE credit > 0"));
             Stores.execute(stack.sourceUrl(), "UPDATE samples SET edits = NULL WHERE id = 3");
             assertThat(sourcesPastTheChanges())
                     .containsAll(streamed().map(Capture::name).toList());

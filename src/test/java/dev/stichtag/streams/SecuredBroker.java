@@ -32,7 +32,8 @@ final class SecuredBroker {
         Process keytool = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "keytool")
                                 .toString(),
-                        "-J-XX:TieredStopAtLevel=1", "-genkeypair",
+                        "-J-XX:TieredStopAtLevel=1",
+                        "-genkeypair",
                         "-keyalg",
                         "EC",
                         "-dname",

@@ -14,10 +14,12 @@ final class Traces {
 
     /** Every row of every table as text, with bytes in hexadecimal. */
     static String ofTables(String storeUrl) {
-        String everyRow = String.join(" UNION ALL ", Stores.query(storeUrl,
-   "SELECT format('SELECT t::text FROM %I.%I t', schemaname, tablename) FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')")
-   );
-return String.join("\n", Stores.query(storeUrl, everyRow));
+        String everyRow = String.join(
+                " UNION ALL ",
+                Stores.query(
+                        storeUrl,
+                        "SELECT format('SELECT t::text FROM %I.%I t', schemaname, tablename) FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"));
+        return String.join("\n", Stores.query(storeUrl, everyRow));
     }
 
     /** Those of the values that the text holds: as they are, in hexadecimal, or in base64 at any alignment. */

@@ -15,11 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The record of what operators did. Not for the event loop. */
 public final class Actions {
-    private static final String INSERT = """
-            INSERT INTO action (id, at_us, name, caller, via, subject, request, outcome)
-            VALUES ($1, micros(clock_timestamp()), $2, $3, $4, $5, $6, $7)
-            ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome WHERE excluded.outcome IS NOT NULL""";
-
     private final Store store;
 
     public Actions(Store store) {
@@ -27,17 +22,19 @@ public final class Actions {
     }
 
     /**
-     * Does the work, and returns its result. The record commits with the first batch that the work commits on this
-     * thread, so no effect is ever without one. The outcome is added when the work has ended.
+     * Does the work, and returns its result. The record commits before the work begins, so no effect is ever without
+     * one. The outcome is added when the work has ended.
      *
      * @param request what was asked for, as JSON, without any row's values
      */
     public Fields perform(Caller caller, String name, Map<String, @Nullable Object> request, Supplier<Fields> work) {
-        long id = store.row("SELECT nextval('action_id')").getLong(0);
-        Entry entry = new Entry(id, name, caller, Json.write(request));
+        long id = store.row("""
+                INSERT INTO action (id, at_us, name, caller, via, subject, request)
+                VALUES (nextval('action_id'), micros(clock_timestamp()), $1, $2, $3, $4, $5) RETURNING id""", name, caller.name(), caller.via(), caller.subject(), Json.write(request))
+                .getLong(0);
         Fields outcome = Fields.of("failed", "internal");
         try {
-            outcome = store.beginningEachBatchWith(batch -> batch.rows(INSERT, entry.parameters(null)), work);
+            outcome = work.get();
             return outcome;
         } catch (Refusal e) {
             outcome = Fields.of("failed", e.code());
@@ -46,24 +43,17 @@ public final class Actions {
             outcome = Fields.of("failed", "store_unavailable");
             throw e;
         } finally {
-            end(entry, outcome);
-        }
-    }
-
-    private record Entry(long id, String name, Caller caller, String request) {
-        @Nullable
-        Object[] parameters(@Nullable String outcome) {
-            return new @Nullable Object[] {id, name, caller.name(), caller.via(), caller.subject(), request, outcome};
+            end(id, outcome);
         }
     }
 
     /** What is done stays done, so the caller gets its answer even if this fails. */
-    private void end(Entry entry, Fields outcome) {
+    private void end(long id, Fields outcome) {
         try {
-            store.rows(INSERT, entry.parameters(Json.write(outcome)));
+            store.rows("UPDATE action SET outcome = $2 WHERE id = $1", id, Json.write(outcome));
         } catch (Failures.Outage | Failures.Rejected e) {
             Logger.getLogger(Actions.class)
-                    .warnf("The outcome of action %d could not be recorded. %s", entry.id, e.getMessage());
+                    .warnf("The outcome of action %d could not be recorded. %s", id, e.getMessage());
         }
     }
 

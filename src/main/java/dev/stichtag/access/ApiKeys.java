@@ -1,5 +1,6 @@
 package dev.stichtag.access;
 
+import dev.stichtag.change.Digest;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import java.nio.charset.StandardCharsets;
@@ -10,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jboss.logging.Logger;
-import org.jose4j.lang.HashUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The API keys. Only their hashes are kept and compared, so that the time of a look-up says nothing of a key. */
@@ -121,7 +121,6 @@ final class ApiKeys {
     }
 
     private static String hash(String key) {
-        return HexFormat.of()
-                .formatHex(HashUtil.getMessageDigest("SHA-256").digest(key.getBytes(StandardCharsets.UTF_8)));
+        return HexFormat.of().formatHex(Digest.sha256().digest(key.getBytes(StandardCharsets.UTF_8)));
     }
 }

@@ -6,15 +6,20 @@ import dev.stichtag.store.Failures;
 import dev.stichtag.store.LocalPostgres;
 import io.quarkus.logging.LoggingFilter;
 import io.vertx.sqlclient.DatabaseException;
+import java.io.PrintStream;
 import java.net.SocketException;
 import java.net.UnknownHostException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.logging.Filter;
 import java.util.logging.LogRecord;
 import javax.net.ssl.SSLException;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +60,9 @@ public final class LogGuard implements Filter {
 
     @Override
     public boolean isLoggable(LogRecord record) {
+        if (isCommitDuringRebalance(record)) {
+            return false;
+        }
         if (record.getThrown() != null) {
             record.setThrown(guard(record.getThrown()));
             // These name the request's address, which holds an entity or a search.
@@ -65,6 +73,30 @@ public final class LogGuard implements Filter {
             }
         }
         return true;
+    }
+
+    /** The store's offsets are the ones that count. Kafka's catch up with the partition's next record. */
+    private static boolean isCommitDuringRebalance(LogRecord record) {
+        return (record.getThrown() instanceof RebalanceInProgressException
+                        || record.getThrown() instanceof CommitFailedException)
+                && String.valueOf(record.getMessage()).startsWith("SRMSG18259");
+    }
+
+    /**
+     * A standard error that hands a library's {@code printStackTrace()} to the log. Vert.x calls it when a database ends
+     * a session in the moment before our handler is set.
+     */
+    static PrintStream divertingTraces(PrintStream err, Consumer<Throwable> log) {
+        return new PrintStream(err, true, StandardCharsets.UTF_8) {
+            @Override
+            public void println(@Nullable Object line) {
+                if (line instanceof Throwable failure) {
+                    log.accept(failure);
+                } else if (!String.valueOf(line).matches("(?s)(\t|Caused by: ).*")) {
+                    super.println(line);
+                }
+            }
+        };
     }
 
     static Throwable guard(Throwable failure) {

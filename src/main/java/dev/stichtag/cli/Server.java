@@ -57,6 +57,8 @@ public class Server implements QuarkusApplication {
         // Java's own handler would print past the log's format and its guard.
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, failure) -> LOG.errorf(failure, "The thread %s has failed", thread.getName()));
+        System.setErr(
+                LogGuard.divertingTraces(System.err, failure -> LOG.warn("A library reports a failure", failure)));
         try {
             chosen.notes.forEach(LOG::warn);
             DatabaseUrl store = chosen.store != null

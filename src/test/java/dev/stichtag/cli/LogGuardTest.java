@@ -7,14 +7,21 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Store;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.net.ConnectException;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.SimpleFormatter;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.junit.jupiter.api.Test;
 
 class LogGuardTest {
@@ -50,5 +57,31 @@ class LogGuardTest {
         }
         assertThat(logged(new RuntimeException(new ConnectException("Connection refused")), true))
                 .contains("Caused by: java.net.ConnectException: Connection refused");
+    }
+
+    @Test
+    void commitThatARebalanceOvertookIsNotLoggedAndOneThatIsForbiddenIs() {
+        LogRecord record = new LogRecord(Level.WARNING, "SRMSG18259: Kafka latest commit strategy failed to commit");
+        for (Throwable overtaken : List.of(new RebalanceInProgressException(), new CommitFailedException())) {
+            record.setThrown(overtaken);
+            assertThat(new LogGuard().isLoggable(record)).isFalse();
+        }
+        record.setThrown(new GroupAuthorizationException("stichtag"));
+        assertThat(new LogGuard().isLoggable(record)).isTrue();
+    }
+
+    @Test
+    void printedStackTraceGoesToTheLogAlone() {
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        List<Throwable> logged = new ArrayList<>();
+        PrintStream err = LogGuard.divertingTraces(new PrintStream(printed, true, StandardCharsets.UTF_8), logged::add);
+        Throwable failure = new RuntimeException(MARKER, new IllegalArgumentException("two\nlines " + MARKER));
+        failure.addSuppressed(new NumberFormatException(MARKER));
+
+        failure.printStackTrace(err);
+        err.print("anything else");
+
+        assertThat(logged).containsExactly(failure);
+        assertThat(printed.toString(StandardCharsets.UTF_8)).isEqualTo("anything else");
     }
 }

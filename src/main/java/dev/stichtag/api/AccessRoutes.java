@@ -1,6 +1,5 @@
 package dev.stichtag.api;
 
-import dev.stichtag.access.Actions;
 import dev.stichtag.change.Json;
 import dev.stichtag.pod.Host;
 import io.vertx.ext.web.RoutingContext;
@@ -32,7 +31,7 @@ public class AccessRoutes {
     @Path("/actions")
     public String actions(@Context UriInfo uri) {
         Query query = Query.of(uri, "caller", "action", "limit", "after");
-        return Json.write(new Actions(host.pod().store())
-                .list(query.text("caller"), query.text("action"), query.after(), query.limit()));
+        return Json.write(
+                host.pod().actions().list(query.text("caller"), query.text("action"), query.after(), query.limit()));
     }
 }

@@ -9,7 +9,7 @@ import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.pod.Host;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -41,9 +41,9 @@ public class FeatureRoutes {
 
     @GET
     @Path("/features/{view}/{entity}")
-    public Uni<String> one(@PathParam("view") String view, @Context UriInfo uri, @Context HttpServerRequest request) {
+    public Uni<String> one(@PathParam("view") String view, @Context UriInfo uri, @Context RoutingContext context) {
         Query query = Sending.query(uri, "features");
-        List<String> entity = Query.key(ENTITY_SEGMENT, request);
+        List<String> entity = Query.key(ENTITY_SEGMENT, context);
         return host.pod()
                 .reads()
                 .features()
@@ -112,9 +112,9 @@ public class FeatureRoutes {
             @PathParam("view") String view,
             @PathParam("feature") String feature,
             @Context UriInfo uri,
-            @Context HttpServerRequest request) {
+            @Context RoutingContext context) {
         Query query = Sending.query(uri, "limit", "after", "before");
-        List<String> entity = Query.key(ENTITY_SEGMENT, request);
+        List<String> entity = Query.key(ENTITY_SEGMENT, context);
         return Json.write(host.pod()
                 .reads()
                 .lineage()
@@ -130,14 +130,14 @@ public class FeatureRoutes {
             @PathParam("view") String view,
             @PathParam("feature") String feature,
             @Context UriInfo uri,
-            @Context HttpServerRequest request) {
+            @Context RoutingContext context) {
         Query query = Query.timed(uri, "limit", "after");
         return Json.write(host.pod()
                 .reads()
                 .windows()
                 .windows(
                         view,
-                        Query.key(ENTITY_SEGMENT, request),
+                        Query.key(ENTITY_SEGMENT, context),
                         feature,
                         query.when(),
                         query.instant("after"),

@@ -43,6 +43,7 @@ public class Gate {
         return requireNonNull(context.get(CALLER));
     }
 
+    /** For tests, which cannot change the environment of a service that runs in their own process. */
     void use(Access other) {
         access = other;
     }

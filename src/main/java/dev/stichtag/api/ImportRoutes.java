@@ -1,6 +1,5 @@
 package dev.stichtag.api;
 
-import dev.stichtag.access.Actions;
 import dev.stichtag.access.Caller;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
@@ -20,10 +19,11 @@ import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.charset.StandardCharsets;
+import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.function.LongConsumer;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Imports a history file. It is checked before the status goes out, and JSON lines then tell how far it is stored. */
@@ -82,8 +82,7 @@ public class ImportRoutes {
                 try (upload) {
                     last = Fields.of(
                             "result",
-                            new Actions(pod.store())
-                                    .perform(caller, "table.import", request, () -> work.store(progress)));
+                            pod.actions().perform(caller, "table.import", request, () -> work.store(progress)));
                 } catch (RuntimeException e) {
                     last = Fields.of("problem", Problems.describe(e));
                 }
@@ -96,14 +95,13 @@ public class ImportRoutes {
         }
     }
 
-    /** Returns whether the caller is still there. The import goes on without it, so that no file is left half stored. */
-    private static boolean tell(OutputStream out, Fields line) {
+    /** The import goes on without its caller, so that no file is left half stored. */
+    private static void tell(OutputStream out, Fields line) {
         try {
-            out.write((Json.write(line) + "\n").getBytes(StandardCharsets.UTF_8));
+            RowLines.line(out, line);
             out.flush();
-            return true;
-        } catch (IOException e) {
-            return false;
+        } catch (IOException | UncheckedIOException e) {
+            Logger.getLogger(ImportRoutes.class).debug("The caller of an import has gone", e);
         }
     }
 }

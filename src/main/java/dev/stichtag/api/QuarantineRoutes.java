@@ -1,6 +1,5 @@
 package dev.stichtag.api;
 
-import dev.stichtag.access.Actions;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
@@ -88,7 +87,8 @@ public class QuarantineRoutes {
         Body body = body(uri, in);
         QuarantineReader.Selection selection = selection(body);
         String reason = Objects.requireNonNullElse(body.text("reason"), "Released by an operator");
-        return Json.write(new Actions(host.pod().store())
+        return Json.write(host.pod()
+                .actions()
                 .perform(Gate.caller(context), "quarantine.release", body.fields(), () -> {
                     Releases.Result result = host.pod().releases().release(selection, reason);
                     return Fields.of("released", result.decided()).and("remaining", result.remaining());
@@ -105,7 +105,8 @@ public class QuarantineRoutes {
         }
         QuarantineReader.Selection selection = selection(body);
         String reason = body.required("reason");
-        return Json.write(new Actions(host.pod().store())
+        return Json.write(host.pod()
+                .actions()
                 .perform(Gate.caller(context), "quarantine.discard", body.fields(), () -> {
                     Releases.Result result = host.pod().releases().discard(selection, reason);
                     return Fields.of("discarded", result.decided());

@@ -4,7 +4,7 @@ import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.change.Words;
 import dev.stichtag.feature.When;
-import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.core.UriInfo;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
@@ -12,18 +12,15 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The parameters of one request. A misspelt one is refused, since ignoring an {@code asof} would give a wrong number. */
 final class Query {
-    static final int MAX_PAGE = 1000;
-
+    private static final int MAX_PAGE = 1000;
     private static final int DEFAULT_PAGE = 100;
+    private static final String PAGING = "Follow 'next' for further pages.";
     private static final List<String> TIME = List.of("as_of", "known_at", "receipt");
-
-    private static final Pattern SLASHES = Pattern.compile("/+");
 
     private final Map<String, List<String>> parameters;
 
@@ -116,15 +113,20 @@ final class Query {
     }
 
     int limit() {
-        return (int) number("limit", DEFAULT_PAGE, 1, MAX_PAGE);
+        return limit(DEFAULT_PAGE);
+    }
+
+    int limit(int otherwise) {
+        return (int) number("limit", otherwise, 1, MAX_PAGE, PAGING);
     }
 
     /** An {@code after} that counts. */
     long after() {
-        return number("after", 0, 0, Long.MAX_VALUE / 2);
+        return number("after", 0, 0, Long.MAX_VALUE / 2, PAGING);
     }
 
-    private long number(String name, long otherwise, long least, long most) {
+    /** @param next what to do about one beyond its bounds */
+    long number(String name, long otherwise, long least, long most, String next) {
         String text = text(name);
         long number = text == null ? otherwise : text.matches("\\d{1,18}") ? Long.parseLong(text) : -1;
         if (number < least || number > most) {
@@ -132,14 +134,17 @@ final class Query {
                     "invalid_parameter",
                     name + " as a whole number from " + least + " to " + most,
                     Refusal.quote(String.valueOf(text)),
-                    "Follow 'next' for further pages.");
+                    next);
         }
         return number;
     }
 
-    /** The parts of the key in this segment of the path. It is split before it is decoded, so a part may hold a comma. */
-    static List<String> key(int segment, HttpServerRequest request) {
-        String raw = SLASHES.split(request.path(), -1)[segment + 1];
+    /**
+     * The parts of the key in this segment of the path, counted as the router did, without {@code .} and {@code ..}. It
+     * is split before it is decoded, so a part may hold a comma.
+     */
+    static List<String> key(int segment, RoutingContext context) {
+        String raw = context.normalizedPath().split("/", -1)[segment + 1];
         try {
             return Stream.of(raw.split(",", -1))
                     .map(part -> URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8))

@@ -2,7 +2,6 @@ package dev.stichtag.api;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.access.Actions;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.pod.Host;
@@ -39,7 +38,8 @@ public class ReconciliationRoutes {
         Reconciler reconciler = host.pod().reconciler();
         String source = body.text("source");
         Reconciler.Order order = new Reconciler.Order(body.flag("dry_run"), body.flag("force"), false);
-        Fields started = new Actions(host.pod().store())
+        Fields started = host.pod()
+                .actions()
                 .perform(
                         Gate.caller(context),
                         "reconciliation.start",

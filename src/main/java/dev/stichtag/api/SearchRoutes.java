@@ -44,7 +44,7 @@ public class SearchRoutes {
                 filters,
                 query.when(),
                 query.text("after"),
-                query.text("limit") == null ? DEFAULT_PAGE : query.limit());
+                query.limit(DEFAULT_PAGE));
         return Json.write(host.pod().search().answer(index, question));
     }
 }

@@ -1,6 +1,5 @@
 package dev.stichtag.api;
 
-import dev.stichtag.access.Actions;
 import dev.stichtag.access.Role;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
@@ -84,7 +83,7 @@ public class SourceRoutes {
 
     private String perform(RoutingContext context, String action, Source source, Body body, Supplier<Fields> work) {
         Fields request = Fields.of("source", source.name()).and(body.fields());
-        Fields outcome = new Actions(host.pod().store()).perform(Gate.caller(context), action, request, work);
+        Fields outcome = host.pod().actions().perform(Gate.caller(context), action, request, work);
         return Json.write(Fields.of("source", source.name()).and(outcome));
     }
 

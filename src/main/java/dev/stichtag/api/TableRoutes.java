@@ -4,7 +4,7 @@ import dev.stichtag.change.Json;
 import dev.stichtag.console.RowChanges;
 import dev.stichtag.feature.When;
 import dev.stichtag.pod.Host;
-import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
@@ -33,21 +33,21 @@ public class TableRoutes {
 
     @GET
     @Path("/{key}")
-    public String row(@PathParam("table") String table, @Context UriInfo uri, @Context HttpServerRequest request) {
+    public String row(@PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
         return Json.write(host.pod()
                 .reads()
                 .rows()
-                .row(table, Query.key(KEY_SEGMENT, request), Query.timed(uri).when()));
+                .row(table, Query.key(KEY_SEGMENT, context), Query.timed(uri).when()));
     }
 
     @GET
     @Path("/{key}/history")
-    public String history(@PathParam("table") String table, @Context UriInfo uri, @Context HttpServerRequest request) {
+    public String history(@PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
         Query query = Query.timed(uri, "limit", "after");
         return Json.write(host.pod()
                 .reads()
                 .rows()
-                .history(table, Query.key(KEY_SEGMENT, request), query.when(), query.after(), query.limit()));
+                .history(table, Query.key(KEY_SEGMENT, context), query.when(), query.after(), query.limit()));
     }
 
     @GET
@@ -56,12 +56,12 @@ public class TableRoutes {
             @PathParam("table") String table,
             @PathParam("event_time") String eventTime,
             @Context UriInfo uri,
-            @Context HttpServerRequest request) {
+            @Context RoutingContext context) {
         Query query = Query.of(uri, "known_at", "receipt", "limit", "after");
         return Json.write(new RowChanges(host.pod().store(), host.pod().moments())
                 .at(
                         table,
-                        Query.key(KEY_SEGMENT, request),
+                        Query.key(KEY_SEGMENT, context),
                         When.instant("event_time", eventTime),
                         query.when(),
                         query.after(),

@@ -65,7 +65,6 @@ public class Host {
                         started.writer(),
                         started.offsets(),
                         started.watermarks().gaps());
-        relay = null;
         if (parts != null && pushed) {
             Relay relaying = own(new Relay(started.store(), project.sources().values(), parts, meters));
             own(new Chores()).repeat("relay", Relay.PATIENCE, relaying::sweep);
@@ -142,6 +141,8 @@ public class Host {
 
     public synchronized void stop() {
         pod = null;
+        relay = null;
+        watchdog = null;
         while (!owned.isEmpty()) {
             try {
                 owned.pop().close();

@@ -1,5 +1,6 @@
 package dev.stichtag.pod;
 
+import dev.stichtag.access.Actions;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.Effects;
 import dev.stichtag.feature.Evaluator;
@@ -60,6 +61,7 @@ public final class Pod implements AutoCloseable {
     private final Pollers pollers;
     private final Reconciler reconciler;
     private final Status status;
+    private final Gauges gauges;
     private final Chores chores = new Chores();
 
     /** Everything that answers and writes nothing but what is derived. */
@@ -124,7 +126,8 @@ public final class Pod implements AutoCloseable {
                 new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, rollups, groupings),
                 project,
                 catalog);
-        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler, meters);
+        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler);
+        gauges = new Gauges(store, catalog, offsets, reconciler, meters);
         startChores(rollups, closer, backfill);
     }
 
@@ -142,21 +145,19 @@ public final class Pod implements AutoCloseable {
             }
             return false;
         });
-        chores.repeat("releases", Duration.ofSeconds(2), () -> {
+        chores.every("releases", Duration.ofSeconds(2), () -> {
             if (inForce.getCount() == 0) {
                 releases.releaseUnderNewContracts();
             }
-            return false;
         });
         chores.repeat(
                 "backfill",
                 Duration.ofSeconds(1),
                 () -> !backfill.isDone() && leases.hold("backfill") && backfill.step());
-        chores.repeat("watermarks", Duration.ofMillis(500), () -> {
+        chores.every("watermarks", Duration.ofMillis(500), () -> {
             if (leases.hold("watermarks")) {
                 project.sources().values().forEach(watermarks::advance);
             }
-            return false;
         });
         chores.repeat(
                 "rollups",
@@ -174,10 +175,7 @@ public final class Pod implements AutoCloseable {
             }
         }
         search.chores().forEach(chore -> chores.repeat(chore.name(), chore.pause(), chore.step()));
-        chores.repeat("gauges", Duration.ofSeconds(2), () -> {
-            status.refreshGauges();
-            return false;
-        });
+        chores.every("gauges", Duration.ofSeconds(2), gauges::refresh);
         try {
             if (!inForce.await(BUILD_BEFORE_READY.toMillis(), TimeUnit.MILLISECONDS)) {
                 Logger.getLogger(Pod.class)
@@ -237,6 +235,10 @@ public final class Pod implements AutoCloseable {
         return reconciler;
     }
 
+    public Actions actions() {
+        return new Actions(store);
+    }
+
     public Status status() {
         return status;
     }
@@ -247,7 +249,7 @@ public final class Pod implements AutoCloseable {
         search.close();
         chores.close();
         pollers.close();
-        status.removeGauges();
+        gauges.close();
         store.close();
     }
 }

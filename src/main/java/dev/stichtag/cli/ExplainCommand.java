@@ -1,7 +1,6 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.change.Fields;
-import dev.stichtag.change.Json;
 import dev.stichtag.change.Keys;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
@@ -11,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -148,13 +146,10 @@ final class ExplainCommand implements Runnable {
                 change.get("group").isNull() ? "" : "in " + change.get("group") + ": ",
                 describe(change),
                 change.get("event_time"));
-        Objects.requireNonNullElse(Json.object(change.get("lookups").value()), Map.<String, Object>of())
+        change.get("lookups")
+                .members()
                 .forEach((name, found) -> out.printf(
-                        Locale.ROOT,
-                        "  %14s    %s: %s%n",
-                        "",
-                        name,
-                        found == null ? "no row" : describe(new Answer(found))));
+                        Locale.ROOT, "  %14s    %s: %s%n", "", name, found.isNull() ? "no row" : describe(found)));
     }
 
     private static void printEffects(Answer effects, PrintWriter out) {

@@ -6,10 +6,7 @@ import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.io.PrintWriter;
-import java.net.http.HttpRequest;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -69,11 +66,8 @@ final class ImportCommand implements Callable<Integer> {
             description = "A column that the file lacks. It reads as null, with a caveat.")
     private List<String> unknown = new ArrayList<>();
 
-    @Option(names = "--zone", description = "The zone of times that have none, such as UTC or Europe/Berlin.")
-    private @Nullable String zone;
-
-    @Option(names = "--date-order", paramLabel = "DMY|MDY", description = "How to read a date like 03/04/2026.")
-    private @Nullable String dateOrder;
+    @Mixin
+    private DateOptions dates = new DateOptions();
 
     @Option(names = "--dry-run", description = "Check the file, and store nothing.")
     private boolean dryRun;
@@ -91,20 +85,14 @@ final class ImportCommand implements Callable<Integer> {
                 .and("inclusive", inclusive)
                 .and("column", columns.isEmpty() ? null : String.join(",", columns))
                 .and("unknown", unknown.isEmpty() ? null : String.join(",", unknown))
-                .and("zone", zone)
-                .and("date_order", dateOrder)
+                .and(dates.parameters())
                 .and("dry_run", dryRun ? true : null));
         remote.err().println("Checking " + file + " ...");
         remote.err().flush();
         Progress progress = new Progress(remote.err());
         Answer line;
-        try (BufferedReader lines = new BufferedReader(new InputStreamReader(
-                remote.client()
-                        .open(
-                                "/v1/tables/" + Client.segment(table) + "/imports" + query,
-                                "application/octet-stream",
-                                HttpRequest.BodyPublishers.ofFile(file)),
-                StandardCharsets.UTF_8))) {
+        try (BufferedReader lines =
+                remote.client().upload("/v1/tables/" + Client.segment(table) + "/imports" + query, file)) {
             line = Client.nextLine(lines, CUT_OFF);
             while (line.get("result").isNull()) {
                 progress.show(

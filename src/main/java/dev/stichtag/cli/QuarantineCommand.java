@@ -97,6 +97,9 @@ final class QuarantineCommand implements Runnable {
     }
 
     private void decide() {
+        if (after != null) {
+            throw remote.usage("--after is for list. Choose the entries by an ID, --table or --cause");
+        }
         if (action == Action.DISCARD && (reason == null || (id == null && table == null && cause == null))) {
             throw remote.usage("discard needs --reason, and an ID, --table or --cause");
         }

@@ -1,9 +1,6 @@
 package dev.stichtag.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.change.Fields;
-import dev.stichtag.change.Json;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
 import java.util.concurrent.Callable;
@@ -45,8 +42,7 @@ final class ReconcileCommand implements Callable<Integer> {
         remote.print(run, out -> {
             out.println("Reconciliation " + run.get("id") + " of " + run.get("source") + ": " + run.get("state")
                     + (dryRun ? " (a dry run)" : ""));
-            requireNonNull(Json.object(run.get("tables").value())).keySet().forEach(name -> {
-                Answer table = run.get("tables").get(name);
+            run.get("tables").members().forEach((name, table) -> {
                 out.println("  " + name + ": " + table.get("source_rows") + " rows at the source, "
                         + table.get("row_differences") + " differ, " + table.get("repaired_rows") + " repaired; "
                         + table.get("values_compared") + " values compared, " + table.get("feature_differences")
@@ -77,7 +73,7 @@ final class ReconcileCommand implements Callable<Integer> {
                 difference.get("view") + " " + difference.get("entity") + ": " + difference.get("feature") + " was "
                         + difference.get("stream_value") + ", and the source gives " + difference.get("batch_value")
                         + "; rows " + difference.get("rows")
-                        + (Boolean.TRUE.equals(difference.get("tolerated").value()) ? ", within its tolerance" : "");
+                        + (difference.get("tolerated").isTrue() ? ", within its tolerance" : "");
             default ->
                 "the " + difference.get("kind") + " of " + difference.get("view")
                         + (difference.get("entity").isNull() ? "" : " " + difference.get("entity"))

@@ -1,6 +1,7 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.client.Answer;
+import java.util.List;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,7 +29,7 @@ final class StatusCommand implements Runnable {
                                         + run.get("row_differences") + " row(s) differed\n");
                 for (Answer table : source.get("tables").items()) {
                     out.println("  " + table.get("table") + ", contract " + table.get("contract_version")
-                            + (Boolean.TRUE.equals(table.get("broken").value()) ? ": BROKEN, " + watermark(table) : "")
+                            + (table.get("broken").isTrue() ? ": BROKEN, " + watermark(table) : "")
                             + table.get("caveats").items().stream()
                                     .map(caveat -> ", " + caveat.get("code"))
                                     .collect(Collectors.joining())
@@ -37,11 +38,11 @@ final class StatusCommand implements Runnable {
                 }
             }
             out.println("Views: " + status.get("views")
-                    + (Boolean.TRUE.equals(status.get("building").value()) ? ", and new ones are being built" : ""));
+                    + (status.get("building").isTrue() ? ", and new ones are being built" : ""));
             status.get("indexes").items().forEach(index -> out.println(index(index)));
             out.println("Quarantine: " + status.get("quarantined") + " waiting"
                     + unlessEmpty("\nLost to Kafka's retention: ", status.get("kafka_gaps")));
-            if (Boolean.TRUE.equals(status.get("halted").value())) {
+            if (status.get("halted").isTrue()) {
                 out.println("Consumption has HALTED. The log says why.");
             }
         });
@@ -51,7 +52,7 @@ final class StatusCommand implements Runnable {
         Answer vectors = index.get("vectors");
         return "Index " + index.get("index") + ": "
                 + (index.get("lag_seconds").isNull() ? "none yet" : index.get("lag_seconds") + " s behind")
-                + (Boolean.TRUE.equals(index.get("building").value()) ? ", being built" : "")
+                + (index.get("building").isTrue() ? ", being built" : "")
                 + (vectors.isNull() ? "" : ", " + vectors.get("waiting") + " text(s) wait for " + vectors.get("model"))
                 + unlessEmpty(". ", vectors.get("problem"));
     }
@@ -62,6 +63,6 @@ final class StatusCommand implements Runnable {
     }
 
     private static String unlessEmpty(String label, Answer value) {
-        return value.isNull() || value.text().length() <= 2 ? "" : label + value;
+        return value.isNull() || List.of("", "[]", "{}").contains(value.text()) ? "" : label + value;
     }
 }

@@ -1,9 +1,6 @@
 package dev.stichtag.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.change.Fields;
-import dev.stichtag.change.Json;
 import dev.stichtag.change.Words;
 import dev.stichtag.client.Answer;
 import dev.stichtag.client.Client;
@@ -13,11 +10,8 @@ import dev.stichtag.tabular.TableWriter;
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintWriter;
-import java.net.http.HttpRequest;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -91,11 +85,8 @@ final class TrainingSetCommand implements Callable<Integer> {
             description = "A label sees only what was stored by the time in this column.")
     private @Nullable String knownAt;
 
-    @Option(names = "--zone", description = "The zone of times that have none, such as UTC or Europe/Berlin.")
-    private @Nullable String zone;
-
-    @Option(names = "--date-order", paramLabel = "DMY|MDY", description = "How to read a date like 03/04/2026.")
-    private @Nullable String dateOrder;
+    @Mixin
+    private DateOptions dates = new DateOptions();
 
     @Option(names = "--receipt", description = "Reproduce the set that came with this receipt.")
     private @Nullable String receipt;
@@ -110,6 +101,10 @@ final class TrainingSetCommand implements Callable<Integer> {
         }
         if (output == null) {
             Answer summary = download(FileFormat.CSV, System.out);
+            // A PrintStream keeps its failures to itself, such as that of a full disk.
+            if (System.out.checkError()) {
+                throw new IOException("Standard output did not take the whole training set.");
+            }
             printSummary(summary, remote.err());
             return 0;
         }
@@ -146,18 +141,11 @@ final class TrainingSetCommand implements Callable<Integer> {
                 .and("exclude", exclude.isEmpty() ? null : String.join(",", exclude))
                 .and("time", time)
                 .and("known_at", knownAt)
-                .and("zone", zone)
-                .and("date_order", dateOrder)
+                .and(dates.parameters())
                 .and("receipt", receipt)
                 .and("format", "ndjson"));
         Progress progress = new Progress(remote.err());
-        try (BufferedReader lines = new BufferedReader(new InputStreamReader(
-                remote.client()
-                        .open(
-                                "/v1/training-sets" + query,
-                                "application/octet-stream",
-                                HttpRequest.BodyPublishers.ofFile(labels)),
-                StandardCharsets.UTF_8))) {
+        try (BufferedReader lines = remote.client().upload("/v1/training-sets" + query, labels)) {
             Answer head = next(lines);
             List<Field> fields = head.get("fields").items().stream()
                     .map(field -> new Field(
@@ -197,7 +185,8 @@ final class TrainingSetCommand implements Callable<Integer> {
 
     private static void printSummary(Answer summary, PrintWriter out) {
         out.println("Wrote " + summary.get("rows") + " rows.");
-        requireNonNull(Json.object(summary.get("caveats").value()))
+        summary.get("caveats")
+                .members()
                 .forEach((code, count) -> out.println(count + " of them are marked " + code + "."));
         out.println("Receipt: " + summary.get("receipt"));
     }

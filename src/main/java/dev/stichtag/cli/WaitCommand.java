@@ -90,7 +90,7 @@ final class WaitCommand implements Callable<Integer> {
         if (source != null && sources.keySet().stream().noneMatch(source::equalsIgnoreCase)) {
             throw Refusal.unknown("source", source, sources.keySet());
         }
-        if (Boolean.TRUE.equals(status.get("building").value())) {
+        if (status.get("building").isTrue()) {
             return Optional.of("views that are being built");
         }
         return sources.values().stream()

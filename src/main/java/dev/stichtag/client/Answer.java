@@ -3,6 +3,7 @@ package dev.stichtag.client;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Json;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,19 @@ public record Answer(@Nullable Object value) {
 
     public List<Answer> items() {
         return value instanceof List<?> items ? items.stream().map(Answer::new).toList() : List.of();
+    }
+
+    /** Of an object, in their order. */
+    public Map<String, Answer> members() {
+        Map<String, Answer> members = new LinkedHashMap<>();
+        if (value instanceof Map<?, ?> fields) {
+            fields.forEach((name, member) -> members.put(String.valueOf(name), new Answer(member)));
+        }
+        return members;
+    }
+
+    public boolean isTrue() {
+        return Boolean.TRUE.equals(value);
     }
 
     public boolean isNull() {

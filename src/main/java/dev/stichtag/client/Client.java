@@ -4,8 +4,10 @@ import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Refusal;
 import java.io.BufferedReader;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
@@ -13,6 +15,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -110,6 +113,13 @@ public final class Client {
     /** Posts, and returns the answer's body as it arrives. */
     public InputStream open(String path, String mediaType, HttpRequest.BodyPublisher body) {
         return send(request(path).header("Content-Type", mediaType).POST(body));
+    }
+
+    /** Posts a file, and returns the answer's lines as they arrive. */
+    public BufferedReader upload(String path, Path file) throws FileNotFoundException {
+        return new BufferedReader(new InputStreamReader(
+                open(path, "application/octet-stream", HttpRequest.BodyPublishers.ofFile(file)),
+                StandardCharsets.UTF_8));
     }
 
     /** The next of an answer's JSON lines. One that holds a problem becomes a {@link Failure}. */

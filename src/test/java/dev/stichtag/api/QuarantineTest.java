@@ -49,6 +49,9 @@ class QuarantineTest extends HttpScenario {
         get("/v1/features/account/10").body("caveats.code", hasItem("quarantined_changes"));
 
         assertThat(run("quarantine", "discard", 1).exitCode()).isEqualTo(2);
+        assertThat(run("quarantine", "discard", "--table", "payments", "--after", 1, "--reason", "x")
+                        .err())
+                .contains("--after is for list");
         post("/v1/quarantine/discard", "{\"id\": 1}").statusCode(400);
         post("/v1/quarantine/discard", "{\"id\": 1, \"reason\": \" \"}").statusCode(400);
         post("/v1/quarantine/discard", "{\"reason\": \"all of them\"}").statusCode(400);

@@ -17,6 +17,7 @@ import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.ValidatableResponse;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -203,5 +204,21 @@ class TrainingSetTest extends HttpScenario {
                         .err())
                 .contains("ratio:inverse for '66'", "division by zero");
         assertThat(output).doesNotExist();
+    }
+
+    @Test
+    void standardOutputThatFailsIsNoSuccess() throws IOException {
+        Path labels = Files.writeString(folder().resolve("labels.csv"), "account_id,time\n10," + at(2));
+        PrintStream original = System.out;
+        PrintStream failing = new PrintStream(new ByteArrayOutputStream(), true, StandardCharsets.UTF_8);
+        failing.close();
+        System.setOut(failing);
+        try {
+            Run run = run("training-set", labels, "--features", "account");
+            assertThat(run.exitCode()).isEqualTo(1);
+            assertThat(run.err()).contains("did not take the whole").doesNotContain("Wrote");
+        } finally {
+            System.setOut(original);
+        }
     }
 }

@@ -106,7 +106,7 @@ spec:
         - name: project
           configMap:
             name: stichtag-project
-        # Holds the labels of two training sets, of up to 2 GB each.
+        # Holds the labels of two training sets and the file of one import, of up to 2 GB each.
         - name: tmp
           emptyDir:
-            sizeLimit: 5Gi
+            sizeLimit: 7Gi

@@ -65,7 +65,9 @@ class FraudExampleTest extends HttpScenario {
     private String execute(String... words) throws IOException, InterruptedException {
         if (words[0].equals("java")) {
             words[0] = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-            Process java = new ProcessBuilder(words).redirectErrorStream(true).start();
+            List<String> command = new ArrayList<>(List.of(words));
+            command.addAll(1, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+            Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
             String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
             assertThat(java.waitFor()).as(output).isZero();
             return output;

@@ -252,6 +252,10 @@ class RoutesTest extends HttpScenario {
                         Map.entry("/v1/tables/payments/rows?after=7", "400 invalid_parameter"),
                         Map.entry("/v1/tables/payments/rows/77", "404 row_not_found"),
                         Map.entry("/v1/sources/bank/transactions/77", "404 unknown_transaction"),
+                        Map.entry("/v1/tables/payments/traffic?seconds=604801", "400 invalid_parameter"),
+                        Map.entry("/v1/tables/payments/traffic?seconds=1h", "400 invalid_parameter"),
+                        Map.entry("/v1/tables/payments/rows/1/changes/noon", "400 invalid_time"),
+                        Map.entry("/v1/project?as_of=latest", "400 unknown_parameter"),
                         Map.entry("/v1/nothing", "404 not_found"),
                         Map.entry("/v1/changes", "405 method_not_allowed"))
                 .forEach((path, expected) -> {

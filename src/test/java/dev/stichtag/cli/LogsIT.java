@@ -39,7 +39,7 @@ class LogsIT {
     void logIsJsonAndHoldsNoSecretOrValueWhateverFails() throws Exception {
         ProjectFolder project = ProjectFolder.bank(folder.resolve("project"))
                 .view("cast", "table: payments\nentity: counterparty\nfeatures: {n: 'sum(memo::integer)'}");
-        String store = Stores.create();
+        String store = Stores.migrated();
         Path log = folder.resolve("log");
         int port = LoopbackPorts.next();
         String token;

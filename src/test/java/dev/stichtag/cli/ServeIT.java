@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
 import dev.stichtag.store.LoopbackPorts;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,7 +25,8 @@ class ServeIT {
     @TempDir
     Path folder;
 
-    private Process serve(ProjectFolder project, int port, String... more) throws IOException {
+    private Process serve(ProjectFolder project, int port, Map<String, String> environment, String... more)
+            throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 System.getProperty("stichtag.launcher"),
                 "serve",
@@ -36,6 +39,8 @@ class ServeIT {
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("output").toFile());
         builder.environment().keySet().removeAll(List.of("STICHTAG_STORE_URL", "KAFKA_BOOTSTRAP_SERVERS"));
+        builder.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        builder.environment().putAll(environment);
         return builder.start();
     }
 
@@ -54,7 +59,7 @@ class ServeIT {
         ProjectFolder project = ProjectFolder.bank(folder.resolve("project"))
                 .view("bad", "table: payments\nentity: account_id\nfeatures:\n  total: sum(status)");
 
-        assertThat(refusal(serve(project, LoopbackPorts.next())))
+        assertThat(refusal(serve(project, LoopbackPorts.next(), Map.of("STICHTAG_STORE_URL", Stores.migrated()))))
                 .startsWith("features/bad.yaml:4: sum needs numbers")
                 .doesNotContain("\tat ");
     }
@@ -62,7 +67,11 @@ class ServeIT {
     @Test
     void addressBeyondLoopbackIsRefused() throws Exception {
         assertThat(refusal(serve(
-                        ProjectFolder.bank(folder.resolve("project")), LoopbackPorts.next(), "--host", "0.0.0.0")))
+                        ProjectFolder.bank(folder.resolve("project")),
+                        LoopbackPorts.next(),
+                        Map.of(),
+                        "--host",
+                        "0.0.0.0")))
                 .contains("--allow-unauthenticated");
     }
 
@@ -72,7 +81,7 @@ class ServeIT {
         int port = LoopbackPorts.next();
         Client client = new Client("http://127.0.0.1:" + port);
         for (String outcome : List.of("applied", "duplicate")) {
-            Process process = serve(project, port);
+            Process process = serve(project, port, Map.of());
             try {
                 await().atMost(Duration.ofSeconds(60))
                         .ignoreExceptions()

@@ -2,10 +2,10 @@ package dev.stichtag.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.stichtag.change.Json;
 import dev.stichtag.client.Answer;
+import dev.stichtag.deploy.Programs;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.logging.Level;
-import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
@@ -33,6 +32,8 @@ import org.openqa.selenium.logging.LogType;
 final class Browser implements AutoCloseable {
     private static final String FOLDER = "STICHTAG_CHROMIUM_BIN";
 
+    private static final Duration ONE_LOOK = Duration.ofSeconds(5);
+
     private final ChromeDriver driver;
 
     /** Skips the test without {@code chromium} and {@code chromedriver}. */
@@ -42,6 +43,11 @@ final class Browser implements AutoCloseable {
                 .addArguments(
                         "--headless",
                         "--disable-gpu",
+                        "--disable-software-rasterizer",
+                        "--disable-smooth-scrolling",
+                        "--disable-extensions",
+                        // The window's own parts are web pages too, and take seconds to load though nobody sees them.
+                        "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI",
                         "--disable-dev-shm-usage",
                         "--disable-quic",
                         "--disable-background-networking",
@@ -53,6 +59,7 @@ final class Browser implements AutoCloseable {
         if (System.getProperty("user.name").equals("root")) {
             options.addArguments("--no-sandbox");
         }
+        options.setExperimentalOption("perfLoggingPrefs", Map.of("enablePage", false));
         options.setCapability("goog:loggingPrefs", Map.of(LogType.PERFORMANCE, "ALL", LogType.BROWSER, "ALL"));
         driver = new ChromeDriver(
                 new ChromeDriverService.Builder()
@@ -63,14 +70,7 @@ final class Browser implements AutoCloseable {
     }
 
     private static File program(String name) {
-        List<File> found = Stream.of(System.getenv()
-                        .getOrDefault(FOLDER, System.getenv("PATH"))
-                        .split(File.pathSeparator))
-                .map(folder -> new File(folder, name))
-                .filter(File::canExecute)
-                .toList();
-        assumeTrue(!found.isEmpty(), "Put " + name + " on the PATH, or its folder in " + FOLDER + ".");
-        return found.get(0);
+        return new File(Programs.find(name, FOLDER));
     }
 
     static void eventually(ThrowingRunnable assertion) {
@@ -98,7 +98,7 @@ final class Browser implements AutoCloseable {
         return driver.executeScript(script, arguments);
     }
 
-    void resize(int width, int height) {
+    private void resize(int width, int height) {
         driver.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
                 Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
@@ -112,29 +112,38 @@ final class Browser implements AutoCloseable {
 
     /** What a user reads in each element that matches, with one space between words. */
     List<String> texts(String selector) {
-        return ((List<?>) run(
-                        "return [...document.querySelectorAll(arguments[0])].map(each => each.innerText ?? each.textContent)",
-                        selector))
-                .stream()
-                        .map(text ->
-                                String.valueOf(text).replaceAll("\\s+", " ").strip())
-                        .toList();
+        return texts(selector, Duration.ZERO);
+    }
+
+    /** Returns as soon as some match and hold what is awaited. It waits in the page, since each call to the driver is dear. */
+    private List<String> texts(String selector, Duration patience, String... awaited) {
+        Object texts = run("""
+                const [selector, millis, awaited] = arguments;
+                const deadline = performance.now() + millis;
+                return new Promise(function look(done) {
+                    const texts = [...document.querySelectorAll(selector)]
+                        .map(each => (each.innerText ?? each.textContent).replace(/[ \\t\\r\\n]+/g, ' ').trim());
+                    const there = texts.length > 0 && awaited.every(text => texts.join('\\n').includes(text));
+                    there || performance.now() >= deadline ? done(texts) : setTimeout(look, 25, done);
+                })""", selector, patience.toMillis(), List.of(awaited));
+        return ((List<?>) texts).stream().map(String::valueOf).toList();
     }
 
     /** Waits until the elements that match hold all of these texts. */
     void sees(String selector, String... texts) {
-        eventually(() -> assertThat(String.join("\n", texts(selector)))
+        eventually(() -> assertThat(String.join("\n", texts(selector, ONE_LOOK, texts)))
                 .as(() -> selector + " on a page with " + texts("main"))
                 .contains(texts));
     }
 
     WebElement find(String selector) {
-        eventually(() -> assertThat(texts(selector)).as(selector).isNotEmpty());
+        eventually(() -> assertThat(texts(selector, ONE_LOOK)).as(selector).isNotEmpty());
         return driver.findElement(By.cssSelector(selector));
     }
 
     /** Clicks the middle of the nth element that matches, with the mouse. */
     void click(String selector, int nth) {
+        texts(selector, ONE_LOOK);
         eventually(() -> new Actions(driver, Duration.ZERO)
                 .click(driver.findElements(By.cssSelector(selector)).stream()
                         .skip(nth)

@@ -4,6 +4,7 @@ import static dev.stichtag.console.Browser.eventually;
 import static dev.stichtag.console.ServedBank.HOUR;
 import static dev.stichtag.harness.Event.at;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.openqa.selenium.Keys.ARROW_LEFT;
 import static org.openqa.selenium.Keys.ARROW_RIGHT;
 import static org.openqa.selenium.Keys.END;
@@ -19,7 +20,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -335,9 +335,12 @@ class ConsoleIT {
 
     @Test
     void searchMarksItsWordsAndLeadsToTheRowsHistory() {
-        eventually(() -> assertThat(
-                        bank.get("/v1/search/memos?q=invoice").get("hits").items())
-                .hasSize(1));
+        await().ignoreException(Client.Failure.class)
+                .until(() -> bank.get("/v1/search/memos?q=invoice")
+                                .get("hits")
+                                .items()
+                                .size()
+                        == 1);
         open("search");
         browser.find("#q").sendKeys("invoice", ENTER);
         browser.sees("summary", "😀 invoice <img class=planted");
@@ -388,19 +391,8 @@ class ConsoleIT {
     }
 
     @Test
-    void routesOfTheConsoleRefuseWhatIsBeyondTheirLimits() {
+    void spanBeyondItsLimitIsExplained() {
         open("overview?seconds=0");
         browser.sees("[role=alert]", "from 1 to 604800");
-        for (String seconds : List.of("604801", "1h")) {
-            assertThat(bank.get("/v1/tables/payments/traffic?seconds=" + seconds)
-                            .get("code")
-                            .text())
-                    .isEqualTo("invalid_parameter");
-        }
-        assertThat(bank.get("/v1/tables/payments/rows/4/changes/noon")
-                        .get("code")
-                        .text())
-                .isEqualTo("invalid_time");
-        assertThat(bank.get("/v1/project?as_of=latest").get("code").text()).isEqualTo("unknown_parameter");
     }
 }

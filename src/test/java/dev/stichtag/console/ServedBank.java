@@ -1,18 +1,20 @@
 package dev.stichtag.console;
 
 import static dev.stichtag.harness.Event.at;
-import static io.restassured.RestAssured.given;
 
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.client.Answer;
+import dev.stichtag.client.Client;
 import dev.stichtag.demo.Bank;
 import dev.stichtag.demo.LocalService;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.LoopbackPorts;
-import io.restassured.specification.RequestSpecification;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.http.HttpRequest;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -60,6 +62,7 @@ final class ServedBank implements AutoCloseable {
             """;
 
     private final LocalService service;
+    private final Client operator;
     private final String source = Stores.create();
     private final List<Object> lines = new ArrayList<>();
     private final Map<Long, Instant> bookings = new HashMap<>();
@@ -103,10 +106,11 @@ final class ServedBank implements AutoCloseable {
                 LoopbackPorts.next(),
                 Map.of(
                         "STICHTAG_STORE_URL",
-                        Stores.create(),
+                        Stores.migrated(),
                         "STICHTAG_API_KEYS",
                         "auditor:read:" + READER + ",ops:operate+ingest:" + OPERATOR),
                 folder.resolve("service.log"));
+        operator = new Client(service.url(), () -> OPERATOR);
     }
 
     /** Of answers about account 10 that a late payment then proved wrong. */
@@ -117,7 +121,7 @@ final class ServedBank implements AutoCloseable {
      *
      * @param markup goes wherever users' text can
      */
-    Receipts fill(String markup) {
+    Receipts fill(String markup) throws IOException {
         service.awaitReady();
         pay("c", HOUR, 1, 10, "2400.00", "settled", "Employer Ltd", "Salary for February");
         pay("c", 9 * HOUR, 2, 10, "-890.00", "settled", "Housing Ltd", "Rent for March");
@@ -161,11 +165,14 @@ final class ServedBank implements AutoCloseable {
         String receipt = get("/v1/features/account/10?as_of=" + at(76 * HOUR))
                 .get("receipt")
                 .text();
-        String ofSet = request()
-                .contentType("text/csv")
-                .body("account_id,as_of\n10," + at(65 * HOUR))
-                .post("/v1/training-sets?features=account")
-                .header("Stichtag-Receipt");
+        String ofSet;
+        try (InputStream set = operator.open(
+                "/v1/training-sets?features=account&format=ndjson",
+                "text/csv",
+                HttpRequest.BodyPublishers.ofString("account_id,as_of\n10," + at(65 * HOUR)))) {
+            String head = new String(set.readAllBytes(), StandardCharsets.UTF_8).split("\n")[0];
+            ofSet = new Answer(Json.parse(head)).get("receipt").text();
+        }
         pay("c", 60 * HOUR, 7, 10, "-500.00", "settled", "Cash machine", "Withdrawal");
         push();
         return new Receipts(receipt, ofSet);
@@ -196,34 +203,20 @@ final class ServedBank implements AutoCloseable {
 
     private void push() {
         Stores.execute(source, String.join(";", statements));
-        request()
-                .contentType("application/x-ndjson")
-                .body(lines.stream()
-                        .map(String::valueOf)
-                        .collect(Collectors.joining("\n"))
-                        .getBytes(StandardCharsets.UTF_8))
-                .post("/v1/changes")
-                .then()
-                .statusCode(200);
+        operator.push(lines.stream()
+                .map(String::valueOf)
+                .collect(Collectors.joining("\n"))
+                .getBytes(StandardCharsets.UTF_8));
         lines.clear();
         statements.clear();
     }
 
     void vouch(Instant through) {
-        request()
-                .contentType("application/json")
-                .body(Json.write(Fields.of("through", through.toString())))
-                .post("/v1/sources/bank/watermark")
-                .then()
-                .statusCode(200);
+        operator.post("/v1/sources/bank/watermark", Fields.of("through", through.toString()));
     }
 
     Answer get(String path) {
-        return new Answer(Json.parse(request().get(path).asString()));
-    }
-
-    private RequestSpecification request() {
-        return given().baseUri(url()).urlEncodingEnabled(false).header("Authorization", "Bearer " + OPERATOR);
+        return operator.get(path);
     }
 
     String url() {

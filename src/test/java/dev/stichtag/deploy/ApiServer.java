@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.Key;
+import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,14 +45,9 @@ final class ApiServer implements AutoCloseable {
                 "--listen-peer-urls=" + peers,
                 "--initial-advertise-peer-urls=" + peers,
                 "--initial-cluster=default=" + peers);
-        byte[] secret = KeyPairGenerator.getInstance("RSA")
-                .generateKeyPair()
-                .getPrivate()
-                .getEncoded();
-        Path key = Files.writeString(
-                folder.resolve("accounts.key"),
-                "-----BEGIN PRIVATE KEY-----\n" + Base64.getMimeEncoder().encodeToString(secret)
-                        + "\n-----END PRIVATE KEY-----\n");
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
+        generator.initialize(256);
+        KeyPair accounts = generator.generateKeyPair();
         launch(
                 apiServer,
                 "--etcd-servers=" + clients,
@@ -58,11 +55,13 @@ final class ApiServer implements AutoCloseable {
                 "--advertise-address=127.0.0.1",
                 "--secure-port=" + port,
                 "--endpoint-reconciler-type=none",
+                "--watch-cache=false",
+                "--enable-priority-and-fairness=false",
                 "--cert-dir=" + folder,
                 "--token-auth-file=" + Files.writeString(folder.resolve("tokens"), token + ",test,1,system:masters\n"),
                 "--service-account-issuer=https://127.0.0.1:" + port,
-                "--service-account-key-file=" + key,
-                "--service-account-signing-key-file=" + key,
+                "--service-account-key-file=" + pem("PUBLIC", accounts.getPublic()),
+                "--service-account-signing-key-file=" + pem("PRIVATE", accounts.getPrivate()),
                 "--service-cluster-ip-range=10.96.0.0/24");
         Files.writeString(folder.resolve("kubeconfig"), "");
         await().atMost(Duration.ofMinutes(2))
@@ -75,9 +74,15 @@ final class ApiServer implements AutoCloseable {
                 .until(() -> kubectl("", "get", "--raw=/readyz").exitCode() == 0);
     }
 
+    private Path pem(String kind, Key key) throws IOException {
+        return Files.writeString(
+                folder.resolve(kind + ".pem"),
+                "-----BEGIN %1$s KEY-----\n%2$s\n-----END %1$s KEY-----\n"
+                        .formatted(kind, Base64.getMimeEncoder().encodeToString(key.getEncoded())));
+    }
+
     private void launch(String... command) throws IOException {
-        processes.add(new ProcessBuilder(command)
-                .redirectErrorStream(true)
+        processes.add(Programs.process(List.of(command))
                 .redirectOutput(
                         ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile()))
                 .start());

@@ -10,6 +10,7 @@ import static org.hamcrest.Matchers.hasSize;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.RecordLines;
+import dev.stichtag.client.Answer;
 import dev.stichtag.demo.LocalKafka;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
@@ -99,7 +100,12 @@ class KafkaSourceTest extends HttpScenario {
     }
 
     private static String source(String member) {
-        return get("/v1/status").extract().path("sources[0]." + member);
+        return new Answer(Json.parse(get("/v1/status").extract().asString()))
+                .get("sources")
+                .items()
+                .get(0)
+                .get(member)
+                .text();
     }
 
     @Test
@@ -187,7 +193,7 @@ class KafkaSourceTest extends HttpScenario {
                         new StringSerializer())) {
             admin.createTopics(List.of(new NewTopic(TOPIC, 1, (short) 1))).all().get();
             ProjectFolder project = bank();
-            String store = Stores.create();
+            String store = Stores.migrated();
             servePushed(project, kafka, store);
             await().until(() -> offsets(store).equals(List.of("0")));
             double fetched = meters.counter("stichtag.relay.fetched").count();

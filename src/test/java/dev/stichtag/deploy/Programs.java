@@ -12,15 +12,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Finds and runs the optional programs that check the files under {@code k8s}. */
-final class Programs {
+/** Finds and runs the optional programs that some tests need. */
+public final class Programs {
     private Programs() {}
 
     /** @param output both streams */
     record Result(int exitCode, String output) {}
 
     /** In the folder that the variable names, else on the PATH. Without it, the test is skipped. */
-    static String find(String name, String variable) {
+    public static String find(String name, String variable) {
         String folders = System.getenv().getOrDefault(variable, System.getenv("PATH"));
         Optional<Path> found = Stream.of(folders.split(File.pathSeparator))
                 .map(folder -> Path.of(folder, name))
@@ -30,8 +30,15 @@ final class Programs {
         return found.get().toString();
     }
 
+    /** These are Go programs that live for seconds, and would spend many of them collecting garbage. */
+    static ProcessBuilder process(List<String> command) {
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        builder.environment().put("GOGC", "400");
+        return builder;
+    }
+
     static Result run(List<String> command, String input) throws IOException, InterruptedException {
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        Process process = process(command).start();
         try (OutputStream in = process.getOutputStream()) {
             in.write(input.getBytes(StandardCharsets.UTF_8));
         }

@@ -222,7 +222,8 @@ class ContractBreakIT {
         await().atMost(PATIENCE).pollInterval(PAUSE).untilAsserted(() -> {
             try (InputStream metrics =
                     URI.create(service.url() + "/q/metrics").toURL().openStream()) {
-                assertThat(new String(metrics.readAllBytes(), StandardCharsets.UTF_8))
+                // In this format, a comma follows the last label.
+                assertThat(new String(metrics.readAllBytes(), StandardCharsets.UTF_8).replace(",}", "}"))
                         .contains(line);
             }
         });

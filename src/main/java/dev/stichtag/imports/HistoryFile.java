@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over a history file, which gives its rows as their contract admits them. */
 final class HistoryFile implements AutoCloseable {
-    static final long MAX_ROWS = 20_000_000;
+    private static final long MAX_ROWS = 20_000_000;
 
     private static final int BATCH_ROWS = 2000;
     private static final int BATCH_CHARACTERS = 8 << 20;
@@ -55,7 +55,7 @@ final class HistoryFile implements AutoCloseable {
     private final int toColumn;
 
     /** The file's column for each of the table's that it has. */
-    private final Map<Column, Integer> places = new LinkedHashMap<>();
+    private final Map<Column, Integer> positions = new LinkedHashMap<>();
 
     /** Protects a row, given by the source's column names, and holds it to the contract. */
     interface Admitter {
@@ -103,20 +103,20 @@ final class HistoryFile implements AutoCloseable {
                         Long.toString(reader.rowCount()),
                         "Split it.");
             }
-            fromColumn = place(layout.validFrom(), "Name the column from which a version held with --valid-from.");
+            fromColumn = position(layout.validFrom(), "Name the column from which a version held with --valid-from.");
             toColumn = Layout.NO_END.equalsIgnoreCase(layout.validTo())
                     ? -1
-                    : place(
+                    : position(
                             layout.validTo(),
                             "Name the column at which a version ended with --valid-to, or pass --valid-to none.");
-            placeColumns(dropped);
+            findColumns(dropped);
         } catch (RuntimeException e) {
             reader.close();
             throw e;
         }
     }
 
-    private void placeColumns(Set<Column> dropped) {
+    private void findColumns(Set<Column> dropped) {
         Map<Column, String> renamed = new HashMap<>();
         layout.columns().forEach((name, inFile) -> renamed.put(column(name), inFile));
         Set<Column> unknown = new HashSet<>();
@@ -129,9 +129,9 @@ final class HistoryFile implements AutoCloseable {
                             ? column.sourceName()
                             : column.name());
             if (key || !(unknown.contains(column) || (dropped.contains(column) && !reader.has(name)))) {
-                places.put(
+                positions.put(
                         column,
-                        place(
+                        position(
                                 name,
                                 "Say which one it is with --column " + column.name() + "=<column>"
                                         + (key ? "." : ", or pass --unknown " + column.name() + ".")));
@@ -151,16 +151,11 @@ final class HistoryFile implements AutoCloseable {
         return column;
     }
 
-    private int place(String name, String otherwise) {
+    private int position(String name, String otherwise) {
         if (!reader.has(name)) {
             throw refusal(
                     "a column " + Refusal.quote(name),
-                    "the columns "
-                            + Words.printable(reader.fields().stream()
-                                    .map(Field::name)
-                                    .toList()
-                                    .toString()),
-                    otherwise);
+                    reader.describeColumns(), otherwise);
         }
         return reader.column(name);
     }
@@ -178,13 +173,13 @@ final class HistoryFile implements AutoCloseable {
     }
 
     String place(long line) {
-        return new Line(line, List.of(), reader.format()).place();
+        return reader.format().place(line);
     }
 
     /** The file's columns of which nothing is stored. */
     List<String> ignoredColumns() {
         return IntStream.range(0, reader.fields().size())
-                .filter(i -> i != fromColumn && i != toColumn && !places.containsValue(i))
+                .filter(i -> i != fromColumn && i != toColumn && !positions.containsValue(i))
                 .mapToObj(i -> reader.fields().get(i).name())
                 .toList();
     }
@@ -223,8 +218,8 @@ final class HistoryFile implements AutoCloseable {
         }
         Fields row = new Fields();
         for (Column column : contract.columns()) {
-            Integer place = places.get(column);
-            row.put(column.sourceName(), place == null ? Table.unknownValue() : value(line, place, column.type()));
+            Integer position = positions.get(column);
+            row.put(column.sourceName(), position == null ? Table.unknownValue() : value(line, position, column.type()));
         }
         Verdict verdict = admitter.admit(row, from);
         if (verdict instanceof Verdict.Rejected rejected) {
@@ -258,8 +253,8 @@ final class HistoryFile implements AutoCloseable {
         return Micros.of(instant.plusNanos(999));
     }
 
-    private @Nullable String value(Line line, int place, ColumnType type) {
-        String cell = line.cells().get(place);
+    private @Nullable String value(Line line, int position, ColumnType type) {
+        String cell = line.cells().get(position);
         if (cell == null || type.kind() == ColumnType.Kind.TEXT) {
             return cell;
         }
@@ -270,8 +265,8 @@ final class HistoryFile implements AutoCloseable {
             return type.isMoment() ? Values.parse(type, cell) : cell;
         } catch (BadValue e) {
             return type.kind() == ColumnType.Kind.INSTANT
-                    ? reader.instant(line, place).toString()
-                    : reader.localTime(line, place).toString();
+                    ? reader.instant(line, position).toString()
+                    : reader.localTime(line, position).toString();
         }
     }
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * key, so that only one part is in memory. Those hold hashes and times, and no value.
  */
 final class Overlaps implements AutoCloseable {
-    static final int MAX_VERSIONS_OF_A_KEY = 100_000;
+    private static final int MAX_VERSIONS_OF_A_KEY = 100_000;
 
     private static final int PARTS = 64;
     private static final int MARK_BYTES = 6 * Long.BYTES;

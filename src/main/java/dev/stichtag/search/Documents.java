@@ -52,7 +52,7 @@ final class Documents {
         }
     }
 
-    static String filterType(ColumnType type) {
+    private static String filterType(ColumnType type) {
         return SqlTypes.name(type) + (type.kind() == ColumnType.Kind.TEXT ? " COLLATE \"C\"" : "");
     }
 

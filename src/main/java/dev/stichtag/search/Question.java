@@ -39,12 +39,8 @@ public record Question(
         query = Texts.normal(query.strip());
     }
 
-    boolean isReplay() {
-        return isFixed(when);
-    }
-
     /** Whether it names its batch. */
-    static boolean isFixed(When when) {
+    static boolean isReplay(When when) {
         return when.receipt() != null || when.knownAtMicros() != null;
     }
 }

@@ -45,8 +45,8 @@ final class Standpoints {
             if (progress.lagMicros() == null) {
                 return wanted;
             }
-        } while ((progress.isClose() || Question.isFixed(when)) && await(deadline));
-        Standpoint earlier = Question.isFixed(when) ? null : earlier(declared, when, progress);
+        } while ((progress.isClose() || Question.isReplay(when)) && await(deadline));
+        Standpoint earlier = Question.isReplay(when) ? null : earlier(declared, when, progress);
         if (earlier == null
                 || indexer.progress(earlier.index, earlier.moment.known()).lagMicros() != null) {
             throw unavailable("index_behind", declared, "that it has only reached batch " + progress.through());

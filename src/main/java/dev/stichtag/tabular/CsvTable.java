@@ -113,17 +113,17 @@ final class CsvTable implements Table {
     @Override
     public Rows rows() {
         try {
-            return new Labels(header.records(file));
+            return new FilledRows(header.records(file));
         } catch (IOException e) {
             throw TextFile.unreadable(e);
         }
     }
 
     /** The filled rows under the header, cut to the kept columns. */
-    private final class Labels implements Rows {
+    private final class FilledRows implements Rows {
         private final CsvRecords records;
 
-        Labels(CsvRecords records) {
+        FilledRows(CsvRecords records) {
             this.records = records;
         }
 

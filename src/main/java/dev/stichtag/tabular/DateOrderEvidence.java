@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a whole column says about its date order.
  *
- * @param dayFirst a label whose date only reads day first, such as 25/03/2026
- * @param monthFirst a label whose date only reads month first
+ * @param dayFirst a row whose date only reads day first, such as 25/03/2026
+ * @param monthFirst a row whose date only reads month first
  */
 record DateOrderEvidence(@Nullable Line dayFirst, @Nullable Line monthFirst) {
     static DateOrderEvidence gather(Table table, int column) {

@@ -4,14 +4,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One label.
+ * One row of a file.
  *
- * @param number counted from 1: in CSV, the line of the file on which the label starts; in Parquet, its row
+ * @param number counted from 1: in CSV, the line of the file on which the row starts; in Parquet, its place among the rows
  * @param cells one for each field, as canonical text
  */
 public record Line(long number, List<@Nullable String> cells, FileFormat format) {
-    /** Where a user finds this label: "line 7" or "row 7". */
     public String place() {
-        return (format == FileFormat.CSV ? "line " : "row ") + number;
+        return format.place(number);
     }
 }

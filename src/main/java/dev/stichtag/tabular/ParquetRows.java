@@ -56,7 +56,7 @@ final class ParquetRows implements Table.Rows {
             return refusal;
         }
         return new TabularException(
-                "The file starts as Parquet does, but is damaged, cut short or encrypted. " + "Write or copy it again.",
+                "The file starts as Parquet does, but is damaged, cut short or encrypted. Write or copy it again.",
                 cause);
     }
 

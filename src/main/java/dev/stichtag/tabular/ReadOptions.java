@@ -4,7 +4,7 @@ import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a user says about a label file's times when the file does not.
+ * What a user says about a file's times when the file does not.
  *
  * @param zone the zone of times that name none
  * @param dateOrder how to read a date such as 03/04/2026

@@ -1,13 +1,27 @@
 package dev.stichtag.tabular;
 
+import dev.stichtag.change.Words;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A label file, read once from first row to last. Not for use by several threads at once. */
-public interface TableReader extends AutoCloseable {
+/** A file of either format, read once from first row to last. Not for use by several threads at once. */
+public final class TableReader implements AutoCloseable {
+    private final Table table;
+    private final ReadOptions options;
+    private final Table.Rows rows;
+    private final Map<Integer, TimeColumn> timeColumns = new HashMap<>();
+
+    private TableReader(Table table, ReadOptions options) {
+        this.table = table;
+        this.options = options;
+        this.rows = table.rows();
+    }
+
     /**
      * Opens a file, whose first bytes give its format. A CSV file is checked to its end, so that a broken row is
      * refused before any work is done.
@@ -16,20 +30,31 @@ public interface TableReader extends AutoCloseable {
      *     need not all be present
      * @throws TabularException if the file is missing, malformed or over a limit
      */
-    static TableReader open(Path file, List<String> wantedColumns, ReadOptions options) {
+    public static TableReader open(Path file, List<String> wantedColumns, ReadOptions options) {
         Table table = FileSignature.formatOf(file) == FileFormat.PARQUET
                 ? ParquetTable.open(file)
                 : CsvTable.open(file, wantedColumns);
-        return new LabelFile(table, options);
+        return new TableReader(table, options);
     }
 
     /** Another reader of the same file, from its first row. The file is not checked again. */
-    TableReader again();
+    public TableReader again() {
+        return new TableReader(table, options);
+    }
 
-    FileFormat format();
+    public FileFormat format() {
+        return table.format();
+    }
 
     /** The columns, named as in the file. Those of a CSV file are all text. */
-    List<Field> fields();
+    public List<Field> fields() {
+        return table.fields();
+    }
+
+    /** What a refusal has found, where a column is missing. */
+    public String describeColumns() {
+        return "the columns " + Words.printable(fields().stream().map(Field::name).toList().toString());
+    }
 
     /**
      * The position of the column with this exact name, or else of the one that differs from it only in case, in
@@ -37,31 +62,48 @@ public interface TableReader extends AutoCloseable {
      *
      * @throws TabularException if there is none, or several
      */
-    int column(String name);
+    public int column(String name) {
+        return Columns.find(fields(), name);
+    }
 
     /** Whether at least one column matches this name, by the rules of {@link #column}. */
-    boolean has(String name);
+    public boolean has(String name) {
+        return !Columns.matching(fields(), name).isEmpty();
+    }
 
-    long rowCount();
+    public long rowCount() {
+        return table.rowCount();
+    }
 
-    /** The next label, or null after the last. */
-    @Nullable
-    Line next();
+    /** The next row, or null after the last. */
+    public @Nullable Line next() {
+        return rows.next();
+    }
 
     /**
-     * Reads a cell as a label's time.
+     * Reads a cell as an instant.
      *
      * @throws TabularException if it is empty, is no time, or could mean more than one instant
      */
-    Instant instant(Line line, int column);
+    public Instant instant(Line line, int column) {
+        return timeColumn(column).instant(line);
+    }
 
     /**
      * Reads a cell as a date and time that belong to no zone.
      *
      * @throws TabularException if it is empty, is no time, or names a zone
      */
-    LocalDateTime localTime(Line line, int column);
+    public LocalDateTime localTime(Line line, int column) {
+        return timeColumn(column).localTime(line);
+    }
+
+    private TimeColumn timeColumn(int column) {
+        return timeColumns.computeIfAbsent(column, position -> new TimeColumn(table, position, options));
+    }
 
     @Override
-    void close();
+    public void close() {
+        rows.close();
+    }
 }

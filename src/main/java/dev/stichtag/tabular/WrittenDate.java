@@ -3,7 +3,7 @@ package dev.stichtag.tabular;
 import dev.stichtag.tabular.ReadOptions.DateOrder;
 import org.jspecify.annotations.Nullable;
 
-/** The date part of a label's time, as far as its spelling settles it. */
+/** The date part of a cell's time, as far as its spelling settles it. */
 sealed interface WrittenDate {
     /** A date that can be read in one way only. */
     record Settled(int year, int month, int day) implements WrittenDate {}

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A label's time taken apart, with nothing filled in that the cell does not say.
+ * A cell's time taken apart, with nothing filled in that the cell does not say.
  *
  * @param twoDigitYear whether the date's century is assumed, as POSIX does it: 1969 to 2068
  * @param time null for a date alone
@@ -40,7 +40,7 @@ record WrittenTime(
             + "(?: ?(?<half>[ap])\\.?m\\b\\.?)?(?![\\d:.,])");
     private static final Pattern COMPACT_TIME = pattern("T(\\d{2})(\\d{2})(?:(\\d{2})([.,]\\d+)?)?(?!\\d)");
     private static final Pattern OFFSET =
-            pattern("(?:UTC|GMT)?(?<sign>[+-])(?<digits>\\d{1,2}(?::\\d{2}){0,2}|\\d{4})" + "(?: UTC|\\[[^\\]]+\\])?");
+            pattern("(?:UTC|GMT)?(?<sign>[+-])(?<digits>\\d{1,2}(?::\\d{2}){0,2}|\\d{4})(?: UTC|\\[[^\\]]+\\])?");
     private static final Pattern UTC = pattern("(?:Z|UTC|GMT)(?:\\[[^\\]]+\\])?");
     private static final Pattern NUMBER = pattern("[+-]?\\d+(?:[.,]\\d*)?(?:e[+-]?\\d+)?");
     private static final Pattern BLANKS = Pattern.compile("\\h{2,}|[\\h&&[^ ]]");

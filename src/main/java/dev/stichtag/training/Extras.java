@@ -50,7 +50,7 @@ final class Extras {
             throw Refusal.invalid(
                     "invalid_labels",
                     "a label column " + Refusal.quote(name) + " for the request value " + value,
-                    TrainingSets.columnsOf(labels),
+                    labels.describeColumns(),
                     "Say which one it is, as in --request " + value + "=<column>.");
         }
         return labels.column(name);

@@ -142,7 +142,7 @@ public final class TrainingSets {
             throw Refusal.invalid(
                     "invalid_labels",
                     "a label column " + Refusal.quote(name) + " for the entity of " + view.name(),
-                    columnsOf(labels),
+                    labels.describeColumns(),
                     "Say which one it is, as in --entity " + view.name() + "."
                             + view.view().entityNames().get(0) + "=<column>.");
         }
@@ -157,15 +157,9 @@ public final class TrainingSets {
             throw Refusal.invalid(
                     "invalid_labels",
                     "one label column with the time, such as event_timestamp",
-                    columnsOf(labels),
+                    labels.describeColumns(),
                     "Say which one it is with --time.");
         }
         return labels.column(candidates.get(0));
-    }
-
-    static String columnsOf(TableReader labels) {
-        return "the columns "
-                + Words.printable(
-                        labels.fields().stream().map(Field::name).toList().toString());
     }
 }

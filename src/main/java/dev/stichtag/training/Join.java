@@ -1,5 +1,6 @@
 package dev.stichtag.training;
 
+import dev.stichtag.feature.Given;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
@@ -61,6 +62,12 @@ record Join(ServedView view, List<TypedFeature> features, Needs needs, List<Inte
                     Refusal.quote(cell),
                     "Format the column as text, and save the file again.");
         }
+    }
+
+    /** Whether a label leaves out a row that these features would count. */
+    boolean excludesARow(Given given) {
+        return !given.excluded().isEmpty()
+                && needs.counted().stream().anyMatch(table -> given.excluded().containsKey(table.name()));
     }
 
     List<Field> fields() {

@@ -25,9 +25,9 @@ final class Lookahead implements AutoCloseable {
 
     private static final int MOST_ENTITIES = 200_000;
 
-    private final Labels layout;
-    private final Map<Integer, Sweep> sweepsByJoin = new HashMap<>();
-    private final TableReader reader;
+    private final LabelColumns columns;
+private final Map<Integer, Sweep> sweepsByJoin;
+private final TableReader reader;
     private final long known;
     private final int blockSize;
     private final long[] micros;
@@ -36,18 +36,24 @@ final class Lookahead implements AutoCloseable {
     private int count;
     private int taken;
 
-    /** Checks every label, and keeps what it needs of the first block. */
-    static Lookahead start(Evaluator evaluator, Labels layout, TableReader labels, long known, int mostLabels) {
-        Lookahead lookahead = new Lookahead(evaluator, layout, labels.again(), known, mostLabels);
+    /** Reads the first block. Returns null if no view can be swept. */
+    static @Nullable Lookahead start(
+            Evaluator evaluator, LabelColumns columns, TableReader labels, long known, int mostLabels) {
+        Map<Integer, Sweep> sweepsByJoin = new HashMap<>();
+        for (int i = 0; i < columns.joins().size(); i++) {
+            Join join = columns.joins().get(i);
+            Sweep sweep = evaluator.sweep(join.view(), join.features());
+            if (sweep != null) {
+                sweepsByJoin.put(i, sweep);
+            }
+        }
+        // Labels with their own known_at each see other deltas.
+        if (sweepsByJoin.isEmpty() || columns.knownAtColumn() != null) {
+            return null;
+        }
+        Lookahead lookahead = new Lookahead(columns, sweepsByJoin, labels.again(), known, mostLabels);
         try {
-            if (!lookahead.sweepsByJoin.isEmpty()) {
-                lookahead.readBlock();
-            }
-            if (lookahead.count < labels.rowCount()) {
-                for (Line line = labels.next(); line != null; line = labels.next()) {
-                    layout.read(labels, line);
-                }
-            }
+            lookahead.readBlock();
             return lookahead;
         } catch (RuntimeException e) {
             lookahead.close();
@@ -55,33 +61,27 @@ final class Lookahead implements AutoCloseable {
         }
     }
 
-    private Lookahead(Evaluator evaluator, Labels layout, TableReader reader, long known, int mostLabels) {
-        this.layout = layout;
-        // Labels with their own known_at each see other deltas.
-        for (int i = 0; i < layout.joins().size() && layout.knownAtColumn() == null; i++) {
-            Join join = layout.joins().get(i);
-            Sweep sweep = evaluator.sweep(join.view(), join.features());
-            if (sweep != null) {
-                sweepsByJoin.put(i, sweep);
-            }
-        }
+    private Lookahead(
+            LabelColumns columns, Map<Integer, Sweep> sweepsByJoin, TableReader reader, long known, int mostLabels) {
+        this.columns = columns;
+        this.sweepsByJoin = sweepsByJoin;
         this.reader = reader;
         this.known = known;
-        blockSize =
-                (int) Math.min(reader.rowCount(), mostLabels / layout.joins().size());
-        micros = new long[sweepsByJoin.isEmpty() ? 0 : blockSize];
+        blockSize = (int) Math.min(reader.rowCount(), mostLabels / columns.joins().size());
+        micros = new long[blockSize];
+    }
+
+    int labelsInBlock() {
+        return count;
     }
 
     /** The next label's readings by the index of their join, as far as they were swept. */
     Map<Integer, Reading> next() {
-        if (sweepsByJoin.isEmpty()) {
-            return Map.of();
-        }
         if (taken == count) {
             readBlock();
         }
         if (shelf == null) {
-            Shelf filled = new Shelf(layout.joins().size() * blockSize);
+            Shelf filled = new Shelf(columns.joins().size() * blockSize);
             shelf = filled;
             labelsByEntity.forEach((join, labels) -> sweep(join, labels, filled));
         }
@@ -108,13 +108,13 @@ final class Lookahead implements AutoCloseable {
             if (line == null) {
                 break;
             }
-            Labels.Label label = layout.read(reader, line);
+            LabelColumns.Label label = columns.read(reader, line);
             micros[count] = label.micros();
             entities = 0;
             for (int join : sweepsByJoin.keySet()) {
                 Map<String, IntStream.Builder> labels = labelsByEntity.computeIfAbsent(join, none -> new HashMap<>());
                 String entity = label.entities().get(join);
-                if (entity != null && label.given().excluded().isEmpty()) {
+                if (entity != null && !columns.joins().get(join).excludesARow(label.given())) {
                     labels.computeIfAbsent(entity, none -> IntStream.builder()).add(count);
                 }
                 entities += labels.size();

@@ -39,9 +39,9 @@ import org.jspecify.annotations.Nullable;
 /** One training set, read out a chunk of labels at a time, all from one batch of the store. */
 public final class TrainingSet implements AutoCloseable {
     /** In the caveats of a label whose entity is empty. Its features are null. */
-    static final String NO_ENTITY = "no_entity";
+    private static final String NO_ENTITY = "no_entity";
 
-    private static final String CAVEATS = "caveats";
+    
     private static final int FIRST_CHUNK = 32;
     private static final int LARGEST_CHUNK = 4096;
     private static final long CHUNK_CHARS = 8 << 20;
@@ -50,39 +50,41 @@ public final class TrainingSet implements AutoCloseable {
     private final Moments moments;
     private final Evaluator evaluator;
     private final Moment moment;
-    private final Labels layout;
+    private final LabelColumns columns;
+    private final List<Field> fields;
     private final TableReader reader;
-    private final List<Field> fields = new ArrayList<>();
-    private final Lookahead lookahead;
+    private final @Nullable Lookahead lookahead;
     private int chunkSize = FIRST_CHUNK;
+
+    /**
+     * A label on its way to being a row of the set.
+     *
+     * @param swept its readings by the index of their join, as far as the lookahead has them
+     */
+    private record Row(
+            LabelColumns.Label label, Map<Integer, Reading> swept, List<@Nullable String> cells, Set<String> caveats) {
+        @Nullable
+        Question question(int join, long known) {
+            String entity = label.entities().get(join);
+            return entity == null ? null : Question.at(entity, label.micros(), known).with(label.given());
+        }
+    }
 
     TrainingSet(
             Moments moments,
             Evaluator evaluator,
             Moment moment,
-            Labels layout,
+            LabelColumns columns,
+            List<Field> fields,
             TableReader reader,
-            Lookahead lookahead) {
-        this.lookahead = lookahead;
+            @Nullable Lookahead lookahead) {
         this.moments = moments;
         this.evaluator = evaluator;
         this.moment = moment;
-        this.layout = layout;
+        this.columns = columns;
+        this.fields = fields;
         this.reader = reader;
-        fields.addAll(reader.fields());
-        for (Field field : Stream.concat(
-                        layout.joins().stream().flatMap(join -> join.fields().stream()), Stream.of(Field.text(CAVEATS)))
-                .toList()) {
-            if (fields.stream().anyMatch(other -> other.name().equalsIgnoreCase(field.name()))) {
-                reader.close();
-                throw Refusal.invalid(
-                        "invalid_labels",
-                        "labels without a column " + Refusal.quote(field.name()) + ", which the training set adds",
-                        "one",
-                        "Rename or remove it.");
-            }
-            fields.add(field);
-        }
+        this.lookahead = lookahead;
     }
 
     /** With the same labels and recipe, gives this set again. */
@@ -111,107 +113,86 @@ public final class TrainingSet implements AutoCloseable {
 
     /** The next rows, or none at the end. */
     public List<List<@Nullable String>> next() {
-        List<Labels.Label> labels = nextLabels();
-        List<Map<Integer, Reading>> swept =
-                labels.stream().map(label -> lookahead.next()).toList();
-        long started = System.nanoTime();
-        List<Long> known = layout.knownAtColumn() == null
-                ? Collections.nCopies(labels.size(), moment.known())
-                : moments.numbersAt(
-                        moment,
-                        labels.stream()
-                                .map(label -> requireNonNull(label.knownAtMicros()))
-                                .toList());
-        List<List<@Nullable String>> rows = labels.stream()
-                .<List<@Nullable String>>map(
-                        label -> new ArrayList<>(label.line().cells()))
-                .toList();
-        List<Set<String>> caveats =
-                labels.stream().<Set<String>>map(label -> new TreeSet<>()).toList();
-        for (int j = 0; j < layout.joins().size() && !labels.isEmpty(); j++) {
-            join(j, labels, known, swept, rows, caveats);
+        List<Row> rows = nextChunk();
+        if (rows.isEmpty()) {
+            return List.of();
         }
-        IntStream.range(0, rows.size())
-                .forEach(i -> rows.get(i).add(caveats.get(i).isEmpty() ? null : String.join(" ", caveats.get(i))));
+        long started = System.nanoTime();
+        List<Long> known = columns.knownAtColumn() == null
+                ? Collections.nCopies(rows.size(), moment.known())
+                : moments.numbersAt(moment, rows.stream().map(row -> requireNonNull(row.label.knownAtMicros())).toList());
+        for (int join = 0; join < columns.joins().size(); join++) {
+            join(join, rows, known);
+        }
+        rows.forEach(row -> row.cells.add(row.caveats.isEmpty() ? null : String.join(" ", row.caveats)));
         // Entities differ a thousandfold in their rows, and a statement has a time limit.
         chunkSize = System.nanoTime() - started < CHUNK_TIME.toNanos()
                 ? Math.min(LARGEST_CHUNK, 2 * chunkSize)
                 : Math.max(1, chunkSize / 2);
-        return rows;
+        return rows.stream().map(Row::cells).toList();
     }
 
-    private List<Labels.Label> nextLabels() {
-        List<Labels.Label> labels = new ArrayList<>();
-        for (long chars = 0; labels.size() < chunkSize && chars < CHUNK_CHARS; ) {
+    private List<Row> nextChunk() {
+        List<Row> rows = new ArrayList<>();
+        for (long chars = 0; rows.size() < chunkSize && chars < CHUNK_CHARS; ) {
             Line line = reader.next();
             if (line == null) {
                 break;
             }
-            labels.add(layout.read(reader, line));
-            chars += line.cells().stream()
-                    .mapToLong(cell -> cell == null ? 8 : 32 + cell.length())
-                    .sum();
+            rows.add(new Row(
+                    columns.read(reader, line),
+                    lookahead == null ? Map.of() : lookahead.next(),
+                    new ArrayList<>(line.cells()),
+                    new TreeSet<>()));
+            chars += line.cells().stream().mapToLong(cell -> cell == null ? 8 : 32 + cell.length()).sum();
         }
-        return labels;
+        return rows;
     }
 
-    private void join(
-            int index,
-            List<Labels.Label> labels,
-            List<Long> known,
-            List<Map<Integer, Reading>> swept,
-            List<List<@Nullable String>> rows,
-            List<Set<String>> caveats) {
-        Join join = layout.joins().get(index);
-        Map<Integer, Map<Long, Coverage>> coverages = new HashMap<>();
-        for (StoredTable table : join.needs().tables()) {
-            coverages.put(
-                    table.id(),
-                    layout.knownAtColumn() == null
-                            ? Map.of(moment.known(), moment.coverage(table))
-                            : moments.coverages(moment.definition(), table, Set.copyOf(known)));
-        }
-        List<@Nullable Question> questions = new ArrayList<>();
-        for (int i = 0; i < labels.size(); i++) {
-            String entity = labels.get(i).entities().get(index);
-            questions.add(
-                    entity == null
-                            ? null
-                            : Question.at(entity, labels.get(i).micros(), known.get(i))
-                                    .with(labels.get(i).given()));
-        }
-        Map<Question, Reading> readings = read(
+    /** Adds one view's values and caveats to each row. */
+    private void join(int index, List<Row> rows, List<Long> known) {
+        Join join = columns.joins().get(index);
+        Map<Long, Map<Integer, Coverage>> coverages = coverages(join, Set.copyOf(known));
+        Map<Question, Reading> evaluated = read(
                 join,
-                IntStream.range(0, labels.size())
-                        .filter(i -> !swept.get(i).containsKey(index))
-                        .mapToObj(questions::get)
+                IntStream.range(0, rows.size())
+                        .filter(i -> !rows.get(i).swept.containsKey(index))
+                        .mapToObj(i -> rows.get(i).question(index, known.get(i)))
                         .filter(Objects::nonNull)
                         .distinct()
                         .sorted(Comparator.comparing(Question::entity))
                         .toList());
-        for (int i = 0; i < labels.size(); i++) {
-            Question question = questions.get(i);
+        for (int i = 0; i < rows.size(); i++) {
+            Row row = rows.get(i);
+            Question question = row.question(index, known.get(i));
             if (question == null) {
-                rows.get(i).addAll(Collections.nCopies(join.features().size(), null));
-                caveats.get(i).add(NO_ENTITY);
+                row.cells.addAll(Collections.nCopies(join.features().size(), null));
+                row.caveats.add(NO_ENTITY);
                 continue;
             }
-            Reading reading = requireNonNullElseGet(swept.get(i).get(index), () -> readings.get(question));
-            rows.get(i).addAll(reading.values());
-            Function<StoredTable, Coverage> coverage = table -> requireNonNullElseGet(
-                    requireNonNull(coverages.get(table.id())).get(question.known()),
-                    () -> new Coverage(
-                            table.name(),
-                            null,
-                            null,
-                            null,
-                            moment.coverage(table).loss(),
-                            List.of(),
-                            Reconstruction.NONE));
-            for (Caveat caveat : reading.caveats(join.needs(), coverage, question)) {
-                caveats.get(i).add(Words.of(caveat.code()));
+            Reading reading = requireNonNullElseGet(row.swept.get(index), () -> evaluated.get(question));
+            row.cells.addAll(reading.values());
+            Map<Integer, Coverage> byTable = requireNonNull(coverages.get(question.known()));
+            for (Caveat caveat : reading.caveats(join.needs(), table -> requireNonNull(byTable.get(table.id())), question)) {
+                row.caveats.add(Words.of(caveat.code()));
             }
         }
+    }
+
+    /** By batch number, and then by table id. */
+    private Map<Long, Map<Integer, Coverage>> coverages(Join join, Set<Long> numbers) {
+        Map<Long, Map<Integer, Coverage>> coverages = new HashMap<>();
+        for (StoredTable table : join.needs().tables()) {
+            Map<Long, Coverage> byNumber = columns.knownAtColumn() == null
+                    ? Map.of(moment.known(), moment.coverage(table))
+                    : moments.coverages(moment.definition(), table, numbers);
+            Coverage beforeFirstBatch = new Coverage(
+                    table.name(), null, null, null, moment.coverage(table).loss(), List.of(), Reconstruction.NONE);
+            for (long number : numbers) {
+                coverages.computeIfAbsent(number, none -> new HashMap<>()).put(table.id(), byNumber.getOrDefault(number, beforeFirstBatch));
+            }
+        }
+        return coverages;
     }
 
     /** In two halves at once, which leaves most of the pool to serving. */
@@ -233,7 +214,9 @@ public final class TrainingSet implements AutoCloseable {
     @Override
     public void close() {
         try (reader) {
-            lookahead.close();
+            if (lookahead != null) {
+lookahead.close();
+}
         }
     }
 }

@@ -60,23 +60,23 @@ public final class TrainingSets {
                                 .toList())
                 .await()
                 .indefinitely();
-        Map<ServedView, List<String>> labelColumns = new LinkedHashMap<>();
+        Map<ServedView, List<String>> entityColumns = new LinkedHashMap<>();
         for (String name : wanted.keySet()) {
             ServedView view = definitions.view(moment.definition(), name);
-            labelColumns.put(
+            entityColumns.put(
                     view,
                     view.view().entityNames().stream()
                             .map(column -> Join.labelColumn(recipe, view, column))
                             .toList());
         }
-        checkEntities(recipe, labelColumns.keySet());
-        List<String> columns = Stream.concat(
-                        labelColumns.values().stream().flatMap(List::stream),
+        checkEntities(recipe, entityColumns.keySet());
+        List<String> named = Stream.concat(
+                        entityColumns.values().stream().flatMap(List::stream),
                         Stream.of(recipe.time(), recipe.knownAt()).filter(Objects::nonNull))
                 .toList();
-        try (TableReader header = TableReader.open(labels, columns, recipe.options())) {
+        try (TableReader header = TableReader.open(labels, named, recipe.options())) {
             List<Join> joins = new ArrayList<>();
-            labelColumns.forEach((view, names) -> {
+            entityColumns.forEach((view, names) -> {
                 List<TypedFeature> features = view.features(requireNonNull(wanted.get(Words.lower(view.name()))));
                 joins.add(new Join(
                         view,
@@ -86,16 +86,19 @@ public final class TrainingSets {
                                 .map(name -> entityColumn(header, view, name))
                                 .toList()));
             });
-            Labels layout = new Labels(
-                    timeColumn(header, recipe),
+            LabelColumns columns = new LabelColumns(timeColumn(header, recipe),
                     recipe.knownAt() == null ? null : header.column(recipe.knownAt()),
                     joins,
                     new Extras(recipe, joins, header));
-            Lookahead lookahead = Lookahead.start(evaluator, layout, header, moment.known(), mostLabels);
+            List<Field> fields = columns.fields(header);
+            Lookahead lookahead = Lookahead.start(evaluator, columns, header, moment.known(), mostLabels);
             try {
-                return new TrainingSet(moments, evaluator, moment, layout, header.again(), lookahead);
+                columns.check(header, lookahead == null ? 0 : lookahead.labelsInBlock());
+                return new TrainingSet(moments, evaluator, moment, columns, fields, header.again(), lookahead);
             } catch (RuntimeException e) {
-                lookahead.close();
+                if (lookahead != null) {
+                    lookahead.close();
+                }
                 throw e;
             }
         }

@@ -1,0 +1,77 @@
+package dev.stichtag.training;
+
+import dev.stichtag.tabular.Field;
+import dev.stichtag.change.Micros;
+import dev.stichtag.change.Refusal;
+import dev.stichtag.feature.Given;
+import dev.stichtag.tabular.Line;
+import dev.stichtag.tabular.TableReader;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Which columns of a label file say what. */
+record LabelColumns(int timeColumn, @Nullable Integer knownAtColumn, List<Join> joins, Extras extras) {
+
+    private static final String CAVEATS = "caveats";
+
+/** @param entities one for each join; null where the label names none */
+    record Label(Line line, long micros, @Nullable Long knownAtMicros, List<@Nullable String> entities, Given given) {}
+
+    Label read(TableReader reader, Line line) {
+        List<@Nullable String> entities = new ArrayList<>();
+        joins.forEach(join -> entities.add(join.entity(line)));
+        return new Label(
+                line,
+                micros(reader, line, timeColumn),
+                knownAtColumn == null ? null : micros(reader, line, knownAtColumn),
+                entities,
+                extras.read(reader, line));
+    }
+
+    /** The columns of the training set: those of the labels, the features, and the caveats. */
+    List<Field> fields(TableReader reader) {
+        List<Field> added = new ArrayList<>();
+        joins.forEach(join -> added.addAll(join.fields()));
+        added.add(Field.text(CAVEATS));
+        List<Field> fields = new ArrayList<>(reader.fields());
+        for (Field field : added) {
+            if (fields.stream().anyMatch(other -> other.name().equalsIgnoreCase(field.name()))) {
+                throw Refusal.invalid(
+                        "invalid_labels",
+                        "labels without a column " + Refusal.quote(field.name()) + ", which the training set adds",
+                        "one",
+                        "Rename or remove it.");
+            }
+            fields.add(field);
+        }
+        return fields;
+    }
+
+    /** Refuses the first bad label, but for so many at the start that have been read before. */
+    void check(TableReader reader, long alreadyRead) {
+        if (alreadyRead == reader.rowCount()) {
+            return;
+        }
+        long index = 0;
+        for (Line line = reader.next(); line != null; line = reader.next()) {
+            if (index++ >= alreadyRead) {
+                read(reader, line);
+            }
+        }
+    }
+
+    private static long micros(TableReader reader, Line line, int column) {
+        Instant instant = reader.instant(line, column);
+        if (instant.isBefore(Micros.instant(Micros.START_OF_TIME))
+                || instant.isAfter(Micros.instant(Micros.END_OF_TIME))) {
+            throw Refusal.invalid(
+                    "invalid_labels",
+                    "a time in the years 1 to 9999 in " + line.place(),
+                    instant.toString(),
+                    "Correct it.");
+        }
+        return Micros.of(instant);
+    }
+}

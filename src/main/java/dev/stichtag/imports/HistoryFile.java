@@ -219,7 +219,7 @@ final class HistoryFile implements AutoCloseable {
         Fields row = new Fields();
         for (Column column : contract.columns()) {
             Integer position = positions.get(column);
-            row.put(column.sourceName(), position == null ? Table.unknownValue() : value(line, position, column.type()));
+            row.put(column.sourceName(), position == null ? Table.unknownValue() : value(line, position, column));
         }
         Verdict verdict = admitter.admit(row, from);
         if (verdict instanceof Verdict.Rejected rejected) {
@@ -253,7 +253,11 @@ final class HistoryFile implements AutoCloseable {
         return Micros.of(instant.plusNanos(999));
     }
 
-    private @Nullable String value(Line line, int position, ColumnType type) {
+    private @Nullable String value(Line line, int position, Column column) {
+ColumnType type = column.type();
+if (type.kind() == ColumnType.Kind.INTEGER || (type.kind() != ColumnType.Kind.FLOAT && contract.key().contains(column))) {
+reader.requireAllDigits(line, position, type.isNumber());
+}
         String cell = line.cells().get(position);
         if (cell == null || type.kind() == ColumnType.Kind.TEXT) {
             return cell;

@@ -65,6 +65,15 @@ record ColumnDecoder(PrimitiveType type, Field field, Function<ColumnReader, Str
         return of(type, field.kind(), scale, text);
     }
 
+    /** For a column of floats, the first integer that may be another one, rounded. */
+    double firstRoundedInteger() {
+        return switch (type.getPrimitiveTypeName()) {
+            case DOUBLE -> 0x1p53;
+            case FLOAT -> 0x1p24;
+            default -> 0x1p11;
+        };
+    }
+
     private static ColumnDecoder physical(PrimitiveType type, Map<String, String> metadata) {
         return switch (type.getPrimitiveTypeName()) {
             case BOOLEAN -> of(type, Kind.BOOLEAN, 0, in -> Boolean.toString(in.getBoolean()));

@@ -98,6 +98,16 @@ public final class TableReader implements AutoCloseable {
         return timeColumn(column).localTime(line);
     }
 
+    /**
+     * Checks a cell that is an id.
+     *
+     * @param numeric whether it will be read as a number, and not as text
+     * @throws TabularException if a spreadsheet or a float may have rounded it
+     */
+    public void requireAllDigits(Line line, int column, boolean numeric) {
+        LostDigits.refuse(table, line, column, numeric);
+    }
+
     private TimeColumn timeColumn(int column) {
         return timeColumns.computeIfAbsent(column, position -> new TimeColumn(table, position, options));
     }

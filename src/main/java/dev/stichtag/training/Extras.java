@@ -107,7 +107,7 @@ final class Extras {
                             ? reader.instant(line, column).toString()
                             : cell;
             if (kind == ColumnType.Kind.INTEGER) {
-                Join.requireAllDigits(line, cell);
+                reader.requireAllDigits(line, column, true);
             }
             given.request().put(Words.lower(value.name()), text);
             try {
@@ -117,7 +117,7 @@ final class Extras {
             }
         });
         exclude.forEach((table, columns) -> {
-            String key = Join.key(line, columns, table.contract().key());
+            String key = Join.key(reader, line, columns, table.contract().key());
             if (key != null) {
                 given.excluded().put(table.name(), key);
             }

@@ -1,5 +1,6 @@
 package dev.stichtag.training;
 
+import dev.stichtag.tabular.TableReader;
 import dev.stichtag.feature.Given;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
@@ -29,38 +30,28 @@ record Join(ServedView view, List<TypedFeature> features, Needs needs, List<Inte
 
     /** Null if the label leaves a part of the entity empty. */
     @Nullable
-    String entity(Line line) {
-        return key(line, entityColumns, view.view().entity());
+    String entity(TableReader reader, Line line) {
+        return key(reader, line, entityColumns, view.view().entity());
     }
 
     /** The text of a key or an entity whose parts are in these label columns, or null if one is empty. */
-    static @Nullable String key(Line line, List<Integer> labelColumns, List<Column> columns) {
+    static @Nullable String key(TableReader reader, Line line, List<Integer> labelColumns, List<Column> columns) {
         List<String> parts = new ArrayList<>();
         for (int column : labelColumns) {
             String cell = line.cells().get(column);
             if (cell == null || cell.isBlank()) {
                 return null;
             }
-            if (columns.get(parts.size()).type().isNumber()) {
-                requireAllDigits(line, cell);
-            }
+            ColumnType type = columns.get(parts.size()).type();
+if (type.kind() != ColumnType.Kind.FLOAT) {
+reader.requireAllDigits(line, column, type.isNumber());
+}
             parts.add(cell);
         }
         try {
             return Contract.keyOf(columns, parts);
         } catch (Refusal e) {
             throw Refusal.invalid("invalid_labels", e.expected() + " in " + line.place(), e.found(), e.next());
-        }
-    }
-
-    /** A spreadsheet keeps 15 digits of a long id, and prints it so. */
-    static void requireAllDigits(Line line, String cell) {
-        if (cell.indexOf('+') >= 0 && cell.matches("\\s*\\d(\\.\\d+)?[eE]\\+\\d+\\s*")) {
-            throw Refusal.invalid(
-                    "invalid_labels",
-                    "an entity with all its digits in " + line.place(),
-                    Refusal.quote(cell),
-                    "Format the column as text, and save the file again.");
         }
     }
 

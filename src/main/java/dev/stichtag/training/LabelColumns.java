@@ -21,7 +21,7 @@ record LabelColumns(int timeColumn, @Nullable Integer knownAtColumn, List<Join> 
 
     Label read(TableReader reader, Line line) {
         List<@Nullable String> entities = new ArrayList<>();
-        joins.forEach(join -> entities.add(join.entity(line)));
+        joins.forEach(join -> entities.add(join.entity(reader, line)));
         return new Label(
                 line,
                 micros(reader, line, timeColumn),

@@ -44,6 +44,11 @@ public final class Closer {
     private final WindowEvents events;
     private final MeterRegistry meters;
 
+    private @Nullable Round finished;
+
+    /** A look at every feature of a definition, after the batch with this number. */
+    private record Round(int definitionId, long newest) {}
+
     public Closer(
             Store store,
             Groupings groupings,
@@ -58,8 +63,13 @@ public final class Closer {
         events = new WindowEvents(definitions, moments);
     }
 
-    /** Does a bounded amount of work for every tumbling feature. Returns whether more is waiting. */
+    /** Does a bounded amount of work for every tumbling feature. Returns whether more is waiting. For one thread. */
     public boolean catchUp(Definition definition) {
+        // Without a new batch nothing can be due, and a round costs a transaction for each feature.
+        Round round = new Round(definition.id(), Known.newest(store));
+        if (round.equals(finished)) {
+            return false;
+        }
         boolean more = false;
         Set<Integer> done = new HashSet<>();
         Map<Integer, Groupings.Horizon> horizons = new HashMap<>();
@@ -75,6 +85,7 @@ public final class Closer {
                 }
             }
         }
+        finished = more ? null : round;
         return more;
     }
 

@@ -2,6 +2,8 @@ package dev.stichtag.window;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
+import dev.stichtag.history.HistoryReader;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Micros;
@@ -45,7 +47,7 @@ public final class Listings {
             return tumbling.late() == Window.Late.FREEZE;
         }
 
-        Fields sign(Fields answer, List<Row> entries) {
+        Fields sign(Fields answer, List<Row> entries, List<Caveat> ofEntities) {
             List<Caveat> caveats =
                     moment.coverage(view.table()).caveats(moment.visibleMicros(), moment.visibleMicros());
             entries.stream()
@@ -53,7 +55,8 @@ public final class Listings {
                     .min()
                     .ifPresent(start ->
                             caveats.addAll(moment.coverage(view.table()).reconstructed(moment.visibleMicros(), start)));
-            return moment.sign(Fields.of("view", view.name())
+            caveats.addAll(ofEntities);
+return moment.sign(Fields.of("view", view.name())
                     .and("feature", feature.name())
                     .and("late", Words.of(tumbling.late()))
                     .and(answer)
@@ -106,8 +109,7 @@ public final class Listings {
                         .and("windows", windows.stream().limit(limit).toList())
                         .and(
                                 "next",
-                                windows.size() > limit ? windows.get(limit - 1).get("start") : null),
-                rows);
+                                windows.size() > limit ? windows.get(limit - 1).get("start") : null), rows, caveats(subject, Stream.of(Grouping.stored(entity))));
     }
 
     /** The late changes of all entities, in the order in which they were recorded. */
@@ -129,15 +131,24 @@ public final class Listings {
                         .and(span(row))
                         .and(entry(subject, row, origins)))
                 .toList();
-        return subject.sign(
-                Fields.of("late_changes", late)
+        List<Caveat> caveats = caveats(subject, rows.stream().limit(limit).map(row -> row.getString("entity")));
+if (new HistoryReader(store, subject.view.table(), subject.moment.known()).hasQuarantined(subject.moment.visibleMicros())) {
+caveats.add(new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds changes of " + subject.view.table().name() + ", which may be late"));
+}
+return subject.sign(Fields.of("late_changes", late)
                         .and(
                                 "next",
                                 rows.size() > limit
                                         ? rows.get(limit - 1).getLong("id").toString()
-                                        : null),
-                rows);
-    }
+                                        : null), rows, caveats);
+}
+
+private List<Caveat> caveats(Subject subject, Stream<String> entities) {
+Moment moment = subject.moment;
+List<Caveat> caveats = new ArrayList<>();
+EntityCaveats.of(store, subject.view, entities.distinct().map(entity -> new EntityCaveats.Asked(entity, moment.known(), moment.visibleMicros())).toList()).forEach(caveats::addAll);
+return caveats;
+}
 
     private Subject subject(String viewName, String featureName, When when) {
         Moment moment = moments.resolve(

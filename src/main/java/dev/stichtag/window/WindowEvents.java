@@ -64,7 +64,8 @@ final class WindowEvents {
                 definition,
                 view.table(),
                 entries.stream().map(Entry::known).distinct().toList());
-        List<Boolean> doubted = doubted(batch, view, entries);
+        List<List<Caveat>> ofEntities = EntityCaveats.of(batch, view, entries.stream()
+.map(entry -> new EntityCaveats.Asked(entry.window().entity(), entry.known(), entry.visibleMicros())).toList());
         List<OutboxEvent> events = new ArrayList<>();
         for (int i = 0; i < entries.size(); i++) {
             Entry entry = entries.get(i);
@@ -72,11 +73,8 @@ final class WindowEvents {
             List<Caveat> caveats = coverage.caveats(entry.visibleMicros(), entry.visibleMicros());
             caveats.addAll(
                     coverage.reconstructed(entry.visibleMicros(), entry.window().startMicros()));
-            if (doubted.get(i)) {
-                caveats.add(
-                        new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity"));
-            }
-            Fields members = members(view, feature, entry).and("caveats", Caveat.toJson(caveats));
+            caveats.addAll(ofEntities.get(i));
+Fields members = members(view, feature, entry).and("caveats", Caveat.toJson(caveats));
             if (entry.number() > 1) {
                 members.and("causes", listedCauses(entry).map(origins::get).toList())
                         .and("cause_count", entry.causes().size());
@@ -97,20 +95,6 @@ final class WindowEvents {
 
     private static Stream<ChangeId> listedCauses(Entry entry) {
         return entry.causes().stream().limit(OutboxEvent.LISTED_CAUSES);
-    }
-
-    private static List<Boolean> doubted(Batch batch, ServedView view, List<Entry> entries) {
-        return new Bulk<>(entries, view.groupingId())
-                        .text("entity", entry -> entry.window().entity())
-                        .bigint("known", Entry::known)
-                        .bigint("visible_us", Entry::visibleMicros)
-                        .run(
-                                batch,
-                                "SELECT (" + Doubts.since("$1", "r.entity", "r.known", "0")
-                                        + " <= r.visible_us) IS TRUE FROM <rows>")
-                        .stream()
-                        .map(row -> row.getBoolean(0))
-                        .toList();
     }
 
     private static Fields members(ServedView view, TypedFeature feature, Entry entry) {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.nio.file.Files;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
@@ -170,6 +171,24 @@ class SemanticSearchTest {
         assertRefused(() -> meaning.ask(PETS, null), "embedding_unavailable");
         await().ignoreExceptions().until(() -> meaning.keys(PETS, null).size() == 4);
         assertThat(meaning.keys(PETS, null)).startsWith("2");
+    }
+
+    @Test
+    void theManualsStatementRemovesAnIndexWhichCanThenBeBuiltAnew() throws IOException {
+        String store = store();
+        Searches first = start(store, "mini", "");
+        pushMemos(first.pod());
+        caughtUp(first);
+        pods.remove(0).close();
+        String tables = "SELECT tablename FROM pg_tables WHERE tablename ~ '^(documents|texts|vectors)_'";
+        assertThat(Stores.query(store, tables)).hasSize(3);
+
+        Stores.execute(store, Files.readString(Path.of("docs/search.md")).split("```sql")[1].split("```")[0]);
+
+        assertThat(Stores.query(store, tables)).isEmpty();
+        Searches again = start(store, "mini", "");
+        caughtUp(again);
+        assertThat(again.keys(HOUSING, null)).hasSize(4).startsWith("1");
     }
 
     @Test

@@ -67,7 +67,7 @@ class ImportTest {
     }
 
     private TestPod start(String settings) throws IOException {
-        return TestPod.start(project(settings), Stores.create());
+        return TestPod.start(project(settings), Stores.migrated());
     }
 
     private static String row(long id, String amount, long from, @Nullable Object to) {
@@ -295,7 +295,7 @@ assertThatThrownBy(() -> Imports.load(pod, "payments", folder, HEADER.replace("m
 
     @Test
     void knownSinceDatesSnapshotRowsBackWhetherTheyComeBeforeOrAfterItsDeclaration() throws IOException {
-        String store = Stores.create();
+        String store = Stores.migrated();
         Answer earlier;
         try (TestPod pod = TestPod.start(project(""), store)) {
             pod.push(

@@ -79,7 +79,7 @@ class ImportedHistoryTest {
         Collections.shuffle(events, random);
         int early = random.nextInt(events.size());
         int third = exported.size() / 3;
-        String store = Stores.create();
+        String store = Stores.migrated();
         try (TestPod old = TestPod.start(project("").load(), store)) {
             if (seed % 2 == 1) {
                 load(old, exported.subList(0, third));

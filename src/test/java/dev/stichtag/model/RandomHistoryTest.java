@@ -62,7 +62,7 @@ class RandomHistoryTest {
     void everyFeatureEqualsTheModelWhateverTheDelivery(long seed) throws Exception {
         Ledger ledger = new Ledger(seed, 110);
         Random random = new Random(seed);
-        String store = Stores.create();
+        String store = Stores.migrated();
         try (TestPod one = TestPod.start(project().load(), store);
                 TestPod other = TestPod.start(project().load(), store)) {
             deliver(ledger, PROMPT_KEYS, random, one, other);

@@ -49,7 +49,7 @@ class RandomSearchTest {
     void hitsEqualTheSourceWhateverTheDeliveryAndWheneverTheIndexIsBuilt(long seed) throws IOException {
         Ledger ledger = new Ledger(seed, 110);
         Random random = new Random(seed);
-        String store = Stores.create();
+        String store = Stores.migrated();
         try (TestPod one = start(LIVE, store);
                 TestPod other = start(LIVE, store)) {
             Map<String, Answer> midway = deliver(ledger, random, one, other);
@@ -68,7 +68,7 @@ class RandomSearchTest {
     void theModelNoticesOneLostRecord() throws IOException {
         Ledger ledger = new Ledger(7, 20);
         ledger.events.remove(0);
-        try (TestPod pod = start(LIVE, Stores.create())) {
+        try (TestPod pod = start(LIVE, Stores.migrated())) {
             pod.push(ledger.events.toArray());
 
             assertThat(faults(ledger, pod, new Random(7))).isNotEmpty();

@@ -63,7 +63,7 @@ class EventsTest {
     }
 
     private void start(Project loaded) throws SQLException {
-        pod = TestPod.start(loaded, Stores.create());
+        pod = TestPod.start(loaded, Stores.migrated());
         log = new OutboxLog(pod.storeUrl());
     }
 

@@ -1,5 +1,6 @@
 package dev.stichtag.search;
 
+import static dev.stichtag.search.Searches.memo;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.TestPod.caveats;
 import static dev.stichtag.search.SearchTest.assertRefused;
@@ -9,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Store;
 import java.nio.file.Files;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Event;
@@ -111,8 +114,8 @@ class SemanticSearchTest {
         assertThat(vectors(meaning).get("waiting").number()).isEqualTo(1);
 
         late.complete(503);
-        until(() -> pod.meters().get("stichtag.vectors.failing").gauge().value() == 1);
-        assertThat(pod.meters().get("stichtag.vectors.lag.seconds").gauge().value())
+        until(() -> meaning.gauge("stichtag.vectors.failing") == 1);
+        assertThat(meaning.gauge("stichtag.vectors.lag.seconds"))
                 .isPositive();
         assertThat(vectors(meaning).get("problem").text()).contains("503").doesNotContain(ModelServer.KEY, "Concert");
 
@@ -221,17 +224,13 @@ class SemanticSearchTest {
 
     @Test
     void withoutPgvectorTheErrorSaysWhatToInstallAndWordsAreStillFound() {
-        Searches meaning = open(Stores.create(), "mini", "");
+        Searches meaning = open(Stores.migrated(), "mini", "");
         pushMemos(meaning.pod());
 
         assertThat(meaning.in(Question.Mode.TEXT).keys("rent", null)).containsExactly("1");
         assertThatThrownBy(() -> meaning.ask(HOUSING, null)).hasMessageContaining("postgresql-17-pgvector");
         until(() -> vectors(meaning).get("problem").text().contains("Install pgvector"));
         assertThat(server.answered).isEmpty();
-    }
-
-    private static Event memo(String op, long seconds, long id, String text) {
-        return Searches.memo(op, seconds, id, text);
     }
 
     private static void pushMemos(TestPod pod) {
@@ -248,10 +247,12 @@ class SemanticSearchTest {
         if (postgres == null) {
             postgres = LocalPostgres.start(
                     folder.resolve("postgres"), Map.of("fsync", "off", "shared_buffers", "64MB"), Path.of(bin));
-        }
+Stores.execute(postgres.url(), "CREATE DATABASE migrated");
+Store.open(Stores.VERTX, DatabaseUrl.parse(url("migrated"), "the template")).close();
+}
         String name = "vectors_" + ++stores;
-        Stores.execute(postgres.url(), "CREATE DATABASE " + name);
-        String url = postgres.url().replaceFirst("/postgres$", "/" + name);
+        Stores.execute(postgres.url(), "CREATE DATABASE " + name + " TEMPLATE migrated ");
+String url = url(name);
         if (stores % 2 == 0) {
             // As an administrator would, outside our schema.
             Stores.execute(url, "CREATE EXTENSION vector");
@@ -259,7 +260,11 @@ class SemanticSearchTest {
         return url;
     }
 
-    private Searches open(String store, String model, String more) {
+    private static String url(String database) {
+return postgres.url().replaceFirst("/postgres$", "/" + database);
+}
+
+private Searches open(String store, String model, String more) {
         String index = """
                 indexes:
                   memos:

@@ -1,5 +1,6 @@
 package dev.stichtag.model;
 
+import java.util.HashMap;
 import dev.stichtag.change.Fields;
 import dev.stichtag.harness.Event;
 import java.math.BigDecimal;
@@ -34,10 +35,12 @@ final class Directory {
     final List<Event> events = new ArrayList<>();
 
     private final Random random;
-    private final Map<String, TreeMap<Instant, Optional<Fields>>> rows = new TreeMap<>();
+    private final Map<Key, TreeMap<Instant, Optional<Fields>>> rows = new HashMap<>();
     private long position = 1000;
 
-    /** It opens after the ledger's oldest bookings, and changes on the ledger's grid of instants. */
+    private record Key(String table, @Nullable Object id) {}
+
+/** It opens after the ledger's oldest bookings, and changes on the ledger's grid of instants. */
     Directory(long seed, Instant closing) {
         random = new Random(-seed);
         Instant now = Ledger.OPENING.minus(Duration.ofHours(6));
@@ -94,7 +97,7 @@ final class Directory {
         Event event;
         if (choice == 0) {
             rows.forEach((key, versions) -> {
-                if (key.startsWith(table)) {
+                if (key.table.equals(table)) {
                     versions.put(now, Optional.empty());
                 }
             });
@@ -102,7 +105,7 @@ final class Directory {
         } else {
             boolean deletes = alive && choice < 8;
             Fields row = deletes ? Fields.of("id", id) : Fields.of("id", id).and(values);
-            rows.computeIfAbsent(table + " " + id, key -> new TreeMap<>())
+            rows.computeIfAbsent(new Key(table, id), key -> new TreeMap<>())
                     .put(now, deletes ? Optional.empty() : Optional.of(row));
             event = Event.of(table, deletes ? "d" : alive ? "u" : "c", 0, 0, row);
         }
@@ -115,7 +118,7 @@ final class Directory {
     Object value(String table, @Nullable Object id, String column, @Nullable Instant asOf) {
         Map.Entry<Instant, Optional<Fields>> version = asOf == null
                 ? null
-                : rows.getOrDefault(table + " " + id, new TreeMap<>()).floorEntry(asOf);
+                : rows.getOrDefault(new Key(table, id), new TreeMap<>()).floorEntry(asOf);
         return version == null
                 ? null
                 : version.getValue().map(row -> row.get(column)).orElse(null);

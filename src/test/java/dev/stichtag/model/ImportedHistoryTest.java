@@ -1,5 +1,6 @@
 package dev.stichtag.model;
 
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -39,7 +40,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * a third have a history table that ends before the snapshot, and a third one that goes on beyond it.
  */
 class ImportedHistoryTest {
-    private static final List<Spec> SPECS = Spec.all().stream()
+    private static final List<Spec> SPECS = Spec.chosen().stream()
             .filter(spec -> spec.aggregate().matches("count\\(\\*\\)|count\\(counterparty\\)|(sum|last).*"))
             .toList();
     private static final String HEADER =
@@ -64,7 +65,7 @@ class ImportedHistoryTest {
     }
 
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("dev.stichtag.model.RandomHistoryTest#seeds")
+    @MethodSource(Seeds.ALL)
     void everyFeatureEqualsTheModelInWhateverOrderFilesSnapshotAndDeclarationCome(long seed) throws Exception {
         Ledger ledger = new Ledger(seed, 80);
         Random random = new Random(seed);
@@ -93,9 +94,7 @@ class ImportedHistoryTest {
                 new Thread(meanwhile).start();
                 Delivery.deliver(events.subList(early, events.size()), random, old, pod);
                 meanwhile.get();
-                assertThat(faults(ledger, pod, snapshot.at(), earliest, new Random(seed)))
-                        .as("a file is missing")
-                        .isNotEmpty();
+                assertThat(faults(ledger, pod, snapshot.at(), earliest, new Random(seed)).findFirst()).as("a file is missing").isPresent();
                 load(pod, exported.subList(0, 2 * third));
                 await().until(() -> Stores.query(store, "SELECT 1 FROM stichtag.known_since WHERE NOT done")
                         .isEmpty());
@@ -121,7 +120,7 @@ class ImportedHistoryTest {
     private ProjectFolder project(String settings) throws IOException {
         ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
         return bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + settings)
-                .view("every", RandomHistoryTest.view(SPECS.stream()));
+                .view("every", Spec.view(SPECS));
     }
 
     /** The history table of a third of the keys, as it was just before an instant. */
@@ -217,11 +216,12 @@ class ImportedHistoryTest {
         return List.copyOf(deleted.values());
     }
 
-    private static List<String> faults(Ledger ledger, TestPod pod, Instant snapshot, Instant earliest, Random random) {
-        List<String> faults = new ArrayList<>();
-        List<Instant> instants = new ArrayList<>(RandomHistoryTest.instants(ledger, random));
+    /** Asks only as far as the stream is read. */
+private static Stream<String> faults(Ledger ledger, TestPod pod, Instant snapshot, Instant earliest, Random random) {
+        List<Instant> instants = new ArrayList<>(ledger.instants(random));
         instants.addAll(List.of(snapshot, snapshot.minusNanos(1000), earliest, earliest.minusNanos(1000)));
-        for (Instant asOf : instants) {
+        return instants.stream().flatMap(asOf -> {
+List<String> faults = new ArrayList<>();
             long account = Ledger.ACCOUNTS.get(random.nextInt(Ledger.ACCOUNTS.size()));
             Answer values = pod.features("every", account, asOf).get("values");
             for (Spec spec : SPECS) {
@@ -236,7 +236,7 @@ class ImportedHistoryTest {
             if (!asOf.isBefore(earliest) && reconstructed != asOf.isBefore(snapshot)) {
                 faults.add("reconstructed as of " + asOf + " is " + reconstructed);
             }
-        }
-        return faults;
+        return faults.stream();
+});
     }
 }

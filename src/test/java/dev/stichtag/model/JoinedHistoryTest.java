@@ -1,5 +1,6 @@
 package dev.stichtag.model;
 
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.change.Json;
@@ -46,7 +47,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Lookups, groups, exclusion and derived features on seeded histories of four tables that arrive in any order, against
- * the naive model. {@code -Dstichtag.seeds=50} runs more.
+ * the naive model.
  */
 class JoinedHistoryTest {
 
@@ -91,7 +92,7 @@ class JoinedHistoryTest {
     }
 
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("dev.stichtag.model.RandomHistoryTest#seeds")
+    @MethodSource(Seeds.ALL)
     void everyFeatureEqualsTheModelWhateverTheDelivery(long seed) throws Exception {
         try (TestPod pod = start(seed, view -> true)) {
             List<Event> events = new ArrayList<>(ledger.events);
@@ -99,13 +100,13 @@ class JoinedHistoryTest {
             Map<Boolean, List<Event>> byLateness =
                     events.stream().collect(Collectors.partitioningBy(event -> random.nextInt(5) == 0));
             Delivery.deliver(byLateness.get(false), random, pod);
-            rollUp(pod, "1");
+            RandomHistoryTest.rollUp(pod, "owner_sums",  "1");
             Map<JoinedView, List<Label>> labels = new LinkedHashMap<>();
             views.forEach(view -> labels.put(view, labels(view)));
             Receipt early = Receipt.parse(
                     pod.features("account", 1, null).get("receipt").text());
             List<List<List<String>>> before = views.stream()
-                    .map(view -> train(pod, view, labels.get(view), null))
+                    .map(view -> train(pod, view, replayed(labels.get(view)), null))
                     .toList();
 
             Delivery.deliver(byLateness.get(true), random, pod);
@@ -113,13 +114,13 @@ class JoinedHistoryTest {
             assertThat(views.stream().flatMap(view -> faults(pod, view, labels.get(view)).stream()))
                     .as("seed %d", seed)
                     .isEmpty();
-            rollUp(pod, "1", "2");
+            RandomHistoryTest.rollUp(pod, "owner_sums",  "1", "2");
             assertThat(views.stream()
                             .filter(view -> view.name().endsWith("sums"))
                             .flatMap(view -> faults(pod, view, labels(view)).stream()))
                     .as("seed %d, from rollups", seed)
                     .isEmpty();
-            assertThat(views.stream().map(view -> train(pod, view, labels.get(view), early)))
+            assertThat(views.stream().map(view -> train(pod, view, replayed(labels.get(view)), early)))
                     .as("seed %d, receipt", seed)
                     .isEqualTo(before);
             assertThat(derivedFaults(pod)).as("seed %d, derived", seed).isEmpty();
@@ -144,7 +145,7 @@ class JoinedHistoryTest {
     /** Half of them leave out a row that is alive. */
     private List<Label> labels(JoinedView view) {
         List<Label> labels = new ArrayList<>();
-        List<Instant> instants = new ArrayList<>(RandomHistoryTest.instants(ledger, random));
+        List<Instant> instants = new ArrayList<>(ledger.instants(random));
         for (int i = 0; i < 4; i++) {
             Instant change = Micros.instant(directory
                     .events
@@ -152,14 +153,14 @@ class JoinedHistoryTest {
                     .eventMicros());
             instants.addAll(List.of(change, change.minusNanos(1000)));
         }
-        for (Instant asOf : instants) {
+        for (int i = 0; i < instants.size(); i++) {
+Instant asOf = instants.get(i);
             List<Ledger.Payment> alive = ledger.commits.stream()
                     .filter(commit -> !commit.at().isAfter(asOf))
                     .reduce((earlier, later) -> later)
                     .map(Ledger.Commit::alive)
                     .orElse(List.of());
-            view.entities()
-                    .forEach(entity -> labels.add(new Label(
+            Seeds.asked(view.entities(), i).forEach(entity -> labels.add(new Label(
                             entity,
                             asOf,
                             alive.isEmpty() || random.nextBoolean()
@@ -169,7 +170,11 @@ class JoinedHistoryTest {
         return labels;
     }
 
-    /** For each label its values, and then its caveats. */
+    private static List<Label> replayed(List<Label> labels) {
+return IntStream.range(0, labels.size()).filter(i -> Seeds.isThorough() || i % 3 == 0).mapToObj(labels::get).toList();
+}
+
+/** For each label its values, and then its caveats. */
     private List<List<String>> train(TestPod pod, JoinedView view, List<Label> labels, @Nullable Receipt receipt) {
         String header = view.entity().stream().map(JoinedView.Part::column).collect(Collectors.joining(","))
                 + ",time,payment\n";
@@ -292,7 +297,7 @@ class JoinedHistoryTest {
         List<Spec> specs = view.specs().stream()
                 .filter(spec -> spec.aggregate().matches("(sum|last).*"))
                 .toList();
-        for (int i = 0; i < Math.min(Spec.SEEDS, 3); i++) {
+        for (int i = 0; i < (Seeds.isThorough() ? 3 : 1); i++) {
             Spec spec = specs.get(random.nextInt(specs.size()));
             Label label = new Label(
                     view.entities().get(0), ledger.closing(), random.nextBoolean() ? NOTHING : 1 + random.nextInt(5));
@@ -325,15 +330,5 @@ class JoinedHistoryTest {
             }
         }
         return faults;
-    }
-
-    private static void rollUp(TestPod pod, String... accounts) {
-        Store store = pod.pod().store();
-        Activity activity = new Activity();
-        Definition definition = pod.pod().definitions().serving();
-        Stream.of(accounts)
-                .forEach(account -> activity.report(
-                        new Activity.Entity(definition.views().get("owner_sums").groupingId(), account)));
-        new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
     }
 }

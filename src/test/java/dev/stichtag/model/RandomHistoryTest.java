@@ -43,22 +43,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Seeded histories, shuffled, duplicated, cut into batches and sent by several writers through two pods, against the
- * naive model. {@code -Dstichtag.seeds=50} runs more, each with every combination.
+ * naive model.
  */
 class RandomHistoryTest {
     private static final List<Spec> SPECS = Spec.chosen();
-    private static final LongPredicate EVERY_KEY = id -> true;
+    private static final List<Spec> ADDITIVE = SPECS.stream().filter(Spec::isAdditive).toList();
+private static final Map<String, List<Spec>> VIEWS = Map.of("every", SPECS, "additive", ADDITIVE, "control", ADDITIVE.stream().filter(spec -> spec.span() == Spec.Span.ALL).toList());
+private static final LongPredicate EVERY_KEY = id -> true;
     private static final LongPredicate PROMPT_KEYS = id -> id < Ledger.FIRST_LAGGING_KEY;
 
     @TempDir
     Path folder;
 
-    static LongStream seeds() {
-        return LongStream.rangeClosed(1, Spec.SEEDS);
-    }
-
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
+    @MethodSource(Seeds.ALL)
     void everyFeatureEqualsTheModelWhateverTheDelivery(long seed) throws Exception {
         Ledger ledger = new Ledger(seed, 110);
         Random random = new Random(seed);
@@ -72,7 +70,7 @@ class RandomHistoryTest {
             assertThat(faults(ledger, one, "every", random, null, PROMPT_KEYS))
                     .as("seed %d, on time", seed)
                     .isEmpty();
-            rollUp(one);
+            rollUp(one, "additive", "1", "2");
 
             deliver(ledger, PROMPT_KEYS.negate(), random, one, other);
             for (String view : List.of("every", "additive")) {
@@ -80,7 +78,7 @@ class RandomHistoryTest {
                         .as("seed %d, %s, after late changes", seed, view)
                         .isEmpty();
             }
-            rollUp(one);
+            rollUp(one, "additive", "1", "2");
             assertThat(faults(ledger, one, "additive", random, beforeTheRest, PROMPT_KEYS))
                     .as("seed %d, receipt", seed)
                     .isEmpty();
@@ -100,10 +98,10 @@ class RandomHistoryTest {
                 .filter(event -> event.op().equals("c") && event.id() < Ledger.FIRST_LAGGING_KEY)
                 .findFirst()
                 .orElseThrow());
-        try (TestPod pod = TestPod.start(control())) {
-            deliver(ledger, EVERY_KEY, new Random(7), pod, pod);
+        try (TestPod pod = TestPod.start(bankWith("control"))) {
+            deliver(ledger, EVERY_KEY, new Random(7), pod);
 
-            assertThat(faults(ledger, pod, "additive", new Random(7), null, EVERY_KEY))
+            assertThat(faults(ledger, pod, "control", new Random(7), null, EVERY_KEY))
                     .anyMatch(fault -> fault.startsWith("changes_all_count"));
         }
     }
@@ -111,30 +109,25 @@ class RandomHistoryTest {
     @Test
     void theModelNoticesAWrongRollup() throws Exception {
         Ledger ledger = new Ledger(8, 60);
-        try (TestPod pod = TestPod.start(control())) {
-            deliver(ledger, PROMPT_KEYS, new Random(8), pod, pod);
-            rollUp(pod);
+        try (TestPod pod = TestPod.start(bankWith("control"))) {
+            deliver(ledger, PROMPT_KEYS, new Random(8), pod);
+            rollUp(pod, "control", "1", "2");
             Stores.execute(pod.storeUrl(), "UPDATE stichtag.rollup_chunk SET sum_before = sum_before + 0.01");
 
-            assertThat(faults(ledger, pod, "additive", new Random(8), null, PROMPT_KEYS))
+            assertThat(faults(ledger, pod, "control", new Random(8), null, PROMPT_KEYS))
                     .isNotEmpty()
                     .allMatch(fault -> fault.contains("amount"));
         }
     }
 
-    private ProjectFolder control() {
-        return ProjectFolder.bank(folder.resolve(UUID.randomUUID().toString()))
-                .view("additive", view(SPECS.stream().filter(Spec::isAdditive)));
-    }
+    private ProjectFolder bankWith(String... views) {
+ProjectFolder bank = ProjectFolder.bank(folder.resolve(UUID.randomUUID().toString()));
+Stream.of(views).forEach(name -> bank.view(name, Spec.view(VIEWS.get(name))));
+return bank;
+}
 
-    static String view(Stream<Spec> specs) {
-        return "table: payments\nentity: account_id\nfeatures:\n"
-                + specs.map(Spec::yaml).collect(Collectors.joining());
-    }
-
-    private ProjectFolder project() {
-        return control()
-                .view("every", view(SPECS.stream()))
+private ProjectFolder project() {
+        return bankWith("additive", "every")
                 .view(
                         "payment",
                         "table: payments\nentity: id\nfeatures:\n  party: counterparty\n  last_amount: {value: amount, deletes: supersede}");
@@ -145,24 +138,13 @@ class RandomHistoryTest {
                 ledger.events.stream().filter(event -> keys.test(event.id())).toList(), random, pods);
     }
 
-    /** Commit times, and both sides of them and of the edges of windows. */
-    static List<Instant> instants(Ledger ledger, Random random) {
-        List<Instant> instants = new ArrayList<>(List.of(ledger.closing().plus(Duration.ofDays(1))));
-        for (int i = 0; i < 3; i++) {
-            Instant commit =
-                    ledger.commits.get(random.nextInt(ledger.commits.size())).at();
-            LocalDate day = i == 0 ? LocalDate.of(2026, 3, 29) : LocalDate.ofInstant(commit, Spec.ZONE);
-            Stream.of(commit, commit.plus(Spec.SLIDE), i == 1 ? Spec.start(day) : Spec.closes(day))
-                    .forEach(edge -> instants.addAll(List.of(edge, edge.minusNanos(1000))));
-        }
-        return instants;
-    }
-
     private static List<String> faults(
             Ledger ledger, TestPod pod, String view, Random random, @Nullable Receipt receipt, LongPredicate stored) {
         List<String> faults = new ArrayList<>();
-        for (Instant asOf : instants(ledger, random)) {
-            for (long account : Ledger.ACCOUNTS) {
+        List<Instant> instants = ledger.instants(random);
+for (int i = 0; i < instants.size(); i++) {
+Instant asOf = instants.get(i);
+for (long account : Seeds.asked(Ledger.ACCOUNTS, i)) {
                 Receipt then = receipt == null
                         ? null
                         : new Receipt(
@@ -174,9 +156,7 @@ class RandomHistoryTest {
                                 Micros.of(asOf));
                 Answer values =
                         pod.features(view, account, then == null ? asOf : then).get("values");
-                for (Spec spec : SPECS.stream()
-                        .filter(each -> view.equals("every") || each.isAdditive())
-                        .toList()) {
+                for (Spec spec : VIEWS.get(view)) {
                     compare(
                             faults,
                             spec,
@@ -191,7 +171,7 @@ class RandomHistoryTest {
 
     private static List<String> rowFaults(Ledger ledger, TestPod pod, Random random) {
         List<String> faults = new ArrayList<>();
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < (Seeds.isThorough() ? 10 : 4); i++) {
             Ledger.Commit commit = ledger.commits.get(random.nextInt(ledger.commits.size()));
             Map<String, String> expected = new TreeMap<>();
             commit.alive()
@@ -330,16 +310,16 @@ class RandomHistoryTest {
         }
     }
 
-    private static void rollUp(TestPod pod) {
-        Store store = pod.pod().store();
-        Activity activity = new Activity();
-        Definition definition = pod.pod().definitions().serving();
-        Ledger.ACCOUNTS.forEach(account -> activity.report(
-                new Activity.Entity(definition.views().get("additive").groupingId(), account.toString())));
-        new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
-    }
+    /** Gives accounts the rollups of every view that shares this one's grouping, however few deltas they have. */
+static void rollUp(TestPod pod, String view, String... accounts) {
+Store store = pod.pod().store();
+Activity activity = new Activity();
+Definition definition = pod.pod().definitions().serving();
+Stream.of(accounts).forEach(account -> activity.report(new Activity.Entity(definition.views().get(view).groupingId(), account)));
+new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
+}
 
-    /** A view that reads a new column gets a grouping of its own, built from history, batch for batch. */
+/** A view that reads a new column gets a grouping of its own, built from history, batch for batch. */
     static void assertRebuildGivesTheSameDeltas(ProjectFolder project, String store) {
         try (TestPod pod = TestPod.start(
                 project.view("memos", "table: payments\nentity: account_id\nfeatures: {memos: count(memo)}")

@@ -3,6 +3,7 @@ package dev.stichtag.model;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.time.Duration;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
@@ -40,12 +41,8 @@ class RandomSearchTest {
     @TempDir
     Path folder;
 
-    static LongStream seeds() {
-        return LongStream.rangeClosed(1, Long.getLong("stichtag.seeds", 2));
-    }
-
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
+    @MethodSource(Seeds.ALL)
     void hitsEqualTheSourceWhateverTheDeliveryAndWheneverTheIndexIsBuilt(long seed) throws IOException {
         Ledger ledger = new Ledger(seed, 110);
         Random random = new Random(seed);
@@ -79,7 +76,7 @@ class RandomSearchTest {
         ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
         bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + indexes);
         TestPod pod = TestPod.start(bank.load(), store);
-        await().until(() -> pod.pod().search().status().stream()
+        await().pollInterval(Duration.ofMillis(20)).until(() -> pod.pod().search().status().stream()
                 .allMatch(index -> Boolean.FALSE.equals(index.get("building"))
                         && index.get("lag_seconds").equals(0.0)));
         return pod;
@@ -87,12 +84,8 @@ class RandomSearchTest {
 
     /** Returns the hits of some searches between the batches, by their receipts. */
     private static Map<String, Answer> deliver(Ledger ledger, Random random, TestPod... pods) {
-        List<Event> events = new ArrayList<>(ledger.events);
-        IntStream.range(0, 50).forEach(i -> events.add(events.get(random.nextInt(events.size()))));
-        int reach = random.nextBoolean() ? 10 : events.size();
-        IntStream.range(0, events.size())
-                .forEach(i -> Collections.swap(events, i, Math.min(events.size() - 1, i + random.nextInt(reach))));
-        Map<String, Answer> midway = new HashMap<>();
+        List<Event> events = Delivery.scrambled(ledger.events, 10, random);
+Map<String, Answer> midway = new HashMap<>();
         for (int from = 0; from < events.size(); ) {
             List<Event> batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(15)));
             TestPod pod = pods[random.nextInt(pods.length)];

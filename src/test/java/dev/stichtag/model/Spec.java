@@ -1,5 +1,7 @@
 package dev.stichtag.model;
 
+import java.util.Collections;
+import java.util.stream.Collectors;
 import dev.stichtag.change.Words;
 import dev.stichtag.client.Answer;
 import dev.stichtag.model.Ledger.Commit;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One feature, as YAML for the service and as the plainest computation over what the source held. */
 record Spec(String aggregate, Rows rows, Span span) {
-    static final long SEEDS = Long.getLong("stichtag.seeds", 1);
+    
     static final ZoneId ZONE = ZoneId.of("Europe/Berlin");
     static final Duration SLIDE = Duration.ofHours(6);
     static final Duration GRACE = Duration.ofMinutes(30);
@@ -90,20 +92,25 @@ record Spec(String aggregate, Rows rows, Span span) {
     /** With one seed: all sums, and a third of the rest in which any two of aggregate, rows and span still meet. */
     static List<Spec> chosen() {
         return all().stream()
-                .filter(spec -> SEEDS > 1
+                .filter(spec -> Seeds.isThorough()
                         || spec.aggregate.startsWith("sum")
                         || (AGGREGATES.indexOf(spec.aggregate) + spec.rows.ordinal() + spec.span.ordinal()) % 3 == 2)
                 .toList();
     }
 
-    static List<Spec> all() {
+    private static List<Spec> all() {
         return Stream.of(Rows.values())
                 .flatMap(rows -> Stream.of(Span.values())
                         .flatMap(span -> AGGREGATES.stream().map(aggregate -> new Spec(aggregate, rows, span))))
                 .toList();
     }
 
-    String name() {
+    /** A view of the payments by account. */
+static String view(List<Spec> specs) {
+return "table: payments\nentity: account_id\nfeatures:\n" + specs.stream().map(Spec::yaml).collect(Collectors.joining());
+}
+
+String name() {
         return Words.lower(rows + "_" + span + "_" + aggregate.replaceAll("\\W+", "_"));
     }
 
@@ -205,43 +212,42 @@ record Spec(String aggregate, Rows rows, Span span) {
     }
 
     private @Nullable BigDecimal aggregate(List<Item> items) {
-        List<BigDecimal> amounts = items.stream()
-                .map(Item::amount)
-                .filter(Objects::nonNull)
-                .sorted()
-                .toList();
-        List<BigDecimal> inTime = items.stream()
+        Stream<String> counterparties = items.stream().map(Item::counterparty).filter(Objects::nonNull);
+        Stream<BigDecimal> inTime = items.stream()
                 .filter(item -> item.time != null && item.amount != null)
-                .sorted(Comparator.comparing(Item::time)
-                        .thenComparingLong(Item::position)
-                        .thenComparingLong(Item::id))
-                .map(Item::amount)
-                .toList();
-        List<String> counterparties =
-                items.stream().map(Item::counterparty).filter(Objects::nonNull).toList();
-        BigDecimal sum = amounts.stream().reduce(BigDecimal.ZERO, BigDecimal::add);
-        int n = amounts.size();
-        BigDecimal mean = n == 0 ? null : sum.divide(BigDecimal.valueOf(n), MathContext.DECIMAL128);
+                .sorted(Comparator.comparing(Item::time).thenComparingLong(Item::position).thenComparingLong(Item::id))
+                .map(Item::amount);
         return switch (aggregate) {
             case "count(*)" -> BigDecimal.valueOf(items.size());
-            case "count(counterparty)" -> BigDecimal.valueOf(counterparties.size());
-            case "count(distinct counterparty)" ->
-                BigDecimal.valueOf(Set.copyOf(counterparties).size());
-            case "sum(amount)" -> sum;
+            case "count(counterparty)" -> BigDecimal.valueOf(counterparties.count());
+            case "count(distinct counterparty)" -> BigDecimal.valueOf(counterparties.distinct().count());
+            case "first(amount)" -> inTime.findFirst().orElse(null);
+            case "last(amount)" -> inTime.reduce((earlier, later) -> later).orElse(null);
+            default -> ofAmounts(items.stream().map(Item::amount).filter(Objects::nonNull).toList());
+        };
+    }
+
+    private @Nullable BigDecimal ofAmounts(List<BigDecimal> amounts) {
+        BigDecimal sum = amounts.stream().reduce(BigDecimal.ZERO, BigDecimal::add);
+        if (aggregate.equals("sum(amount)")) {
+            return sum;
+        }
+        int n = amounts.size();
+        if (n == 0) {
+            return null;
+        }
+        BigDecimal mean = sum.divide(BigDecimal.valueOf(n), MathContext.DECIMAL128);
+        return switch (aggregate) {
             case "avg(amount)" -> mean;
-            case "min(amount)" -> n == 0 ? null : amounts.get(0);
-            case "max(amount)" -> n == 0 ? null : amounts.get(n - 1);
-            case "first(amount)" -> inTime.isEmpty() ? null : inTime.get(0);
-            case "last(amount)" -> inTime.isEmpty() ? null : inTime.get(inTime.size() - 1);
+            case "min(amount)" -> Collections.min(amounts);
+            case "max(amount)" -> Collections.max(amounts);
             case "stddev(amount)" ->
-                n < 2
-                        ? null
-                        : amounts.stream()
+                n < 2 ? null : amounts.stream()
                                 .map(amount -> amount.subtract(mean).pow(2))
                                 .reduce(BigDecimal.ZERO, BigDecimal::add)
                                 .divide(BigDecimal.valueOf(n - 1), MathContext.DECIMAL128)
                                 .sqrt(MathContext.DECIMAL128);
-            default -> n == 0 ? null : percentile(amounts);
+            default -> percentile(amounts.stream().sorted().toList());
         };
     }
 

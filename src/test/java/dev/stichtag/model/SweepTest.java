@@ -2,6 +2,7 @@ package dev.stichtag.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.store.Known;
 import dev.stichtag.change.Micros;
 import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.Question;
@@ -47,32 +48,27 @@ class SweepTest {
     @TempDir
     Path folder;
 
-    static LongStream seeds() {
-        return RandomHistoryTest.seeds();
-    }
-
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
+    @MethodSource(Seeds.ALL)
     void readingsEqualTheEvaluatorsNowAndAtAnEarlierBatch(long seed) throws Exception {
         Ledger ledger = new Ledger(seed, 80);
         Random random = new Random(seed);
-        String features = Spec.all().stream()
+        List<Spec> specs = Spec.chosen().stream()
                 .filter(spec ->
                         spec.span() != Spec.Span.FROZEN_DAY && !spec.aggregate().matches("(stddev|percentile).*"))
-                .map(Spec::yaml)
-                .collect(Collectors.joining());
+                .toList();
         try (TestPod pod = TestPod.start(
                 ProjectFolder.bank(folder)
-                        .view("every", "table: payments\nentity: account_id\nfeatures:\n" + features)
+                        .view("every", Spec.view(specs))
                         .view(
                                 "payment",
                                 "table: payments\nentity: id\nfeatures: {party: counterparty, kept: {value: amount, deletes: supersede}}"))) {
             List<Event> events = new ArrayList<>(ledger.events);
             Collections.shuffle(events, random);
-            Delivery.deliver(events.subList(0, events.size() / 2), random, pod, pod);
+            Delivery.deliver(events.subList(0, events.size() / 2), random, pod);
             long midway = head(pod);
-            Delivery.deliver(events.subList(events.size() / 2, events.size()), random, pod, pod);
-            long[] micros = RandomHistoryTest.instants(ledger, random).stream()
+            Delivery.deliver(events.subList(events.size() / 2, events.size()), random, pod);
+            long[] micros = ledger.instants(random).stream()
                     .mapToLong(Micros::of)
                     .sorted()
                     .toArray();
@@ -134,7 +130,7 @@ class SweepTest {
     }
 
     private static long head(TestPod pod) {
-        return pod.pod().store().row("SELECT number FROM head").getLong(0);
+        return Known.newest(pod.pod().store());
     }
 
     /** Returns the entities that were swept. */

@@ -10,13 +10,11 @@ import dev.stichtag.change.Origin;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.change.Values;
-import dev.stichtag.change.Words;
 import dev.stichtag.contract.Column;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Table;
 import dev.stichtag.contract.Verdict;
 import dev.stichtag.history.Period;
-import dev.stichtag.tabular.Field;
 import dev.stichtag.tabular.FileFormat;
 import dev.stichtag.tabular.Line;
 import dev.stichtag.tabular.TableReader;
@@ -153,9 +151,7 @@ final class HistoryFile implements AutoCloseable {
 
     private int position(String name, String otherwise) {
         if (!reader.has(name)) {
-            throw refusal(
-                    "a column " + Refusal.quote(name),
-                    reader.describeColumns(), otherwise);
+            throw refusal("a column " + Refusal.quote(name), reader.describeColumns(), otherwise);
         }
         return reader.column(name);
     }
@@ -254,10 +250,11 @@ final class HistoryFile implements AutoCloseable {
     }
 
     private @Nullable String value(Line line, int position, Column column) {
-ColumnType type = column.type();
-if (type.kind() == ColumnType.Kind.INTEGER || (type.kind() != ColumnType.Kind.FLOAT && contract.key().contains(column))) {
-reader.requireAllDigits(line, position, type.isNumber());
-}
+        ColumnType type = column.type();
+        if (type.kind() == ColumnType.Kind.INTEGER
+                || (type.kind() != ColumnType.Kind.FLOAT && contract.key().contains(column))) {
+            reader.requireAllDigits(line, position, type.isNumber());
+        }
         String cell = line.cells().get(position);
         if (cell == null || type.kind() == ColumnType.Kind.TEXT) {
             return cell;

@@ -49,7 +49,10 @@ final class Semantics {
         Space space = space(moment);
         Vector query = embed(space, question.query());
         addCaveats(space, finder, caveats);
-        if (embedding.approximate() && !Question.isReplay(question.when()) && !finder.hasFewCandidates() && spaces.hasGraph(space)) {
+        if (embedding.approximate()
+                && !Question.isReplay(question.when())
+                && !finder.hasFewCandidates()
+                && spaces.hasGraph(space)) {
             List<Match> found = finder.best(space.scoring(query, moment.known(), true), after, limit);
             // Filters, the instant or earlier pages may have used the candidates up. Then all vectors are scored.
             if (found.size() == limit) {

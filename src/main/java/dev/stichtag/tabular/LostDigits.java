@@ -17,10 +17,15 @@ final class LostDigits {
         Field field = table.fields().get(column);
         if (table instanceof ParquetTable parquet && field.kind() == Field.Kind.FLOAT) {
             // As text, the float 17.0 is not the id 17.
-            if (!numeric || Math.abs(Double.parseDouble(cell)) >= parquet.columns().get(column).firstRoundedInteger()) {
-                throw refusal(line, field, "a float. Write the column as integers or text: in pandas, Int64 can hold nulls.");
+            if (!numeric
+                    || Math.abs(Double.parseDouble(cell))
+                            >= parquet.columns().get(column).firstRoundedInteger()) {
+                throw refusal(
+                        line, field, "a float. Write the column as integers or text: in pandas, Int64 can hold nulls.");
             }
-        } else if ((numeric || table.format() == FileFormat.CSV) && cell.indexOf('+') >= 0 && EXPONENT.matcher(cell).matches()) {
+        } else if ((numeric || table.format() == FileFormat.CSV)
+                && cell.indexOf('+') >= 0
+                && EXPONENT.matcher(cell).matches()) {
             throw refusal(line, field, "one with an exponent. Format the column as text, and save the file again.");
         }
     }

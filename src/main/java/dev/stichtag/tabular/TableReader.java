@@ -53,7 +53,8 @@ public final class TableReader implements AutoCloseable {
 
     /** What a refusal has found, where a column is missing. */
     public String describeColumns() {
-        return "the columns " + Words.printable(fields().stream().map(Field::name).toList().toString());
+        return "the columns "
+                + Words.printable(fields().stream().map(Field::name).toList().toString());
     }
 
     /**

@@ -1,17 +1,17 @@
 package dev.stichtag.training;
 
-import dev.stichtag.tabular.TableReader;
-import dev.stichtag.feature.Given;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
 import dev.stichtag.contract.Column;
 import dev.stichtag.contract.Contract;
+import dev.stichtag.feature.Given;
 import dev.stichtag.feature.Needs;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.tabular.Field;
 import dev.stichtag.tabular.Line;
+import dev.stichtag.tabular.TableReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -43,9 +43,9 @@ record Join(ServedView view, List<TypedFeature> features, Needs needs, List<Inte
                 return null;
             }
             ColumnType type = columns.get(parts.size()).type();
-if (type.kind() != ColumnType.Kind.FLOAT) {
-reader.requireAllDigits(line, column, type.isNumber());
-}
+            if (type.kind() != ColumnType.Kind.FLOAT) {
+                reader.requireAllDigits(line, column, type.isNumber());
+            }
             parts.add(cell);
         }
         try {

@@ -1,9 +1,9 @@
 package dev.stichtag.training;
 
-import dev.stichtag.tabular.Field;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.feature.Given;
+import dev.stichtag.tabular.Field;
 import dev.stichtag.tabular.Line;
 import dev.stichtag.tabular.TableReader;
 import java.time.Instant;
@@ -16,7 +16,7 @@ record LabelColumns(int timeColumn, @Nullable Integer knownAtColumn, List<Join> 
 
     private static final String CAVEATS = "caveats";
 
-/** @param entities one for each join; null where the label names none */
+    /** @param entities one for each join; null where the label names none */
     record Label(Line line, long micros, @Nullable Long knownAtMicros, List<@Nullable String> entities, Given given) {}
 
     Label read(TableReader reader, Line line) {

@@ -26,8 +26,8 @@ final class Lookahead implements AutoCloseable {
     private static final int MOST_ENTITIES = 200_000;
 
     private final LabelColumns columns;
-private final Map<Integer, Sweep> sweepsByJoin;
-private final TableReader reader;
+    private final Map<Integer, Sweep> sweepsByJoin;
+    private final TableReader reader;
     private final long known;
     private final int blockSize;
     private final long[] micros;
@@ -67,7 +67,8 @@ private final TableReader reader;
         this.sweepsByJoin = sweepsByJoin;
         this.reader = reader;
         this.known = known;
-        blockSize = (int) Math.min(reader.rowCount(), mostLabels / columns.joins().size());
+        blockSize =
+                (int) Math.min(reader.rowCount(), mostLabels / columns.joins().size());
         micros = new long[blockSize];
     }
 

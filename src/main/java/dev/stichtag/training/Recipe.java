@@ -26,15 +26,4 @@ public record Recipe(
         @Nullable String time,
         @Nullable String knownAt,
         ReadOptions options,
-        @Nullable Receipt receipt) {
-
-    public Recipe(
-            List<String> features,
-            Map<String, String> entities,
-            @Nullable String time,
-            @Nullable String knownAt,
-            ReadOptions options,
-            @Nullable Receipt receipt) {
-        this(features, entities, Map.of(), Map.of(), time, knownAt, options, receipt);
-    }
-}
+        @Nullable Receipt receipt) {}

@@ -3,7 +3,6 @@ package dev.stichtag.training;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Words;
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Coverage;
@@ -30,10 +29,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One training set, read out a chunk of labels at a time, all from one batch of the store. */
@@ -41,7 +38,6 @@ public final class TrainingSet implements AutoCloseable {
     /** In the caveats of a label whose entity is empty. Its features are null. */
     private static final String NO_ENTITY = "no_entity";
 
-    
     private static final int FIRST_CHUNK = 32;
     private static final int LARGEST_CHUNK = 4096;
     private static final long CHUNK_CHARS = 8 << 20;
@@ -66,7 +62,9 @@ public final class TrainingSet implements AutoCloseable {
         @Nullable
         Question question(int join, long known) {
             String entity = label.entities().get(join);
-            return entity == null ? null : Question.at(entity, label.micros(), known).with(label.given());
+            return entity == null
+                    ? null
+                    : Question.at(entity, label.micros(), known).with(label.given());
         }
     }
 
@@ -120,7 +118,11 @@ public final class TrainingSet implements AutoCloseable {
         long started = System.nanoTime();
         List<Long> known = columns.knownAtColumn() == null
                 ? Collections.nCopies(rows.size(), moment.known())
-                : moments.numbersAt(moment, rows.stream().map(row -> requireNonNull(row.label.knownAtMicros())).toList());
+                : moments.numbersAt(
+                        moment,
+                        rows.stream()
+                                .map(row -> requireNonNull(row.label.knownAtMicros()))
+                                .toList());
         for (int join = 0; join < columns.joins().size(); join++) {
             join(join, rows, known);
         }
@@ -144,7 +146,9 @@ public final class TrainingSet implements AutoCloseable {
                     lookahead == null ? Map.of() : lookahead.next(),
                     new ArrayList<>(line.cells()),
                     new TreeSet<>()));
-            chars += line.cells().stream().mapToLong(cell -> cell == null ? 8 : 32 + cell.length()).sum();
+            chars += line.cells().stream()
+                    .mapToLong(cell -> cell == null ? 8 : 32 + cell.length())
+                    .sum();
         }
         return rows;
     }
@@ -173,7 +177,8 @@ public final class TrainingSet implements AutoCloseable {
             Reading reading = requireNonNullElseGet(row.swept.get(index), () -> evaluated.get(question));
             row.cells.addAll(reading.values());
             Map<Integer, Coverage> byTable = requireNonNull(coverages.get(question.known()));
-            for (Caveat caveat : reading.caveats(join.needs(), table -> requireNonNull(byTable.get(table.id())), question)) {
+            for (Caveat caveat :
+                    reading.caveats(join.needs(), table -> requireNonNull(byTable.get(table.id())), question)) {
                 row.caveats.add(Words.of(caveat.code()));
             }
         }
@@ -189,7 +194,9 @@ public final class TrainingSet implements AutoCloseable {
             Coverage beforeFirstBatch = new Coverage(
                     table.name(), null, null, null, moment.coverage(table).loss(), List.of(), Reconstruction.NONE);
             for (long number : numbers) {
-                coverages.computeIfAbsent(number, none -> new HashMap<>()).put(table.id(), byNumber.getOrDefault(number, beforeFirstBatch));
+                coverages
+                        .computeIfAbsent(number, none -> new HashMap<>())
+                        .put(table.id(), byNumber.getOrDefault(number, beforeFirstBatch));
             }
         }
         return coverages;
@@ -215,8 +222,8 @@ public final class TrainingSet implements AutoCloseable {
     public void close() {
         try (reader) {
             if (lookahead != null) {
-lookahead.close();
-}
+                lookahead.close();
+            }
         }
     }
 }

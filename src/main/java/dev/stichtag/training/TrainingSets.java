@@ -86,7 +86,8 @@ public final class TrainingSets {
                                 .map(name -> entityColumn(header, view, name))
                                 .toList()));
             });
-            LabelColumns columns = new LabelColumns(timeColumn(header, recipe),
+            LabelColumns columns = new LabelColumns(
+                    timeColumn(header, recipe),
                     recipe.knownAt() == null ? null : header.column(recipe.knownAt()),
                     joins,
                     new Extras(recipe, joins, header));

@@ -1,10 +1,10 @@
 package dev.stichtag.window;
 
-import dev.stichtag.store.Known;
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.history.Doubts;
 import dev.stichtag.store.Bulk;
+import dev.stichtag.store.Known;
 import dev.stichtag.store.Sql;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,18 +18,19 @@ final class EntityCaveats {
 
     /** The caveats of each, in their order. */
     static List<List<Caveat>> of(Sql sql, ServedView view, List<Asked> asked) {
-        String statement = """
+        String statement =
+                """
                 SELECT (%s <= r.visible_us) IS TRUE, EXISTS (
                     SELECT FROM repair_mark m WHERE m.grouping_id = $1 AND m.entity = r.entity AND m.at_us <= r.visible_us AND %s OFFSET 0)
                 FROM <rows>""".formatted(Doubts.since("$1", "r.entity", "r.known", "0"), Known.by("m.batch_id", "r.known", "0"));
         return new Bulk<>(asked, view.groupingId())
-                .text("entity", Asked::entity)
-                .bigint("known", Asked::known)
-                .bigint("visible_us", Asked::visibleMicros)
-                .run(sql, statement)
-                .stream()
-                .map(row -> caveats(row.getBoolean(0), row.getBoolean(1)))
-                .toList();
+                        .text("entity", Asked::entity)
+                        .bigint("known", Asked::known)
+                        .bigint("visible_us", Asked::visibleMicros)
+                        .run(sql, statement)
+                        .stream()
+                        .map(row -> caveats(row.getBoolean(0), row.getBoolean(1)))
+                        .toList();
     }
 
     private static List<Caveat> caveats(boolean doubted, boolean repaired) {

@@ -2,8 +2,6 @@ package dev.stichtag.window;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
-import dev.stichtag.history.HistoryReader;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Micros;
@@ -18,11 +16,13 @@ import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.feature.When;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Grouping;
+import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.project.Window;
 import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +56,7 @@ public final class Listings {
                     .ifPresent(start ->
                             caveats.addAll(moment.coverage(view.table()).reconstructed(moment.visibleMicros(), start)));
             caveats.addAll(ofEntities);
-return moment.sign(Fields.of("view", view.name())
+            return moment.sign(Fields.of("view", view.name())
                     .and("feature", feature.name())
                     .and("late", Words.of(tumbling.late()))
                     .and(answer)
@@ -109,7 +109,9 @@ return moment.sign(Fields.of("view", view.name())
                         .and("windows", windows.stream().limit(limit).toList())
                         .and(
                                 "next",
-                                windows.size() > limit ? windows.get(limit - 1).get("start") : null), rows, caveats(subject, Stream.of(Grouping.stored(entity))));
+                                windows.size() > limit ? windows.get(limit - 1).get("start") : null),
+                rows,
+                caveats(subject, Stream.of(Grouping.stored(entity))));
     }
 
     /** The late changes of all entities, in the order in which they were recorded. */
@@ -132,23 +134,35 @@ return moment.sign(Fields.of("view", view.name())
                         .and(entry(subject, row, origins)))
                 .toList();
         List<Caveat> caveats = caveats(subject, rows.stream().limit(limit).map(row -> row.getString("entity")));
-if (new HistoryReader(store, subject.view.table(), subject.moment.known()).hasQuarantined(subject.moment.visibleMicros())) {
-caveats.add(new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds changes of " + subject.view.table().name() + ", which may be late"));
-}
-return subject.sign(Fields.of("late_changes", late)
+        if (new HistoryReader(store, subject.view.table(), subject.moment.known())
+                .hasQuarantined(subject.moment.visibleMicros())) {
+            caveats.add(new Caveat(
+                    Caveat.Code.QUARANTINED_CHANGES,
+                    "The quarantine holds changes of " + subject.view.table().name() + ", which may be late"));
+        }
+        return subject.sign(
+                Fields.of("late_changes", late)
                         .and(
                                 "next",
                                 rows.size() > limit
                                         ? rows.get(limit - 1).getLong("id").toString()
-                                        : null), rows, caveats);
-}
+                                        : null),
+                rows,
+                caveats);
+    }
 
-private List<Caveat> caveats(Subject subject, Stream<String> entities) {
-Moment moment = subject.moment;
-List<Caveat> caveats = new ArrayList<>();
-EntityCaveats.of(store, subject.view, entities.distinct().map(entity -> new EntityCaveats.Asked(entity, moment.known(), moment.visibleMicros())).toList()).forEach(caveats::addAll);
-return caveats;
-}
+    private List<Caveat> caveats(Subject subject, Stream<String> entities) {
+        Moment moment = subject.moment;
+        List<Caveat> caveats = new ArrayList<>();
+        EntityCaveats.of(
+                        store,
+                        subject.view,
+                        entities.distinct()
+                                .map(entity -> new EntityCaveats.Asked(entity, moment.known(), moment.visibleMicros()))
+                                .toList())
+                .forEach(caveats::addAll);
+        return caveats;
+    }
 
     private Subject subject(String viewName, String featureName, When when) {
         Moment moment = moments.resolve(

@@ -13,13 +13,11 @@ import dev.stichtag.feature.Moments;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.history.ChangeId;
-import dev.stichtag.history.Doubts;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.outbox.Outbox;
 import dev.stichtag.outbox.OutboxEvent;
 import dev.stichtag.project.Window;
 import dev.stichtag.store.Batch;
-import dev.stichtag.store.Bulk;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -64,8 +62,13 @@ final class WindowEvents {
                 definition,
                 view.table(),
                 entries.stream().map(Entry::known).distinct().toList());
-        List<List<Caveat>> ofEntities = EntityCaveats.of(batch, view, entries.stream()
-.map(entry -> new EntityCaveats.Asked(entry.window().entity(), entry.known(), entry.visibleMicros())).toList());
+        List<List<Caveat>> ofEntities = EntityCaveats.of(
+                batch,
+                view,
+                entries.stream()
+                        .map(entry ->
+                                new EntityCaveats.Asked(entry.window().entity(), entry.known(), entry.visibleMicros()))
+                        .toList());
         List<OutboxEvent> events = new ArrayList<>();
         for (int i = 0; i < entries.size(); i++) {
             Entry entry = entries.get(i);
@@ -74,7 +77,7 @@ final class WindowEvents {
             caveats.addAll(
                     coverage.reconstructed(entry.visibleMicros(), entry.window().startMicros()));
             caveats.addAll(ofEntities.get(i));
-Fields members = members(view, feature, entry).and("caveats", Caveat.toJson(caveats));
+            Fields members = members(view, feature, entry).and("caveats", Caveat.toJson(caveats));
             if (entry.number() > 1) {
                 members.and("causes", listedCauses(entry).map(origins::get).toList())
                         .and("cause_count", entry.causes().size());

@@ -204,8 +204,8 @@ class ImportTest {
                             .isInstanceOf(Refusal.class)
                             .hasMessageContaining(says));
             assertThatThrownBy(() -> load(pod, row(1, "1.00", 10, null).replaceFirst("1", "1.23457E+15")))
-.hasMessageContaining("line 2, column \"id\": an id needs all its digits");
-assertThatThrownBy(() -> Imports.load(pod, "payments", folder, HEADER.replace("memo", "note")))
+                    .hasMessageContaining("line 2, column \"id\": an id needs all its digits");
+            assertThatThrownBy(() -> Imports.load(pod, "payments", folder, HEADER.replace("memo", "note")))
                     .hasMessageContaining("--column memo=<column>, or pass --unknown memo");
 
             assertThat(Stores.query(pod.storeUrl(), "SELECT DISTINCT key FROM stichtag.history"))

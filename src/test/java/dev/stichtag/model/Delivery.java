@@ -22,18 +22,19 @@ final class Delivery {
     private Delivery() {}
 
     /** The records and a third of them again: mostly in order with stragglers, as from Kafka, or in no order at all. */
-static List<Event> scrambled(List<Event> records, int nearby, Random random) {
-List<Event> events = new ArrayList<>(records);
-IntStream.range(0, records.size() / 3).forEach(i -> events.add(records.get(random.nextInt(records.size()))));
-int reach = random.nextBoolean() ? nearby : events.size();
-IntStream.range(0, events.size()).forEach(i -> Collections.swap(events, i, Math.min(events.size() - 1, i + random.nextInt(reach))));
-return events;
-}
+    static List<Event> scrambled(List<Event> records, int nearby, Random random) {
+        List<Event> events = new ArrayList<>(records);
+        IntStream.range(0, records.size() / 3).forEach(i -> events.add(records.get(random.nextInt(records.size()))));
+        int reach = random.nextBoolean() ? nearby : events.size();
+        IntStream.range(0, events.size())
+                .forEach(i -> Collections.swap(events, i, Math.min(events.size() - 1, i + random.nextInt(reach))));
+        return events;
+    }
 
-static void deliver(List<Event> records, Random random, TestPod... pods) throws Exception {
-int distinct = records.size();
-List<Event> events = scrambled(records, 60, random);
-List<Callable<List<Outcome>>> batches = new ArrayList<>();
+    static void deliver(List<Event> records, Random random, TestPod... pods) throws Exception {
+        int distinct = records.size();
+        List<Event> events = scrambled(records, 60, random);
+        List<Callable<List<Outcome>>> batches = new ArrayList<>();
         for (int from = 0; from < events.size(); ) {
             Object[] batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(25)))
                     .toArray();

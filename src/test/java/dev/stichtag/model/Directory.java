@@ -1,12 +1,12 @@
 package dev.stichtag.model;
 
-import java.util.HashMap;
 import dev.stichtag.change.Fields;
 import dev.stichtag.harness.Event;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +40,7 @@ final class Directory {
 
     private record Key(String table, @Nullable Object id) {}
 
-/** It opens after the ledger's oldest bookings, and changes on the ledger's grid of instants. */
+    /** It opens after the ledger's oldest bookings, and changes on the ledger's grid of instants. */
     Directory(long seed, Instant closing) {
         random = new Random(-seed);
         Instant now = Ledger.OPENING.minus(Duration.ofHours(6));

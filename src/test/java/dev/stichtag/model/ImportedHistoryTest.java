@@ -1,6 +1,5 @@
 package dev.stichtag.model;
 
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -31,6 +30,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -94,7 +94,10 @@ class ImportedHistoryTest {
                 new Thread(meanwhile).start();
                 Delivery.deliver(events.subList(early, events.size()), random, old, pod);
                 meanwhile.get();
-                assertThat(faults(ledger, pod, snapshot.at(), earliest, new Random(seed)).findFirst()).as("a file is missing").isPresent();
+                assertThat(faults(ledger, pod, snapshot.at(), earliest, new Random(seed))
+                                .findFirst())
+                        .as("a file is missing")
+                        .isPresent();
                 load(pod, exported.subList(0, 2 * third));
                 await().until(() -> Stores.query(store, "SELECT 1 FROM stichtag.known_since WHERE NOT done")
                         .isEmpty());
@@ -217,11 +220,12 @@ class ImportedHistoryTest {
     }
 
     /** Asks only as far as the stream is read. */
-private static Stream<String> faults(Ledger ledger, TestPod pod, Instant snapshot, Instant earliest, Random random) {
+    private static Stream<String> faults(
+            Ledger ledger, TestPod pod, Instant snapshot, Instant earliest, Random random) {
         List<Instant> instants = new ArrayList<>(ledger.instants(random));
         instants.addAll(List.of(snapshot, snapshot.minusNanos(1000), earliest, earliest.minusNanos(1000)));
         return instants.stream().flatMap(asOf -> {
-List<String> faults = new ArrayList<>();
+            List<String> faults = new ArrayList<>();
             long account = Ledger.ACCOUNTS.get(random.nextInt(Ledger.ACCOUNTS.size()));
             Answer values = pod.features("every", account, asOf).get("values");
             for (Spec spec : SPECS) {
@@ -236,7 +240,7 @@ List<String> faults = new ArrayList<>();
             if (!asOf.isBefore(earliest) && reconstructed != asOf.isBefore(snapshot)) {
                 faults.add("reconstructed as of " + asOf + " is " + reconstructed);
             }
-        return faults.stream();
-});
+            return faults.stream();
+        });
     }
 }

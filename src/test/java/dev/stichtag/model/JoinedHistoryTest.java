@@ -1,24 +1,17 @@
 package dev.stichtag.model;
 
-import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.change.Json;
 import dev.stichtag.change.Micros;
 import dev.stichtag.client.Answer;
-import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Given;
 import dev.stichtag.feature.Lineage;
 import dev.stichtag.feature.Receipt;
-import dev.stichtag.feature.Rollups;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.history.Activity;
-import dev.stichtag.history.Catalogs;
-import dev.stichtag.history.Groupings;
-import dev.stichtag.store.Store;
 import dev.stichtag.tabular.ReadOptions;
 import dev.stichtag.training.Recipe;
 import dev.stichtag.training.TrainingSet;
@@ -38,6 +31,7 @@ import java.util.function.Function;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -100,7 +94,7 @@ class JoinedHistoryTest {
             Map<Boolean, List<Event>> byLateness =
                     events.stream().collect(Collectors.partitioningBy(event -> random.nextInt(5) == 0));
             Delivery.deliver(byLateness.get(false), random, pod);
-            RandomHistoryTest.rollUp(pod, "owner_sums",  "1");
+            RandomHistoryTest.rollUp(pod, "owner_sums", "1");
             Map<JoinedView, List<Label>> labels = new LinkedHashMap<>();
             views.forEach(view -> labels.put(view, labels(view)));
             Receipt early = Receipt.parse(
@@ -114,7 +108,7 @@ class JoinedHistoryTest {
             assertThat(views.stream().flatMap(view -> faults(pod, view, labels.get(view)).stream()))
                     .as("seed %d", seed)
                     .isEmpty();
-            RandomHistoryTest.rollUp(pod, "owner_sums",  "1", "2");
+            RandomHistoryTest.rollUp(pod, "owner_sums", "1", "2");
             assertThat(views.stream()
                             .filter(view -> view.name().endsWith("sums"))
                             .flatMap(view -> faults(pod, view, labels(view)).stream()))
@@ -154,13 +148,14 @@ class JoinedHistoryTest {
             instants.addAll(List.of(change, change.minusNanos(1000)));
         }
         for (int i = 0; i < instants.size(); i++) {
-Instant asOf = instants.get(i);
+            Instant asOf = instants.get(i);
             List<Ledger.Payment> alive = ledger.commits.stream()
                     .filter(commit -> !commit.at().isAfter(asOf))
                     .reduce((earlier, later) -> later)
                     .map(Ledger.Commit::alive)
                     .orElse(List.of());
-            Seeds.asked(view.entities(), i).forEach(entity -> labels.add(new Label(
+            Seeds.asked(view.entities(), i)
+                    .forEach(entity -> labels.add(new Label(
                             entity,
                             asOf,
                             alive.isEmpty() || random.nextBoolean()
@@ -171,10 +166,13 @@ Instant asOf = instants.get(i);
     }
 
     private static List<Label> replayed(List<Label> labels) {
-return IntStream.range(0, labels.size()).filter(i -> Seeds.isThorough() || i % 3 == 0).mapToObj(labels::get).toList();
-}
+        return IntStream.range(0, labels.size())
+                .filter(i -> Seeds.isThorough() || i % 3 == 0)
+                .mapToObj(labels::get)
+                .toList();
+    }
 
-/** For each label its values, and then its caveats. */
+    /** For each label its values, and then its caveats. */
     private List<List<String>> train(TestPod pod, JoinedView view, List<Label> labels, @Nullable Receipt receipt) {
         String header = view.entity().stream().map(JoinedView.Part::column).collect(Collectors.joining(","))
                 + ",time,payment\n";

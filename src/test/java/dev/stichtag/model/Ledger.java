@@ -1,17 +1,17 @@
 package dev.stichtag.model;
 
-import java.time.LocalDate;
-import java.util.stream.Stream;
 import dev.stichtag.harness.Event;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,8 +84,7 @@ final class Ledger {
     List<Instant> instants(Random choice) {
         List<Instant> instants = new ArrayList<>(List.of(closing().plus(Duration.ofDays(1))));
         for (int i = 0; i < 3; i++) {
-            Instant commit =
-                    commits.get(choice.nextInt(commits.size())).at();
+            Instant commit = commits.get(choice.nextInt(commits.size())).at();
             LocalDate day = i == 0 ? LocalDate.of(2026, 3, 29) : LocalDate.ofInstant(commit, Spec.ZONE);
             Stream.of(commit, commit.plus(Spec.SLIDE), i == 1 ? Spec.start(day) : Spec.closes(day))
                     .forEach(edge -> instants.addAll(List.of(edge, edge.minusNanos(1000))));
@@ -93,7 +92,7 @@ final class Ledger {
         return instants;
     }
 
-private void snapshot() {
+    private void snapshot() {
         alive.replaceAll(
                 (id, row) -> new Payment(id, row.account, row.amount, row.status, row.counterparty, row.bookedAt, now));
         alive.values().forEach(row -> send("r", row.id, row, false));

@@ -32,8 +32,6 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.LongPredicate;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -47,9 +45,16 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class RandomHistoryTest {
     private static final List<Spec> SPECS = Spec.chosen();
-    private static final List<Spec> ADDITIVE = SPECS.stream().filter(Spec::isAdditive).toList();
-private static final Map<String, List<Spec>> VIEWS = Map.of("every", SPECS, "additive", ADDITIVE, "control", ADDITIVE.stream().filter(spec -> spec.span() == Spec.Span.ALL).toList());
-private static final LongPredicate EVERY_KEY = id -> true;
+    private static final List<Spec> ADDITIVE =
+            SPECS.stream().filter(Spec::isAdditive).toList();
+    private static final Map<String, List<Spec>> VIEWS = Map.of(
+            "every",
+            SPECS,
+            "additive",
+            ADDITIVE,
+            "control",
+            ADDITIVE.stream().filter(spec -> spec.span() == Spec.Span.ALL).toList());
+    private static final LongPredicate EVERY_KEY = id -> true;
     private static final LongPredicate PROMPT_KEYS = id -> id < Ledger.FIRST_LAGGING_KEY;
 
     @TempDir
@@ -121,12 +126,12 @@ private static final LongPredicate EVERY_KEY = id -> true;
     }
 
     private ProjectFolder bankWith(String... views) {
-ProjectFolder bank = ProjectFolder.bank(folder.resolve(UUID.randomUUID().toString()));
-Stream.of(views).forEach(name -> bank.view(name, Spec.view(VIEWS.get(name))));
-return bank;
-}
+        ProjectFolder bank = ProjectFolder.bank(folder.resolve(UUID.randomUUID().toString()));
+        Stream.of(views).forEach(name -> bank.view(name, Spec.view(VIEWS.get(name))));
+        return bank;
+    }
 
-private ProjectFolder project() {
+    private ProjectFolder project() {
         return bankWith("additive", "every")
                 .view(
                         "payment",
@@ -142,9 +147,9 @@ private ProjectFolder project() {
             Ledger ledger, TestPod pod, String view, Random random, @Nullable Receipt receipt, LongPredicate stored) {
         List<String> faults = new ArrayList<>();
         List<Instant> instants = ledger.instants(random);
-for (int i = 0; i < instants.size(); i++) {
-Instant asOf = instants.get(i);
-for (long account : Seeds.asked(Ledger.ACCOUNTS, i)) {
+        for (int i = 0; i < instants.size(); i++) {
+            Instant asOf = instants.get(i);
+            for (long account : Seeds.asked(Ledger.ACCOUNTS, i)) {
                 Receipt then = receipt == null
                         ? null
                         : new Receipt(
@@ -311,15 +316,17 @@ for (long account : Seeds.asked(Ledger.ACCOUNTS, i)) {
     }
 
     /** Gives accounts the rollups of every view that shares this one's grouping, however few deltas they have. */
-static void rollUp(TestPod pod, String view, String... accounts) {
-Store store = pod.pod().store();
-Activity activity = new Activity();
-Definition definition = pod.pod().definitions().serving();
-Stream.of(accounts).forEach(account -> activity.report(new Activity.Entity(definition.views().get(view).groupingId(), account)));
-new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
-}
+    static void rollUp(TestPod pod, String view, String... accounts) {
+        Store store = pod.pod().store();
+        Activity activity = new Activity();
+        Definition definition = pod.pod().definitions().serving();
+        Stream.of(accounts)
+                .forEach(account -> activity.report(
+                        new Activity.Entity(definition.views().get(view).groupingId(), account)));
+        new Rollups(store, new Groupings(store, new Catalogs(store), activity), activity).catchUp(definition);
+    }
 
-/** A view that reads a new column gets a grouping of its own, built from history, batch for batch. */
+    /** A view that reads a new column gets a grouping of its own, built from history, batch for batch. */
     static void assertRebuildGivesTheSameDeltas(ProjectFolder project, String store) {
         try (TestPod pod = TestPod.start(
                 project.view("memos", "table: payments\nentity: account_id\nfeatures: {memos: count(memo)}")

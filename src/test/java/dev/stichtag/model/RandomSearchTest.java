@@ -3,7 +3,6 @@ package dev.stichtag.model;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import java.time.Duration;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
@@ -13,17 +12,15 @@ import dev.stichtag.search.Question;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -76,16 +73,17 @@ class RandomSearchTest {
         ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
         bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + indexes);
         TestPod pod = TestPod.start(bank.load(), store);
-        await().pollInterval(Duration.ofMillis(20)).until(() -> pod.pod().search().status().stream()
-                .allMatch(index -> Boolean.FALSE.equals(index.get("building"))
-                        && index.get("lag_seconds").equals(0.0)));
+        await().pollInterval(Duration.ofMillis(20))
+                .until(() -> pod.pod().search().status().stream()
+                        .allMatch(index -> Boolean.FALSE.equals(index.get("building"))
+                                && index.get("lag_seconds").equals(0.0)));
         return pod;
     }
 
     /** Returns the hits of some searches between the batches, by their receipts. */
     private static Map<String, Answer> deliver(Ledger ledger, Random random, TestPod... pods) {
         List<Event> events = Delivery.scrambled(ledger.events, 10, random);
-Map<String, Answer> midway = new HashMap<>();
+        Map<String, Answer> midway = new HashMap<>();
         for (int from = 0; from < events.size(); ) {
             List<Event> batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(15)));
             TestPod pod = pods[random.nextInt(pods.length)];

@@ -1,7 +1,5 @@
 package dev.stichtag.model;
 
-import java.util.Collections;
-import java.util.stream.Collectors;
 import dev.stichtag.change.Words;
 import dev.stichtag.client.Answer;
 import dev.stichtag.model.Ledger.Commit;
@@ -14,17 +12,18 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One feature, as YAML for the service and as the plainest computation over what the source held. */
 record Spec(String aggregate, Rows rows, Span span) {
-    
+
     static final ZoneId ZONE = ZoneId.of("Europe/Berlin");
     static final Duration SLIDE = Duration.ofHours(6);
     static final Duration GRACE = Duration.ofMinutes(30);
@@ -106,11 +105,12 @@ record Spec(String aggregate, Rows rows, Span span) {
     }
 
     /** A view of the payments by account. */
-static String view(List<Spec> specs) {
-return "table: payments\nentity: account_id\nfeatures:\n" + specs.stream().map(Spec::yaml).collect(Collectors.joining());
-}
+    static String view(List<Spec> specs) {
+        return "table: payments\nentity: account_id\nfeatures:\n"
+                + specs.stream().map(Spec::yaml).collect(Collectors.joining());
+    }
 
-String name() {
+    String name() {
         return Words.lower(rows + "_" + span + "_" + aggregate.replaceAll("\\W+", "_"));
     }
 
@@ -215,15 +215,22 @@ String name() {
         Stream<String> counterparties = items.stream().map(Item::counterparty).filter(Objects::nonNull);
         Stream<BigDecimal> inTime = items.stream()
                 .filter(item -> item.time != null && item.amount != null)
-                .sorted(Comparator.comparing(Item::time).thenComparingLong(Item::position).thenComparingLong(Item::id))
+                .sorted(Comparator.comparing(Item::time)
+                        .thenComparingLong(Item::position)
+                        .thenComparingLong(Item::id))
                 .map(Item::amount);
         return switch (aggregate) {
             case "count(*)" -> BigDecimal.valueOf(items.size());
             case "count(counterparty)" -> BigDecimal.valueOf(counterparties.count());
-            case "count(distinct counterparty)" -> BigDecimal.valueOf(counterparties.distinct().count());
+            case "count(distinct counterparty)" ->
+                BigDecimal.valueOf(counterparties.distinct().count());
             case "first(amount)" -> inTime.findFirst().orElse(null);
             case "last(amount)" -> inTime.reduce((earlier, later) -> later).orElse(null);
-            default -> ofAmounts(items.stream().map(Item::amount).filter(Objects::nonNull).toList());
+            default ->
+                ofAmounts(items.stream()
+                        .map(Item::amount)
+                        .filter(Objects::nonNull)
+                        .toList());
         };
     }
 
@@ -242,7 +249,9 @@ String name() {
             case "min(amount)" -> Collections.min(amounts);
             case "max(amount)" -> Collections.max(amounts);
             case "stddev(amount)" ->
-                n < 2 ? null : amounts.stream()
+                n < 2
+                        ? null
+                        : amounts.stream()
                                 .map(amount -> amount.subtract(mean).pow(2))
                                 .reduce(BigDecimal.ZERO, BigDecimal::add)
                                 .divide(BigDecimal.valueOf(n - 1), MathContext.DECIMAL128)

@@ -2,7 +2,6 @@ package dev.stichtag.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.stichtag.store.Known;
 import dev.stichtag.change.Micros;
 import dev.stichtag.feature.Evaluator;
 import dev.stichtag.feature.Question;
@@ -12,6 +11,7 @@ import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.Activity;
+import dev.stichtag.store.Known;
 import dev.stichtag.tabular.ReadOptions;
 import dev.stichtag.training.Recipe;
 import dev.stichtag.training.TrainingSet;
@@ -43,7 +43,7 @@ class SweepTest {
             """;
 
     private static final Recipe RECIPE =
-            new Recipe(List.of("small"), Map.of(), null, null, new ReadOptions(null, null), null);
+            new Recipe(List.of("small"), Map.of(), Map.of(), Map.of(), null, null, new ReadOptions(null, null), null);
 
     @TempDir
     Path folder;

@@ -245,7 +245,15 @@ abstract class PollingScenario {
             try (TrainingSet set = reads.trainingSets()
                     .open(
                             labels,
-                            new Recipe(List.of("loan"), Map.of(), null, null, new ReadOptions(null, null), null))) {
+                            new Recipe(
+                                    List.of("loan"),
+                                    Map.of(),
+                                    Map.of(),
+                                    Map.of(),
+                                    null,
+                                    null,
+                                    new ReadOptions(null, null),
+                                    null))) {
                 assertThat(set.next().get(0)).last().asString().contains("lossy_source");
             }
         }

@@ -88,7 +88,9 @@ record Searches(TestPod pod, String index, Question.Mode mode) {
 
     /** As it is now, without waiting for the pod's next refresh. */
     double gauge(String name) {
-        pod.pod().search().chores().stream().filter(chore -> chore.name().equals("index gauges")).forEach(chore -> chore.step().getAsBoolean());
+        pod.pod().search().chores().stream()
+                .filter(chore -> chore.name().equals("index gauges"))
+                .forEach(chore -> chore.step().getAsBoolean());
         return pod.meters().get(name).tag("index", index).gauge().value();
     }
 

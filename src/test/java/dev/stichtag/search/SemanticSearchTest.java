@@ -1,24 +1,24 @@
 package dev.stichtag.search;
 
-import static dev.stichtag.search.Searches.memo;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.TestPod.caveats;
 import static dev.stichtag.search.SearchTest.assertRefused;
 import static dev.stichtag.search.Searches.keys;
+import static dev.stichtag.search.Searches.memo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.stichtag.store.DatabaseUrl;
-import dev.stichtag.store.Store;
-import java.nio.file.Files;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.LocalPostgres;
+import dev.stichtag.store.Store;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -115,8 +115,7 @@ class SemanticSearchTest {
 
         late.complete(503);
         until(() -> meaning.gauge("stichtag.vectors.failing") == 1);
-        assertThat(meaning.gauge("stichtag.vectors.lag.seconds"))
-                .isPositive();
+        assertThat(meaning.gauge("stichtag.vectors.lag.seconds")).isPositive();
         assertThat(vectors(meaning).get("problem").text()).contains("503").doesNotContain(ModelServer.KEY, "Concert");
 
         server.status = request -> 200;
@@ -186,7 +185,9 @@ class SemanticSearchTest {
         String tables = "SELECT tablename FROM pg_tables WHERE tablename ~ '^(documents|texts|vectors)_'";
         assertThat(Stores.query(store, tables)).hasSize(3);
 
-        Stores.execute(store, Files.readString(Path.of("docs/search.md")).split("```sql")[1].split("```")[0]);
+        Stores.execute(
+                store,
+                Files.readString(Path.of("docs/search.md")).split("```sql")[1].split("```")[0]);
 
         assertThat(Stores.query(store, tables)).isEmpty();
         Searches again = start(store, "mini", "");
@@ -247,12 +248,13 @@ class SemanticSearchTest {
         if (postgres == null) {
             postgres = LocalPostgres.start(
                     folder.resolve("postgres"), Map.of("fsync", "off", "shared_buffers", "64MB"), Path.of(bin));
-Stores.execute(postgres.url(), "CREATE DATABASE migrated");
-Store.open(Stores.VERTX, DatabaseUrl.parse(url("migrated"), "the template")).close();
-}
+            Stores.execute(postgres.url(), "CREATE DATABASE migrated");
+            Store.open(Stores.VERTX, DatabaseUrl.parse(url("migrated"), "the template"))
+                    .close();
+        }
         String name = "vectors_" + ++stores;
         Stores.execute(postgres.url(), "CREATE DATABASE " + name + " TEMPLATE migrated ");
-String url = url(name);
+        String url = url(name);
         if (stores % 2 == 0) {
             // As an administrator would, outside our schema.
             Stores.execute(url, "CREATE EXTENSION vector");
@@ -261,10 +263,10 @@ String url = url(name);
     }
 
     private static String url(String database) {
-return postgres.url().replaceFirst("/postgres$", "/" + database);
-}
+        return postgres.url().replaceFirst("/postgres$", "/" + database);
+    }
 
-private Searches open(String store, String model, String more) {
+    private Searches open(String store, String model, String more) {
         String index = """
                 indexes:
                   memos:

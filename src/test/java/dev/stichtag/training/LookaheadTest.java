@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stichtag.feature.Evaluator;
+import dev.stichtag.feature.Sweep;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
@@ -24,6 +25,8 @@ import org.junit.jupiter.api.io.TempDir;
 class LookaheadTest {
     private static final Recipe RECIPE = new Recipe(
             List.of("account:balance", "account_activity:volume_24h"),
+            Map.of(),
+            Map.of(),
             Map.of(),
             null,
             null,
@@ -61,6 +64,30 @@ class LookaheadTest {
                             .map(total -> total + ".00 " + total + ".00")
                             .toList());
             assertThatThrownBy(() -> open(pod, "1,yesterday\n")).hasMessageContaining("line " + (LABELS + 2));
+        }
+    }
+
+    @Test
+    void anExcludeReachesTheViewsThatCountItsTableBesideOneThatIsSwept() throws IOException {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder.resolve("project"))
+                .view("payment", "table: payments\nentity: id\nfeatures: {amount: amount}"))) {
+            pod.push(Event.payment("c", 1, 1, 1, "2.00", "settled"), Event.payment("c", 1, 2, 1, "4.00", "settled"));
+            Path labels = Files.writeString(
+                    folder.resolve("labels.csv"),
+                    "account_id,id,time\n" + ("1,1," + Event.at(2) + "\n").repeat(Sweep.FEWEST_INSTANTS));
+            Recipe recipe = new Recipe(
+                    List.of("account:balance", "payment"),
+                    Map.of(),
+                    Map.of(),
+                    Map.of("payments", "id"),
+                    null,
+                    null,
+                    new ReadOptions(null, null),
+                    null);
+
+            try (TrainingSet set = pod.pod().reads().trainingSets().open(labels, recipe)) {
+                assertThat(set.next()).extracting(row -> row.subList(3, 5)).containsOnly(List.of("4.00", "2.00"));
+            }
         }
     }
 }

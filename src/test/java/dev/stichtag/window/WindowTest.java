@@ -1,31 +1,31 @@
 package dev.stichtag.window;
 
-import java.util.HashMap;
-import java.util.Set;
-import dev.stichtag.change.Change;
-import dev.stichtag.change.Op;
-import dev.stichtag.change.Origin;
-import dev.stichtag.change.Seen;
-import dev.stichtag.contract.Verdict;
-import dev.stichtag.history.StoredTable;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.change.Change;
 import dev.stichtag.change.Micros;
+import dev.stichtag.change.Op;
+import dev.stichtag.change.Origin;
+import dev.stichtag.change.Seen;
 import dev.stichtag.client.Answer;
+import dev.stichtag.contract.Verdict;
 import dev.stichtag.feature.When;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Window;
 import io.vertx.sqlclient.Row;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
@@ -162,7 +162,9 @@ class WindowTest {
 
     @Test
     void listingsSayThatAChangeIsQuarantinedOrARowRepaired() {
-        pod.push(bookedAt2350(1, "10.00", MIDNIGHT), bookedAt2350(2, "1.00", MIDNIGHT).with("account_id", 2));
+        pod.push(
+                bookedAt2350(1, "10.00", MIDNIGHT),
+                bookedAt2350(2, "1.00", MIDNIGHT).with("account_id", 2));
         pod.vouch(NEXT_NOON);
         When earlier = TestPod.when(pod.features("daily", 1, null).get("receipt"));
         pod.push(bookedAt2350(3, "5.00", MIDNIGHT).with("status", null));
@@ -171,16 +173,19 @@ class WindowTest {
         table.contract().columns().forEach(column -> values.put(column.slot(), null));
         values.put(table.contract().column("account_id").slot(), "2");
         long read = Micros.of(NEXT_NOON);
-        Change repair = new Change("2", Op.READ, Origin.REPAIR, null, read, read, null, Seen.parse("700:700: 700"), values, Set.of());
-        pod.pod().writer().writeAdmitted(table, List.of(new Verdict.Admitted(table.contract(), repair, List.of())), batch -> {});
+        Change repair = new Change(
+                "2", Op.READ, Origin.REPAIR, null, read, read, null, Seen.parse("700:700: 700"), values, Set.of());
+        pod.pod()
+                .writer()
+                .writeAdmitted(table, List.of(new Verdict.Admitted(table.contract(), repair, List.of())), batch -> {});
 
         Listings listings = pod.pod().reads().windows();
         assertThat(Stream.of(
-                        listings.windows("daily", List.of("1"), "revised", When.LATEST, null, 10),
-                        listings.windows("daily", List.of("2"), "revised", When.LATEST, null, 10),
-                        listings.lateChanges("daily", "revised", When.LATEST, 0, 10),
-                        listings.windows("daily", List.of("1"), "revised", earlier, null, 10),
-                        listings.lateChanges("daily", "revised", earlier, 0, 10))
+                                listings.windows("daily", List.of("1"), "revised", When.LATEST, null, 10),
+                                listings.windows("daily", List.of("2"), "revised", When.LATEST, null, 10),
+                                listings.lateChanges("daily", "revised", When.LATEST, 0, 10),
+                                listings.windows("daily", List.of("1"), "revised", earlier, null, 10),
+                                listings.lateChanges("daily", "revised", earlier, 0, 10))
                         .map(listing -> String.join(" ", TestPod.caveats(TestPod.wire(listing)))))
                 .containsExactly("quarantined_changes", "repaired", "repaired quarantined_changes", "", "");
     }

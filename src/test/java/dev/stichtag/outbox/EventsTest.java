@@ -58,6 +58,10 @@ class EventsTest {
         project.view("watched", PAYMENTS + "events: true\nfeatures: {" + features + "}");
     }
 
+    private void addSettings(String sections) throws IOException {
+        project.with("stichtag.yaml", Files.readString(project.path().resolve("stichtag.yaml")) + sections);
+    }
+
     private void start() throws SQLException {
         start(project.load());
     }
@@ -348,13 +352,15 @@ class EventsTest {
     }
 
     @Test
-    void reconciliationIsToldOnceWhetherItEndsOrIsAbandoned() throws SQLException {
+    void reconciliationIsToldOnceWhetherItEndsOrIsAbandoned() throws SQLException, IOException {
         String source = Stores.create();
         try (Bank bank = new Bank(Stores.connect(source))) {
             bank.createTables();
             bank.execute("TRUNCATE customers, accounts, payments");
         }
         project.source("url: " + source);
+        // Nothing streams here, so a run would wait in vain.
+        addSettings("reconciliation: {catch_up: 100ms}");
         start();
         Reconciler reconciler = pod.pod().reconciler();
         reconciler.start(null, new Reconciler.Order(true, false, false));
@@ -371,11 +377,8 @@ class EventsTest {
 
     @Test
     void protectedValuesAreInNoEvent() throws SQLException, IOException {
-        project.with(
-                        "stichtag.yaml",
-                        Files.readString(project.path().resolve("stichtag.yaml"))
-                                + "tables: {payments: {drop: [memo], hash: [id, counterparty], hash_key: '${KEY}'}}")
-                .view("watched", "table: payments\nentity: counterparty\nevents: true\nfeatures: {total: sum(amount)}");
+        addSettings("tables: {payments: {drop: [memo], hash: [id, counterparty], hash_key: '${KEY}'}}");
+        project.view("watched", "table: payments\nentity: counterparty\nevents: true\nfeatures: {total: sum(amount)}");
         start(project.load(Map.of("KEY", "k".repeat(32))));
         long card = 4111111111111111L;
         Event secret =

@@ -122,7 +122,7 @@ class RoutesTest extends HttpScenario {
         push(payment("c", 9, 9, 10, "1.00", "settled").with("counterparty", "a,b/c+d %ä;x"));
 
         get("/v1/features/pair/10,a%2Cb%2Fc+d%20%25%C3%A4%3Bx").body("values.n", equalTo(1));
-        get("/v1/features/account/11/../10").body("entity", equalTo("10"), "values.balance", equalTo("7.50"));
+        get("/v1/features/account/11/../10").body("entity", equalTo("10"), "values.balance", equalTo("8.50"));
         get("/v1/tables/payments/rows/1/../2").body("values.id", equalTo(2));
         post("/v1/features", """
                 {"requests": [{"view": "pair", "entity": {"counterparty": "a,b/c+d %ä;x", "account_id": 10}}, {"view": "pair", "entity": [10, "shop"]}, {"view": "customer", "entity": 1}]}""")

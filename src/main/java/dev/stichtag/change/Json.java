@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -111,7 +110,7 @@ public final class Json {
     }
 
     private static Map<String, @Nullable Object> readObject(JsonParser parser) throws IOException {
-        Map<String, @Nullable Object> fields = new LinkedHashMap<>(32);
+        Map<String, @Nullable Object> fields = new Members<>(8);
         for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
             parser.nextToken();
             int size = fields.size();
@@ -146,13 +145,11 @@ public final class Json {
         if (value instanceof String text) {
             quote(out, text);
         } else if (value instanceof Map<?, ?> fields) {
-            out.append('{');
-            String separator = "";
-            for (Map.Entry<?, ?> field : fields.entrySet()) {
-                quote(out.append(separator), String.valueOf(field.getKey()));
-                write(out.append(':'), field.getValue());
-                separator = ",";
-            }
+            int start = out.append('{').length();
+            fields.forEach((name, member) -> {
+                quote(out.length() == start ? out : out.append(','), String.valueOf(name));
+                write(out.append(':'), member);
+            });
             out.append('}');
         } else if (value instanceof Collection<?> items) {
             out.append('[');

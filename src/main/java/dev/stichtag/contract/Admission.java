@@ -7,6 +7,7 @@ import dev.stichtag.change.Change;
 import dev.stichtag.change.ColumnType;
 import dev.stichtag.change.FieldNames;
 import dev.stichtag.change.Keys;
+import dev.stichtag.change.Members;
 import dev.stichtag.change.Message;
 import dev.stichtag.change.Op;
 import dev.stichtag.change.Values;
@@ -14,7 +15,6 @@ import dev.stichtag.change.WireSettings;
 import dev.stichtag.change.WireValues;
 import dev.stichtag.change.Words;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,7 +28,7 @@ final class Admission {
     private final Contract contract;
     private final Message.Envelope envelope;
     private final WireSettings settings;
-    private final Map<String, @Nullable String> values = new LinkedHashMap<>(32);
+    private final Map<String, @Nullable String> values;
     private Set<String> unavailable = Set.of();
     private @Nullable Cause cause;
     private String detail = "";
@@ -37,6 +37,7 @@ final class Admission {
         this.contract = contract;
         this.envelope = envelope;
         this.settings = settings;
+        values = new Members<>(contract.columns().size());
     }
 
     static Verdict judge(Contract contract, Message.Envelope envelope, WireSettings settings) {

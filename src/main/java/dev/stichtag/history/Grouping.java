@@ -3,9 +3,9 @@ package dev.stichtag.history;
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Digest;
 import dev.stichtag.change.Json;
+import dev.stichtag.change.Members;
 import dev.stichtag.contract.Image;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -66,7 +66,7 @@ public final class Grouping {
         if (image == null) {
             return null;
         }
-        Map<String, Object> row = new LinkedHashMap<>();
+        Map<String, @Nullable Object> row = new Members<>(columns.length);
         List<String> unknown = new ArrayList<>(0);
         for (int index : columns) {
             String name = table.contract().columns().get(index).name();

@@ -1,10 +1,10 @@
 package dev.stichtag.source;
 
+import dev.stichtag.change.Members;
 import dev.stichtag.change.WireSettings;
 import dev.stichtag.source.TableShape.Field;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -103,7 +103,7 @@ final class Select {
     }
 
     Map<String, @Nullable String> values(Row row) {
-        Map<String, @Nullable String> values = new LinkedHashMap<>();
+        Map<String, @Nullable String> values = new Members<>(texts.size());
         for (int i = 0; i < texts.size(); i++) {
             values.put(table.columns().get(i).name(), texts.get(i).read(row, i));
         }

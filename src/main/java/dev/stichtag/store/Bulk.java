@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Many rows as one array for each column, so that a single statement takes them through {@code unnest}. */
@@ -16,9 +17,20 @@ public final class Bulk<T> {
     private static final int MANY = 500;
 
     private final List<T> items;
-    private final StringBuilder constants = new StringBuilder();
-    private final List<@Nullable Object> parameters = new ArrayList<>();
-    private final List<String> arrays = new ArrayList<>();
+    private final List<@Nullable Object> leading;
+    private final List<Column<T, ?>> columns = new ArrayList<>();
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Column<T, V>(
+            String name, String type, @Nullable V[] values, Getter<T, V> getter) {
+        void read(int index, T item) {
+            values[index] = getter.of(item);
+        }
+
+        boolean isConstant() {
+            return values.length >= MANY && Arrays.stream(values).allMatch(value -> Objects.equals(value, values[0]));
+        }
+    }
 
     /** Reads one column of an item. */
     public interface Getter<T, V> {
@@ -29,7 +41,7 @@ public final class Bulk<T> {
     /** @param leading the statement's parameters $1, $2, … */
     public Bulk(List<T> items, @Nullable Object... leading) {
         this.items = items;
-        parameters.addAll(Arrays.asList(leading));
+        this.leading = Arrays.asList(leading);
     }
 
     public Bulk<T> text(String name, Getter<T, String> getter) {
@@ -63,18 +75,7 @@ public final class Bulk<T> {
     }
 
     private <V> Bulk<T> add(String name, String type, @Nullable V[] array, Getter<T, V> getter) {
-        boolean constant = array.length >= MANY && !arrays.isEmpty();
-        for (int i = 0; i < array.length; i++) {
-            array[i] = getter.of(items.get(i));
-            constant = constant && Objects.equals(array[i], array[0]);
-        }
-        if (constant) {
-            parameters.add(array[0]);
-            constants.append(", $" + parameters.size() + "::" + type + " AS \"" + name + "\"");
-            return this;
-        }
-        parameters.add(array);
-        arrays.add("unnest($" + parameters.size() + "::" + type + "[]) AS \"" + name + "\"");
+        columns.add(new Column<>(name, type, array, getter));
         return this;
     }
 
@@ -83,10 +84,24 @@ public final class Bulk<T> {
         if (items.isEmpty()) {
             return Uni.createFrom().item(List.of());
         }
-        // In a select list, unnest streams its arrays; in FROM it would copy them first.
-        return sql.ask(
-                statement.replace("<rows>", "(SELECT " + String.join(", ", arrays) + constants + ") r"),
-                parameters.toArray());
+        // Item by item, since a batch is larger than the processor's cache.
+        int index = 0;
+        for (T item : items) {
+            for (Column<T, ?> column : columns) {
+                column.read(index, item);
+            }
+            index++;
+        }
+        List<@Nullable Object> parameters = new ArrayList<>(leading);
+        StringJoiner selected = new StringJoiner(", ", "(SELECT ", ") r");
+        for (Column<T, ?> column : columns) {
+            // The first column gives the number of rows. In a select list, unnest streams; in FROM it would copy first.
+            boolean constant = parameters.size() > leading.size() && column.isConstant();
+            parameters.add(constant ? column.values[0] : column.values);
+            String value = "$" + parameters.size() + "::" + column.type;
+            selected.add((constant ? value : "unnest(" + value + "[])") + " AS \"" + column.name + "\"");
+        }
+        return sql.ask(statement.replace("<rows>", selected.toString()), parameters.toArray());
     }
 
     public List<Row> run(Sql sql, String statement) {

@@ -84,11 +84,6 @@ public final class LocalPostgres implements AutoCloseable {
         return "postgresql://postgres:" + password + "@127.0.0.1:" + port + "/postgres";
     }
 
-    /** The same address for JDBC, with user and password. */
-    public String jdbcUrl() {
-        return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=postgres&password=" + password;
-    }
-
     public int port() {
         return port;
     }

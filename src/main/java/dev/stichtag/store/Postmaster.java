@@ -31,7 +31,11 @@ final class Postmaster {
     /** Long enough to replay a full write-ahead log after a crash. */
     private static final Duration START_TIMEOUT = Duration.ofMinutes(10);
 
-    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
+    private static final Duration FAST_STOP_TIMEOUT = Duration.ofSeconds(20);
+
+    /** Only a disk that has stalled can hold up an immediate shutdown, and then nothing helps but to wait. */
+    private static final Duration IMMEDIATE_STOP_TIMEOUT = Duration.ofMinutes(5);
+
     private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
 
     private final PostgresPrograms programs;
@@ -100,19 +104,20 @@ final class Postmaster {
 
     private void shutDown(ProcessHandle server) {
         // A fast shutdown, and if that hangs an immediate one, after which the next start replays the log.
-        for (String signal : List.of("INT", "QUIT")) {
-            PostgresPrograms.run(
-                    PostgresPrograms.process(List.of("/bin/sh", "-c", "kill -" + signal + " " + server.pid())));
-            long deadlineNanos = System.nanoTime() + STOP_TIMEOUT.toNanos();
-            while (System.nanoTime() - deadlineNanos < 0) {
-                if (!isOurs(server)) {
-                    return;
-                }
-                LockSupport.parkNanos(POLL_INTERVAL.toNanos());
-            }
+        if (!endsOn(server, "INT", FAST_STOP_TIMEOUT) && !endsOn(server, "QUIT", IMMEDIATE_STOP_TIMEOUT)) {
+            throw new LocalPostgres.Failure("The PostgreSQL in " + folder.root() + " (process " + server.pid()
+                    + ") does not stop. End that process and try again. " + LogTail.of(folder.log()));
         }
-        throw new LocalPostgres.Failure("The PostgreSQL in " + folder.root() + " (process " + server.pid()
-                + ") does not stop. End that process and try again.");
+    }
+
+    private boolean endsOn(ProcessHandle server, String signal, Duration patience) {
+        PostgresPrograms.run(
+                PostgresPrograms.process(List.of("/bin/sh", "-c", "kill -" + signal + " " + server.pid())));
+        long deadlineNanos = System.nanoTime() + patience.toNanos();
+        while (isOurs(server) && System.nanoTime() - deadlineNanos < 0) {
+            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+        }
+        return !isOurs(server);
     }
 
     private Optional<ProcessHandle> recordedProcess() throws IOException {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.io.FileUtils;
 import org.awaitility.Awaitility;
 
 /** One real PostgreSQL for all tests of a JVM, and a new database in it for each that asks. */
@@ -37,9 +38,23 @@ public final class Stores {
 
     private static LocalPostgres start() {
         try {
-            Path folder = Files.createTempDirectory(
-                    Path.of(System.getProperty("stichtag.home")).getParent(), "test-store-");
-            return LocalPostgres.start(folder, Map.of("fsync", "off", "max_connections", "200"));
+            Path folder = Files.createTempDirectory("stichtag-test-store-");
+            LocalPostgres server = LocalPostgres.start(
+                    folder,
+                    Map.of(
+                            "fsync",
+                            "off",
+                            "full_page_writes",
+                            "off",
+                            "max_connections",
+                            "200",
+                            "max_wal_size",
+                            "256MB"));
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                server.close();
+                FileUtils.deleteQuietly(folder.toFile());
+            }));
+            return server;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

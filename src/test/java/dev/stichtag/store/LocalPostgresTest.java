@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.stichtag.harness.Stores;
 import dev.stichtag.store.PostgresPrograms.Account;
 import java.io.IOException;
 import java.net.URI;
@@ -14,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -32,7 +32,7 @@ class LocalPostgresTest {
     void serverIsDurablePrivateAndKeepsValuesOutOfItsLog() throws Exception {
         Path awkward = data.resolve("it's a $folder");
         try (LocalPostgres postgres = LocalPostgres.start(awkward, Map.of("application_name", "it's \\ me"))) {
-            String url = postgres.jdbcUrl();
+            String url = postgres.url();
             assertThat(query(url, "show fsync")).isEqualTo("on");
             assertThat(query(url, "show synchronous_commit")).isEqualTo("on");
             assertThat(query(url, "show server_encoding")).isEqualTo("UTF8");
@@ -59,7 +59,7 @@ class LocalPostgresTest {
     void rowsAndTheAddressSurviveAnOutageAndANewStart() throws Exception {
         String url;
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-            url = postgres.jdbcUrl();
+            url = postgres.url();
             keep(url, "before");
             postgres.stop();
             assertThatThrownBy(() -> kept(url)).hasMessageContaining("refused");
@@ -68,7 +68,7 @@ class LocalPostgresTest {
         }
         assertThat(data.resolve("cluster/postmaster.pid")).doesNotExist();
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-            assertThat(postgres.jdbcUrl()).isEqualTo(url);
+            assertThat(postgres.url()).isEqualTo(url);
             assertThat(kept(url)).isEqualTo("before");
         }
     }
@@ -86,7 +86,7 @@ class LocalPostgresTest {
             } finally {
                 rival.destroyForcibly();
             }
-            assertThat(query(postgres.jdbcUrl(), "select 1")).isEqualTo("1");
+            assertThat(query(postgres.url(), "select 1")).isEqualTo("1");
         }
     }
 
@@ -118,8 +118,8 @@ class LocalPostgresTest {
         String orphanStarted = query(orphanUrl, startTime);
 
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-            assertThat(kept(postgres.jdbcUrl())).isEqualTo("committed");
-            assertThat(query(postgres.jdbcUrl(), startTime)).isNotEqualTo(orphanStarted);
+            assertThat(kept(postgres.url())).isEqualTo("committed");
+            assertThat(query(postgres.url(), startTime)).isNotEqualTo(orphanStarted);
         }
     }
 
@@ -130,7 +130,7 @@ class LocalPostgresTest {
         try {
             Files.writeString(data.resolve("cluster/postmaster.pid"), bystander.pid() + "\n");
             try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-                assertThat(query(postgres.jdbcUrl(), "select 1")).isEqualTo("1");
+                assertThat(query(postgres.url(), "select 1")).isEqualTo("1");
             }
             assertThat(bystander.isAlive()).isTrue();
         } finally {
@@ -153,7 +153,7 @@ class LocalPostgresTest {
     void rootWithoutUserNamespacesRunsTheServerAsNobody() throws Exception {
         assumeTrue(PostgresPrograms.isRoot(), "only root changes its account");
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
-            keep(postgres.jdbcUrl(), "handed over");
+            keep(postgres.url(), "handed over");
         }
         PostgresPrograms programs;
         try {
@@ -163,13 +163,13 @@ class LocalPostgresTest {
             programs = abort("setpriv is missing or not allowed: " + e.getMessage());
         }
         try (LocalPostgres postgres = LocalPostgres.start(PostgresFolder.claim(data), Map.of(), programs)) {
-            assertThat(kept(postgres.jdbcUrl())).isEqualTo("handed over");
+            assertThat(kept(postgres.url())).isEqualTo("handed over");
             assertThat(Files.getAttribute(data.resolve("cluster/postmaster.pid"), "unix:uid"))
                     .isEqualTo(65_534);
         }
         Path fresh = data.resolve("fresh");
         try (LocalPostgres postgres = LocalPostgres.start(PostgresFolder.claim(fresh), Map.of(), programs)) {
-            assertThat(query(postgres.jdbcUrl(), "select 1")).isEqualTo("1");
+            assertThat(query(postgres.url(), "select 1")).isEqualTo("1");
         }
     }
 
@@ -195,7 +195,7 @@ class LocalPostgresTest {
     static final class Owner {
         public static void main(String[] arguments) throws IOException {
             try (LocalPostgres postgres = LocalPostgres.start(Path.of(arguments[0]), Map.of())) {
-                System.out.println(postgres.jdbcUrl());
+                System.out.println(postgres.url());
                 System.in.read();
             } catch (LocalPostgres.Failure e) {
                 System.out.println(e.getMessage());
@@ -220,7 +220,7 @@ class LocalPostgresTest {
     }
 
     private static void keep(String url, String note) throws SQLException {
-        try (Connection connection = DriverManager.getConnection(url);
+        try (Connection connection = Stores.connect(url);
                 Statement statement = connection.createStatement()) {
             statement.execute("create table kept as select '" + note + "'::text as note");
         }
@@ -231,7 +231,7 @@ class LocalPostgresTest {
     }
 
     private static String query(String url, String sql) throws SQLException {
-        try (Connection connection = DriverManager.getConnection(url);
+        try (Connection connection = Stores.connect(url);
                 Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
             rows.next();

@@ -1,0 +1,135 @@
+package dev.stichtag.feature;
+
+import dev.stichtag.history.Doubts;
+import dev.stichtag.history.Reconstruction;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Quoting;
+import dev.stichtag.store.Known;
+import dev.stichtag.store.Sql;
+import dev.stichtag.store.Store;
+import dev.stichtag.watermark.Gaps;
+import dev.stichtag.watermark.Watermarks;
+import io.smallrye.mutiny.Uni;
+import io.vertx.sqlclient.Row;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the {@link Coverage} of tables at a batch. That never changes, so the newest batch's is kept for the next read. */
+final class Coverages {
+    private static final int KEPT = 1000;
+
+    private static final String COVERAGE = """
+            SELECT b.number, b.stored_us, micros(clock_timestamp()), t.id,
+                   (SELECT %1$s FROM watermark w WHERE w.source_id = t.source_id AND w.number <= b.number ORDER BY w.number DESC LIMIT 1),
+                   (SELECT coalesce(CASE WHEN bool_or(observed AND table_id = t.id) THEN min(start_us) FILTER (WHERE table_id = t.id) END, min(start_us))
+                    FROM history_start s WHERE s.source_id = t.source_id AND %2$s),
+                   least(%3$s, %4$s),
+                   EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number),
+                   (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number),
+                   %5$s, %6$s
+            FROM (SELECT number, stored_us, known_floor(number) AS floor FROM batch
+                  WHERE number = ANY($1) OFFSET 0) b,
+                 unnest($2::int[], $3::int[]) t (id, source_id)""".formatted(
+                    Watermarks.ofTable("w", "t.id"),
+                    Known.by("s.batch_id", "b.number", "b.floor"),
+                    Doubts.since("-t.id", Quoting.literal(Doubts.BROKEN), "b.number", "b.floor"),
+                    Doubts.since("-t.id", Quoting.literal(Doubts.UNPLACED), "b.number", "b.floor"),
+                    Gaps.knownAt("t.source_id", "b.number"),
+                    Reconstruction.knownAt("t.id", "b.number", "b.floor"));
+
+    private final Store store;
+    private final Map<Asked, AtBatch> newest = new ConcurrentHashMap<>();
+
+    /**
+     * @param clockMicros the store's time when it was asked
+     * @param retired whether a grouping of the definition was no longer kept up by then
+     */
+    record AtBatch(long number, long storedMicros, long clockMicros, boolean retired, Map<Integer, Coverage> byTable) {
+        AtBatch askedAt(long micros) {
+            return new AtBatch(number, storedMicros, micros, retired, byTable);
+        }
+    }
+
+    private record Asked(int definitionId, List<Integer> tableIds) {}
+
+    Coverages(Store store) {
+        this.store = store;
+    }
+
+    /** Always asks the store which batch that is. Its stored time tells it from one of the same number before a restore. */
+    Uni<@Nullable AtBatch> newest(Definition definition, List<StoredTable> tables) {
+        Asked asked =
+                new Asked(definition.id(), tables.stream().map(StoredTable::id).toList());
+        return store.ask("SELECT number, stored_us, micros(clock_timestamp()) FROM head WHERE only_row")
+                .flatMap(rows -> {
+                    Row head = rows.get(0);
+                    AtBatch kept = newest.get(asked);
+                    return kept != null && kept.number == head.getLong(0) && kept.storedMicros == head.getLong(1)
+                            ? Uni.createFrom().item(kept.askedAt(head.getLong(2)))
+                            : at(head.getLong(0), definition, tables)
+                                    .onItem()
+                                    .ifNotNull()
+                                    .invoke(read -> keep(asked, read));
+                });
+    }
+
+    private void keep(Asked asked, AtBatch read) {
+        if (newest.size() >= KEPT) {
+            newest.clear();
+        }
+        newest.put(asked, read);
+    }
+
+    /** Null if the store has no such batch. */
+    Uni<@Nullable AtBatch> at(long number, Definition definition, List<StoredTable> tables) {
+        return read(store, List.of(number), definition, tables).map(batches -> batches.get(number));
+    }
+
+    /** By number, for those that the store has. */
+    static Uni<Map<Long, AtBatch>> read(
+            Sql sql, Collection<Long> numbers, Definition definition, List<StoredTable> tables) {
+        return sql.ask(
+                        COVERAGE,
+                        numbers.toArray(Long[]::new),
+                        tables.stream().map(StoredTable::id).toArray(Integer[]::new),
+                        tables.stream().map(StoredTable::sourceId).toArray(Integer[]::new),
+                        definition.groupingIds().toArray(Integer[]::new))
+                .map(rows -> {
+                    Map<Long, AtBatch> batches = new HashMap<>();
+                    for (Row row : rows) {
+                        batches.computeIfAbsent(
+                                        row.getLong(0),
+                                        number -> new AtBatch(
+                                                number,
+                                                row.getLong(1),
+                                                row.getLong(2),
+                                                row.getBoolean(7),
+                                                new HashMap<>()))
+                                .byTable
+                                .put(row.getInteger(3), coverage(row, tables));
+                    }
+                    return batches;
+                });
+    }
+
+    private static Coverage coverage(Row row, List<StoredTable> tables) {
+        String name = tables.stream()
+                .filter(table -> table.id() == row.getInteger(3))
+                .findFirst()
+                .orElseThrow()
+                .name();
+        Reconstruction imported = Reconstruction.of(row, 10);
+        return new Coverage(
+                name,
+                row.getLong(4),
+                imported.startWith(row.getLong(5)),
+                row.getLong(6),
+                row.getString(8),
+                Gaps.spans(row.getArrayOfLongs(9)),
+                imported);
+    }
+}

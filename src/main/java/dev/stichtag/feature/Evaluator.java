@@ -80,7 +80,7 @@ public final class Evaluator {
             List<Question> questions,
             List<Integer> rolled,
             List<Reading> readings) {
-        return Rollups.read(
+        return RollupSql.read(
                         store,
                         view,
                         rollable,

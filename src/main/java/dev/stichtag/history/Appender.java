@@ -9,12 +9,10 @@ import dev.stichtag.store.Bulk;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
@@ -143,11 +141,20 @@ public final class Appender {
                         .toList());
                 open.forEach((key, each) -> each.offerTwins(twins.getOrDefault(key, List.of())));
             }
-            Map<String, List<Version>> newest = records.newest(open.keySet(), (int) Math.min(count, Integer.MAX_VALUE));
+            Map<String, List<Version>> newest = count == 1
+                    ? firstLook(open)
+                    : records.newest(open.keySet(), (int) Math.min(count, Integer.MAX_VALUE));
             open.entrySet()
                     .removeIf(each -> each.getValue()
                             .judge(newest.getOrDefault(each.getKey(), List.of()), selfContained, results));
         }
+    }
+
+    private Map<String, List<Version>> firstLook(Map<String, KeyArrivals> byKey) {
+        List<String> changed = new ArrayList<>();
+        List<String> created = new ArrayList<>();
+        byKey.forEach((key, each) -> (each.startsWithCreate() ? created : changed).add(key));
+        return records.newest(changed, created);
     }
 
     private void insert(List<Fresh> fresh) {
@@ -185,13 +192,10 @@ public final class Appender {
             rerank();
             return;
         }
-        Set<String> heirs = new HashSet<>();
-        for (Set<String> next = records.heirsOf(touched.values()); !next.isEmpty(); next.removeAll(heirs)) {
+        Map<String, List<Version>> heirs = records.heirsOf(touched.values());
+        if (!heirs.isEmpty()) {
             requireAlone();
-            heirs.addAll(next);
-            Map<String, List<Version>> whole = records.all(next);
-            touched.putAll(whole);
-            next = records.heirsOf(whole.values());
+            touched.putAll(heirs);
         }
         Deltas deltas = new Deltas(batch, groupings, ranking, records, activity);
         touched.forEach((key, versions) -> deltas.derive(key, versions, Version.PENDING, batch.id()));

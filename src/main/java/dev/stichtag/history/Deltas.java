@@ -3,18 +3,15 @@ package dev.stichtag.history;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Change;
-import dev.stichtag.change.Position;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Bulk;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -95,36 +92,8 @@ final class Deltas {
 
     /** Adds what each batch so far changed for one key, given all its records. */
     void replay(String key, List<Version> versions, Predicate<Change> selfContained) {
-        SortedMap<Long, Long> foreign = ranking.batches();
-        addAncestorBatches(versions, foreign, new HashSet<>());
-        SortedMap<Long, Long> batches = new TreeMap<>(foreign);
-        versions.forEach(version -> batches.put(version.number(), version.batchId()));
-        int start = 0;
-        for (Map.Entry<Long, Long> each :
-                batches.tailMap(versions.get(0).number()).entrySet()) {
-            long number = each.getKey();
-            int end = start;
-            while (end < versions.size() && versions.get(end).number() == number) {
-                end++;
-            }
-            List<Change> arriving =
-                    versions.subList(start, end).stream().map(Version::change).toList();
-            int anchor = foreign.containsKey(number)
-                    ? 0
-                    : Front.anchor(versions.subList(0, start), arriving, ranking.knownBy(number), selfContained);
-            derive(key, versions.subList(Math.max(0, anchor), end), number, each.getValue());
-            start = end;
-        }
-    }
-
-    private void addAncestorBatches(List<Version> versions, Map<Long, Long> batches, Set<Position> visited) {
-        for (Version version : versions) {
-            if (version.change().inherits() && visited.add(version.change().logPosition())) {
-                List<Version> ancestor = records.ancestorOf(version.change());
-                ancestor.forEach(each -> batches.put(each.number(), each.batchId()));
-                addAncestorBatches(ancestor, batches, visited);
-            }
-        }
+        new Replay(ranking, records, selfContained)
+                .over(versions, 0, Version.PENDING, (tail, number, batchId) -> derive(key, tail, number, batchId));
     }
 
     /** Adds what the pending batch changed for every key of the table. */

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,22 @@ public final class HistoryReader {
     private static boolean standsAlone(Version version) {
         Change change = version.change();
         return version.top() && change.unavailable().isEmpty() && (change.fromLog() || version.seq() == 1);
+    }
+
+    /**
+     * SQL for a key's row at an instant as the stored text of its values, or '' if it is deleted. It is null unless the
+     * newest record of all tells that by itself.
+     */
+    public String plainRow(String key, String visibleMicros, String knownNumber) {
+        return """
+                (SELECT CASE WHEN %s AND n.top AND n.unavailable IS NULL AND (n.origin = 'l' OR n.seq = 1) AND n.event_us <= %s AND %s
+                             THEN CASE WHEN n.op = 'd' THEN '' ELSE n.row_values::text END END
+                 FROM %s n WHERE n.key = %s ORDER BY n.seq DESC LIMIT 1)""".formatted(
+                        ranking.truncates().isEmpty() ? "n.origin <> 'i'" : "false",
+                        visibleMicros,
+                        Known.by("n.batch_id", knownNumber),
+                        table.history(),
+                        key);
     }
 
     /** The first rows alive at the instant whose keys follow the given one, in the order of the keys' text. */
@@ -158,7 +175,7 @@ public final class HistoryReader {
     }
 
     /** The next keys that have any record, in the order of their text. */
-    public List<String> keysAfter(@Nullable String after, int limit) {
+    private List<String> keysAfter(@Nullable String after, int limit) {
         return sql
                 .rows(
                         "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
@@ -174,28 +191,11 @@ public final class HistoryReader {
     /** The steps of each key, from the newest back to at least the last one that an observation saw. */
     public Map<String, List<Step>> timelinesBack(List<String> keys, Change observation) {
         Map<String, List<Step>> steps = new HashMap<>();
-        Collection<String> open = keys;
-        for (long count = 1; !open.isEmpty(); count *= 16) {
-            Map<String, List<Version>> newest = records.newest(open, (int) Math.min(count, Integer.MAX_VALUE));
-            newest.forEach((key, versions) -> {
-                int anchor = versions.get(0).seq() == 1
-                        ? 0
-                        : Front.anchor(
-                                versions,
-                                List.of(),
-                                ranking,
-                                change -> false,
-                                version -> version.number() <= known
-                                        && version.change().eventMicros() <= observation.eventMicros()
-                                        && ranking.outranks(observation, version.change()));
-                if (anchor >= 0) {
-                    steps.put(key, timelines.steps(versions.subList(anchor, versions.size()), known));
-                }
-            });
-            open = newest.keySet().stream()
-                    .filter(key -> !steps.containsKey(key))
-                    .toList();
-        }
+        Predicate<Version> seen = version -> version.number() <= known
+                && version.change().eventMicros() <= observation.eventMicros()
+                && ranking.outranks(observation, version.change());
+        records.tails(keys, 1, newest -> Front.anchor(newest, List.of(), ranking, change -> false, seen))
+                .forEach((key, versions) -> steps.put(key, timelines.steps(versions, known)));
         return steps;
     }
 

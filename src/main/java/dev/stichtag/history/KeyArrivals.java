@@ -57,6 +57,10 @@ final class KeyArrivals {
         arrivals.add(arrival);
     }
 
+    boolean startsWithCreate() {
+        return arrivals.get(0).change().op() == Op.CREATE;
+    }
+
     /** Records further back that may be earlier deliveries. */
     void offerTwins(List<Version> candidates) {
         twins = candidates;

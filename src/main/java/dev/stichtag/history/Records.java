@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,39 @@ final class Records {
                         + " WHERE key = k ORDER BY seq DESC LIMIT $2) h",
                 keys.toArray(String[]::new),
                 (long) count);
+    }
+
+    /** The newest record of each key. Those that are expected to have none take a cheaper way to show it. */
+    Map<String, List<Version>> newest(Collection<String> expected, Collection<String> unexpected) {
+        return byKey(
+                """
+                SELECT %1$s FROM (SELECT unnest($1::text[]) AS k UNION ALL SELECT key FROM %2$s WHERE key = ANY($2) AND seq = 1) k,
+                LATERAL (SELECT * FROM %2$s WHERE key = k ORDER BY seq DESC LIMIT 1) h""".formatted(Version.COLUMNS, history),
+                expected.toArray(String[]::new),
+                unexpected.toArray(String[]::new));
+    }
+
+    /**
+     * Each key's newest records, back to an anchor or to its first. It looks further back for as long as there is none.
+     *
+     * @param anchor the index of the first record that is needed, or -1 for an older one
+     */
+    Map<String, List<Version>> tails(Collection<String> keys, int firstLook, ToIntFunction<List<Version>> anchor) {
+        Map<String, List<Version>> tails = new HashMap<>();
+        Collection<String> open = keys;
+        for (long count = firstLook; !open.isEmpty(); count *= 16) {
+            Map<String, List<Version>> newest = newest(open, (int) Math.min(count, Integer.MAX_VALUE));
+            newest.forEach((key, versions) -> {
+                int first = versions.get(0).seq() == 1 ? 0 : anchor.applyAsInt(versions);
+                if (first >= 0) {
+                    tails.put(key, versions.subList(first, versions.size()));
+                }
+            });
+            open = newest.keySet().stream()
+                    .filter(key -> !tails.containsKey(key))
+                    .toList();
+        }
+        return tails;
     }
 
     Map<String, List<Version>> all(Collection<String> keys) {
@@ -92,8 +126,35 @@ final class Records {
                         .orElse(List.of()));
     }
 
-    /** The keys that took values over from these records' keys in a key change. */
-    Set<String> heirsOf(Collection<List<Version>> histories) {
+    /** Ids by number of the batches with records of the keys that these versions take values from, directly or not. */
+    SortedMap<Long, Long> ancestorBatches(List<Version> versions) {
+        SortedMap<Long, Long> batches = new TreeMap<>();
+        addAncestorBatches(versions, batches, new HashSet<>());
+        return batches;
+    }
+
+    private void addAncestorBatches(List<Version> versions, Map<Long, Long> batches, Set<Position> visited) {
+        for (Version version : versions) {
+            if (version.change().inherits() && visited.add(version.change().logPosition())) {
+                List<Version> ancestor = ancestorOf(version.change());
+                ancestor.forEach(each -> batches.put(each.number(), each.batchId()));
+                addAncestorBatches(ancestor, batches, visited);
+            }
+        }
+    }
+
+    /** All records of the keys that took values over from these records' keys in key changes, directly or not. */
+    Map<String, List<Version>> heirsOf(Collection<List<Version>> histories) {
+        Map<String, List<Version>> heirs = new HashMap<>();
+        for (Set<String> next = nextHeirs(histories); !next.isEmpty(); next.removeAll(heirs.keySet())) {
+            Map<String, List<Version>> whole = all(next);
+            heirs.putAll(whole);
+            next = nextHeirs(whole.values());
+        }
+        return heirs;
+    }
+
+    private Set<String> nextHeirs(Collection<List<Version>> histories) {
         List<Change> deletes = histories.stream()
                 .flatMap(List::stream)
                 .map(Version::change)

@@ -3,21 +3,16 @@ package dev.stichtag.history;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.change.Change;
-import dev.stichtag.change.Position;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Image;
 import dev.stichtag.store.Sql;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.Set;
 import java.util.SortedMap;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Spans {
     private static final long OPEN = Long.MAX_VALUE;
+    private static final int FIRST_LOOK = 4;
 
     private final Contract contract;
     private final int[] columns;
@@ -64,39 +60,16 @@ public final class Spans {
 
     /** Of the keys that have a record in the batches, and of those that took values over from them. */
     public List<Span> of(Collection<String> keys) {
-        Map<String, List<Version>> touched = tails(keys);
-        Set<String> heirs = new HashSet<>();
-        for (Set<String> next = records.heirsOf(touched.values()); !next.isEmpty(); next.removeAll(heirs)) {
-            heirs.addAll(next);
-            Map<String, List<Version>> whole = records.all(next);
-            whole.forEach((key, versions) -> touched.put(key, known(versions)));
-            next = records.heirsOf(whole.values());
-        }
+        Map<String, List<Version>> touched = records.tails(
+                keys,
+                FIRST_LOOK,
+                newest -> Front.anchor(
+                        known(newest), List.of(), ranking, this::tellsAll, each -> each.number() <= after));
+        touched.replaceAll((key, versions) -> known(versions));
+        records.heirsOf(touched.values()).forEach((key, versions) -> touched.put(key, known(versions)));
         List<Span> spans = new ArrayList<>();
         touched.forEach((key, versions) -> replay(key, versions, spans));
         return spans;
-    }
-
-    /** Each key's records, back to one that hides all earlier ones from those of the batches. */
-    private Map<String, List<Version>> tails(Collection<String> keys) {
-        Map<String, List<Version>> tails = new HashMap<>();
-        Collection<String> open = keys;
-        for (long count = 4; !open.isEmpty(); count *= 16) {
-            Map<String, List<Version>> newest = records.newest(open, (int) Math.min(count, Integer.MAX_VALUE));
-            newest.forEach((key, all) -> {
-                List<Version> versions = known(all);
-                int anchor = all.get(0).seq() == 1
-                        ? 0
-                        : Front.anchor(versions, List.of(), ranking, this::tellsAll, each -> each.number() <= after);
-                if (anchor >= 0) {
-                    tails.put(key, versions.subList(anchor, versions.size()));
-                }
-            });
-            open = newest.keySet().stream()
-                    .filter(key -> !tails.containsKey(key))
-                    .toList();
-        }
-        return tails;
     }
 
     private List<Version> known(List<Version> versions) {
@@ -108,40 +81,15 @@ public final class Spans {
     }
 
     private void replay(String key, List<Version> versions, List<Span> spans) {
-        Set<Long> foreign = new HashSet<>(ranking.batches().keySet());
-        addAncestorBatches(versions, foreign, new HashSet<>());
-        NavigableSet<Long> numbers = new TreeSet<>(foreign);
-        versions.forEach(version -> numbers.add(version.number()));
         Map<Span.Content, Span> open = new HashMap<>();
-        int start = 0;
-        for (long number : numbers.headSet(through, true)) {
-            int end = start;
-            while (end < versions.size() && versions.get(end).number() == number) {
-                end++;
-            }
-            if (number > after && end > 0) {
-                List<Change> arriving = versions.subList(start, end).stream()
-                        .map(Version::change)
-                        .toList();
-                int anchor = foreign.contains(number)
-                        ? 0
-                        : Front.anchor(versions.subList(0, start), arriving, ranking.knownBy(number), this::tellsAll);
-                List<Version> tail = versions.subList(Math.max(0, anchor), end);
-                compare(ends(key, tail, number - 1), ends(key, tail, number), number, open, spans);
-            }
-            start = end;
-        }
+        new Replay(ranking, records, this::tellsAll)
+                .over(
+                        versions,
+                        after,
+                        through,
+                        (tail, number, batchId) ->
+                                compare(ends(key, tail, number - 1), ends(key, tail, number), number, open, spans));
         spans.addAll(open.values());
-    }
-
-    private void addAncestorBatches(List<Version> versions, Set<Long> numbers, Set<Position> visited) {
-        for (Version version : versions) {
-            Change change = version.change();
-            if (change.inherits() && visited.add(change.logPosition())) {
-                records.ancestorOf(change).forEach(each -> numbers.add(each.number()));
-                addAncestorBatches(records.ancestorOf(change), numbers, visited);
-            }
-        }
     }
 
     /** @param open the spans that these batches have begun or changed so far, and have not taken back */

@@ -1,8 +1,10 @@
 package dev.stichtag.change;
 
 import java.nio.charset.StandardCharsets;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,20 +13,30 @@ import org.jspecify.annotations.Nullable;
  *
  * @param topicPrefix of the source
  * @param readMicros the source's clock at the reading
- * @param seen of a repair: see {@link Seen#parse}
+ * @param seen of a repair
  */
 public record Observation(
         String topicPrefix,
         String physicalName,
         Origin origin,
         long readMicros,
-        @Nullable String seen) {
+        @Nullable Seen seen) {
     /** As {@code source.connector}. */
     static final String CONNECTOR = "stichtag";
 
     /** @param row by the source's column names */
     public InputRecord present(Map<String, @Nullable String> row) {
         return record(Op.READ, "after", row);
+    }
+
+    /** What the decoder makes of {@link #present}, without the way through JSON. */
+    public Message.Envelope decoded(Map<String, @Nullable String> row) {
+        return envelope(Op.READ, Collections.unmodifiableMap(row));
+    }
+
+    private Message.Envelope envelope(Op op, Map<String, @Nullable Object> row) {
+        return new Message.Envelope(
+                op, origin, topicPrefix, List.of(), null, readMicros, readMicros, null, seen, null, row, Map.of());
     }
 
     /** Says that no row has this key. */
@@ -37,7 +49,7 @@ public record Observation(
                 .and("name", topicPrefix)
                 .and("origin", Words.of(origin))
                 .and("ts_us", readMicros)
-                .and("seen", seen);
+                .and("seen", Objects.toString(seen, null));
         return new InputRecord(
                 new Coordinates(topicPrefix + "." + physicalName, null, null),
                 null,

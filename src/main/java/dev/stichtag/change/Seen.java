@@ -22,9 +22,6 @@ public final class Seen {
 
     private static final Pattern POSTGRES_ID = Pattern.compile("-?\\d{1,18}");
 
-    /** All rows of a snapshot name the same. */
-    private static volatile @Nullable Seen last;
-
     private final String text;
     private final BiPredicate<String, Position> includes;
 
@@ -35,15 +32,9 @@ public final class Seen {
 
     /** @param text PostgreSQL's {@code pg_current_snapshot()} and the log position after it, or MySQL's set of GTIDs */
     public static Seen parse(String text) {
-        Seen seen = last;
-        if (seen != null && seen.text.equals(text)) {
-            return seen;
-        }
         Matcher parts = POSTGRES.matcher(text);
         try {
-            seen = new Seen(text, parts.matches() ? postgres(parts) : mysql(text));
-            last = seen;
-            return seen;
+            return new Seen(text, parts.matches() ? postgres(parts) : mysql(text));
         } catch (NumberFormatException e) {
             throw BadValue.unstorable("names a snapshot that cannot be read");
         }

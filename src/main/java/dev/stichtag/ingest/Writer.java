@@ -4,14 +4,12 @@ import dev.stichtag.change.InputRecord;
 import dev.stichtag.change.Message;
 import dev.stichtag.change.Op;
 import dev.stichtag.change.Origin;
-import dev.stichtag.contract.Cause;
 import dev.stichtag.contract.Verdict;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.Moments;
 import dev.stichtag.history.Activity;
 import dev.stichtag.history.Appender;
 import dev.stichtag.history.Groupings;
-import dev.stichtag.history.Quarantine;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
@@ -109,16 +107,9 @@ public final class Writer {
         return table.table().admitImported(judge.protect(envelope, table, source), source.wire());
     }
 
-    /** What its contract makes of a record. Nothing is written. */
-    public Verdict preview(InputRecord record) {
-        Judged judged = judge.judge(record);
-        if (judged instanceof Judged.Rejected rejected) {
-            Quarantine.Entry entry = rejected.entry();
-            return new Verdict.Rejected(entry.cause(), entry.detail(), entry.keyed() ? entry.change() : null);
-        }
-        return judged instanceof Judged.Admitted admitted
-                ? admitted.verdict()
-                : new Verdict.Rejected(Cause.UNREADABLE, "The record is no change of a table with a contract", null);
+    /** What its table's protection and contract make of a change. Nothing is written. */
+    public Verdict preview(StoredTable table, Source source, Message.Envelope change) {
+        return table.table().admit(judge.protect(change, table, source), source.wire());
     }
 
     /** Brings the tables' deltas in line with an epoch of this batch, as its last step. */

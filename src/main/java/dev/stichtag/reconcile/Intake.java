@@ -17,12 +17,11 @@ import dev.stichtag.source.SourceDatabase;
 import dev.stichtag.store.Known;
 import dev.stichtag.store.Store;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Copies a source's snapshot into stages, through the contracts, and keeps the rows that those refuse. */
 final class Intake {
@@ -34,7 +33,7 @@ final class Intake {
     private final Report report;
     private final Pace pace;
     private final Store store;
-    private final Map<StoredTable, List<InputRecord>> refused = new HashMap<>();
+    private final Map<StoredTable, Map<String, InputRecord>> refused = new HashMap<>();
 
     Intake(Reconciler.Parts parts, Source source, Report report, Pace pace) {
         this.parts = parts;
@@ -58,14 +57,14 @@ final class Intake {
                         table.contract().heading().physicalName(),
                         Origin.REPAIR,
                         point.readMicros(),
-                        Objects.toString(point.surely(), null));
+                        point.surely());
                 int rate = source.reconciling().rowsPerSecond();
                 long started = System.nanoTime();
                 report.set(table, Report.Count.SOURCE_ROWS, 0);
                 try (PageWorker worker = new PageWorker()) {
                     snapshot.scan(table.contract(), rate == 0 ? PAGE : Math.min(PAGE, rate), rows -> {
                         List<Stage.SourceRow> page = rows.stream()
-                                .map(row -> admit(table, reading.present(row)))
+                                .map(row -> admit(table, reading, row))
                                 .toList();
                         worker.start(() -> stage.add(page));
                         report.add(table, Report.Count.SOURCE_ROWS, rows.size());
@@ -84,8 +83,8 @@ final class Intake {
         }
     }
 
-    private Stage.SourceRow admit(StoredTable table, InputRecord record) {
-        Verdict verdict = parts.writer().preview(record);
+    private Stage.SourceRow admit(StoredTable table, Observation reading, Map<String, @Nullable String> row) {
+        Verdict verdict = parts.writer().preview(table, source, reading.decoded(row));
         if (verdict instanceof Verdict.Admitted admitted) {
             return new Stage.SourceRow(
                     admitted.change().key(),
@@ -100,23 +99,17 @@ final class Intake {
                     "The source's " + table.name() + " does not fit its contract: " + rejected.detail()
                             + ". See 'stichtag contract diff'.");
         }
-        List<InputRecord> kept = refused.computeIfAbsent(table, none -> new ArrayList<>());
+        Map<String, InputRecord> kept = refused.computeIfAbsent(table, none -> new HashMap<>());
         if (kept.size() < MAX_REFUSED_KEPT) {
-            kept.add(record);
+            kept.put(rejected.readable().key(), reading.present(row));
         }
         return new Stage.SourceRow(rejected.readable().key(), null, null, null);
     }
 
     /** A row that breaks its contract, and whose change never came, must still cast doubt on its entity. */
     void quarantineRefused(StoredTable table) {
-        Map<String, InputRecord> byKey = new HashMap<>();
-        for (InputRecord record : refused.getOrDefault(table, List.of())) {
-            byKey.put(
-                    requireNonNull(((Verdict.Rejected) parts.writer().preview(record)).readable())
-                            .key(),
-                    record);
-        }
-        if (!byKey.isEmpty()) {
+        Map<String, InputRecord> byKey = refused.remove(table);
+        if (byKey != null) {
             byKey.keySet()
                     .removeAll(new HistoryReader(store, table, Known.newest(store))
                             .quarantined(byKey.keySet(), Long.MAX_VALUE));

@@ -9,12 +9,13 @@ import dev.stichtag.contract.Image;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.store.Store;
+import io.vertx.sqlclient.Row;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,16 +24,32 @@ import org.jspecify.annotations.Nullable;
 final class RowComparison {
     private static final int PAGE = 5000;
 
+    /**
+     * Of the next keys of either side: the last, how many the source has, how many of those are stored with the very same
+     * text, and the keys that need a closer look.
+     */
+    private static final String SIFT = """
+            SELECT max(key), count(*) FILTER (WHERE staged), count(*) FILTER (WHERE staged AND same), array_agg(key) FILTER (WHERE same IS NOT TRUE)
+            FROM (SELECT key, staged, %4$s = CASE WHEN staged THEN row_values ELSE '' END AS same FROM (
+                    SELECT * FROM (SELECT key, true AS staged, row_values FROM %1$s WHERE key %3$s $1 ORDER BY key LIMIT $2) s
+                    FULL JOIN (SELECT key FROM %2$s WHERE key %3$s $1 AND key <> $3 AND seq = 1 ORDER BY key LIMIT $2) h USING (key)
+                    ORDER BY key LIMIT $2) k OFFSET 0) k""";
+
+    private final Store store;
+    private final long known;
     private final Stage stage;
     private final Point point;
     private final HistoryReader history;
     private final Report report;
     private final StoredTable table;
 
-    RowComparison(Stage stage, Point point, HistoryReader history, Report report) {
+    /** @param known the number of the last batch that counts */
+    RowComparison(Store store, Stage stage, Point point, long known, Report report) {
+        this.store = store;
+        this.known = known;
         this.stage = stage;
         this.point = point;
-        this.history = history;
+        history = new HistoryReader(store, stage.table(), known);
         this.report = report;
         table = stage.table();
     }
@@ -45,25 +62,43 @@ final class RowComparison {
         long sourceRows = 0;
         try (PageWorker worker = new PageWorker()) {
             for (String after = null; ; ) {
-                Map<String, Stage.SourceRow> source = stage.rowsAfter(after, PAGE).stream()
-                        .collect(Collectors.toMap(Stage.SourceRow::key, row -> row));
-                List<String> keys = Stream.concat(source.keySet().stream(), history.keysAfter(after, PAGE).stream())
-                        .distinct()
-                        .sorted(Keys::compare)
-                        .limit(PAGE)
-                        .toList();
-                if (keys.isEmpty()) {
+                Row page = sift(after);
+                after = page.getString(0);
+                if (after == null) {
                     return sourceRows;
                 }
-                sourceRows += keys.stream().filter(source::containsKey).count();
-                worker.start(() -> compare(keys, source));
-                report.advance(keys.size());
-                after = keys.get(keys.size() - 1);
+                sourceRows += page.getLong(1);
+                report.add(table, Report.Count.STREAM_ROWS, page.getLong(2));
+                String[] open = page.getArrayOfStrings(3);
+                if (open != null) {
+                    worker.start(
+                            () -> compare(Stream.of(open).sorted(Keys::compare).toList()));
+                }
+                report.advance(page.getLong(1));
             }
         }
     }
 
-    private void compare(List<String> keys, Map<String, Stage.SourceRow> source) {
+    /**
+     * A row that the stream had at the snapshot's instant just as the source shows it needs no place in the log: if the
+     * snapshot did not see its change, a repair would rank below that change, and never show.
+     */
+    private Row sift(@Nullable String after) {
+        return store.row(
+                SIFT.formatted(
+                        stage.name(),
+                        table.history(),
+                        after == null ? ">=" : ">",
+                        history.plainRow("k.key", "$4", "$5")),
+                after == null ? "" : after,
+                (long) PAGE,
+                Keys.TABLE,
+                point.readMicros(),
+                known);
+    }
+
+    private void compare(List<String> keys) {
+        Map<String, Stage.SourceRow> source = stage.rows(keys);
         Map<String, List<Step>> timelines = history.timelinesBack(keys, point.probe(point.surely()));
         Map<String, Stage.Odd> odd = new LinkedHashMap<>();
         long alive = 0;

@@ -6,7 +6,6 @@ import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.ServedView;
 import dev.stichtag.feature.TypedFeature;
 import dev.stichtag.history.Doubts;
-import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Known;
@@ -132,8 +131,7 @@ final class Run {
         long known = Known.newest(store);
         for (Stage stage : stages) {
             report.phase("comparing the rows of " + stage.table().name());
-            long staged =
-                    new RowComparison(stage, point, new HistoryReader(store, stage.table(), known), report).compare();
+            long staged = new RowComparison(store, stage, point, known, report).compare();
             if (staged != report.get(stage.table(), Report.Count.SOURCE_ROWS)) {
                 throw new Stop(
                         Runs.State.FAILED,

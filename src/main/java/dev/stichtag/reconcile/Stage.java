@@ -3,6 +3,7 @@ package dev.stichtag.reconcile;
 import dev.stichtag.change.Change;
 import dev.stichtag.change.Fields;
 import dev.stichtag.change.Json;
+import dev.stichtag.change.Members;
 import dev.stichtag.change.Op;
 import dev.stichtag.contract.Contract;
 import dev.stichtag.contract.Image;
@@ -16,9 +17,9 @@ import dev.stichtag.store.Store;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -141,13 +142,10 @@ final class Stage {
         }
     }
 
-    List<SourceRow> rowsAfter(@Nullable String key, int limit) {
+    Map<String, SourceRow> rows(List<String> keys) {
         return store
-                .rows(
-                        "SELECT key, version, row_values FROM " + name + " WHERE key " + (key == null ? ">=" : ">")
-                                + " $1 ORDER BY key LIMIT $2",
-                        key == null ? "" : key,
-                        (long) limit)
+                .rows("SELECT key, version, row_values FROM " + name + " WHERE key = ANY($1)", (Object)
+                        keys.toArray(String[]::new))
                 .stream()
                 .map(row -> {
                     Map<String, @Nullable String> values =
@@ -158,7 +156,7 @@ final class Stage {
                             values,
                             values == null ? null : Image.of(table.contract(), Change.ofValues(values)));
                 })
-                .toList();
+                .collect(Collectors.toMap(SourceRow::key, row -> row));
     }
 
     void clearOdd() {
@@ -207,10 +205,10 @@ final class Stage {
         if (image == null) {
             return null;
         }
-        Fields json = new Fields();
-        columns.forEach(column -> json.put(column, image.value(table.contract().indexOf(column))));
-        entities.forEach((member, entity) -> json.put(member, image.entity(entity)));
-        json.values().removeIf(Objects::isNull);
+        Map<String, @Nullable String> json = new Members<>(columns.size() + entities.size());
+        columns.forEach(column -> json.computeIfAbsent(
+                column, same -> image.value(table.contract().indexOf(column))));
+        entities.forEach((member, entity) -> json.computeIfAbsent(member, same -> image.entity(entity)));
         return Json.write(json);
     }
 }

@@ -14,6 +14,7 @@ import dev.stichtag.contract.Verdict;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.ingest.Verdicts;
 import dev.stichtag.pod.Pod;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -66,7 +67,7 @@ public final class EnvelopeFuzzer {
         boolean avro = record.value() != null && record.value().length > 0 && record.value()[0] == 0;
         Verdict verdict = avro && DECODER.decode(record, wire, ANY_ID) instanceof Message.Envelope envelope
                 ? judging.catalog().table("t2").table().admit(envelope, wire)
-                : judging.writer().preview(record);
+                : Verdicts.of(judging.writer(), record);
         if (verdict instanceof Verdict.Rejected rejected) {
             Corpus.requireClear(rejected.detail());
         }

@@ -13,6 +13,7 @@ import dev.stichtag.change.RecordLines;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.QuarantineReader;
+import dev.stichtag.ingest.Verdicts;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -134,9 +135,9 @@ class OtherEnvelopesTest {
                 .get(0)
                 .record();
 
-        assertThat(pod.pod().writer().preview(kept))
-                .isEqualTo(
-                        pod.pod().writer().preview(RecordLines.record(conflicting.getBytes(StandardCharsets.UTF_8))));
+        assertThat(Verdicts.of(pod.pod().writer(), kept))
+                .isEqualTo(Verdicts.of(
+                        pod.pod().writer(), RecordLines.record(conflicting.getBytes(StandardCharsets.UTF_8))));
     }
 
     private static String flattened(String topic, Map<String, String> headers, @Nullable Object payload) {

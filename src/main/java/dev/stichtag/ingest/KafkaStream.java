@@ -1,7 +1,5 @@
 package dev.stichtag.ingest;
 
-import dev.stichtag.change.Coordinates;
-import dev.stichtag.change.InputRecord;
 import dev.stichtag.watermark.Gaps;
 import dev.stichtag.watermark.Offsets;
 import dev.stichtag.watermark.Partition;
@@ -18,24 +16,16 @@ import io.smallrye.reactive.messaging.kafka.KafkaConsumer;
 import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
 import io.smallrye.reactive.messaging.kafka.api.IncomingKafkaRecordBatchMetadata;
 import jakarta.enterprise.context.ApplicationScoped;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.eclipse.microprofile.reactive.messaging.Message;
 import org.eclipse.microprofile.reactive.messaging.spi.Connector;
 import org.jboss.logging.Logger;
@@ -51,18 +41,6 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
     static final String CHANNEL = "changes";
 
     private static final Logger LOG = Logger.getLogger(KafkaStream.class);
-    private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
-    private static final Duration SESSION_TIMEOUT = Duration.ofSeconds(10);
-
-    /** Settings that a user's {@code KAFKA_…} variables may override. */
-    private static final Map<String, String> DEFAULTS = Map.of(
-            "group.id", "stichtag",
-            "max.poll.records", "1500",
-            "fetch.max.bytes", Integer.toString(8 << 20),
-            "receive.buffer.bytes", "-1",
-            "session.timeout.ms", Long.toString(SESSION_TIMEOUT.toMillis()),
-            // Debezium creates a topic with its first record.
-            "metadata.max.age.ms", "2000");
 
     private final KafkaConnector connector;
     private final Counter lost;
@@ -79,93 +57,9 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
                 .register(meters);
     }
 
-    /** How long the group waits for a pod that is silent. */
-    public static Duration sessionTimeout(Map<String, Object> client) {
-        String millis = String.valueOf(client.get("session.timeout.ms")).strip();
-        return millis.matches("\\d{1,9}") ? Duration.ofMillis(Long.parseLong(millis)) : SESSION_TIMEOUT;
-    }
-
     /** Consumption begins with the first {@link #patrol} that finds a broker's address. */
     public void start(String topicPattern, Parts parts) {
         running = new Running(topicPattern, parts);
-    }
-
-    private static Map<String, String> settings(String topicPattern, Map<String, Object> client) {
-        Map<String, String> settings = new HashMap<>(DEFAULTS);
-        client.forEach((name, value) -> settings.put(name, value.toString()));
-        settings.putAll(Map.of(
-                "channel-name",
-                CHANNEL,
-                "topic",
-                topicPattern,
-                "pattern",
-                "true",
-                "batch",
-                "true",
-                "cloud-events",
-                "false",
-                "health-enabled",
-                "false",
-                "tracing-enabled",
-                "false",
-                "lazy-client",
-                "true",
-                "consumer-rebalance-listener.name",
-                CHANNEL));
-        // The store's offsets are the ones that count. Kafka's are committed after them, for those who read lag there.
-        settings.putAll(Map.of(
-                "commit-strategy",
-                "latest",
-                "enable.auto.commit",
-                "false",
-                "auto.offset.reset",
-                "none",
-                "retry-max-wait",
-                "2",
-                "isolation.level",
-                "read_committed",
-                "allow.auto.create.topics",
-                "false",
-                "poll-timeout",
-                Long.toString(POLL_TIMEOUT.toMillis()),
-                "key.deserializer",
-                ByteArrayDeserializer.class.getName(),
-                "value.deserializer",
-                ByteArrayDeserializer.class.getName()));
-        return settings;
-    }
-
-    private static Map<Partition, Long> nextOffsets(ConsumerRecords<?, ?> polled) {
-        Map<Partition, Long> next = new HashMap<>();
-        for (TopicPartition partition : polled.partitions()) {
-            List<? extends ConsumerRecord<?, ?>> records = polled.records(partition);
-            if (!records.isEmpty()) {
-                next.put(
-                        Assignment.partition(partition),
-                        records.get(records.size() - 1).offset() + 1);
-            }
-        }
-        return next;
-    }
-
-    static List<InputRecord> records(ConsumerRecords<?, ?> polled) {
-        List<InputRecord> records = new ArrayList<>(polled.count());
-        for (ConsumerRecord<?, ?> record : polled) {
-            Map<String, String> headers = Map.of();
-            for (Header header : record.headers()) {
-                if (InputRecord.keepsHeader(header.key()) && header.value() != null) {
-                    headers = new LinkedHashMap<>(headers);
-                    headers.put(header.key(), InputRecord.headerText(header.key(), header.value()));
-                }
-            }
-            records.add(new InputRecord(
-                    new Coordinates(record.topic(), record.partition(), record.offset()),
-                    record.timestamp(),
-                    headers,
-                    (byte[]) record.key(),
-                    (byte[]) record.value()));
-        }
-        return records;
     }
 
     /** Runs on the polling thread, and holds it until the store has answered. */
@@ -254,7 +148,8 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             assignment = new Assignment(parts.offsets, parts.gaps, inFlight, lost);
             lanes = new Lanes(parts.writer, parts.offsets, this::reclaim);
             polls = connector.getPublisher(new SmallRyeConfigBuilder()
-                    .withSources(new PropertiesConfigSource(settings(topicPattern, parts.client), CHANNEL, 100))
+                    .withSources(
+                            new PropertiesConfigSource(ConsumerSettings.of(topicPattern, parts.client), CHANNEL, 100))
                     .build());
             client = connector.getConsumer(CHANNEL);
         }
@@ -293,11 +188,11 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             ConsumerRecords<?, ?> polled = poll.getMetadata(IncomingKafkaRecordBatchMetadata.class)
                     .orElseThrow()
                     .getRecords();
-            long ticket = inFlight.beginPoll(nextOffsets(polled));
+            long ticket = inFlight.beginPoll(Polls.nextOffsets(polled));
             restWhileFull();
             return halt != null
                     ? Uni.createFrom().nothing()
-                    : lanes.submit(records(polled))
+                    : lanes.submit(Polls.records(polled))
                             .invoke(() -> inFlight.finish(ticket))
                             .chain(() -> Uni.createFrom().completionStage(poll.ack()))
                             // A future that is cancelled at shutdown would be logged as an error.
@@ -309,7 +204,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         private void restWhileFull() {
             if (inFlight.isFull() && running != null && resting.compareAndSet(false, true)) {
                 client.runOnPollingThread(consumer -> {
-                            inFlight.awaitRoom(POLL_TIMEOUT);
+                            inFlight.awaitRoom(ConsumerSettings.POLL_TIMEOUT);
                         })
                         .subscribe()
                         .with(

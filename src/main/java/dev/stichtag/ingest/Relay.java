@@ -163,7 +163,7 @@ public final class Relay implements AutoCloseable {
         TopicPartition assigned = new TopicPartition(partition.topic(), partition.number());
         consumer.assign(List.of(assigned));
         consumer.seek(assigned, missing.first());
-        List<InputRecord> records = KafkaStream.records(consumer.poll(PATIENCE));
+        List<InputRecord> records = Polls.records(consumer.poll(PATIENCE));
         long reached = consumer.position(assigned, PATIENCE);
         toFetch.remove(partition);
         if (reached > missing.first()) {

@@ -1,6 +1,7 @@
 package dev.stichtag.pod;
 
 import dev.stichtag.change.Refusal;
+import dev.stichtag.ingest.ConsumerSettings;
 import dev.stichtag.ingest.KafkaLog;
 import dev.stichtag.ingest.KafkaStream;
 import dev.stichtag.ingest.Relay;
@@ -55,7 +56,7 @@ public class Host {
         Pod started = own(Pod.start(vertx, store, project, log, meters));
         Chores chores = own(new Chores());
         Sessions sessions = new Sessions(started.store());
-        Duration silence = KafkaStream.sessionTimeout(client);
+        Duration silence = ConsumerSettings.sessionTimeout(client);
         chores.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
         KafkaStream.Parts parts = log == null
                 ? null

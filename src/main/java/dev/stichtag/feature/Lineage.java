@@ -43,10 +43,6 @@ public final class Lineage {
         this.evaluator = evaluator;
     }
 
-    public Fields of(String viewName, List<String> entityParts, String featureName, When when, Page page) {
-        return of(new Serving.Request(viewName, view -> entityParts, List.of(featureName)), when, page);
-    }
-
     /** @param request for one feature */
     public Fields of(Serving.Request request, When when, Page page) {
         Serving.Answers answers = serving.answer(when, List.of(request)).await().indefinitely();

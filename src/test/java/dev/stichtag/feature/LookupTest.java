@@ -180,10 +180,7 @@ class LookupTest {
                 rate("u", 3, "shop", "3"),
                 account("u", 4, 10, 8));
 
-        Answer lineage = TestPod.wire(pod.pod()
-                .reads()
-                .lineage()
-                .of("spend", List.of("8"), "converted", When.LATEST, new Lineage.Page(10, 0, null)));
+        Answer lineage = pod.lineage("spend", 8, "converted", null, 10);
         Answer lookups = lineage.get("changes").items().get(0).get("lookups");
         assertThat(lookups.get("account").get("transaction") + " "
                         + lookups.get("rate").get("transaction"))
@@ -221,15 +218,7 @@ class LookupTest {
                         .get("values")
                         .text())
                 .isEqualTo("{\"by_owner\":{\"8\":\"5.00\"},\"of_eight\":\"15\"}");
-        assertThat(TestPod.wire(pod.pod()
-                                .reads()
-                                .lineage()
-                                .of(
-                                        "fixing",
-                                        List.of("10"),
-                                        "by_owner",
-                                        TestPod.when(at(200_000)),
-                                        new Lineage.Page(10, 0, null)))
+        assertThat(pod.lineage("fixing", 10, "by_owner", at(200_000), 10)
                         .get("timeline")
                         .items())
                 .extracting(step -> step.get("at") + " "

@@ -49,10 +49,7 @@ class ReceiptTest {
     }
 
     private static Answer lineage(TestPod pod, String receipt) {
-        return TestPod.wire(pod.pod()
-                .reads()
-                .lineage()
-                .of("account", List.of("1"), "balance", TestPod.when(receipt), new Lineage.Page(100, 0, null)));
+        return pod.lineage("account", 1, "balance", receipt, 100);
     }
 
     @Test

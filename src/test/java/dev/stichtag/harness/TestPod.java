@@ -5,6 +5,7 @@ import dev.stichtag.change.Keys;
 import dev.stichtag.change.Micros;
 import dev.stichtag.change.RecordLines;
 import dev.stichtag.client.Answer;
+import dev.stichtag.feature.Lineage;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.When;
 import dev.stichtag.ingest.Outcome;
@@ -66,12 +67,19 @@ public record TestPod(Pod pod, String storeUrl, MeterRegistry meters) implements
     public Answer features(String view, Object entity, @Nullable Object asOf, String... features) {
         Serving.Answers result = pod.reads()
                 .features()
-                .answer(
-                        when(asOf),
-                        List.of(new Serving.Request(view, served -> Keys.split(entity.toString()), List.of(features))))
+                .answer(when(asOf), List.of(request(view, entity, features)))
                 .await()
                 .indefinitely();
         return wire(result.moment().sign(result.answers().get(0).toJson()));
+    }
+
+    public Answer lineage(String view, Object entity, String feature, @Nullable Object asOf, int limit) {
+        return wire(
+                pod.reads().lineage().of(request(view, entity, feature), when(asOf), new Lineage.Page(limit, 0, null)));
+    }
+
+    private static Serving.Request request(String view, Object entity, String... features) {
+        return new Serving.Request(view, served -> Keys.split(entity.toString()), List.of(features));
     }
 
     /** As text, with "null" for none. */

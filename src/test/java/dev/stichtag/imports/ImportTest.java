@@ -14,7 +14,6 @@ import dev.stichtag.change.Observation;
 import dev.stichtag.change.Origin;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.client.Answer;
-import dev.stichtag.feature.Lineage;
 import dev.stichtag.feature.When;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
@@ -137,10 +136,7 @@ class ImportTest {
             assertThat(pod.rows("payments", null)).containsOnlyKeys("1");
             assertThat(caveats(TestPod.wire(pod.pod().reads().rows().page("payments", TestPod.when(at(50)), null, 9))))
                     .containsExactly("reconstructed");
-            Answer lineage = TestPod.wire(pod.pod()
-                    .reads()
-                    .lineage()
-                    .of("account", List.of("1"), "balance", When.LATEST, new Lineage.Page(25, 0, null)));
+            Answer lineage = pod.lineage("account", 1, "balance", null, 25);
             assertThat(caveats(lineage)).containsExactly("reconstructed");
             await().pollInterval(Duration.ofMillis(50))
                     .ignoreExceptions()

@@ -7,7 +7,6 @@ import dev.stichtag.change.Json;
 import dev.stichtag.change.Micros;
 import dev.stichtag.client.Answer;
 import dev.stichtag.feature.Definition;
-import dev.stichtag.feature.Lineage;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.Rollups;
 import dev.stichtag.feature.When;
@@ -268,15 +267,7 @@ class RandomHistoryTest {
         for (Spec spec : SPECS.stream()
                 .filter(each -> each.aggregate().matches("(sum|last).*"))
                 .toList()) {
-            Answer lineage = TestPod.wire(pod.pod()
-                    .reads()
-                    .lineage()
-                    .of(
-                            "every",
-                            List.of("2"),
-                            spec.name(),
-                            TestPod.when(ledger.closing()),
-                            new Lineage.Page(25, 0, null)));
+            Answer lineage = pod.lineage("every", 2, spec.name(), ledger.closing(), 25);
             Answer value = null;
             for (Answer step : lineage.get("timeline").items()) {
                 if (value != null && !value.equals(step.get("old_value"))) {

@@ -7,7 +7,7 @@ import java.io.StringWriter;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 
-/** Runs a command that needs no service, in the test's JVM. */
+/** Runs a command in the test's JVM. */
 public final class Commands {
     private Commands() {}
 

@@ -2,16 +2,14 @@ package dev.stichtag.harness;
 
 import static io.restassured.RestAssured.given;
 
-import dev.stichtag.cli.Main;
+import dev.stichtag.cli.Commands;
 import dev.stichtag.pod.Host;
 import dev.stichtag.store.DatabaseUrl;
 import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
 import io.restassured.specification.RequestSpecification;
-import jakarta.inject.Inject;
+import jakarta.enterprise.inject.spi.CDI;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,14 +18,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** The base of a {@code @QuarkusTest} that serves a project from a new store, and talks to it over HTTP. */
+/** The base of a part of {@code HttpTest}, which serves a project from a new store and talks to it over HTTP. */
 public abstract class HttpScenario {
-    /** The exit code and the output of a command. */
-    public record Run(int exitCode, String out, String err) {}
-
-    @Inject
-    Host host;
-
     private Path folder;
 
     @BeforeEach
@@ -37,7 +29,12 @@ public abstract class HttpScenario {
 
     @AfterEach
     void stopPod() {
-        host.stop();
+        bean(Host.class).stop();
+    }
+
+    /** Quarkus injects nothing into a nested test. */
+    protected static <T> T bean(Class<T> type) {
+        return CDI.current().select(type).get();
     }
 
     protected Path folder() {
@@ -56,8 +53,8 @@ public abstract class HttpScenario {
     }
 
     protected void serve(ProjectFolder project, String store) {
-        host.stop();
-        host.start(project.load(), DatabaseUrl.parse(store, "the test's store"), false);
+        bean(Host.class).stop();
+        bean(Host.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), false);
     }
 
     protected static RequestSpecification request() {
@@ -89,17 +86,9 @@ public abstract class HttpScenario {
     }
 
     /** Runs a command of {@code stichtag} against the service. */
-    protected static Run run(Object... arguments) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        String[] all = Stream.concat(
-                        Stream.of(arguments).map(String::valueOf),
-                        Stream.of("--url", "http://127.0.0.1:" + RestAssured.port))
-                .toArray(String[]::new);
-        int code = Main.commandLine()
-                .setOut(new PrintWriter(out, true))
-                .setErr(new PrintWriter(err, true))
-                .execute(all);
-        return new Run(code, out.toString(), err.toString());
+    protected static Commands.Run run(Object... arguments) {
+        return Commands.run(
+                Stream.concat(Stream.of(arguments), Stream.of("--url", "http://127.0.0.1:" + RestAssured.port))
+                        .toArray());
     }
 }

@@ -13,10 +13,8 @@ import dev.stichtag.client.Client;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.pod.Host;
-import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
-import jakarta.inject.Inject;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -27,10 +25,7 @@ import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-@QuarkusTest
-class LimitsTest extends HttpScenario {
-    @Inject
-    Host service;
+abstract class LimitsScenario extends HttpScenario {
 
     /** Sends no body, so an answer shows that none was waited for. */
     private static String statusOfHead(String request, String header) throws IOException {
@@ -93,7 +88,7 @@ class LimitsTest extends HttpScenario {
     @Test
     void readThatPostgresEndsAtItsTimeLimitSaysSo() throws SQLException {
         String store = serve(bank());
-        assertThat(service.pod().store().row("SHOW statement_timeout").getString(0))
+        assertThat(bean(Host.class).pod().store().row("SHOW statement_timeout").getString(0))
                 .isEqualTo("30s");
 
         try (Connection blocker = Stores.connect(store)) {

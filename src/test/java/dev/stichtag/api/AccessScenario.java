@@ -13,10 +13,8 @@ import dev.stichtag.access.LocalIssuer;
 import dev.stichtag.change.Fields;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.Stores;
-import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.RestAssured;
 import io.restassured.specification.RequestSpecification;
-import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,16 +28,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-@QuarkusTest
-class AccessTest extends HttpScenario {
+abstract class AccessScenario extends HttpScenario {
     private static final List<String> ROLES = List.of("monitor", "read", "ingest", "operate");
-
-    @Inject
-    Gate gate;
 
     @AfterEach
     void dropAuthentication() {
-        gate.use(new Access(Map.of(), InstantSource.system()));
+        bean(Gate.class).use(new Access(Map.of(), InstantSource.system()));
     }
 
     private static String key(String role) {
@@ -53,7 +47,7 @@ class AccessTest extends HttpScenario {
                 ROLES.stream()
                         .map(role -> "the-" + role + ":" + role + ":" + key(role))
                         .collect(Collectors.joining(",")));
-        gate.use(new Access(environment, InstantSource.system()));
+        bean(Gate.class).use(new Access(environment, InstantSource.system()));
     }
 
     private static RequestSpecification with(String bearer) {

@@ -20,10 +20,8 @@ import dev.stichtag.ingest.Relay;
 import dev.stichtag.pod.Host;
 import dev.stichtag.store.DatabaseUrl;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
-import jakarta.inject.Inject;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -43,15 +41,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
 /** Records as Knative's {@code KafkaSource} pushes them. */
-@QuarkusTest
-class KafkaSourceTest extends HttpScenario {
+public abstract class KafkaSourceScenario extends HttpScenario {
     private static final String TOPIC = "bank.public.payments";
-
-    @Inject
-    Host host;
-
-    @Inject
-    MeterRegistry meters;
 
     private static Event payment(long id) {
         return Event.payment("c", 10 * id, id, 1, id + ".00", "settled");
@@ -196,7 +187,7 @@ class KafkaSourceTest extends HttpScenario {
             String store = Stores.migrated();
             servePushed(project, kafka, store);
             await().until(() -> offsets(store).equals(List.of("0")));
-            double fetched = meters.counter("stichtag.relay.fetched").count();
+            double fetched = fetched();
             // While another holds the lease, nothing is fetched.
             Stores.execute(
                     store,
@@ -207,7 +198,7 @@ class KafkaSourceTest extends HttpScenario {
             binary(1, payment(2));
 
             await().until(() -> Event.at(19).toString().equals(source("watermark")));
-            assertThat(meters.counter("stichtag.relay.fetched").count()).isEqualTo(fetched);
+            assertThat(fetched()).isEqualTo(fetched);
 
             produce(producer, 3, 4);
             binary(3, payment(4)).body("applied", equalTo(1));
@@ -219,9 +210,9 @@ class KafkaSourceTest extends HttpScenario {
 
             await().until(() -> Event.at(39).toString().equals(source("watermark")));
             assertThat(balance()).isEqualTo("10.00");
-            assertThat(meters.counter("stichtag.relay.fetched").count()).isEqualTo(fetched + 2);
+            assertThat(fetched()).isEqualTo(fetched + 2);
 
-            host.stop();
+            bean(Host.class).stop();
             produce(producer, 5, 6);
             admin.deleteRecords(Map.of(new TopicPartition(TOPIC, 0), RecordsToDelete.beforeOffset(6)))
                     .all()
@@ -231,6 +222,10 @@ class KafkaSourceTest extends HttpScenario {
             await().untilAsserted(() -> get("/v1/status").body("kafka_gaps", hasSize(1)));
             assertThat(offsets(store)).containsExactly("6");
         }
+    }
+
+    private static double fetched() {
+        return bean(MeterRegistry.class).counter("stichtag.relay.fetched").count();
     }
 
     private static void produce(KafkaProducer<String, String> producer, long... ids) throws Exception {
@@ -250,7 +245,7 @@ class KafkaSourceTest extends HttpScenario {
                 Map.of("kafka.bootstrap.servers", kafka.bootstrapServers(), "stichtag.kafka.delivery", "pushed");
         settings.forEach(System::setProperty);
         try {
-            host.start(project.load(), DatabaseUrl.parse(store, "the test's store"), true);
+            bean(Host.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), true);
         } finally {
             settings.keySet().forEach(System::clearProperty);
         }

@@ -7,13 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.hamcrest.Matchers.containsString;
 
+import dev.stichtag.cli.Commands.Run;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.tabular.Field;
 import dev.stichtag.tabular.FileFormat;
 import dev.stichtag.tabular.ReadOptions;
 import dev.stichtag.tabular.TableReader;
 import dev.stichtag.tabular.TableWriter;
-import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.ValidatableResponse;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -30,8 +30,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-@QuarkusTest
-class TrainingSetTest extends HttpScenario {
+abstract class TrainingSetScenario extends HttpScenario {
 
     @BeforeEach
     void serveTheBank() {

@@ -2,9 +2,9 @@ package dev.stichtag.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.cli.Commands.Run;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
-import io.quarkus.test.junit.QuarkusTest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,8 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The steps that {@code stichtag init} prints for its sample. */
-@QuarkusTest
-class SampleTest extends HttpScenario {
+public abstract class SampleScenario extends HttpScenario {
     @Test
     void sampleGivesATrainingSetAndWaitEndsAtItsWatermark() {
         assertThat(Commands.run("init", folder()).exitCode()).isZero();

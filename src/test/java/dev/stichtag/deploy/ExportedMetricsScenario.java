@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.Stores;
-import io.quarkus.test.junit.QuarkusTest;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,8 +16,7 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Holds the alert rules and the dashboard to what {@code /q/metrics} really gives. */
-@QuarkusTest
-class ExportedMetricsTest extends HttpScenario {
+public abstract class ExportedMetricsScenario extends HttpScenario {
     /** A name with an underscore that is no function and no variable, and its selector. */
     private static final Pattern METRIC = Pattern.compile("(?<![\\w\"$])([a-z]+_\\w+)\\b(?!\\()(?:\\{([^}]*)})?");
 

@@ -5,16 +5,15 @@ import static org.hamcrest.Matchers.contains;
 import static org.hamcrest.Matchers.equalTo;
 import static org.hamcrest.Matchers.matchesPattern;
 
+import dev.stichtag.cli.Commands.Run;
 import dev.stichtag.harness.HttpScenario;
-import io.quarkus.test.junit.QuarkusTest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-@QuarkusTest
-class ImportRouteTest extends HttpScenario {
+abstract class ImportRouteScenario extends HttpScenario {
 
     @Test
     void theCommandChecksImportsAndIsRecordedAsAnAction() throws IOException {

@@ -18,7 +18,6 @@ import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
-import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.RestAssured;
 import io.restassured.path.json.JsonPath;
 import jakarta.ws.rs.GET;
@@ -38,8 +37,7 @@ import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-@QuarkusTest
-class RoutesTest extends HttpScenario {
+abstract class RoutesScenario extends HttpScenario {
     private static final Event[] LIFE = {
         payment("c", 1, 1, 10, "50.00", "pending"), payment("u", 2, 1, 10, "50.00", "settled"),
                 payment("c", 3, 2, 10, "7.50", "settled"),

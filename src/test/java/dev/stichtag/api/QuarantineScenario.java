@@ -13,11 +13,9 @@ import dev.stichtag.change.Json;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
-import io.quarkus.test.junit.QuarkusTest;
 import org.junit.jupiter.api.Test;
 
-@QuarkusTest
-class QuarantineTest extends HttpScenario {
+abstract class QuarantineScenario extends HttpScenario {
     private static final Event NO_STATUS =
             Event.payment("c", 1, 1, 10, "5.00", "settled").with("status", null);
     private static final Event NO_COUNTRY = Event.customer("c", 2, 1, "low").without("country");

@@ -10,7 +10,6 @@ import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
-import io.quarkus.test.junit.QuarkusTest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -27,8 +26,7 @@ import org.junit.jupiter.api.Test;
  * A store that release 0.1.0 wrote for the example bank, as {@code pg_dump --inserts} gave it, with that release's answers.
  * It holds a snapshot, a late change, a delete, a truncate, a quarantined record and a revised window.
  */
-@QuarkusTest
-class ReleasedStoreTest extends HttpScenario {
+abstract class ReleasedStoreScenario extends HttpScenario {
     private static final Path RELEASE = Path.of("src/test/resources/dev/stichtag/store/release-0.1.0");
 
     @Test

@@ -5,10 +5,10 @@ import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 
 import dev.stichtag.change.Json;
+import dev.stichtag.cli.Commands.Run;
 import dev.stichtag.client.Answer;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
-import io.quarkus.test.junit.QuarkusTest;
 import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -23,8 +23,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Runs the walk-through of {@code examples/fraud}, and asks its project in every way that a client can. */
-@QuarkusTest
-class FraudExampleTest extends HttpScenario {
+abstract class FraudExampleScenario extends HttpScenario {
 
     private static final Path EXAMPLE = Path.of("examples/fraud");
     private static final Pattern BLOCK = Pattern.compile("(?s)```(sh|text)\n(.*?)```");

@@ -14,7 +14,6 @@ import io.vertx.sqlclient.Tuple;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -32,7 +31,6 @@ public final class Store implements Sql, AutoCloseable {
 
     private final Pool readers;
     private final Pool writers;
-    private final ThreadLocal<Consumer<Batch>> beginnings = new ThreadLocal<>();
 
     private Store(Vertx vertx, DatabaseUrl url) {
         String name = Sessions.newName();
@@ -100,27 +98,10 @@ public final class Store implements Sql, AutoCloseable {
     public <T> T batch(Function<Batch, T> work) {
         SqlConnection connection =
                 settle(writers::getConnection, "connect", WRITE_LIMIT).await().indefinitely();
-        Batch batch = new Batch(quiet(connection));
-        Consumer<Batch> beginning = beginnings.get();
         try {
-            return batch.run(begun -> {
-                if (beginning != null) {
-                    beginning.accept(begun);
-                }
-                return work.apply(begun);
-            });
+            return new Batch(quiet(connection)).run(work);
         } finally {
             connection.close();
-        }
-    }
-
-    /** Runs the work, and adds to each batch that it starts on this thread, however deep inside. Calls do not nest. */
-    public <T> T beginningEachBatchWith(Consumer<Batch> beginning, Supplier<T> work) {
-        beginnings.set(beginning);
-        try {
-            return work.get();
-        } finally {
-            beginnings.remove();
         }
     }
 

@@ -37,6 +37,7 @@ public final class Definitions {
     private final Groupings groupings;
     private final StoredCatalog own;
     private final Map<Integer, Definition> loaded = new ConcurrentHashMap<>();
+    private final Map<Integer, Map<String, Map<String, TypedFeature>>> typedByCatalog = new ConcurrentHashMap<>();
     private volatile @Nullable Definition serving;
     private volatile @Nullable Map<String, Integer> building;
 
@@ -184,9 +185,13 @@ public final class Definitions {
     }
 
     private Map<String, Map<String, TypedFeature>> type(StoredCatalog catalog) {
-        Mistakes mistakes = new Mistakes();
-        Map<String, Map<String, TypedFeature>> typed = new Typing(store, mistakes).check(catalog.catalog());
-        mistakes.throwIfAny();
+        Map<String, Map<String, TypedFeature>> typed = typedByCatalog.get(catalog.id());
+        if (typed == null) {
+            Mistakes mistakes = new Mistakes();
+            typed = new Typing(store, mistakes).check(catalog.catalog());
+            mistakes.throwIfAny();
+            typedByCatalog.put(catalog.id(), typed);
+        }
         return typed;
     }
 }

@@ -120,6 +120,9 @@ public final class RecordLines {
     }
 
     public static InputRecord record(byte[] line) {
+        if (!mayNameTopic(line)) {
+            return InputRecord.bare(line);
+        }
         Map<String, @Nullable Object> fields;
         try {
             fields = Json.object(Json.parse(line));
@@ -148,6 +151,12 @@ public final class RecordLines {
         } catch (BadValue e) {
             return InputRecord.bare(line);
         }
+    }
+
+    /** Spares a bare envelope a parse before the decoder's. Only an escape or a wide encoding could hide the name. */
+    private static boolean mayNameTopic(byte[] line) {
+        String text = new String(line, StandardCharsets.ISO_8859_1);
+        return text.contains("\"topic\"") || text.contains("\\u00") || text.indexOf(0) >= 0;
     }
 
     /** kcat prints names and values in one flat array; other tools print an object. */

@@ -62,7 +62,13 @@ interface Step { at: string; old_value: Value; new_value: Value; causes: Cause[]
 interface Lineage { value: Value; timeline: Step[]; earlier: string | null; inputs?: Input[] }
 interface Input { name: string; value: Value; view?: string; entity?: string | null; feature?: string }
 interface Effect { view: string; entity: string; feature: string; at: string; old_value: Value; new_value: Value }
-interface Transaction { changes: FullChange[]; features: Effect[]; next: string | null }
+interface Transaction {
+  changes: FullChange[];
+  features: Effect[];
+  failed_features: { view: string; feature: string; detail: string }[];
+  unlisted_views: string[];
+  next: string | null;
+}
 
 interface WindowEntry {
   revision: number | null;

@@ -329,7 +329,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
       responses:
-        "200": {description: "{changes: [a Change with before and after], features: [{view, entity, feature, at, old_value, new_value}], unlisted_views, next}"}
+        "200": {description: "{changes: [a Change with before and after], features: [{view, entity, feature, at, old_value, new_value}], failed_features: [{view, feature, detail}], unlisted_views, next}"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/sources/{source}/watermark:
     post:

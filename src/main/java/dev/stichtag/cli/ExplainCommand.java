@@ -153,6 +153,8 @@ final class ExplainCommand implements Runnable {
     }
 
     private static void printEffects(Answer effects, PrintWriter out) {
+        boolean whole = effects.get("failed_features").items().isEmpty()
+                && effects.get("unlisted_views").items().isEmpty();
         out.println(
                 "Transaction " + effects.get("transaction") + " of " + effects.get("source") + " changed these rows:");
         for (Answer change : effects.get("changes").items()) {
@@ -161,11 +163,18 @@ final class ExplainCommand implements Runnable {
                     .filter(side -> !change.get(side).isNull())
                     .forEach(side -> out.printf(Locale.ROOT, "      %-6s %s%n", side, change.get(side)));
         }
-        out.println(effects.get("features").items().isEmpty() ? "\nIt changed no feature." : "\nand these features:");
+        out.println(
+                effects.get("features").items().isEmpty()
+                        ? "\nIt changed no feature" + (whole ? "." : " that can be listed.")
+                        : "\nand these features:");
         effects.get("features")
                 .items()
                 .forEach(feature -> out.println("  " + feature.get("view") + " " + feature.get("entity") + ": "
                         + feature.get("feature") + "  " + feature.get("old_value") + " → " + feature.get("new_value")));
+        effects.get("failed_features")
+                .items()
+                .forEach(failed -> out.println(failed.get("view") + ":" + failed.get("feature")
+                        + " may have changed too. " + failed.get("detail")));
         effects.get("unlisted_views")
                 .items()
                 .forEach(view -> out.println("The view " + view + " looks up these rows, and may have changed too."));

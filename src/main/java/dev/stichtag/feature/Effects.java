@@ -99,13 +99,19 @@ public final class Effects {
             throw unknown(source, transaction);
         }
         List<Fields> features = new ArrayList<>();
+        List<Fields> failed = new ArrayList<>();
         touches.entrySet().stream()
                 .sorted(Comparator.comparing(each -> each.getKey().table().name()))
-                .forEach(each -> features.addAll(features(each.getKey(), each.getValue(), moment.known())));
+                .forEach(each -> features.addAll(features(
+                        each.getKey(),
+                        each.getKey().storedFeatures(),
+                        around(each.getValue(), moment.known()),
+                        failed)));
         return moment.sign(Fields.of("source", source)
                 .and("transaction", transaction)
                 .and("changes", changes)
                 .and("features", features)
+                .and("failed_features", failed)
                 .and("unlisted_views", unlisted)
                 .and("next", more ? Long.toString(skipped + limit) : null));
     }
@@ -222,9 +228,29 @@ public final class Effects {
                 .toList();
     }
 
-    private List<Fields> features(ServedView view, Set<Touch> touches, long known) {
-        List<TypedFeature> features = view.storedFeatures();
-        List<Question> questions = features.isEmpty() ? List.of() : around(touches, known);
+    /** @param failed gets each feature whose expression fails for one of the entities, so that it hides no other */
+    private List<Fields> features(
+            ServedView view, List<TypedFeature> features, List<Question> questions, List<Fields> failed) {
+        try {
+            return features.isEmpty() ? List.of() : steps(view, features, questions);
+        } catch (Refusal e) {
+            if (!e.code().equals("feature_failed")) {
+                throw e;
+            }
+            if (features.size() == 1) {
+                failed.add(Fields.of("view", view.name())
+                        .and("feature", features.get(0).name())
+                        .and("detail", e.getMessage()));
+                return List.of();
+            }
+            int half = features.size() / 2;
+            List<Fields> changed = new ArrayList<>(features(view, features.subList(0, half), questions, failed));
+            changed.addAll(features(view, features.subList(half, features.size()), questions, failed));
+            return changed;
+        }
+    }
+
+    private List<Fields> steps(ServedView view, List<TypedFeature> features, List<Question> questions) {
         List<Reading> readings =
                 evaluator.evaluate(view, features, questions).await().indefinitely();
         List<Fields> changed = new ArrayList<>();

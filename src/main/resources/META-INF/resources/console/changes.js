@@ -3,7 +3,7 @@
 import { address, splitKey } from './address.js';
 import { get } from './api.js';
 import { h } from './dom.js';
-import { absent, badge, counted, disclosure, facts, featureValue, link, load, row, table, text, time, value } from './parts.js';
+import { absent, badge, counted, disclosure, facts, featureValue, link, load, notice, row, table, text, time, value } from './parts.js';
 import { between } from './time.js';
 
 const OPS = { c: 'created', u: 'updated', d: 'deleted', r: 'observed', t: 'truncated' };
@@ -120,15 +120,26 @@ async function aroundChange(change, key, { project }) {
 /** @param {Change} change @param {string} id @param {Standpoint} at */
 async function briefTransaction(change, id, at) {
   /** @type {Transaction} */
-  const { changes, features, next } = await get(['sources', sourceOf(change.table, at.project), 'transactions', id], {
+  const answer = await get(['sources', sourceOf(change.table, at.project), 'transactions', id], {
     receipt: at.project.receipt,
     limit: BRIEF_CHANGES,
   });
-  const more = next === null ? '' : 'at least ';
+  const { changes, features, next } = answer;
+  const doubts = omissions(answer);
+  const more = next === null && doubts.length === 0 ? '' : 'at least ';
   return disclosure(`Its transaction changed ${more}${counted(changes.length, 'row')} and ${counted(features.length, 'feature')}`, () => [
     h('ul', {}, changes.map((each) => h('li', {}, headline(each)))),
     features.length > 0 && table(EFFECT_HEADINGS, features.map((effect) => effectRow(effect, at))),
+    doubts.map((doubt) => notice('warn', doubt)),
   ]);
+}
+
+/** A sentence for each thing that a transaction may have changed beyond its listed features. @param {Transaction} transaction */
+export function omissions({ failed_features, unlisted_views }) {
+  return [
+    ...failed_features.map(({ view, feature, detail }) => `${view}:${feature} may have changed too. ${detail}`),
+    ...unlisted_views.map((view) => `The view ${view} looks up these rows, and may have changed too.`),
+  ];
 }
 
 export const EFFECT_HEADINGS = ['Entity', 'Feature', 'Step'];

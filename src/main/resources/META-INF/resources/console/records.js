@@ -2,9 +2,9 @@
 
 import { splitKey } from './address.js';
 import { get } from './api.js';
-import { changeDetail, compareRows, EFFECT_HEADINGS, effectRow, headline, provenance, standpoint, transactionLink } from './changes.js';
+import { changeDetail, compareRows, EFFECT_HEADINGS, effectRow, headline, omissions, provenance, standpoint, transactionLink } from './changes.js';
 import { h } from './dom.js';
-import { card, caveats, disclosure, empty, paged, row, table, time, value } from './parts.js';
+import { card, caveats, disclosure, empty, notice, paged, row, table, time, value } from './parts.js';
 
 /** @param {State} state */
 export async function rowPage(state) {
@@ -38,6 +38,11 @@ export async function transactionPage(state) {
     for (const effect of answer.features.filter((each) => !listed.has(JSON.stringify(each)))) {
       listed.add(JSON.stringify(effect));
       effects.querySelector('tbody')?.append(effectRow(effect, at));
+      features.hidden = false;
+    }
+    for (const doubt of omissions(answer).filter((each) => !listed.has(each))) {
+      listed.add(doubt);
+      features.append(notice('warn', doubt));
       features.hidden = false;
     }
     const rows = answer.changes.map((change) => {

@@ -193,6 +193,19 @@ abstract class RoutesScenario extends HttpScenario {
     }
 
     @Test
+    void featureThatFailsIsNamedAndHidesNoOtherOfItsTransaction() {
+        serve(ProjectFolder.bank(folder().resolve("failing"))
+                .view(
+                        "ratio",
+                        "table: payments\nentity: account_id\nfeatures: {inverse: sum(1 / amount), n: count(*)}"));
+        push(payment("c", 1, 1, 10, "0.00", "settled"));
+
+        get("/v1/sources/bank/transactions/1").body("failed_features.feature", contains("inverse"));
+        assertThat(run("explain", "--transaction", 1).out())
+                .contains("ratio 10: n  0 → 1", "ratio:inverse may have changed too", "division by zero");
+    }
+
+    @Test
     void watermarkOfAPushedSourceMovesWhenItsSenderSaysSo() {
         get("/v1/features/account/10?as_of=watermark").statusCode(409).body("code", equalTo("no_watermark"));
 

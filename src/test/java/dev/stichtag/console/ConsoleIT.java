@@ -153,6 +153,7 @@ class ConsoleIT {
         seesTheReturn.run();
         browser.click("#step a[href*=transaction]", 0);
         browser.sees("main", "Source transaction", "payments 4 updated", "account 10 balance 3734.85 → 634.85");
+        browser.sees("main", "broken:inverse may have changed too", "division by zero");
         browser.screenshot("transaction");
     }
 

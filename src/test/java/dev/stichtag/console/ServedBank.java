@@ -100,6 +100,7 @@ final class ServedBank implements AutoCloseable {
                         derived:
                           left_over: balance - request.amount
                         """)
+                .view("broken", "table: payments\nentity: id\nfeatures: {inverse: 1 / (id - 4)}")
                 .view("branch", "table: branches\nentity: id\nfeatures: {city: city, fails: 1 / (id - 1)}");
         service = LocalService.launch(
                 project.path(),

@@ -24,6 +24,10 @@ public final class Members<V> extends AbstractMap<String, @Nullable V> {
     private @Nullable Object[] pairs;
 
     private int size;
+
+    /** A bit for the hash of each name that it has had. Most names that it lacks need no search. */
+    private long hashBits;
+
     private @Nullable Map<Object, Integer> places;
 
     public Members(int expected) {
@@ -62,6 +66,7 @@ public final class Members<V> extends AbstractMap<String, @Nullable V> {
             pairs = Arrays.copyOf(pairs, 2 * pairs.length);
         }
         pairs[2 * size++] = name;
+        hashBits |= 1L << name.hashCode();
         if (places == null) {
             index();
         } else {
@@ -81,13 +86,18 @@ public final class Members<V> extends AbstractMap<String, @Nullable V> {
         if (places != null) {
             return places.getOrDefault(name, -1);
         }
-        if (name instanceof String wanted) {
-            int hash = wanted.hashCode();
-            for (int place = 0; place < size; place++) {
-                String each = name(place);
-                if (each.hashCode() == hash && each.equals(wanted)) {
-                    return place;
-                }
+        if (name == null || (hashBits & 1L << name.hashCode()) == 0) {
+            return -1;
+        }
+        // Names are nearly always the very same strings, which shows without reading them.
+        for (int place = 0; place < size; place++) {
+            if (pairs[2 * place] == name) {
+                return place;
+            }
+        }
+        for (int place = 0; place < size; place++) {
+            if (name.equals(name(place))) {
+                return place;
             }
         }
         return -1;

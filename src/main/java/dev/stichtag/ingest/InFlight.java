@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The work that the pipeline has begun and not finished: polls on their way to the store, and errands to Kafka's thread. */
 final class InFlight {
-    static final int MAX_POLLS = 8;
+    static final int MAX_POLLS = 5;
 
     private final NavigableSet<Long> tickets = new TreeSet<>();
     private final NavigableMap<Long, Map<Partition, Long>> polls = new TreeMap<>();

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class Lanes implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(Lanes.class);
     private static final int LANES = 3;
-    private static final int BATCH_RECORDS = 1000;
+    private static final int BATCH_RECORDS = 2000;
     private static final long BATCH_BYTES = 16 << 20;
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
 

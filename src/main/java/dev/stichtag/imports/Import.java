@@ -12,7 +12,6 @@ import dev.stichtag.ingest.Outcome;
 import dev.stichtag.ingest.Writer;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
-import dev.stichtag.project.TableOptions;
 import dev.stichtag.store.Sql;
 import dev.stichtag.store.Store;
 import dev.stichtag.tabular.TabularException;
@@ -35,7 +34,7 @@ public final class Import {
     private final Source source;
     private final Path path;
     private final Layout layout;
-    private final Set<Column> dropped = new HashSet<>();
+    private final Set<Column> dropped;
     private final long nowMicros;
 
     private long rows;
@@ -52,12 +51,9 @@ public final class Import {
         this.layout = layout;
         source = project.source(table.table().source());
         nowMicros = store.row("SELECT micros(clock_timestamp())").getLong(0);
-        TableOptions options = project.tableOptions().get(table.name());
-        if (options != null) {
-            options.protect(table.table()).columns().stream()
-                    .filter(column -> column.key() == null)
-                    .forEach(column -> dropped.addAll(column.versions()));
-        }
+        dropped = project.droppedColumns(table.table())
+                .flatMap(column -> column.versions().stream())
+                .collect(Collectors.toSet());
     }
 
     private HistoryFile open() {

@@ -1,21 +1,19 @@
 package dev.stichtag.ingest;
 
 import dev.stichtag.change.Change;
-import dev.stichtag.contract.ProtectedColumn;
 import dev.stichtag.contract.Verdict;
 import dev.stichtag.history.Backdating;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
-import dev.stichtag.project.TableOptions;
 import dev.stichtag.store.Store;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +55,9 @@ public final class Backfill {
             Logger.getLogger(Backfill.class).infof("The stored rows of %s are dated back.", table.name());
             return true;
         }
-        Set<String> dropped = droppedSlots(table);
+        Set<String> dropped = project.droppedColumns(table.table())
+                .flatMap(column -> column.slots().stream())
+                .collect(Collectors.toSet());
         List<Verdict.Admitted> versions = page.versions().stream()
                 .map(version -> new Verdict.Admitted(table.contract(), without(version, dropped), List.of()))
                 .toList();
@@ -66,18 +66,6 @@ public final class Backfill {
         }
         backdating.advance(store, page.lastKey());
         return true;
-    }
-
-    private Set<String> droppedSlots(StoredTable table) {
-        TableOptions options = project.tableOptions().get(table.name());
-        Set<String> slots = new HashSet<>();
-        if (options != null) {
-            options.protect(table.table()).columns().stream()
-                    .filter(column -> column.key() == null)
-                    .map(ProtectedColumn::slots)
-                    .forEach(slots::addAll);
-        }
-        return slots;
     }
 
     /** A stored row may have values from before their column was dropped, which must not be stored once more. */

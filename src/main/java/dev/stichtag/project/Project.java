@@ -3,6 +3,8 @@ package dev.stichtag.project;
 import dev.stichtag.change.Dialect;
 import dev.stichtag.change.Refusal;
 import dev.stichtag.change.Spelling;
+import dev.stichtag.contract.ProtectedColumn;
+import dev.stichtag.contract.Table;
 import dev.stichtag.yaml.Mistakes;
 import dev.stichtag.yaml.Place;
 import dev.stichtag.yaml.Yaml;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A user's project, as read from its folder. */
 public record Project(
@@ -19,6 +22,13 @@ public record Project(
         Map<String, TableOptions> tableOptions,
         Map<String, KnownSince> knownSince,
         Map<String, Index> indexes) {
+    /** The columns of a table of which no value may be stored. */
+    public Stream<ProtectedColumn> droppedColumns(Table table) {
+        TableOptions options = tableOptions.get(table.name());
+        return options == null
+                ? Stream.empty()
+                : options.protect(table).columns().stream().filter(column -> column.key() == null);
+    }
 
     /** Reads as much as it can. The project may be served only if no mistake was added. */
     public static Project read(Path folder, Map<String, String> environment, Mistakes mistakes) {

@@ -12,7 +12,6 @@ import dev.stichtag.feature.Moment;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.project.Index;
 import dev.stichtag.project.Project;
-import dev.stichtag.project.TableOptions;
 import dev.stichtag.store.Store;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -88,14 +87,11 @@ final class Searcher {
 
     /** Every name of the table's dropped columns. Refuses an index from before one of its own was dropped. */
     private Set<String> dropped(StoredIndex index) {
-        TableOptions options = project.tableOptions().get(index.table().name());
-        Set<String> dropped = options == null
-                ? Set.of()
-                : options.protect(catalog.table(index.table().name()).table()).columns().stream()
-                        .filter(column -> column.key() == null)
-                        .flatMap(column -> column.versions().stream())
-                        .map(Column::name)
-                        .collect(Collectors.toSet());
+        Set<String> dropped = project.droppedColumns(
+                        catalog.table(index.table().name()).table())
+                .flatMap(column -> column.versions().stream())
+                .map(Column::name)
+                .collect(Collectors.toSet());
         if (!Collections.disjoint(dropped, index.index().columns())) {
             throw new Refusal(
                     Refusal.Kind.CONFLICT,

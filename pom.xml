@@ -35,6 +35,9 @@
     <demo.debezium.version>3.7.1.Final</demo.debezium.version>
 
     <test.forks>2</test.forks>
+    <!-- Integration tests also wait for their servers, so one more of them fits. -->
+    <test.integration.forks>3</test.integration.forks>
+    <test.folder>${java.io.tmpdir}</test.folder>
     <test.apicurio.version>2.6.13.Final</test.apicurio.version>
 
     <dist.directory>${project.build.directory}/dist</dist.directory>
@@ -417,7 +420,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>@{argLine} -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+          <runOrder>alphabetical</runOrder>
           <forkCount>${test.forks}</forkCount>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
@@ -431,8 +435,10 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-          <forkCount>${test.forks}</forkCount>
+          <argLine>@{argLine} -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+          <!-- This starts the longest first. -->
+          <runOrder>reversealphabetical</runOrder>
+          <forkCount>${test.integration.forks}</forkCount>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>

@@ -50,6 +50,8 @@ public final class Stores {
                             "200",
                             "max_wal_size",
                             "256MB"));
+            // Tests connect thousands of times, and a random password gains nothing from being stretched.
+            execute(server.url(), "SET scram_iterations = 1; ALTER ROLE postgres PASSWORD '" + server.password() + "'");
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 server.close();
                 FileUtils.deleteQuietly(folder.toFile());

@@ -36,12 +36,7 @@ abstract class ReleasedStoreScenario extends HttpScenario {
             Stores.execute(store, new String(dump.readAllBytes(), StandardCharsets.UTF_8));
         }
         ProjectFolder project = bank();
-        serve(
-                project.with(
-                        "stichtag.yaml",
-                        Files.readString(project.path().resolve("stichtag.yaml"))
-                                + "indexes: {memos: {table: payments, text: [memo]}}\n"),
-                store);
+        serve(project.settings("indexes: {memos: {table: payments, text: [memo]}}\n"), store);
 
         for (String line : Files.readAllLines(RELEASE.resolve("answers.jsonl"))) {
             Answer recorded = new Answer(Json.parse(line));

@@ -33,6 +33,15 @@ public record ProjectFolder(Path path) {
                 """ + lines.indent(4));
     }
 
+    /** Adds text to the end of its settings. */
+    public ProjectFolder settings(String more) {
+        try {
+            return with("stichtag.yaml", Files.readString(path.resolve("stichtag.yaml")) + more);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     public ProjectFolder with(String file, String text) {
         try {
             Files.createDirectories(path.resolve(file).getParent());

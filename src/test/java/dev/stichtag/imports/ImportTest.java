@@ -53,16 +53,14 @@ class ImportTest {
 
     private Project project(String settings) throws IOException {
         ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
-        return bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + settings)
-                .view("churn", """
+        return bank.settings(settings).view("churn", """
                         table: payments
                         entity: account_id
                         features:
                           ever: {over: changes, value: count(*)}
                           lately: {over: changes, value: count(*), sliding: 1m}
                           kept: {deletes: supersede, value: count(*)}
-                        """)
-                .load(Map.of("KEY", "0123456789abcdef0123456789abcdef"));
+                        """).load(Map.of("KEY", "0123456789abcdef0123456789abcdef"));
     }
 
     private TestPod start(String settings) throws IOException {

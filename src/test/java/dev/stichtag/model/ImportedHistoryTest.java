@@ -122,8 +122,7 @@ class ImportedHistoryTest {
 
     private ProjectFolder project(String settings) throws IOException {
         ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
-        return bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + settings)
-                .view("every", Spec.view(SPECS));
+        return bank.settings(settings).view("every", Spec.view(SPECS));
     }
 
     /** The history table of a third of the keys, as it was just before an instant. */

@@ -71,7 +71,7 @@ class RandomSearchTest {
 
     private TestPod start(String indexes, String store) throws IOException {
         ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
-        bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + indexes);
+        bank.settings(indexes);
         TestPod pod = TestPod.start(bank.load(), store);
         await().pollInterval(Duration.ofMillis(20))
                 .until(() -> pod.pod().search().status().stream()

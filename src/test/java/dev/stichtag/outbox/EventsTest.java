@@ -20,7 +20,6 @@ import dev.stichtag.project.Project;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.store.Failures;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -59,7 +58,7 @@ class EventsTest {
     }
 
     private void addSettings(String sections) throws IOException {
-        project.with("stichtag.yaml", Files.readString(project.path().resolve("stichtag.yaml")) + sections);
+        project.settings(sections);
     }
 
     private void start() throws SQLException {

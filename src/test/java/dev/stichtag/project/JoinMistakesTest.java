@@ -10,7 +10,6 @@ import dev.stichtag.store.Store;
 import dev.stichtag.yaml.Mistake;
 import dev.stichtag.yaml.Mistakes;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -117,7 +116,7 @@ class JoinMistakesTest {
             """)
     void protectionThatWouldEmptyALookupIsRefused(String tables, String says) throws IOException {
         ProjectFolder project = ProjectFolder.bank(folder).view("v", VIEW);
-        project.with("stichtag.yaml", Files.readString(folder.resolve("stichtag.yaml")) + "tables: {" + tables + "}");
+        project.settings("tables: {" + tables + "}");
 
         assertThat(check(project)).anyMatch(mistake -> mistake.message().contains(says));
     }

@@ -16,7 +16,6 @@ import dev.stichtag.harness.Stores;
 import dev.stichtag.store.LocalPostgres;
 import dev.stichtag.store.LoopbackPorts;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -78,11 +77,8 @@ class ReconciliationIT {
             mysql.execute(
                     "CREATE TABLE cards (id int PRIMARY KEY, owner int, spent decimal(18,2))",
                     "INSERT INTO cards VALUES (1, 1, 1), (2, 1, 2), (3, 2, 4), (9, 9, 0)");
-            project.with(
-                            "stichtag.yaml",
-                            Files.readString(project.path().resolve("stichtag.yaml"))
-                                    + "  shop: {kind: mysql, topic_prefix: shop, watermark: {settle: 100ms}, url: '"
-                                    + mysql.url() + "'}")
+            project.settings("  shop: {kind: mysql, topic_prefix: shop, watermark: {settle: 100ms}, url: '"
+                            + mysql.url() + "'}")
                     .with("contracts/shop/cards.odcs.yaml", """
                             {apiVersion: v3.1.0, kind: DataContract, id: cards, version: 1.0.0, status: active, schema: [{name: cards, physicalName: bank.cards, properties: [
                               {name: id, physicalType: int, primaryKey: true}, {name: owner, physicalType: int}, {name: spent, physicalType: "decimal(18,2)"}]}]}""")

@@ -69,10 +69,7 @@ class ReconciliationTest {
 
     private Project project(String name, String url, String reconciliation) throws IOException {
         ProjectFolder project = ProjectFolder.bank(folder.resolve(name)).source("url: " + url);
-        return project.with(
-                        "stichtag.yaml",
-                        Files.readString(project.path().resolve("stichtag.yaml")) + "reconciliation: {" + reconciliation
-                                + "}")
+        return project.settings("reconciliation: {" + reconciliation + "}")
                 .view(
                         "churn",
                         "table: payments\nentity: account_id\nfeatures: {changes: {over: changes, value: count(*)}}")

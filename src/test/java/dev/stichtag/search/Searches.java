@@ -28,7 +28,7 @@ record Searches(TestPod pod, String index, Question.Mode mode) {
     static ProjectFolder bank(Path folder, String sections) {
         try {
             ProjectFolder bank = ProjectFolder.bank(Files.createTempDirectory(folder, "bank"));
-            return bank.with("stichtag.yaml", Files.readString(bank.path().resolve("stichtag.yaml")) + sections);
+            return bank.settings(sections);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

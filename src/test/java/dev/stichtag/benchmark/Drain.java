@@ -2,6 +2,7 @@ package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.client.Answer;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import java.sql.Connection;
@@ -11,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Freshly started pods read a topic to its end. The time runs from the first commit with a change to the last. */
 record Drain(Rig rig, ProjectFolder project, Payments payments, String database) {
@@ -30,6 +32,8 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
             }
             services.forEach(Rig.Service::awaitReady);
             awaitEnd(services.get(0));
+            boolean indexed = awaitIndexes(services.get(0));
+            double endMicros = Rig.number(database, "SELECT stichtag.micros(now())");
             double storeMicros = (rig.storeSeconds() - storeSeconds) * 1e6 / count;
             double serviceMicros = services.stream()
                             .mapToDouble(each -> each.process().processorSeconds())
@@ -40,10 +44,16 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
             assertThat(Rig.number(database, "SELECT count(kafka_offset) FROM stichtag.history"))
                     .isEqualTo(payments.changes());
             services.get(0).assertView(payments.view(account -> account % 101 == 0 && account < Payments.ACCOUNTS));
-            double seconds = Rig.number(database, """
-                    SELECT (max(stored_us) - min(stored_us)) / 1e6 FROM stichtag.batch
-                    WHERE id IN (SELECT DISTINCT batch_id FROM stichtag.history WHERE batch_id > %s)""".formatted(lastBatch));
-            rig.figures.add(name + ", changes/s", count / seconds);
+            String[] commits =
+                    Stores.query(database, """
+                    SELECT min(stored_us), max(stored_us) FROM stichtag.batch
+                    WHERE id IN (SELECT DISTINCT batch_id FROM stichtag.history WHERE batch_id > %s)""".formatted(lastBatch)).get(0).split("\\|");
+            long firstMicros = Long.parseLong(commits[0]);
+            rig.figures.add(name + ", changes/s", count * 1e6 / (Long.parseLong(commits[1]) - firstMicros));
+            if (indexed) {
+                assertNewestIsFound(services.get(0));
+                rig.figures.add(name + ", until searchable, changes/s", count * 1e6 / (endMicros - firstMicros));
+            }
             rig.figures.add(name + ", service µs per change", serviceMicros);
             rig.figures.add(name + ", store µs per change", storeMicros);
             rig.figures.add(name + ", resident MB", megabytes);
@@ -53,6 +63,29 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
         } finally {
             services.forEach(Rig.Service::close);
         }
+    }
+
+    /** Returns whether there are any. */
+    private static boolean awaitIndexes(Rig.Service service) {
+        Supplier<List<Answer>> indexes =
+                () -> service.client().get("/v1/status").get("indexes").items();
+        if (indexes.get().isEmpty()) {
+            return false;
+        }
+        service.process()
+                .awaitThat(
+                        Duration.ofSeconds(1),
+                        () -> indexes.get().stream()
+                                .allMatch(
+                                        index -> index.get("lag_seconds").text().matches("0(\\.0*)?")));
+        return true;
+    }
+
+    private void assertNewestIsFound(Rig.Service service) {
+        String id = Integer.toString(payments.newestAlive());
+        assertThat(service.client().get("/v1/search/memos?q=" + id).get("hits").items())
+                .extracting(hit -> hit.get("key").text())
+                .contains(id);
     }
 
     /** A pod that has read the topic to its end. */

@@ -83,6 +83,11 @@ final class Payments {
         return alive.size();
     }
 
+    /** Its id, which its memo has too. */
+    int newestAlive() {
+        return alive.stream().mapToInt(Payment::id).max().orElseThrow();
+    }
+
     Payments produce(int count) {
         return produce(count, chance -> chance.nextInt(ACCOUNTS));
     }

@@ -21,7 +21,7 @@ import java.util.stream.LongStream;
 /** Eight clients, each of which asks again as soon as it has its answer. */
 record Reads(Rig rig) {
     private static final int CLIENTS = 8;
-    private static final Duration WARM_UP = Duration.ofSeconds(Rig.CHANGES < 1_000_000 ? 1 : 15);
+    private static final Duration WARM_UP = Duration.ofSeconds(Rig.CHANGES < 1_000_000 ? 1 : 25);
     private static final Duration RUN = Duration.ofSeconds(3);
 
     /** Warms all kinds up together, and then lets them take turns. */

@@ -46,7 +46,8 @@ class LocalPostgresTest {
                     .isEqualTo("postgres:" + Files.readString(passwordFile).strip());
             assertThat(Files.getPosixFilePermissions(passwordFile))
                     .isEqualTo(PosixFilePermissions.fromString("rw-------"));
-            assertThatThrownBy(() -> query(url + "wrong", "select 1")).hasMessageContaining("authentication failed");
+            assertThatThrownBy(() -> query(url.replace("@", "wrong@"), "select 1"))
+                    .hasMessageContaining("authentication failed");
             assertThatThrownBy(() -> query(url, "select 'an-iban'::int")).hasMessageContaining("an-iban");
         }
         assertThat(awkward.resolve("postgres.log"))

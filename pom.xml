@@ -579,6 +579,30 @@
       </properties>
     </profile>
 
+    <!-- Runs the benchmark in place of the tests. Its clients and the bare insert get the full compiler. -->
+    <profile>
+      <id>benchmark</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <argLine>@{argLine} -Xmx3g -XX:+UseParallelGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+              <includes>
+                <include>**/Benchmark.java</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- For .ci/fuzz. The tests replay the fuzzers' inputs without it. -->
     <profile>
       <id>fuzz</id>

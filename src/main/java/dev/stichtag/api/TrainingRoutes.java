@@ -9,7 +9,10 @@ import dev.stichtag.tabular.TableWriter;
 import dev.stichtag.training.Recipe;
 import dev.stichtag.training.TrainingSet;
 import dev.stichtag.training.TrainingSets;
+import io.netty.handler.codec.http2.Http2Error;
+import io.smallrye.mutiny.vertx.UniHelper;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpVersion;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
@@ -119,6 +122,7 @@ public class TrainingRoutes {
             Deque<AutoCloseable> held)
             throws IOException {
         OutputStream out = new BufferedOutputStream(raw, 1 << 16);
+        boolean ended = false;
         try {
             TableWriter writer = format == Format.NDJSON
                     ? new RowLines(out, set)
@@ -132,6 +136,7 @@ public class TrainingRoutes {
                 out.flush();
             }
             writer.close();
+            ended = true;
         } catch (UncheckedIOException e) {
             throw e.getCause();
         } catch (RuntimeException e) {
@@ -139,13 +144,29 @@ public class TrainingRoutes {
             if (format == Format.NDJSON) {
                 RowLines.line(out, Fields.of("problem", problem));
                 out.flush();
+                ended = true;
             } else {
-                // The status has gone out. A cut connection is the only way left to say that the file is not whole.
                 Logger.getLogger(TrainingRoutes.class).warnf("A training set was cut off: %s", problem.get("code"));
-                request.connection().close();
             }
         } finally {
             release(held);
+            if (!ended) {
+                cut(request);
+            }
+        }
+    }
+
+    /**
+     * The status has gone out, so this is the only way left to say that a file is not whole. It waits, or the end that
+     * the framework gives every response could still go out first.
+     */
+    private static void cut(HttpServerRequest request) {
+        if (request.version() == HttpVersion.HTTP_2) {
+            request.response().reset(Http2Error.INTERNAL_ERROR.code());
+        } else {
+            UniHelper.toUni(request.connection().close().otherwiseEmpty())
+                    .await()
+                    .indefinitely();
         }
     }
 

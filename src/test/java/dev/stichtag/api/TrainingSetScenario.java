@@ -14,23 +14,38 @@ import dev.stichtag.tabular.FileFormat;
 import dev.stichtag.tabular.ReadOptions;
 import dev.stichtag.tabular.TableReader;
 import dev.stichtag.tabular.TableWriter;
+import io.netty.util.concurrent.EventExecutor;
+import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
+import io.vertx.core.Vertx;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 abstract class TrainingSetScenario extends HttpScenario {
+    private static final String LAST_LABEL_FAILS =
+            "account_id,time\n" + ("10," + at(2) + "\n").repeat(200) + "66," + at(2);
 
     @BeforeEach
     void serveTheBank() {
@@ -186,16 +201,38 @@ abstract class TrainingSetScenario extends HttpScenario {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(HttpClient.Version.class)
+    void failureAfterTheFirstRowsNeverEndsAsAWholeResponse(HttpClient.Version version) throws Exception {
+        HttpClient client = HttpClient.newBuilder().version(version).build();
+        URI service = URI.create("http://127.0.0.1:" + RestAssured.port);
+        HttpRequest status =
+                HttpRequest.newBuilder(service.resolve("/v1/status")).build();
+        HttpRequest set = HttpRequest.newBuilder(service.resolve("/v1/training-sets?features=ratio"))
+                .header("Content-Type", "text/csv")
+                .POST(HttpRequest.BodyPublishers.ofString(LAST_LABEL_FAILS))
+                .build();
+        assertThat(client.send(status, BodyHandlers.discarding()).version()).isEqualTo(version);
+
+        // A busy event loop finds the cut and the response's end waiting together.
+        List<Future<?>> load = new ArrayList<>();
+        for (EventExecutor loop : bean(Vertx.class).nettyEventLoopGroup()) {
+            load.add(loop.scheduleWithFixedDelay(() -> LockSupport.parkNanos(30_000_000), 0, 1, TimeUnit.NANOSECONDS));
+        }
+        try {
+            assertThatThrownBy(() -> client.send(set, BodyHandlers.ofString())).isInstanceOf(IOException.class);
+        } finally {
+            load.forEach(task -> task.cancel(false));
+        }
+    }
+
     @Test
     void failureAfterTheFirstRowsLeavesNoFileThatLooksWhole() throws IOException {
-        String labels = "account_id,time\n" + ("10," + at(2) + "\n").repeat(200) + "66," + at(2);
         Path output = folder().resolve("set.csv");
 
-        assertThatThrownBy(() -> set("features=ratio", labels).extract().asString())
-                .isInstanceOf(IOException.class);
         assertThat(run(
                                 "training-set",
-                                Files.writeString(folder().resolve("labels.csv"), labels),
+                                Files.writeString(folder().resolve("labels.csv"), LAST_LABEL_FAILS),
                                 "--features",
                                 "ratio",
                                 "-o",

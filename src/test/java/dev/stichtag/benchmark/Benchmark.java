@@ -154,6 +154,9 @@ class Benchmark {
         int busy = Payments.ACCOUNTS;
         drain.payments().produce(Rig.CHANGES, random -> busy);
         drain.awaitEnd(service);
+        long drained = System.nanoTime();
+        drain.awaitRollups(service, busy);
+        figures.add("Rollups catch up with the busy entity, s", Figures.secondsSince(drained));
         String sums = "?features=balance,payments";
         Answer values = service.client().get(VIEW + busy + sums).get("values");
         assertThat(drain.payments().view(account -> account == busy).get(busy))
@@ -188,6 +191,8 @@ class Benchmark {
         for (int run = 0; run < Rig.RUNS; run++) {
             drain.payments().produce(Rig.CHANGES, account);
             drain.measure("Drain at tenfold history", 1);
+            // In turns, since a computer's speed drifts between the parts.
+            drain("Drain into an empty store", payments, false, 1);
         }
         try (Rig.Service service = drain.catchUp()) {
             new Reads(rig)
@@ -199,7 +204,7 @@ class Benchmark {
                                     "Read at tenfold history, entity tenfold too",
                                             random -> VIEW + random.nextInt(half))));
         }
-        figures.atLeast("Drain at tenfold history" + RATE, 0.8, DRAIN + RATE);
+        figures.atLeast("Drain at tenfold history" + RATE, 0.8, "Drain into an empty store" + RATE);
         figures.atMost("Read at tenfold history, entity as before" + P99, 2, NOW + P99);
         figures.atMost("Read at tenfold history, entity tenfold too" + P99, 2, NOW + P99);
     }

@@ -12,9 +12,9 @@ import java.util.Base64;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
-/** A certificate for 127.0.0.1 and no other name, which is its own authority, as PEM files and as PKCS #12. */
-public record SelfSigned(Path certificate, Path key, Path keyStore, SSLContext server) {
-    public static final String PASSWORD = "unimportant";
+/** A certificate for 127.0.0.1 and no other name, which is its own authority, as PEM files. */
+public record SelfSigned(Path certificate, Path key, SSLContext server) {
+    private static final String PASSWORD = "unimportant";
 
     public static SelfSigned make(Path folder, String name)
             throws IOException, InterruptedException, GeneralSecurityException {
@@ -54,7 +54,6 @@ public record SelfSigned(Path certificate, Path key, Path keyStore, SSLContext s
                         folder.resolve(name + ".key"),
                         "PRIVATE KEY",
                         store.getKey(name, PASSWORD.toCharArray()).getEncoded()),
-                file,
                 server);
     }
 

@@ -48,7 +48,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class RealStreamsIT {
-    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("stichtag.patience", 300));
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("stichtag.patience", 90));
     private static final String FLATTEN = "transforms.flat.type=io.debezium.transforms.ExtractNewRecordState";
     private static final String MARIADB = "mariadb";
     private static final String HASH_KEY = "the key of the real streams' test";

@@ -1,10 +1,11 @@
 package dev.stichtag.streams;
 
-import dev.stichtag.access.SelfSigned;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.stichtag.store.LoopbackPorts;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -20,13 +21,33 @@ final class SecuredBroker {
     /** With what a configuration library would take for an expression. */
     private static final String PASSWORD = "pa$$word-${of}-the,test";
 
+    private static final String STORE_PASSWORD = "key-store";
     private static final String LOGIN = "org.apache.kafka.common.security.scram.ScramLoginModule required";
 
     private final String address = "127.0.0.1:" + LoopbackPorts.next();
     private final Path keyStore;
 
-    SecuredBroker(Path folder) throws IOException, InterruptedException, GeneralSecurityException {
-        keyStore = SelfSigned.make(folder, "broker").keyStore();
+    SecuredBroker(Path folder) throws IOException {
+        keyStore = folder.resolve("broker.p12");
+        Process keytool = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "keytool")
+                                .toString(),
+                        "-J-XX:TieredStopAtLevel=1",
+                        "-genkeypair",
+                        "-keyalg",
+                        "EC",
+                        "-dname",
+                        "CN=broker",
+                        "-ext",
+                        "san=ip:127.0.0.1",
+                        "-keystore",
+                        keyStore.toString(),
+                        "-storepass",
+                        STORE_PASSWORD)
+                .redirectErrorStream(true)
+                .start();
+        String said = new String(keytool.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(keytool.onExit().join().exitValue()).as(said).isZero();
     }
 
     Map<String, String> brokerSettings() {
@@ -46,7 +67,7 @@ final class SecuredBroker {
                 "ssl.keystore.type",
                 "PKCS12",
                 "ssl.keystore.password",
-                SelfSigned.PASSWORD);
+                STORE_PASSWORD);
     }
 
     void addUser(String plainAddress) throws ExecutionException, InterruptedException {
@@ -73,8 +94,8 @@ final class SecuredBroker {
                 keyStore.toString(),
                 "KAFKA_SSL_TRUSTSTORE_TYPE",
                 "PKCS12",
-                "KAFKA_SSL_TRUSTSelfSigned.PASSWORD",
-                SelfSigned.PASSWORD);
+                "KAFKA_SSL_TRUSTSTORE_PASSWORD",
+                STORE_PASSWORD);
     }
 
     String password() {

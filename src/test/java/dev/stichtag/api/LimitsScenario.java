@@ -67,7 +67,7 @@ abstract class LimitsScenario extends HttpScenario {
                 "[" + "9".repeat(4001) + "]",
                 payment("c", 2, 2, 10, "1.00", "settled").toString());
 
-        assertThat(new Client("http://127.0.0.1:" + RestAssured.port)
+        assertThat(new Client(serviceUrl())
                         .push(lines.getBytes(StandardCharsets.UTF_8))
                         .text())
                 .contains("\"applied\":1", "\"quarantined\":3");

@@ -18,7 +18,6 @@ import dev.stichtag.client.Client;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
-import io.restassured.RestAssured;
 import io.restassured.path.json.JsonPath;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -280,8 +279,7 @@ abstract class RoutesScenario extends HttpScenario {
                 });
         post("/v1/features", "{\"requests\": [").statusCode(400).body("code", equalTo("invalid_body"));
         post("/v1/features", " ".repeat(Body.MAX_BYTES + 1)).statusCode(413);
-        assertThatThrownBy(() -> new Client("http://127.0.0.1:" + RestAssured.port)
-                        .push(new byte[RecordLines.MAX_LINE_BYTES + 1]))
+        assertThatThrownBy(() -> new Client(serviceUrl()).push(new byte[RecordLines.MAX_LINE_BYTES + 1]))
                 .hasMessageContaining("a longer line 1");
     }
 

@@ -15,7 +15,6 @@ import dev.stichtag.tabular.ReadOptions;
 import dev.stichtag.tabular.TableReader;
 import dev.stichtag.tabular.TableWriter;
 import io.netty.util.concurrent.EventExecutor;
-import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
 import io.vertx.core.Vertx;
 import java.io.ByteArrayOutputStream;
@@ -205,7 +204,7 @@ abstract class TrainingSetScenario extends HttpScenario {
     @EnumSource(HttpClient.Version.class)
     void failureAfterTheFirstRowsNeverEndsAsAWholeResponse(HttpClient.Version version) throws Exception {
         HttpClient client = HttpClient.newBuilder().version(version).build();
-        URI service = URI.create("http://127.0.0.1:" + RestAssured.port);
+        URI service = URI.create(serviceUrl());
         HttpRequest status =
                 HttpRequest.newBuilder(service.resolve("/v1/status")).build();
         HttpRequest set = HttpRequest.newBuilder(service.resolve("/v1/training-sets?features=ratio"))

@@ -20,7 +20,6 @@ import dev.stichtag.ingest.Relay;
 import dev.stichtag.pod.Host;
 import dev.stichtag.store.DatabaseUrl;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -153,7 +152,7 @@ public abstract class KafkaSourceScenario extends HttpScenario {
         structured(attributes(0, 1).and("type", "other")).statusCode(400);
         structured(attributes(0, 1).and("data_base64", "%")).statusCode(400);
         structured(List.of(attributes(0, 1))).statusCode(400);
-        HttpRequest large = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + RestAssured.port + "/v1/changes"))
+        HttpRequest large = HttpRequest.newBuilder(URI.create(serviceUrl() + "/v1/changes"))
                 .version(HttpClient.Version.HTTP_1_1)
                 .header("ce-type", "dev.knative.kafka.event")
                 .POST(HttpRequest.BodyPublishers.ofByteArray(new byte[RecordLines.MAX_LINE_BYTES + 1]))

@@ -57,6 +57,10 @@ public abstract class HttpScenario {
         bean(Host.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), false);
     }
 
+    protected static String serviceUrl() {
+        return "http://127.0.0.1:" + RestAssured.port;
+    }
+
     protected static RequestSpecification request() {
         return given().urlEncodingEnabled(false);
     }
@@ -87,8 +91,7 @@ public abstract class HttpScenario {
 
     /** Runs a command of {@code stichtag} against the service. */
     protected static Commands.Run run(Object... arguments) {
-        return Commands.run(
-                Stream.concat(Stream.of(arguments), Stream.of("--url", "http://127.0.0.1:" + RestAssured.port))
-                        .toArray());
+        return Commands.run(Stream.concat(Stream.of(arguments), Stream.of("--url", serviceUrl()))
+                .toArray());
     }
 }

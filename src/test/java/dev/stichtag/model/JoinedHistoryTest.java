@@ -73,7 +73,7 @@ class JoinedHistoryTest {
     private TestPod start(long seed, Predicate<String> chosen) {
         ledger = new Ledger(seed, 70);
         directory = new Directory(seed, ledger.closing());
-        views = JoinedView.all(directory).stream()
+        views = JoinedView.all(directory, Spec.chosen()).stream()
                 .filter(view -> chosen.test(view.name()))
                 .toList();
         random = new Random(seed);

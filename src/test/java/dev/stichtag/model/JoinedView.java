@@ -49,7 +49,7 @@ record JoinedView(
         }
     }
 
-    static List<JoinedView> all(Directory held) {
+    static List<JoinedView> all(Directory held, List<Spec> chosen) {
         Part account = new Part("account_id", (row, asOf) -> row.account());
         Part party = new Part("counterparty", (row, asOf) -> row.counterparty());
         Part amount = new Part("amount", (row, asOf) -> row.amount());
@@ -70,8 +70,8 @@ record JoinedView(
                 "amount * shop_then.fee",
                 (row, asOf) -> times(row, held.value("shops", row.counterparty(), "fee", booked(row, asOf))));
         List<List<String>> ids = List.of(List.of("1"), List.of("2"));
-        List<Spec> some = specs("count\\(\\*.*|sum.*|last.*|count\\(distinct.*");
-        List<Spec> sums = specs("count\\(\\*.*|sum.*|avg.*");
+        List<Spec> some = specs(chosen, "count\\(\\*.*|sum.*|last.*|count\\(distinct.*");
+        List<Spec> sums = specs(chosen, "count\\(\\*.*|sum.*|avg.*");
         return List.of(
                 new JoinedView("owner", List.of(owner), ids, amount, null, some),
                 new JoinedView("owner_sums", List.of(owner), ids, amount, null, sums),
@@ -86,8 +86,8 @@ record JoinedView(
                 new JoinedView("parties", List.of(account), ids, amount, party, some));
     }
 
-    private static List<Spec> specs(String aggregates) {
-        return Spec.chosen().stream()
+    private static List<Spec> specs(List<Spec> chosen, String aggregates) {
+        return chosen.stream()
                 .filter(spec -> spec.aggregate().matches(aggregates))
                 .filter(spec -> spec.span() != Spec.Span.FROZEN_DAY && spec.span() != Spec.Span.THIS_MONTH)
                 .filter(spec -> spec.aggregate().startsWith("sum")

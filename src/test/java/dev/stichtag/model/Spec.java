@@ -91,9 +91,12 @@ record Spec(String aggregate, Rows rows, Span span) {
 
     /** With one seed: all sums, and a third of the rest in which any two of aggregate, rows and span still meet. */
     static List<Spec> chosen() {
+        return Seeds.isThorough() ? all() : usual();
+    }
+
+    static List<Spec> usual() {
         return all().stream()
-                .filter(spec -> Seeds.isThorough()
-                        || spec.aggregate.startsWith("sum")
+                .filter(spec -> spec.aggregate.startsWith("sum")
                         || (AGGREGATES.indexOf(spec.aggregate) + spec.rows.ordinal() + spec.span.ordinal()) % 3 == 2)
                 .toList();
     }

@@ -600,6 +600,14 @@
     <!-- Runs the benchmark in place of the tests. Its clients and the bare insert get the full compiler. -->
     <profile>
       <id>benchmark</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.duckdb</groupId>
+          <artifactId>duckdb_jdbc</artifactId>
+          <version>1.5.6.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
       <build>
         <plugins>
           <plugin>

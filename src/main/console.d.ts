@@ -147,6 +147,6 @@ interface Run extends RunTotals {
 type Difference =
   | { kind: 'row'; table: string; key: string; fault: string; stream_value: Row | null; batch_value: Row | null; action: string }
   | { kind: 'feature'; view: string; entity: string; feature: string; stream_value: Value; batch_value: Value; rows: string[]; tolerated: boolean }
-  | { kind: 'rollup' | 'deltas'; view: string; entity?: string; feature?: string; action: string };
+  | { kind: 'deltas'; view: string; entity?: string; feature?: string; action: string };
 
 interface Hit { key: string; values: Row; snippet: string; highlights: [number, number][]; change: Change; superseded: boolean }

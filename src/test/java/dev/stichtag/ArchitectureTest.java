@@ -78,6 +78,23 @@ class ArchitectureTest {
     }
 
     @Test
+    void aggregatesKnowNothingOfTheStoreOrOfTheRestOfTheEngine() {
+        noClasses()
+                .that()
+                .resideInAPackage("..engine.aggregate")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "dev.stichtag.store..",
+                        "dev.stichtag.history..",
+                        "dev.stichtag.project..",
+                        "..feature.engine",
+                        "..engine.timeline",
+                        "io.vertx..")
+                .check(CLASSES);
+    }
+
+    @Test
     void readersCannotWrite() {
         noClasses()
                 .that()

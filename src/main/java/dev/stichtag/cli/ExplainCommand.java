@@ -4,6 +4,7 @@ import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Keys;
+import dev.stichtag.value.Words;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -122,6 +123,10 @@ final class ExplainCommand implements Runnable {
         lineage.get("caveats")
                 .items()
                 .forEach(caveat -> out.println("Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
+        out.println("\nIt is defined as:");
+        lineage.get("definition")
+                .members()
+                .forEach((setting, text) -> out.println("  " + setting + ": " + Words.printable(text.text())));
         if (!lineage.get("inputs").isNull()) {
             out.println("\nIt is derived from:");
             for (JsonValue input : lineage.get("inputs").items()) {
@@ -166,7 +171,11 @@ final class ExplainCommand implements Runnable {
         change.get("lookups")
                 .members()
                 .forEach((name, found) -> out.printf(
-                        Locale.ROOT, "  %14s    %s: %s%n", "", name, found.isNull() ? "no row" : describe(found)));
+                        Locale.ROOT,
+                        "  %14s    %s: %s%n",
+                        "",
+                        name,
+                        found.isNull() ? "no row" : change.get("looked_up").get(name) + " from " + describe(found)));
     }
 
     private static void printEffects(JsonValue effects, PrintWriter out) {

@@ -1,6 +1,7 @@
 package dev.stichtag.feature;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.value.Words;
 import java.util.Collection;
 import java.util.List;
@@ -34,7 +35,7 @@ public record Caveat(Code code, String detail) {
     }
 
     public static List<Caveat> distinct(Collection<Caveat> caveats) {
-        return caveats.stream().distinct().toList();
+        return caveats.isEmpty() ? List.of() : caveats.stream().distinct().toList();
     }
 
     public static Caveat reconstructed(String table) {
@@ -58,5 +59,14 @@ public record Caveat(Code code, String detail) {
                 Code.INCONSISTENT_CHANGES,
                 "The records of " + row
                         + " do not add up: a change is missing or has no time, or two rows share a key");
+    }
+
+    public static Caveat of(Mark mark) {
+        return switch (mark) {
+            case QUARANTINED -> new Caveat(Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity");
+            case REPAIRED -> new Caveat(Code.REPAIRED, "Reconciliation has repaired a row of this entity");
+            case BEFORE_REPAIR -> beforeRepair("a row of this entity");
+            case CONTRADICTED -> inconsistent("a row of this entity");
+        };
     }
 }

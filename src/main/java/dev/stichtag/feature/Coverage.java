@@ -104,7 +104,7 @@ public record Coverage(
                     "Changes of " + table
                             + " are dated by their transaction's start, so some may show before they were committed"));
         }
-        if (gaps.stream().anyMatch(gap -> gap.touches(memoryMicros, visibleMicros))) {
+        if (!gaps.isEmpty() && gaps.stream().anyMatch(gap -> gap.touches(memoryMicros, visibleMicros))) {
             caveats.add(new Caveat(
                     Caveat.Code.LOSSY_SOURCE,
                     "Kafka dropped records before they were read, and they may concern " + table));

@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.feature.engine.timeline.StoreHead;
 import dev.stichtag.history.ImportBounds;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.StreamTraits;
@@ -46,7 +47,7 @@ final class Coverages {
             StreamTraits.knownAt(StreamTrait.DATED_BY_START, "t.id", "b.number", "b.floor"));
 
     private final StoreReader store;
-    private final Map<Asked, AtBatch> newest = new ConcurrentHashMap<>();
+    private final Map<Asked, Kept> newest = new ConcurrentHashMap<>();
 
     /**
      * @param clockMicros the store's time when it was asked
@@ -58,34 +59,35 @@ final class Coverages {
         }
     }
 
+    /** Readers of one batch share one statement. */
+    private record Kept(long number, long storedMicros, Uni<@Nullable AtBatch> read) {}
+
     private record Asked(int definitionId, List<Integer> tableIds) {}
 
     Coverages(StoreReader store) {
         this.store = store;
     }
 
-    /** Always asks the store which batch that is. Its stored time tells it from one of the same number before a restore. */
-    Uni<@Nullable AtBatch> newest(Definition definition, List<StoredTable> tables) {
+    /** Its stored time tells a batch from one of the same number before a restore. */
+    Uni<@Nullable AtBatch> newest(StoreHead.Newest head, Definition definition, List<StoredTable> tables) {
         Asked asked =
                 new Asked(definition.id(), tables.stream().map(StoredTable::id).toList());
-        return store.ask("SELECT number, stored_us, micros(clock_timestamp()) FROM head WHERE only_row")
-                .flatMap(rows -> {
-                    Row head = rows.get(0);
-                    AtBatch kept = newest.get(asked);
-                    return kept != null && kept.number == head.getLong(0) && kept.storedMicros == head.getLong(1)
-                            ? Uni.createFrom().item(kept.askedAt(head.getLong(2)))
-                            : at(head.getLong(0), definition, tables)
-                                    .onItem()
-                                    .ifNotNull()
-                                    .invoke(read -> keep(asked, read));
-                });
-    }
-
-    private void keep(Asked asked, AtBatch read) {
-        if (newest.size() >= KEPT) {
-            newest.clear();
+        Kept kept = newest.get(asked);
+        if (kept == null || kept.number != head.number() || kept.storedMicros != head.storedMicros()) {
+            if (newest.size() >= KEPT) {
+                newest.clear();
+            }
+            kept = new Kept(
+                    head.number(),
+                    head.storedMicros(),
+                    at(head.number(), definition, tables)
+                            .onFailure()
+                            .invoke(() -> newest.remove(asked))
+                            .memoize()
+                            .indefinitely());
+            newest.put(asked, kept);
         }
-        newest.put(asked, read);
+        return kept.read.map(batch -> batch == null ? null : batch.askedAt(head.clockMicros()));
     }
 
     /** Null if the store has no such batch. */

@@ -2,6 +2,7 @@ package dev.stichtag.feature;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.engine.Compiler;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypeChecker;
 import dev.stichtag.feature.engine.TypedFeature;
@@ -46,6 +47,7 @@ public final class Definitions {
     private final EntityIndexes entityIndexes;
     private final StoredCatalog own;
     private final Redaction redaction;
+    private final Compiler compiler;
     private final Map<Integer, Definition> loaded = new ConcurrentHashMap<>();
     private final Map<Integer, Map<String, Map<String, TypedFeature>>> typedByCatalog = new ConcurrentHashMap<>();
     private volatile @Nullable Definition serving;
@@ -62,6 +64,7 @@ public final class Definitions {
         this.entityIndexes = entityIndexes;
         this.own = own;
         redaction = new Redaction(options, own);
+        compiler = new Compiler(store);
         building = entityIndexes.provide(own);
         serving = store.rows("SELECT id FROM definition ORDER BY number DESC LIMIT 1").stream()
                 .map(row -> load(row.getInteger(0)))
@@ -216,6 +219,7 @@ public final class Definitions {
             View view = requireNonNull(catalog.catalog().views().get(name));
             views.put(name, new ServedView(view, catalog, entityIndexIds, views, features, series));
         });
+        views.values().forEach(view -> view.compile(compiler));
         return loaded.computeIfAbsent(
                 id, key -> new Definition(id, catalog, views, Set.copyOf(entityIndexIds.values()), redaction));
     }
@@ -224,7 +228,7 @@ public final class Definitions {
         Map<String, Map<String, TypedFeature>> typed = typedByCatalog.get(catalog.id());
         if (typed == null) {
             Mistakes mistakes = new Mistakes();
-            typed = new TypeChecker(store, mistakes).check(catalog.catalog());
+            typed = TypeChecker.ofRecorded(store, mistakes).check(catalog.catalog());
             mistakes.throwIfAny();
             typedByCatalog.put(catalog.id(), typed);
         }

@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
@@ -18,17 +19,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the time that a request asks about into a {@link ReadSnapshot}. Writes nothing. */
 public final class ReadSnapshots {
-    /** The batch that was the newest at a stored time. */
-    private static final String STORED_BY =
-            "(SELECT number FROM batch WHERE stored_us <= %s ORDER BY stored_us DESC LIMIT 1)";
+    /**
+     * The newest batch that a read could see at an instant. One whose commit had not ended by then does not count, unless
+     * the instant is its very stored time, which names it.
+     */
+    private static final String STORED_BY = """
+            (SELECT number - (stored_us < %1$s AND coalesce(committed_us, 0) > %1$s)::int AS number FROM batch
+             WHERE stored_us <= %1$s ORDER BY stored_us DESC LIMIT 1)""";
 
     private final StoreReader store;
+    private final TimelineCache cache;
     private final Coverages coverages;
     private final Definitions definitions;
     private final long storeId;
 
-    public ReadSnapshots(StoreReader store, Definitions definitions) {
+    public ReadSnapshots(StoreReader store, TimelineCache cache, Definitions definitions) {
         this.store = store;
+        this.cache = cache;
         this.definitions = definitions;
         coverages = new Coverages(store);
         UUID id = store.row("SELECT store_id FROM head").getUUID(0);
@@ -71,7 +78,10 @@ public final class ReadSnapshots {
 
     private Uni<ReadSnapshot> at(
             @Nullable Long number, ReadTime when, Definition definition, List<StoredTable> tables) {
-        return (number == null ? coverages.newest(definition, tables) : coverages.at(number, definition, tables))
+        return cache.newest()
+                .flatMap(head -> number == null || number == head.number()
+                        ? coverages.newest(head, definition, tables)
+                        : coverages.at(number, definition, tables))
                 .map(batch -> snapshot(batch, when, definition));
     }
 

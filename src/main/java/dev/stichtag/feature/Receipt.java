@@ -51,7 +51,7 @@ public record Receipt(long storeId, long number, long storedMicros, int definiti
                 "Copy it whole.");
     }
 
-    static UserError fromLostFuture() {
+    public static UserError fromLostFuture() {
         return new UserError(
                 UserError.Kind.CONFLICT,
                 "receipt_from_lost_future",

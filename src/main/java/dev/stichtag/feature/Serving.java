@@ -9,19 +9,32 @@ import dev.stichtag.feature.engine.KnownEntities;
 import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.value.Fields;
+import dev.stichtag.value.UserError;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Answers requests for features, any number of them from one batch of the store and under one receipt. */
 public final class Serving {
+    private static final int MOST_SELECTIONS = 1000;
+
+    /** The entities that may be waiting at once. A request counts as so many more, which allows about 500 small ones. */
+    private static final int CAPACITY = 30_000;
+
+    private static final int LOAD_OF_REQUEST = 56;
+
+    private final Map<Chosen, Selection> selections = new ConcurrentHashMap<>();
+    private final AtomicInteger load = new AtomicInteger();
     private final Definitions definitions;
     private final ReadSnapshots snapshots;
     private final Evaluator evaluator;
@@ -84,27 +97,15 @@ public final class Serving {
     public record Results(
             List<FeatureValues> results, @JsonUnwrapped AnswerTime time) {}
 
-    private record Group(
+    /** Some features of a view, with all that can be worked out before an entity is named. */
+    private record Selection(
             ServedView view,
             List<TypedFeature> features,
             Dependencies dependencies,
-            List<Integer> indexes,
-            List<FeatureQuery> queries) {
+            RequestValidator validator,
+            KnownEntities entities) {}
 
-        static Group of(ServedView view, List<String> names, boolean hasRequestValues) {
-            List<TypedFeature> all = view.features(names);
-            List<TypedFeature> features = hasRequestValues || !names.isEmpty()
-                    ? all
-                    : all.stream()
-                            .filter(typed -> !typed.feature().isDerived()
-                                    || new Dependencies(view, List.of(typed))
-                                            .request()
-                                            .isEmpty())
-                            .toList();
-            List<TypedFeature> asked = features.isEmpty() ? all : features;
-            return new Group(view, asked, new Dependencies(view, asked), new ArrayList<>(), new ArrayList<>());
-        }
-    }
+    private record Chosen(ServedView view, List<String> names, boolean hasRequestValues) {}
 
     public Serving(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
         this.definitions = definitions;
@@ -112,76 +113,108 @@ public final class Serving {
         this.evaluator = evaluator;
     }
 
-    /** One answer for each request, in their order. */
+    /** One answer for each request, in their order. Past its capacity it refuses at once, since a late score is of no use. */
     public Uni<Answers> answer(ReadTime when, List<Request> requests) {
-        Map<List<Object>, Group> groups = new LinkedHashMap<>();
+        int own = LOAD_OF_REQUEST + requests.size();
+        return Uni.createFrom()
+                .deferred(() -> load.addAndGet(own) <= CAPACITY
+                        ? read(when, requests)
+                        : Uni.createFrom()
+                                .<Answers>failure(new UserError(
+                                        UserError.Kind.UNAVAILABLE,
+                                        "busy",
+                                        "a pod with room for a request",
+                                        "one with all that it can take",
+                                        "Try again shortly, or add pods.")))
+                .onTermination()
+                .invoke(() -> load.addAndGet(-own));
+    }
+
+    private Uni<Answers> read(ReadTime when, List<Request> requests) {
+        List<Selection> chosen = new ArrayList<>(requests.size());
         return snapshots
                 .resolve(when, definition -> {
-                    group(definition, requests, groups);
-                    return groups.values().stream()
-                            .flatMap(group -> group.dependencies.tables().stream())
-                            .distinct()
-                            .toList();
+                    Map<Integer, StoredTable> tables = new TreeMap<>();
+                    chosen.clear();
+                    for (Request request : requests) {
+                        Selection selection = select(definition, request);
+                        chosen.add(selection);
+                        selection.dependencies.tables().forEach(table -> tables.put(table.id(), table));
+                    }
+                    return List.copyOf(tables.values());
                 })
-                .flatMap(snapshot -> answer(snapshot, requests, groups.values()));
+                .flatMap(snapshot -> {
+                    List<Evaluator.Task> tasks = new ArrayList<>(requests.size());
+                    for (Selection selection : chosen) {
+                        tasks.add(task(selection, requests.get(tasks.size()), snapshot));
+                    }
+                    return evaluator.evaluate(tasks).flatMap(results -> answers(snapshot, chosen, tasks, results));
+                });
     }
 
-    private void group(Definition definition, List<Request> requests, Map<List<Object>, Group> groups) {
-        groups.clear();
-        for (int i = 0; i < requests.size(); i++) {
-            Request request = requests.get(i);
-            ServedView view = definitions.view(definition, request.view);
-            boolean hasRequestValues = !request.sent.apply(view).request().isEmpty();
-            groups.computeIfAbsent(
-                            List.of(view.name(), request.features, hasRequestValues),
-                            key -> Group.of(view, request.features, hasRequestValues))
-                    .indexes
-                    .add(i);
+    private Selection select(Definition definition, Request request) {
+        ServedView view = definitions.view(definition, request.view);
+        if (selections.size() > MOST_SELECTIONS) {
+            selections.clear();
         }
+        return selections.computeIfAbsent(
+                new Chosen(
+                        view,
+                        request.features,
+                        !request.sent.apply(view).request().isEmpty()),
+                chosen -> {
+                    List<TypedFeature> all = view.features(chosen.names);
+                    List<TypedFeature> plain =
+                            chosen.hasRequestValues || !chosen.names.isEmpty() ? all : view.featuresWithoutRequest();
+                    List<TypedFeature> features = plain.isEmpty() ? all : plain;
+                    definition.redaction().require(view, features);
+                    return new Selection(
+                            view,
+                            features,
+                            new Dependencies(view, features),
+                            new RequestValidator(definition, view),
+                            evaluator.entities(definition, view));
+                });
     }
 
-    private Uni<Answers> answer(ReadSnapshot snapshot, List<Request> requests, Collection<Group> groups) {
-        for (Group group : groups) {
-            snapshot.definition().redaction().require(group.view, group.features);
-            RequestValidator asked = new RequestValidator(snapshot.definition(), group.view);
-            for (int index : group.indexes) {
-                Request request = requests.get(index);
-                FeatureQuery query = FeatureQuery.at(group.view.entity(request.entity.apply(group.view)), snapshot)
-                        .with(RequestInputs.of(group.view, group.dependencies, request.sent.apply(group.view)));
-                asked.check(query.entity(), query.inputs());
-                group.queries.add(query);
+    private static Evaluator.Task task(Selection selection, Request request, ReadSnapshot snapshot) {
+        ServedView view = selection.view;
+        FeatureQuery query = FeatureQuery.at(view.entity(request.entity.apply(view)), snapshot)
+                .with(RequestInputs.of(view, selection.dependencies, request.sent.apply(view)));
+        selection.validator.check(query.entity(), query.inputs());
+        return new Evaluator.Task(view, selection.features, query);
+    }
+
+    private static Uni<Answers> answers(
+            ReadSnapshot snapshot, List<Selection> chosen, List<Evaluator.Task> tasks, List<FeatureResult> results) {
+        List<Answer> answers = new ArrayList<>(results.size());
+        Map<KnownEntities, List<Answer>> unproven = new HashMap<>();
+        for (FeatureResult result : results) {
+            Selection selection = chosen.get(answers.size());
+            FeatureQuery query = tasks.get(answers.size()).query();
+            Answer answer = new Answer(
+                    selection.view,
+                    query.entity(),
+                    query.inputs(),
+                    selection.features,
+                    result.orThrow(),
+                    result.caveats(selection.dependencies, snapshot::coverage, query));
+            answers.add(answer);
+            if (!selection.entities.isShownBy(result) && !selection.entities.isSureOf(KnownEntities.Asked.of(query))) {
+                unproven.computeIfAbsent(selection.entities, none -> new ArrayList<>())
+                        .add(answer);
             }
         }
-        Answer[] answers = new Answer[requests.size()];
-        List<Uni<Void>> reads = groups.stream()
-                .map(group -> evaluator
-                        .evaluate(group.view, group.features, group.queries)
-                        .chain(results -> fill(answers, snapshot, group, results)))
-                .toList();
-        return Uni.join()
-                .all(reads)
-                .usingConcurrencyOf(2)
-                .andFailFast()
-                .map(done -> new Answers(snapshot, List.of(answers)));
-    }
-
-    private Uni<Void> fill(Answer[] answers, ReadSnapshot snapshot, Group group, List<FeatureResult> results) {
-        KnownEntities entities = evaluator.entities(snapshot.definition(), group.view);
-        return entities.unknownAmong(IntStream.range(0, results.size())
-                        .filter(i -> !entities.isShownBy(results.get(i)))
-                        .mapToObj(i -> KnownEntities.Asked.of(group.queries.get(i)))
-                        .toList())
-                .invoke(unknown -> {
-                    for (int i = 0; i < results.size(); i++) {
-                        FeatureQuery query = group.queries.get(i);
-                        List<Caveat> caveats = results.get(i).caveats(group.dependencies, snapshot::coverage, query);
-                        if (unknown.contains(KnownEntities.Asked.of(query))) {
-                            caveats.add(entities.caveat());
-                        }
-                        answers[group.indexes.get(i)] = new Answer(
-                                group.view, query.entity(), query.inputs(), group.features, results.get(i), caveats);
-                    }
-                })
-                .replaceWithVoid();
+        Uni<Answers> whole = Uni.createFrom().item(new Answers(snapshot, answers));
+        for (Map.Entry<KnownEntities, List<Answer>> each : unproven.entrySet()) {
+            Function<Answer, KnownEntities.Asked> asked =
+                    answer -> new KnownEntities.Asked(answer.entity, snapshot.known());
+            whole = whole.call(() -> each.getKey()
+                    .unknownAmong(each.getValue().stream().map(asked).toList())
+                    .invoke(unknown -> each.getValue().stream()
+                            .filter(answer -> unknown.contains(asked.apply(answer)))
+                            .forEach(answer -> answer.caveats.add(each.getKey().caveat()))));
+        }
+        return whole;
     }
 }

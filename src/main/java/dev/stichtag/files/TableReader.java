@@ -110,7 +110,7 @@ public final class TableReader implements AutoCloseable {
     }
 
     /**
-     * A cell that is not null, as {@link Values#parse} takes it: a number with a decimal point and no entity index, and a
+     * A cell that is not null, as {@link Values#parse} takes it: a number with a decimal point and no grouping, and a
      * time in ISO-8601. Any other is given as it is.
      *
      * @throws TableFileException if it could mean two values

@@ -45,6 +45,9 @@ public final class Contradictions {
 
     void flush(Batch batch) {
         pending.values().removeIf(sign -> sign == 0);
+        pending.keySet().stream()
+                .filter(mark -> mark.scope > 0)
+                .forEach(mark -> batch.touches().add(mark.scope, mark.entity));
         new BulkRows<>(List.copyOf(pending.entrySet()))
                 .bigint("at_us", each -> each.getKey().atMicros)
                 .bigint("batch_id", each -> each.getKey().batchId)

@@ -31,7 +31,7 @@ final class Deltas {
     private final Map<Contract, Timelines> timelines = new HashMap<>();
     private final Map<EntityIndexes.Live, List<Signed>> pending = new LinkedHashMap<>();
     private final Map<Contract, List<EntityIndexes.Live>> byContract;
-    private final BusyEntities busyEntities;
+    private final IndexListener listener;
     private final Contradictions contradictions = new Contradictions();
     private @Nullable StoredTable marked;
 
@@ -42,11 +42,11 @@ final class Deltas {
             List<EntityIndexes.Live> entityIndexes,
             VersionOrder ranking,
             HistoryRecords records,
-            BusyEntities busyEntities) {
+            IndexListener listener) {
         this.batch = batch;
         this.ranking = ranking;
         this.records = records;
-        this.busyEntities = busyEntities;
+        this.listener = listener;
         byContract = entityIndexes.stream()
                 .collect(
                         Collectors.groupingBy(live -> live.entityIndex().table().contract()));
@@ -195,9 +195,10 @@ final class Deltas {
                             INSERT INTO repair_mark SELECT DISTINCT at_us, batch_id, $1::int, entity,
                                 (SELECT s.from_us FROM wrong_span s WHERE s.table_id = $2 AND s.key = r.changed_key AND s.until_us = r.event_us)
                             FROM <rows>""");
-            busyEntities.count(
-                    live.entityIndex().id(),
-                    rows.stream().map(row -> row.delta.entity()).toList());
+            for (Signed row : rows) {
+                batch.touches().add(live.entityIndex().id(), row.delta.entity());
+                listener.changed(live.entityIndex().id(), row.delta.entity(), row.delta.atMicros());
+            }
             rows.clear();
         });
     }

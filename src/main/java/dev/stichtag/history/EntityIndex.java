@@ -2,10 +2,12 @@ package dev.stichtag.history;
 
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
+import dev.stichtag.store.Batch;
 import dev.stichtag.value.CompactMap;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
+import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,5 +83,14 @@ public final class EntityIndex {
             }
         }
         return Json.write(row);
+    }
+
+    /** Runs a statement that reads an entity index's deltas by a range of batch ids. */
+    public static List<Row> byBatch(Batch batch, int entityIndexId, String statement, Object... parameters) {
+        batch.rows("SELECT brin_summarize_new_values($1::text::regclass)", deltas(entityIndexId) + "_batches");
+        batch.execute("SET LOCAL enable_indexscan = off");
+        List<Row> rows = batch.rows(statement, parameters);
+        batch.execute("SET LOCAL enable_indexscan = on");
+        return rows;
     }
 }

@@ -6,6 +6,7 @@ import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
+import dev.stichtag.value.SqlQuoting;
 import dev.stichtag.value.Words;
 import io.vertx.sqlclient.Row;
 import java.time.Duration;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -26,7 +28,6 @@ public final class EntityIndexes {
 
     private final StoreWriter store;
     private final Catalogs catalogs;
-    private final BusyEntities busyEntities;
 
     /** An entity index that writers must keep up. While it is being built, they do so for the keys that it has reached. */
     record Live(
@@ -38,10 +39,9 @@ public final class EntityIndexes {
         }
     }
 
-    public EntityIndexes(StoreWriter store, Catalogs catalogs, BusyEntities busyEntities) {
+    public EntityIndexes(StoreWriter store, Catalogs catalogs) {
         this.store = store;
         this.catalogs = catalogs;
-        this.busyEntities = busyEntities;
     }
 
     /** The table must be locked. */
@@ -127,15 +127,15 @@ public final class EntityIndexes {
                         Words.of(first.purpose()),
                         keyNames(first))
                 .getInteger(0);
-        String statements = switch (first.purpose()) {
-            case FEATURES -> """
-                    CREATE TABLE %1$s (LIKE delta INCLUDING INDEXES) INHERITS (delta);
-                    CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)""";
-            case ROWS -> "CREATE TABLE %1$s () INHERITS (delta); CREATE INDEX ON %1$s (entity, at_us)";
-            case MEMBERS ->
-                "CREATE TABLE %1$s () INHERITS (delta); CREATE INDEX ON %1$s (entity) WHERE becomes = 1 AND was <> 1";
-        };
-        batch.execute(statements.formatted(EntityIndex.deltas(id)));
+        batch.execute("""
+                CREATE TABLE %1$s (LIKE delta INCLUDING INDEXES) INHERITS (delta);
+                CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)""".formatted(EntityIndex.deltas(id)));
+        alike.stream()
+                .map(IndexSpec::time)
+                .filter(Objects::nonNull)
+                .distinct()
+                .forEach(time -> batch.execute("CREATE INDEX ON %s (entity, (after ->> %s) COLLATE \"C\")"
+                        .formatted(EntityIndex.deltas(id), SqlQuoting.literal(time))));
         return id;
     }
 
@@ -197,27 +197,37 @@ public final class EntityIndexes {
     /** A batch id and number up to which nothing more will be written to a table. */
     public record Horizon(long batchId, long number) {}
 
+    /** Waits for the table's running batches, and holds up new ones for that long. */
     public Horizon horizon(int tableId) {
         return store.batch(batch -> {
             batch.lockTables(List.of(tableId), true);
-            Row row = batch.row("SELECT (SELECT last_value FROM batch_id), number FROM head");
-            return new Horizon(row.getLong(0), row.getLong(1));
+            Row row = batch.row("SELECT (SELECT last_value FROM batch_id) AS id, number FROM head");
+            return new Horizon(row.getLong("id"), row.getLong("number"));
         });
+    }
+
+    /** Held by whoever writes an entity index's packed chunks. */
+    public static void lockPacking(Batch batch, int entityIndexId) {
+        batch.lock("packing " + entityIndexId);
     }
 
     /** Derives an entity index's deltas anew, in one transaction that holds up the table's writers. */
     public void rebuild(StoredTable table, int entityIndexId) {
         store.batch(batch -> {
+            lockPacking(batch, entityIndexId);
             batch.lockTables(List.of(table.id()), true);
             EntityIndex entityIndex = live(batch, table.id()).stream()
                     .map(Live::entityIndex)
                     .filter(each -> each.id() == entityIndexId)
                     .findFirst()
                     .orElseThrow();
-            batch.execute(
-                    "DELETE FROM %s; DELETE FROM rollup WHERE grouping_id = %2$d; DELETE FROM repair_mark WHERE grouping_id = %2$d;"
-                            .concat(" DELETE FROM contradiction WHERE scope = %2$d")
-                            .formatted(EntityIndex.deltas(entityIndexId), entityIndexId));
+            batch.id();
+            batch.touches().rewrite();
+            batch.execute("DELETE FROM %s; DELETE FROM repair_mark WHERE grouping_id = %2$d;"
+                    .concat(" DELETE FROM contradiction WHERE scope = %2$d;")
+                    .concat(
+                            " DELETE FROM packed_chunk WHERE grouping_id = %2$d; DELETE FROM packing WHERE grouping_id = %2$d")
+                    .formatted(EntityIndex.deltas(entityIndexId), entityIndexId));
             HistoryRecords records = new HistoryRecords(batch, table);
             for (SortedMap<String, List<Version>> page = records.pageAfter(null);
                     !page.isEmpty();
@@ -234,7 +244,7 @@ public final class EntityIndexes {
                 List.of(new Live(entityIndex, true, null)),
                 VersionOrder.load(batch, entityIndex.table()),
                 records,
-                busyEntities);
+                IndexListener.NONE);
         page.forEach((key, versions) -> deltas.replay(key, versions, entityIndex::isServedBy));
         deltas.flush();
     }

@@ -34,7 +34,7 @@ public final class HistoryAppender {
     private final Batch batch;
     private final StoredTable table;
     private final List<EntityIndexes.Live> entityIndexes;
-    private final BusyEntities busyEntities;
+    private final IndexListener listener;
     private final HistoryRecords records;
 
     /** The batch must be tried again with its tables held alone. */
@@ -49,11 +49,11 @@ public final class HistoryAppender {
     private record Fresh(IncomingChange arrival, Version version) {}
 
     /** The table must be locked, shared or alone. */
-    public HistoryAppender(Batch batch, StoredTable table, EntityIndexes entityIndexes, BusyEntities busyEntities) {
+    public HistoryAppender(Batch batch, StoredTable table, EntityIndexes entityIndexes, IndexListener listener) {
         this.batch = batch;
         this.table = table;
         this.entityIndexes = entityIndexes.live(batch, table.id());
-        this.busyEntities = busyEntities;
+        this.listener = listener;
         records = new HistoryRecords(batch, table);
     }
 
@@ -220,7 +220,7 @@ public final class HistoryAppender {
             requireAlone();
             touched.putAll(heirs);
         }
-        Deltas deltas = new Deltas(batch, entityIndexes, ranking, records, busyEntities).markingKeysOf(table);
+        Deltas deltas = new Deltas(batch, entityIndexes, ranking, records, listener).markingKeysOf(table);
         touched.forEach((key, versions) -> deltas.derive(key, versions, Version.PENDING, batch.id()));
         deltas.flush();
     }
@@ -228,7 +228,7 @@ public final class HistoryAppender {
     /** Brings the deltas of every key in line with a truncate or an epoch of this batch. */
     public void rerank() {
         requireAlone();
-        Deltas deltas = new Deltas(batch, entityIndexes, VersionOrder.load(batch, table), records, busyEntities)
+        Deltas deltas = new Deltas(batch, entityIndexes, VersionOrder.load(batch, table), records, listener)
                 .markingKeysOf(table);
         deltas.deriveAll();
         deltas.flush();

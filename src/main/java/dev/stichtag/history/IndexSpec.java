@@ -1,22 +1,31 @@
 package dev.stichtag.history;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.EntityTable;
+import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
+import dev.stichtag.project.view.Reference;
 import dev.stichtag.project.view.View;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Words;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An entity index that a view needs.
  *
  * @param name under which a definition records the entity index's id
+ * @param time a column by which an entity's rows are sought too
  */
 public record IndexSpec(
         String name,
@@ -24,22 +33,80 @@ public record IndexSpec(
         Purpose purpose,
         List<String> entity,
         List<ComparisonKey> keys,
-        Set<String> columns) {
+        Set<String> columns,
+        @Nullable String time) {
+    IndexSpec(
+            String name,
+            String table,
+            Purpose purpose,
+            List<String> entity,
+            List<ComparisonKey> keys,
+            Set<String> columns) {
+        this(name, table, purpose, entity, keys, columns, null);
+    }
 
-    /** Each has the one index that its statements need, so that a generic plan cannot take another. */
+    /** What it is read for. */
     public enum Purpose {
         /** All deltas of an entity. */
         FEATURES,
         /** The version of a key at an instant. */
         ROWS,
         /** The keys that have entered an entity. */
-        MEMBERS
+        MEMBERS,
+        /** The rows that name a row of another table. See {@link Reference}. */
+        REFERRERS
     }
 
     public static List<IndexSpec> of(Catalog catalog) {
-        return catalog.views().values().stream()
-                .flatMap(view -> of(view).stream())
-                .toList();
+        List<IndexSpec> all = new ArrayList<>();
+        Set<String> watched = new HashSet<>();
+        catalog.views().values().stream().filter(View::events).forEach(view -> watch(catalog, view, watched));
+        for (View view : catalog.views().values()) {
+            all.addAll(of(view));
+            List<Feature> followed = view.features().values().stream()
+                    .filter(feature -> watched.contains(view.name()) || feature.tumbling() != null)
+                    .toList();
+            Stream.concat(
+                            (followed.isEmpty()
+                                            ? List.<Lookup>of()
+                                            : view.joins().lookups(followed))
+                                    .stream().map(lookup -> Reference.of(view, lookup)),
+                            view.inputs().uses().values().stream()
+                                    .filter(use -> watched.contains(view.name()))
+                                    .map(use -> Reference.of(
+                                            view,
+                                            use,
+                                            requireNonNull(catalog.views().get(use.view())))))
+                    .filter(reference ->
+                            reference != null && !reference.columns().isEmpty())
+                    .forEach(reference -> all.add(of(view, requireNonNull(reference))));
+        }
+        return all;
+    }
+
+    private static void watch(Catalog catalog, View view, Set<String> watched) {
+        if (watched.add(view.name())) {
+            view.inputs()
+                    .uses()
+                    .values()
+                    .forEach(
+                            use -> watch(catalog, requireNonNull(catalog.views().get(use.view())), watched));
+        }
+    }
+
+    private static IndexSpec of(View view, Reference reference) {
+        Lookup holder = reference.holder();
+        String time = reference.at() == null ? null : reference.at().column().name();
+        Set<String> columns = new TreeSet<>(holder == null ? names(view.joins().groupedBy()) : List.of());
+        Stream.ofNullable(time).forEach(columns::add);
+        return new IndexSpec(
+                reference.name(),
+                (holder == null ? view.table() : holder.table()).name(),
+                Purpose.REFERRERS,
+                names(reference.columns()),
+                reference.keys(),
+                columns,
+                time);
     }
 
     public static List<IndexSpec> of(View view) {

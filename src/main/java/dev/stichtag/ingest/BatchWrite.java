@@ -181,6 +181,6 @@ final class BatchWrite {
 
     private HistoryAppender appender(StoredTable table) {
         return appenders.computeIfAbsent(
-                table.id(), id -> new HistoryAppender(batch, table, entityIndexes, featureEvents.busyEntities()));
+                table.id(), id -> new HistoryAppender(batch, table, entityIndexes, featureEvents));
     }
 }

@@ -2,8 +2,8 @@ package dev.stichtag.ingest;
 
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshots;
+import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.events.FeatureEvents;
-import dev.stichtag.history.BusyEntities;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.HistoryAppender;
 import dev.stichtag.history.StoredCatalog;
@@ -32,7 +32,7 @@ public final class ChangeWriter {
     private final StoreWriter store;
     private final RecordValidator validator;
     private final EntityIndexes entityIndexes;
-    private final BusyEntities busyEntities;
+    private final Evaluator evaluator;
     private final Definitions definitions;
     private final ReadSnapshots snapshots;
     private final IngestMetrics reporter;
@@ -50,13 +50,13 @@ public final class ChangeWriter {
             Project project,
             StoredCatalog catalog,
             EntityIndexes entityIndexes,
-            BusyEntities busyEntities,
+            Evaluator evaluator,
             Definitions definitions,
             ReadSnapshots snapshots,
             MeterRegistry meters) {
         this.store = store;
         this.entityIndexes = entityIndexes;
-        this.busyEntities = busyEntities;
+        this.evaluator = evaluator;
         this.definitions = definitions;
         this.snapshots = snapshots;
         validator = new RecordValidator(project, catalog, store);
@@ -105,12 +105,12 @@ public final class ChangeWriter {
     /** Brings the tables' deltas in line with an epoch of this batch, as its last step. */
     void rerank(Batch batch, List<StoredTable> tables) {
         FeatureEvents events = featureEvents(batch);
-        tables.forEach(table -> new HistoryAppender(batch, table, entityIndexes, events.busyEntities()).rerank());
+        tables.forEach(table -> new HistoryAppender(batch, table, entityIndexes, events).rerank());
         events.write();
     }
 
     private FeatureEvents featureEvents(Batch batch) {
-        return new FeatureEvents(batch, definitions.servingOrNull(), snapshots, busyEntities);
+        return new FeatureEvents(batch, definitions.servingOrNull(), snapshots, evaluator);
     }
 
     public List<ValidatedRecord> validate(List<InputRecord> records) {

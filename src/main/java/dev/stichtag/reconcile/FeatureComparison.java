@@ -1,10 +1,8 @@
 package dev.stichtag.reconcile;
 
-import dev.stichtag.feature.engine.Aggregation;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.FeatureSql;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.StoredTable;
@@ -48,7 +46,7 @@ final class FeatureComparison {
 
     FeatureComparison(StoreWriter store, Evaluator evaluator, StagingTable stage, ServedView view, RunReport report) {
         this.store = store;
-        this.evaluator = evaluator;
+        this.evaluator = evaluator.uncached();
         this.stage = stage;
         this.view = view;
         this.report = report;
@@ -138,9 +136,9 @@ final class FeatureComparison {
 
     private void compute(List<TypedFeature> chosen, long asOfMicros) {
         StagedRows rows = new StagedRows(stage, view, chosen);
-        Aggregation aggregation = new Aggregation(view, List.of("\"$entity\""));
+        Aggregation aggregation = new Aggregation(List.of("\"$entity\""));
         for (int i = 0; i < chosen.size(); i++) {
-            String counts = new FeatureSql(view, chosen.get(i)).countsAt(asOfMicros);
+            String counts = new FeatureSql(chosen.get(i)).countsAt(asOfMicros);
             aggregation.value(chosen.get(i), "(\"$batch\" AND " + counts + ")", "b" + i);
             aggregation.value(chosen.get(i), "(\"$history\" AND " + counts + ")", "h" + i);
         }
@@ -167,20 +165,17 @@ final class FeatureComparison {
     }
 
     private List<Runs.Difference> compare(List<TypedFeature> chosen, List<Row> rows, List<FeatureQuery> queries) {
-        List<FeatureResult> served =
-                evaluator.evaluate(view, chosen, queries).await().indefinitely();
+        List<FeatureResult> served = evaluator.results(view, chosen, queries);
         List<Runs.Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             String[] batches = rows.get(i).getArrayOfStrings(1);
             String[] histories = Objects.requireNonNullElse(rows.get(i).getArrayOfStrings(2), batches);
             for (int f = 0; f < chosen.size(); f++) {
                 TypedFeature typed = chosen.get(f);
-                String stream = served.get(i).values().get(f);
+                String stream = served.get(i).orThrow().values().get(f);
                 String batch = typed.canonical(batches[f]);
                 String history = typed.canonical(histories[f]);
-                if (!Objects.equals(stream, history)) {
-                    deltasWrong |= !Objects.equals(history, evaluator.withoutRollups(view, typed, queries.get(i)));
-                }
+                deltasWrong |= !Objects.equals(stream, history);
                 if (!Objects.equals(stream, batch) || !Objects.equals(history, batch)) {
                     differences.add(difference(chosen, typed, rows.get(i), stream, batch, history));
                 }

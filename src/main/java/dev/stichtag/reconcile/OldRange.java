@@ -1,6 +1,6 @@
 package dev.stichtag.reconcile;
 
-import dev.stichtag.feature.engine.SqlTypes;
+import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.store.StoreWriter;

@@ -2,7 +2,6 @@ package dev.stichtag.reconcile;
 
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.engine.Evaluator;
-import dev.stichtag.feature.engine.Rollups;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.watermark.Watermarks;
@@ -55,7 +54,7 @@ public final class Reconciler implements AutoCloseable {
             ChangeWriter writer,
             Watermarks watermarks,
             Evaluator evaluator,
-            Rollups rollups,
+
             EntityIndexes entityIndexes) {
         Runs runs() {
             return new Runs(store);

@@ -2,7 +2,6 @@ package dev.stichtag.reconcile;
 
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.quarantine.QuarantineImpact;
 import dev.stichtag.project.ArchiveHorizon;
@@ -177,7 +176,7 @@ final class Run {
     }
 
     private void checkDerived(StagingTable stage, Set<ServedView> wrongViews, Set<Integer> rebuilt) {
-        report.phase("checking the rollups of " + stage.table().name());
+        report.phase("checking the entity indexes of " + stage.table().name());
         List<Fields> faults = new ArrayList<>();
         for (ServedView view : stage.views()) {
             Map<Integer, StoredTable> entityIndexes = view.entityIndexes();
@@ -188,14 +187,6 @@ final class Run {
                     entityIndexes.forEach(
                             (entityIndexId, table) -> parts.entityIndexes().rebuild(table, entityIndexId));
                 }
-            }
-            for (TypedFeature feature : view.features()) {
-                parts.rollups()
-                        .audit(view, feature, !order.dryRun())
-                        .forEach(entity -> faults.add(Fields.of("kind", "rollup")
-                                .and("view", view.name())
-                                .and("entity", entity)
-                                .and("feature", feature.name())));
             }
         }
         report.add(stage.table(), RunReport.Count.DERIVED_FAULTS, faults.size());

@@ -28,7 +28,7 @@ final class RunReport {
         ROW_DIFFERENCES,
         VALUES_COMPARED,
         FEATURE_DIFFERENCES,
-        /** Rollups and deltas that disagreed with history. */
+        /** Views whose deltas disagreed with history. */
         DERIVED_FAULTS,
         REPAIRED_ROWS,
         /** Rows whose repair waits for force. */

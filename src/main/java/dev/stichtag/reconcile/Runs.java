@@ -206,7 +206,7 @@ public final class Runs {
     private static String summary(Row run, Reconciliation.Findings report) {
         boolean found = report.rowDifferences() + report.featureDifferences() + report.derivedFaults() > 0;
         String findings = found
-                ? "found differences in %s row(s), %s value(s) and %s rollup(s) or view(s)"
+                ? "found differences in %s row(s), %s value(s) and %s view(s)"
                         .formatted(report.rowDifferences(), report.featureDifferences(), report.derivedFaults())
                 : "found no differences";
         String repairs = found ? ", and repaired " + report.repairedRows() + " row(s)" : "";

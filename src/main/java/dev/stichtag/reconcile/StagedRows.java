@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.KeySql;
 import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.SqlTypes;
 import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.expression.ComparisonSql;

@@ -2,7 +2,7 @@ package dev.stichtag.search;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.feature.engine.SqlTypes;
+import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.ValiditySpan;
 import dev.stichtag.project.contract.Column;

@@ -1,7 +1,7 @@
 package dev.stichtag.search;
 
 import dev.stichtag.feature.Redaction;
-import dev.stichtag.feature.engine.SqlTypes;
+import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;

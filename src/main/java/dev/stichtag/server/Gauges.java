@@ -2,6 +2,7 @@ package dev.stichtag.server;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.history.watermark.StoredOffsets;
@@ -63,6 +64,7 @@ final class Gauges implements AutoCloseable {
             StoredCatalog catalog,
             StoredOffsets offsets,
             Reconciler reconciler,
+            TimelineCache cache,
             MeterRegistry meters) {
         this.store = store;
         this.catalog = catalog;
@@ -89,6 +91,7 @@ final class Gauges implements AutoCloseable {
                 state -> state.count(Reconciliation.Findings::featureDifferences));
         perSource(
                 "stichtag.reconciliation.derived.faults", state -> state.count(Reconciliation.Findings::derivedFaults));
+        register("stichtag.cache.bytes", cache::bytes);
         register("stichtag.kafka.gaps", () -> gaps);
         register("stichtag.status.refreshed.seconds", () -> refreshedSeconds);
     }

@@ -52,9 +52,10 @@ public class Lifecycle {
                 config.getConfigValue("stichtag.wedged.seconds").getValue());
         boolean pushed = PushedPartitions.isChosen(
                 config.getConfigValue("stichtag.kafka.delivery").getValue(), withKafka);
+        long cacheBytes = cacheBytes(config.getConfigValue("stichtag.cache.mb").getValue());
         Map<String, Object> client = kafkaClient();
         KafkaTopics log = withKafka ? own(new KafkaTopics(client)) : null;
-        Services started = own(Services.start(vertx, store, project, log, meters));
+        Services started = own(Services.start(vertx, store, project, log, cacheBytes, meters));
         BackgroundTasks tasks = own(new BackgroundTasks());
         Sessions sessions = new Sessions(started.store());
         Duration silence = ConsumerSettings.sessionTimeout(client);
@@ -82,6 +83,22 @@ public class Lifecycle {
             tasks.every("liveness", Watchdog.PAUSE, watching::look);
         }
         services = started;
+    }
+
+    /** Three tenths of the heap, unless it is set. Ingest and training sets need the rest. */
+    static long cacheBytes(@Nullable String megabytes) {
+        long heap = Runtime.getRuntime().maxMemory();
+        if (megabytes == null || megabytes.isBlank()) {
+            return heap * 3 / 10;
+        }
+        if (!megabytes.strip().matches("\\d{1,9}") || Long.parseLong(megabytes.strip()) << 20 > heap / 2) {
+            throw UserError.invalid(
+                    "invalid_setting",
+                    "STICHTAG_CACHE_MB as a whole number up to " + (heap >> 21) + ", which is half the heap",
+                    UserError.quote(megabytes),
+                    "Correct it, or raise -Xmx in STICHTAG_JAVA_OPTS.");
+        }
+        return Long.parseLong(megabytes.strip()) << 20;
     }
 
     /** {@code KAFKA_SASL_MECHANISM} in the environment is {@code sasl.mechanism} for the client, and so on. */

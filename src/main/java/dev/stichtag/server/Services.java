@@ -5,14 +5,15 @@ import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.TableRows;
 import dev.stichtag.feature.engine.Evaluator;
-import dev.stichtag.feature.engine.Rollups;
+import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypeChecker;
+import dev.stichtag.feature.engine.timeline.Packer;
+import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.feature.lineage.TransactionImpact;
 import dev.stichtag.feature.training.TrainingSets;
 import dev.stichtag.feature.window.WindowCloser;
 import dev.stichtag.feature.window.WindowListings;
-import dev.stichtag.history.BusyEntities;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.LossySources;
@@ -38,14 +39,18 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Vertx;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** The parts of one instance of the service, serving one project from one store. It holds no state of its own. */
+/** The parts of one instance of the service, serving one project from one store. It holds nothing that the store cannot give back. */
 public final class Services implements AutoCloseable {
     /** A project that is built sooner is in force before the pod is ready. */
     private static final Duration BUILD_BEFORE_READY = Duration.ofSeconds(10);
+
+    private static final int LONG_READS = 8;
 
     private final Store store;
     private final Project project;
@@ -56,6 +61,13 @@ public final class Services implements AutoCloseable {
     private final StoredOffsets offsets;
     private final Watermarks watermarks;
     private final ReadSnapshots snapshots;
+    private final Evaluator evaluator;
+    private final WindowCloser closer;
+    private final ExecutorService longReads = Executors.newFixedThreadPool(LONG_READS, work -> {
+        Thread thread = new Thread(work, "stichtag-read");
+        thread.setDaemon(true);
+        return thread;
+    });
     private final Reads reads;
     private final Search search;
     private final Pollers pollers;
@@ -81,58 +93,66 @@ public final class Services implements AutoCloseable {
      * @throws Mistakes.Found if the project must not be served
      */
     public static Services start(
-            Vertx vertx, DatabaseUrl url, Project project, @Nullable Topics log, MeterRegistry meters) {
+            Vertx vertx,
+            DatabaseUrl url,
+            Project project,
+            @Nullable Topics log,
+            long cacheBytes,
+            MeterRegistry meters) {
         Store store = Store.open(vertx, url);
         try {
             Mistakes mistakes = new Mistakes();
             new TypeChecker(store, mistakes).check(project.catalog());
             mistakes.throwIfAny();
-            return new Services(vertx, store, project, log, meters);
+            return new Services(vertx, store, project, log, cacheBytes, meters);
         } catch (RuntimeException e) {
             store.close();
             throw e;
         }
     }
 
-    private Services(Vertx vertx, Store store, Project project, @Nullable Topics log, MeterRegistry meters) {
+    private Services(
+            Vertx vertx, Store store, Project project, @Nullable Topics log, long cacheBytes, MeterRegistry meters) {
         this.store = store;
         this.project = project;
         Catalogs catalogs = new Catalogs(store);
-        BusyEntities busyEntities = new BusyEntities();
-        EntityIndexes entityIndexes = new EntityIndexes(store, catalogs, busyEntities);
+
+        EntityIndexes entityIndexes = new EntityIndexes(store, catalogs);
         catalog = catalogs.record(project.catalog());
         LossySources.record(store, project, catalog);
         definitions = new Definitions(store, catalogs, entityIndexes, catalog, project.tableOptions());
-        snapshots = new ReadSnapshots(store, definitions);
-        writer = new ChangeWriter(store, project, catalog, entityIndexes, busyEntities, definitions, snapshots, meters);
+        TimelineCache cache = new TimelineCache(store, cacheBytes, meters);
+        evaluator = new Evaluator(store, cache, longReads);
+        snapshots = new ReadSnapshots(store, cache, definitions);
+        writer = new ChangeWriter(store, project, catalog, entityIndexes, evaluator, definitions, snapshots, meters);
         Backfill backfill = new Backfill(store, project, catalog, writer);
         quarantineReplay = new QuarantineReplay(store, catalog, writer);
         offsets = new StoredOffsets(store);
         watermarks = new Watermarks(store, catalog, project.sources().values(), log, offsets);
-        Evaluator evaluator = new Evaluator(store, busyEntities);
+
         Serving serving = new Serving(definitions, snapshots, evaluator);
-        WindowCloser closer = new WindowCloser(store, entityIndexes, evaluator, definitions, snapshots, meters);
+        closer = new WindowCloser(store, evaluator, definitions, snapshots, meters);
         reads = new Reads(
                 serving,
                 new TableRows(store, snapshots),
                 new Lineage(store, serving, evaluator),
                 new TransactionImpact(store, snapshots, evaluator),
-                new WindowListings(store, definitions, snapshots, closer),
+                new WindowListings(store, definitions, snapshots, closer, evaluator),
                 new TrainingSets(definitions, snapshots, evaluator),
                 new QuarantineReader(store));
         search = new Search(store, project, catalogs, catalog, snapshots, meters);
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
-        Rollups rollups = new Rollups(store, entityIndexes, busyEntities);
+
         reconciler = new Reconciler(
-                new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, rollups, entityIndexes),
+                new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, entityIndexes),
                 project,
                 catalog);
         status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler);
-        gauges = new Gauges(store, catalog, offsets, reconciler, meters);
-        startTasks(rollups, closer, backfill);
+        gauges = new Gauges(store, catalog, offsets, reconciler, cache, meters);
+        startTasks(new Packer(store, entityIndexes), backfill);
     }
 
-    private void startTasks(Rollups rollups, WindowCloser closer, Backfill backfill) {
+    private void startTasks(Packer packer, Backfill backfill) {
         Leases leases = new Leases(store);
         CountDownLatch inForce = new CountDownLatch(1);
         tasks.repeat("definitions", Duration.ofSeconds(30), () -> {
@@ -160,10 +180,16 @@ public final class Services implements AutoCloseable {
                 project.sources().values().forEach(watermarks::advance);
             }
         });
-        tasks.repeat(
-                "rollups",
-                Duration.ofMillis(250),
-                () -> definitions.servingOrNull() != null && rollups.catchUp(definitions.serving()));
+
+        tasks.every("packing", Duration.ofSeconds(10), () -> {
+            if (inForce.getCount() == 0
+                    && leases.hold("packing " + definitions.serving().id())) {
+                packer.pack(definitions.serving().views().values().stream()
+                        .flatMap(ServedView::timelines)
+                        .distinct()
+                        .toList());
+            }
+        });
         tasks.repeat(
                 "windows",
                 Duration.ofSeconds(1),
@@ -224,6 +250,10 @@ public final class Services implements AutoCloseable {
         return snapshots;
     }
 
+    public Evaluator evaluator() {
+        return evaluator;
+    }
+
     public Reads reads() {
         return reads;
     }
@@ -249,6 +279,8 @@ public final class Services implements AutoCloseable {
         reconciler.close();
         search.close();
         tasks.close();
+        closer.close();
+        longReads.shutdown();
         pollers.close();
         gauges.close();
         store.close();

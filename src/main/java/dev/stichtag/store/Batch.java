@@ -1,14 +1,16 @@
 package dev.stichtag.store;
 
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
 import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.SqlConnection;
+import io.vertx.sqlclient.Tuple;
 import java.util.Collection;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Collector;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,7 @@ public final class Batch implements StoreReader {
 
     private final SqlConnection connection;
     private final Set<Integer> exclusive = new HashSet<>();
+    private final Touches touches = new Touches();
     private long id;
     private @Nullable Stamp stamp;
 
@@ -37,8 +40,15 @@ public final class Batch implements StoreReader {
             T result = work.apply(this);
             if (id != 0) {
                 stamp();
+                if (touches.takeNews()) {
+                    rows(
+                            "UPDATE batch SET touched = $2, rewrote = $3 WHERE id = $1",
+                            id,
+                            touches.hashes(),
+                            touches.isRewrite());
+                }
             }
-            execute("COMMIT");
+            commit();
             return result;
         } catch (RuntimeException | Error e) {
             // Statements run in order, so the connection's next user comes after this.
@@ -48,8 +58,27 @@ public final class Batch implements StoreReader {
     }
 
     @Override
-    public Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
-        return Store.settle(() -> Store.query(connection, statement, parameters), statement, Store.WRITE_LIMIT);
+    public <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters) {
+        return Store.settle(() -> Store.query(connection, statement, rows, parameters), statement, Store.WRITE_LIMIT);
+    }
+
+    /** Notes when the batch became visible, which is later than its stored time, so that no known_at shows it too early. */
+    private void commit() {
+        Future<?> committed = connection.query("COMMIT").execute();
+        Future<?> noted = id == 0
+                ? committed
+                : connection
+                        .preparedQuery(
+                                "UPDATE batch SET committed_us = micros(clock_timestamp()) WHERE id = $1 AND set_config('synchronous_commit', 'off', true) = 'off'")
+                        .execute(Tuple.of(id));
+        Store.settle(() -> committed.compose(done -> noted.otherwiseEmpty()), "COMMIT", Store.WRITE_LIMIT)
+                .await()
+                .indefinitely();
+    }
+
+    /** Whoever changes an entity index, or its marks, says so here. */
+    public Touches touches() {
+        return touches;
     }
 
     /** For statements that are run once or take no parameters, and return nothing. */
@@ -78,7 +107,8 @@ public final class Batch implements StoreReader {
                     WITH next AS (
                         UPDATE head SET number = number + 1, stored_us = greatest(stored_us + 1, micros(clock_timestamp()))
                         RETURNING number, stored_us)
-                    INSERT INTO batch SELECT $1, number, stored_us FROM next RETURNING number, stored_us""", id());
+                    INSERT INTO batch SELECT $1, number, stored_us, $2, $3 FROM next RETURNING number, stored_us""", id(), touches.hashes(), touches.isRewrite());
+            touches.takeNews();
             stamp = new Stamp(row.getLong(0), row.getLong(1));
         }
         return stamp;

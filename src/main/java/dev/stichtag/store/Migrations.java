@@ -39,7 +39,8 @@ final class Migrations implements ResourceProvider {
             "V10__offset_gaps.sql",
             "V11__comparison_keys.sql",
             "V12__evidence.sql",
-            "V13__reconciliation_and_staleness.sql");
+            "V13__reconciliation_and_staleness.sql",
+            "V14__engine.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collector;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -92,12 +94,12 @@ public final class Store implements StoreWriter, AutoCloseable {
     }
 
     @Override
-    public Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
+    public <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters) {
         // A query on the pool itself leaves a timer behind that fails loudly after an outage.
         return settle(
                 () -> connect(readers)
                         .compose(connection ->
-                                query(connection, statement, parameters).onComplete(done -> connection.close())),
+                                query(connection, statement, rows, parameters).onComplete(done -> connection.close())),
                 statement,
                 READ_LIMIT.plusSeconds(5));
     }
@@ -109,7 +111,7 @@ public final class Store implements StoreWriter, AutoCloseable {
                             // Sent at once, so that a pod which freezes leaves no transaction open. A failed one ends
                             // as a rollback.
                             connection.query("BEGIN READ WRITE").execute();
-                            Future<List<Row>> rows = query(connection, statement, parameters);
+                            Future<List<Row>> rows = query(connection, statement, Collectors.toList(), parameters);
                             return connection
                                     .query("COMMIT")
                                     .execute()
@@ -146,11 +148,13 @@ public final class Store implements StoreWriter, AutoCloseable {
                         failure));
     }
 
-    static Future<List<Row>> query(SqlClient client, String statement, @Nullable Object[] parameters) {
+    static <T> Future<T> query(
+            SqlClient client, String statement, Collector<Row, ?, T> rows, @Nullable Object[] parameters) {
         return client.preparedQuery(statement)
-                .collecting(Collectors.<Row>toList())
+                .collecting(rows)
                 .execute(Tuple.wrap(parameters))
-                .map(result -> Objects.requireNonNullElse(result.value(), List.<Row>of()))
+                .map(result -> Objects.requireNonNullElseGet(
+                        result.value(), () -> Stream.<Row>empty().collect(rows)))
                 .recover(failure -> StoreFailures.diagnose(failure, client));
     }
 

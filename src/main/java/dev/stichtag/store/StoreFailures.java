@@ -69,7 +69,12 @@ public final class StoreFailures {
 
         /** An expression met a value that it cannot take, as in a division by zero. */
         public boolean isAboutData() {
-            return state.startsWith("22");
+            return state.startsWith("22") || state.startsWith("0A") || state.startsWith("54");
+        }
+
+        /** As in the hour of a date, which no value could mend. */
+        public boolean isUnsupported() {
+            return state.equals("0A000");
         }
 
         public boolean isTimeout() {

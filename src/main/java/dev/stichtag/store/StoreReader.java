@@ -3,12 +3,19 @@ package dev.stichtag.store;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.List;
+import java.util.stream.Collector;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Runs queries: on the store's read-only sessions, or inside the batch of whoever passed it on. */
 public interface StoreReader {
 
-    Uni<List<Row>> ask(String statement, @Nullable Object... parameters);
+    /** Takes the rows as they arrive, on the event loop, so that they need not all be held. */
+    <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters);
+
+    default Uni<List<Row>> ask(String statement, @Nullable Object... parameters) {
+        return collect(statement, Collectors.toList(), parameters);
+    }
 
     /** Waits for the rows. Not for the event loop. */
     default List<Row> rows(String statement, @Nullable Object... parameters) {

@@ -14,7 +14,7 @@ public record ComparisonKey(boolean trimmed, Folding folding) {
     private static final String TRIMMED = "trimmed ";
 
     public boolean isExact() {
-        return equals(EXACT);
+        return !trimmed && folding == Folding.NONE;
     }
 
     public String of(String text) {
@@ -42,7 +42,12 @@ public record ComparisonKey(boolean trimmed, Folding folding) {
     }
 
     public static boolean areExact(List<ComparisonKey> keys) {
-        return keys.stream().allMatch(ComparisonKey::isExact);
+        for (ComparisonKey key : keys) {
+            if (!key.isExact()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Reads what {@link #toString} wrote. */

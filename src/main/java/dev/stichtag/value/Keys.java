@@ -2,8 +2,9 @@ package dev.stichtag.value;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 
 /** The text of a primary key or an entity: its parts in order, joined by commas, with {@code %} and {@code ,} escaped. */
 public final class Keys {
@@ -14,6 +15,11 @@ public final class Keys {
     public static final int MAX_BYTES = 2000;
 
     private static final String DIGEST = "%#";
+
+    /** The order of whole numbers, for keys that are such. */
+    public static final Comparator<String> BY_LENGTH = Comparator.comparingInt(
+                    (String key) -> key.codePointCount(0, key.length()))
+            .thenComparing(Keys::compare);
 
     private Keys() {}
 
@@ -30,10 +36,15 @@ public final class Keys {
         if (parts.size() == 1) {
             return escape(parts.get(0));
         }
-        return parts.stream().map(Keys::escape).collect(Collectors.joining(","));
+        StringJoiner key = new StringJoiner(",");
+        parts.forEach(part -> key.add(escape(part)));
+        return key.toString();
     }
 
     public static List<String> split(String key) {
+        if (key.indexOf(',') < 0 && key.indexOf('%') < 0) {
+            return List.of(key);
+        }
         return Arrays.stream(key.split(",", -1))
                 .map(part -> part.replace("%2C", ",").replace("%25", "%"))
                 .toList();

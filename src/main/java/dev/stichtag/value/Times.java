@@ -184,7 +184,12 @@ public final class Times {
         return order(left).compareTo(order(right));
     }
 
-    private static LocalDateTime order(String canonical) {
+    /** A canonical date, timestamp or instant on the clock of UTC. The infinities are its ends. */
+    public static LocalDateTime order(String canonical) {
+        LocalDateTime usual = UtcText.parse(canonical);
+        if (usual != null) {
+            return usual;
+        }
         Matcher parts = MOMENT.matcher(canonical);
         if (!parts.matches()) {
             return INFINITY.equals(canonical) ? LocalDateTime.MAX : LocalDateTime.MIN;

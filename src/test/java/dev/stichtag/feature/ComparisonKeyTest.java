@@ -5,24 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
-import dev.stichtag.feature.engine.Evaluator;
-import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.Sweep;
 import dev.stichtag.feature.engine.TypeChecker;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.history.BusyEntities;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.yaml.Mistake;
 import dev.stichtag.project.yaml.Mistakes;
-import dev.stichtag.store.KnownAt;
 import dev.stichtag.value.Json;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -186,16 +179,6 @@ class ComparisonKeyTest {
                 .toList();
         assertThat(IntStream.range(0, AGGREGATES.size()).mapToObj(i -> pod.value("aggregates", 10, "f" + i, null)))
                 .containsExactlyElementsOf(expected);
-
-        ServedView view = pod.services().definitions().serving().views().get("aggregates");
-        List<FeatureResult> swept = new ArrayList<>();
-        new Evaluator(pod.services().store(), new BusyEntities())
-                .sweep(view, view.features())
-                .read(
-                        List.of(new Sweep.Asked("10", new long[] {Long.MAX_VALUE / 2})),
-                        KnownAt.newest(pod.services().store()),
-                        (asked, results) -> swept.addAll(results));
-        assertThat(swept.get(0).values()).containsExactlyElementsOf(expected);
     }
 
     @Test

@@ -4,14 +4,11 @@ import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.harness.ProjectFolder;
-import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import java.math.BigDecimal;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,9 +68,6 @@ class FeatureValueTest {
             pod.push(LongStream.range(2, 1200)
                     .mapToObj(id -> payment("c", 3, id, 1, "1.00", "settled"))
                     .toArray());
-            await().until(() -> !Stores.query(
-                            pod.storeUrl(), "SELECT 1 FROM stichtag.rollup WHERE latest_us = " + Long.MAX_VALUE)
-                    .isEmpty());
 
             assertThat(pod.value("v", 1, "inverse", null)).isEqualTo("1198.25");
             assertThatThrownBy(() -> pod.features("v", 1, at(1)))
@@ -82,36 +76,27 @@ class FeatureValueTest {
     }
 
     @Test
-    void sumOfABusyEntityIsReadFromRollupsAndTakesLateChanges() {
+    void sumOfABusyEntityTakesLateChanges() {
         try (TestPod pod =
                 start("account_id", "total: sum(amount)\nrecent: {value: count(*), time: booked_at, sliding: 100s}")) {
             pod.push(LongStream.rangeClosed(1, 1500)
                     .mapToObj(n -> payment("c", 2 * n, n, 1, "1.00", "settled").with("booked_at", at(2 * n)))
                     .toArray());
-            awaitRollups(pod);
+
             String receipt = pod.features("v", 1, at(2000)).get("receipt").text();
             pod.push(LongStream.rangeClosed(1, 1100)
                     .mapToObj(n -> payment("c", 2 * n + 1, 5000 + n, 1, "0.01", "settled")
                             .with("booked_at", at(2 * n + 1)))
                     .toArray());
-            awaitRollups(pod);
+
             assertThat(pod.features("v", 1, receipt).get("values").text())
                     .isEqualTo("{\"total\":\"1000.00\",\"recent\":50}");
 
-            // With the deltas gone, only rollups can answer.
-            Stores.execute(pod.storeUrl(), "DELETE FROM stichtag.delta");
             for (int seconds = 201; seconds < 2200; seconds += 37) {
                 assertThat(pod.features("v", 1, at(seconds)).get("values").text())
                         .isEqualTo("{\"total\":\"" + BigDecimal.valueOf(100L * (seconds / 2) + (seconds - 1) / 2, 2)
                                 + "\",\"recent\":100}");
             }
         }
-    }
-
-    private static void awaitRollups(TestPod pod) {
-        await().until(() -> Stores.query(
-                        pod.storeUrl(),
-                        "SELECT count(*) FROM stichtag.rollup WHERE through_id >= (SELECT max(batch_id) FROM stichtag.delta)")
-                .equals(List.of("7")));
     }
 }

@@ -3,14 +3,11 @@ package dev.stichtag.feature;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
-import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
@@ -27,7 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the seeded histories do not reach: caveats, odd keys, lineage's content and the use of rollups. */
+/** What the seeded histories do not reach: caveats, odd keys and lineage's content. */
 class LookupTest {
 
     private static final String RATES = """
@@ -186,6 +183,13 @@ class LookupTest {
         assertThat(lookups.get("account").get("transaction") + " "
                         + lookups.get("rate").get("transaction"))
                 .isEqualTo("4 1");
+        assertThat(lineage.get("changes")
+                        .items()
+                        .get(0)
+                        .get("looked_up")
+                        .get("rate")
+                        .text())
+                .isEqualTo("{\"rate\":\"2.0000\"}");
         assertThat(lineage.get("timeline").items())
                 .singleElement()
                 .satisfies(step -> assertThat(step.get("causes").items())
@@ -200,11 +204,6 @@ class LookupTest {
                         .of("bank", "3", ReadTime.LATEST, 0, 10)
                         .unlistedViews())
                 .isEqualTo(Set.of("fixing", "spend"));
-        assertThatThrownBy(() -> pod.services()
-                        .reads()
-                        .windows()
-                        .windows("spend", List.of("7"), "daily", ReadTime.LATEST, null, 10))
-                .hasMessageContaining("read, and not listed");
     }
 
     @Test
@@ -244,25 +243,11 @@ class LookupTest {
     }
 
     @Test
-    void customerWithABusyAccountIsReadFromRollupsLessTheExcludedRow() {
+    void customerWithABusyAccountIsReadLessTheExcludedRow() {
         pod.push(account("c", 1, 10, 7), account("c", 1, 11, 7), pay(2, 5000, 11, "0.50"));
         pod.push(LongStream.range(0, 300).mapToObj(id -> pay(2, id, 10, "1.00")).toArray());
         pod.push(pay(3, 6000, 10, "0.25"));
-        String rollup = "SELECT entity FROM stichtag.rollup WHERE through_id > 0 AND feature = '%s'"
-                .formatted(pod.services()
-                        .definitions()
-                        .serving()
-                        .views()
-                        .get("spend")
-                        .feature("total")
-                        .fingerprint());
-        await().until(() -> pod.value("spend", 7, "total", null).equals("300.75")
-                && Stores.query(pod.storeUrl(), rollup).equals(List.of("10")));
-        // With those deltas gone, only rollups can answer.
-        Stores.execute(
-                pod.storeUrl(),
-                "DELETE FROM stichtag.delta WHERE entity = '10' AND key::int < 300 AND after ? 'amount'");
-
+        assertThat(pod.value("spend", 7, "total", null)).isEqualTo("300.75");
         RequestInputs.Sent sent = new RequestInputs.Sent(Map.of(), Map.of("", List.of("6000")));
         Serving.Request request = new Serving.Request("spend", view -> List.of("7"), List.of("total"), view -> sent);
         assertThat(pod.services()

@@ -129,6 +129,42 @@ class ReceiptTest {
     }
 
     @Test
+    void lineageUnderAnOldReceiptShowsTheDefinitionOfThen() {
+        try (TestPod old = TestPod.start(bank("a"))) {
+            old.push(payment("c", 1, 1, 1, "5.00", "settled"));
+            JsonValue receipt = old.features("account", 1, null).get("receipt");
+            try (TestPod pod =
+                    TestPod.start(bank("b").view("account", PENDING_TOO).load(), old.storeUrl())) {
+                assertThat(pod.lineage("account", 1, "balance", receipt, 1)
+                                .get("definition")
+                                .text())
+                        .contains("sum(amount)", "settled")
+                        .doesNotContain("pending");
+                assertThat(pod.lineage("account", 1, "balance", null, 1)
+                                .get("definition")
+                                .text())
+                        .doesNotContain("status = 'settled'");
+            }
+        }
+    }
+
+    @Test
+    void knownAtLeavesOutABatchThatWasNumberedButNotYetCommitted() {
+        try (TestPod pod = TestPod.start(bank("a"))) {
+            Stores.execute(pod.storeUrl(), """
+    CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(0.2); RETURN NULL; END $$;
+    CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON stichtag.batch INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION linger()""");
+            pod.push(payment("c", 1, 1, 1, "5.00", "settled"));
+            Instant stored = Instant.parse(
+                    pod.history("payments", 1).get(0).get("stored_time").text());
+            assertThat(Stream.of(stored.plusMillis(100), Instant.now())
+                            .map(known -> pod.value(
+                                    "account", 1, "balance", ReadTime.parse(at(9).toString(), known.toString(), null))))
+                    .containsExactly("0.00", "5.00");
+        }
+    }
+
+    @Test
     void podsWithDifferentDefinitionsKeepEachOthersViewsRightWhileOneIsBuilt() {
         String store = Stores.create();
         try (TestPod old = TestPod.start(bank("a").load(), store)) {

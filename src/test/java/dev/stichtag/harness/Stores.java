@@ -74,6 +74,27 @@ public final class Stores {
         return url;
     }
 
+    /** The address of a copy, as a backup would be. The original's connections are ended. */
+    public static String copy(String url) {
+        String name = DatabaseUrl.parse(url, "the original").database();
+        execute(SERVER.url(), "ALTER DATABASE " + name + " ALLOW_CONNECTIONS false; " + disconnect(name));
+        String copy = create(name);
+        execute(SERVER.url(), "ALTER DATABASE " + name + " ALLOW_CONNECTIONS true");
+        return copy;
+    }
+
+    /** Puts a copy in a database's place, under the pods that use it. */
+    public static void replace(String url, String copyUrl) {
+        String name = DatabaseUrl.parse(url, "the original").database();
+        String copy = DatabaseUrl.parse(copyUrl, "the copy").database();
+        execute(SERVER.url(), "DROP DATABASE " + name + " WITH (FORCE)");
+        execute(SERVER.url(), disconnect(copy) + "; ALTER DATABASE " + copy + " RENAME TO " + name);
+    }
+
+    private static String disconnect(String name) {
+        return "COMMIT; SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '" + name + "'";
+    }
+
     private static final class Migrated {
         static final String NAME = migrate();
 

@@ -36,9 +36,19 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
     }
 
     public static TestPod start(Project project, String storeUrl, @Nullable Topics log) {
+        return start(project, storeUrl, log, 64 << 20);
+    }
+
+    public static TestPod start(Project project, String storeUrl, @Nullable Topics log, long cacheBytes) {
         MeterRegistry meters = new SimpleMeterRegistry();
         return new TestPod(
-                Services.start(Stores.VERTX, DatabaseUrl.parse(storeUrl, "the test's store"), project, log, meters),
+                Services.start(
+                        Stores.VERTX,
+                        DatabaseUrl.parse(storeUrl, "the test's store"),
+                        project,
+                        log,
+                        cacheBytes,
+                        meters),
                 storeUrl,
                 meters);
     }

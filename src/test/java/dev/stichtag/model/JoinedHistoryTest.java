@@ -94,7 +94,7 @@ class JoinedHistoryTest {
             Map<Boolean, List<Event>> byLateness =
                     events.stream().collect(Collectors.partitioningBy(event -> random.nextInt(5) == 0));
             Delivery.deliver(byLateness.get(false), random, pod);
-            RandomHistoryTest.rollUp(pod, "owner_sums", "1");
+
             Map<JoinedView, List<Label>> labels = new LinkedHashMap<>();
             views.forEach(view -> labels.put(view, labels(view)));
             Receipt early = Receipt.parse(
@@ -107,12 +107,6 @@ class JoinedHistoryTest {
 
             assertThat(views.stream().flatMap(view -> faults(pod, view, labels.get(view)).stream()))
                     .as("seed %d", seed)
-                    .isEmpty();
-            RandomHistoryTest.rollUp(pod, "owner_sums", "1", "2");
-            assertThat(views.stream()
-                            .filter(view -> view.name().endsWith("sums"))
-                            .flatMap(view -> faults(pod, view, labels(view)).stream()))
-                    .as("seed %d, from rollups", seed)
                     .isEmpty();
             assertThat(views.stream().map(view -> train(pod, view, replayed(labels.get(view)), early)))
                     .as("seed %d, receipt", seed)

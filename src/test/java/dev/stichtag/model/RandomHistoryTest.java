@@ -4,17 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
-import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
-import dev.stichtag.feature.engine.Rollups;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.history.BusyEntities;
-import dev.stichtag.history.Catalogs;
-import dev.stichtag.history.EntityIndexes;
-import dev.stichtag.store.Store;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import java.math.BigDecimal;
@@ -74,7 +68,6 @@ class RandomHistoryTest {
             assertThat(faults(ledger, one, "every", random, null, PROMPT_KEYS))
                     .as("seed %d, on time", seed)
                     .isEmpty();
-            rollUp(one, "additive", "1", "2");
 
             deliver(ledger, PROMPT_KEYS.negate(), random, one, other);
             for (String view : List.of("every", "additive")) {
@@ -82,7 +75,7 @@ class RandomHistoryTest {
                         .as("seed %d, %s, after late changes", seed, view)
                         .isEmpty();
             }
-            rollUp(one, "additive", "1", "2");
+
             assertThat(faults(ledger, one, "additive", random, beforeTheRest, PROMPT_KEYS))
                     .as("seed %d, receipt", seed)
                     .isEmpty();
@@ -111,12 +104,14 @@ class RandomHistoryTest {
     }
 
     @Test
-    void theModelNoticesAWrongRollup() throws Exception {
+    void theModelNoticesAWrongEntityIndex() throws Exception {
         Ledger ledger = new Ledger(8, 60);
         try (TestPod pod = TestPod.start(bankWith("control"))) {
             deliver(ledger, PROMPT_KEYS, new Random(8), pod);
-            rollUp(pod, "control", "1", "2");
-            Stores.execute(pod.storeUrl(), "UPDATE stichtag.rollup_chunk SET sum_before = sum_before + 0.01");
+
+            Stores.execute(
+                    pod.storeUrl(),
+                    "UPDATE stichtag.delta SET after = after || '{\"amount\": \"0.01\"}', before = before || '{\"amount\": \"0.01\"}'");
 
             assertThat(faults(ledger, pod, "control", new Random(8), null, PROMPT_KEYS))
                     .isNotEmpty()
@@ -304,18 +299,6 @@ class RandomHistoryTest {
         if (!spec.agrees(expected, found)) {
             faults.add(spec.name() + " " + where + ": expected " + expected + ", found " + found);
         }
-    }
-
-    /** Gives accounts the rollups of every view that shares this one's entity index, however few deltas they have. */
-    static void rollUp(TestPod pod, String view, String... accounts) {
-        Store store = pod.services().store();
-        BusyEntities busyEntities = new BusyEntities();
-        Definition definition = pod.services().definitions().serving();
-        Stream.of(accounts)
-                .forEach(account -> busyEntities.report(
-                        new BusyEntities.Entity(definition.views().get(view).entityIndexId(), account)));
-        new Rollups(store, new EntityIndexes(store, new Catalogs(store), busyEntities), busyEntities)
-                .catchUp(definition);
     }
 
     /** A view that reads a new column gets an entity index of its own, built from history, batch for batch. */

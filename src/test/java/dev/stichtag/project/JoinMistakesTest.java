@@ -75,10 +75,8 @@ class JoinMistakesTest {
             sum(amount) | sum(request.amount) | 10 | Request values are for the features under 'derived'.
             [1h, 24h] | [1h, 1H] | 10 | two features named volume_1h
             [1h, 24h] | [1h, soon] | 10 | 'soon' is not a length of time
-            by: account.currency | tumbling: 1d, late: freeze | 11 | cannot be frozen
             by: account.currency | by: 'array[id]' | 11 | A group cannot be named by
             count(*), by | amount, by | 11 | This value needs an aggregate
-            time: booked_at | time: booked_at¶events: true | 9 | cannot send events
             request.amount | amount | 13 | Write request.amount.
             request.amount | request.amont | 13 | Did you mean 'amount'?
             request.amount | sum(volume_1h) | 13 | has no aggregate

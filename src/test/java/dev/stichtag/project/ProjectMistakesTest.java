@@ -138,6 +138,7 @@ class ProjectMistakesTest {
             percentile(amount, 95) | a fraction from 0 to 1
             sum(memo) | sum needs numbers
             sum(amount + memo) | PostgreSQL refuses this
+            sum(extract(hour from booked_at::date)) | not supported for type date
             count(status = "settled") | Text goes in single quotes.
             sum(before.amount) | Add 'over: changes'
             count(superseded) | Add 'deletes: supersede'

@@ -201,23 +201,13 @@ class ReconciliationTest extends SourceAndStream {
     }
 
     @Test
-    void corruptedRollupAndCorruptedDeltaAreFoundAndRebuilt() throws IOException {
+    void corruptedDeltaIsFoundAndRebuilt() throws IOException {
         start("");
-        agreeOn(1100);
+        agreeOn(11);
         pod.push(write("c", 1, 1, "5.00"));
-        await().until(() -> Stores.query(pod.storeUrl(), "SELECT 1 FROM stichtag.rollup WHERE through_id > 0")
-                        .size()
-                == 6);
-        Stores.execute(
-                pod.storeUrl(), "UPDATE stichtag.rollup_chunk SET sums[1] = sums[1] + 1 WHERE sum_within = 1100");
-        assertThat(pod.value("account", 9, "balance", null)).isEqualTo("1101.00");
-
-        JsonValue run = reconcile(REPAIR);
-        assertThat(differences(run, "rollup", "entity", "feature", "action")).containsExactly("9 balance rebuilt");
-        assertThat(List.of(balance(9, null), run.get("repaired_rows").text())).containsExactly("1100.00", "0");
-
         Stores.execute(
                 pod.storeUrl(), "UPDATE stichtag.delta SET after = after || '{\"amount\": \"6.00\"}' WHERE key = '1'");
+        assertThat(balance(1, null)).isEqualTo("6.00");
         assertThat(differences(reconcile(REPAIR), "deltas", "action")).containsExactly("rebuilt");
         assertThat(balance(1, at(0).plus(Duration.ofDays(9000)))).isEqualTo("5.00");
         assertThat(reconcile(REPAIR).text()).contains("\"feature_differences\":0,\"derived_faults\":0");

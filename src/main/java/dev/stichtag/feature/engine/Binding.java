@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.project.contract.TextComparison;
 import dev.stichtag.project.expression.BadExpression;
 import dev.stichtag.project.expression.ComparisonOperand;
@@ -125,7 +126,7 @@ final class Binding {
         }
     }
 
-    /** An expression that neither concerns stays as it is, and so keeps its rollups and closed windows. */
+    /** An expression that neither concerns stays as it is, and so keeps its closed windows. */
     private Bound bind(Expression expression, ColumnType result) {
         List<Term.Input> inputs = expression.terms().stream()
                 .filter(Term.Input.class::isInstance)

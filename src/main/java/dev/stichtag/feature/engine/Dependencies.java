@@ -24,11 +24,18 @@ public final class Dependencies {
     private final Set<String> approximations = new LinkedHashSet<>();
     private final Set<List<String>> visited = new HashSet<>();
 
+    private final List<StoredTable> allTables;
+    private final List<Caveat> inexact;
+
     public record RequestValue(String name, ColumnType type) {}
 
     public Dependencies(ServedView view, List<TypedFeature> features) {
         tables.put(view.table().id(), view.table());
         features.forEach(typed -> add(view, typed));
+        allTables = List.copyOf(tables.values());
+        inexact = approximations.stream()
+                .map(detail -> new Caveat(Caveat.Code.INEXACT_COMPARISON, detail))
+                .toList();
     }
 
     private void add(ServedView view, TypedFeature typed) {
@@ -67,7 +74,7 @@ public final class Dependencies {
 
     /** The view's own comes first. */
     public List<StoredTable> tables() {
-        return List.copyOf(tables.values());
+        return allTables;
     }
 
     /** The tables whose rows are aggregated, so that one can be excluded. */
@@ -77,9 +84,7 @@ public final class Dependencies {
 
     /** Where the features may compare texts otherwise than the source. */
     public List<Caveat> inexactComparisons() {
-        return approximations.stream()
-                .map(detail -> new Caveat(Caveat.Code.INEXACT_COMPARISON, detail))
-                .toList();
+        return inexact;
     }
 
     public Set<RequestValue> request() {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Coverage;
+import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
+import dev.stichtag.value.UserError;
 import java.util.ArrayList;
-import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,32 +21,25 @@ import org.jspecify.annotations.Nullable;
  * The answer to one {@link FeatureQuery}.
  *
  * @param values canonical text, in the order of the features
+ * @param failures by the place of each feature whose expression fails, why. Its value is null
  * @param unknown whether a value that the features read is not known
  * @param seen whether the entity has any row or change
  * @param lookedUpMicros by table id, the earliest instant as of which a row was looked up by {@code at}
  */
 public record FeatureResult(
         List<@Nullable String> values,
+        Map<Integer, UserError> failures,
         Set<Mark> marks,
         boolean unknown,
         boolean seen,
         Map<Integer, Long> lookedUpMicros) {
 
-    static final FeatureResult NONE = new FeatureResult(List.of(), Set.of(), false, false, Map.of());
-    static final FeatureResult SEEN = new FeatureResult(List.of(), Set.of(), false, true, Map.of());
-
-    FeatureResult withValues(List<@Nullable String> others) {
-        return new FeatureResult(others, marks, unknown, seen, lookedUpMicros);
-    }
-
-    /** These values, with all that either result does not know. */
-    FeatureResult and(FeatureResult other) {
-        Map<Integer, Long> earliest = new HashMap<>(lookedUpMicros);
-        other.lookedUpMicros.forEach((table, micros) -> earliest.merge(table, micros, Math::min));
-        Set<Mark> all = EnumSet.noneOf(Mark.class);
-        all.addAll(marks);
-        all.addAll(other.marks);
-        return new FeatureResult(values, all, unknown || other.unknown, seen || other.seen, earliest);
+    /** @throws UserError for the first feature that has failed */
+    public FeatureResult orThrow() {
+        if (!failures.isEmpty()) {
+            throw failures.values().iterator().next();
+        }
+        return this;
     }
 
     public List<Caveat> caveats(
@@ -56,17 +49,17 @@ public record FeatureResult(
             List<Feature> features = dependencies.featuresOf(table);
             long reach = lookedUpMicros.getOrDefault(
                     table.id(), features.isEmpty() ? query.visibleMicros() : Long.MAX_VALUE);
+            long memory = Long.MAX_VALUE;
             for (Feature feature : features) {
                 reach = Math.min(reach, reach(feature, query));
+                memory = !remembers(feature)
+                        ? memory
+                        : Math.min(memory, hasStart(feature) ? windowStart(feature, query) : Long.MIN_VALUE);
             }
             Coverage coverage = coverages.apply(table);
-            long memory = features.stream()
-                    .filter(FeatureResult::remembers)
-                    .mapToLong(feature -> !hasStart(feature) ? Long.MIN_VALUE : windowStart(feature, query))
-                    .reduce(reach, Math::min);
-            caveats.addAll(coverage.caveats(query.visibleMicros(), reach, memory));
+            caveats.addAll(coverage.caveats(query.visibleMicros(), reach, Math.min(reach, memory)));
         }
-        marks.forEach(mark -> caveats.add(mark.caveat()));
+        marks.forEach(mark -> caveats.add(Caveat.of(mark)));
         if (unknown) {
             caveats.add(new Caveat(
                     Caveat.Code.UNAVAILABLE_VALUE,

@@ -6,7 +6,6 @@ import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.SqlQuoting;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** The text of keys and entities in SQL, made from rows that are JSON objects of canonical text. */
 public final class KeySql {
@@ -21,27 +20,8 @@ public final class KeySql {
                 : isShort(column) ? text : "key_part(" + ComparisonSql.key(text, key) + ")";
     }
 
-    /** The twin of {@link ComparisonKey#of(List, String)}. */
-    static String compared(String text, List<ComparisonKey> keys) {
-        return ComparisonKey.areExact(keys)
-                ? text
-                : join(IntStream.range(0, keys.size())
-                        .mapToObj(i -> "key_part("
-                                + ComparisonSql.key(
-                                        "replace(replace(split_part(" + text + ", ',', " + (i + 1)
-                                                + "), '%2C', ','), '%25', '%')",
-                                        keys.get(i))
-                                + ")")
-                        .toList());
-    }
-
     public static String join(List<String> parts) {
         return "(" + String.join(" || ',' || ", parts) + ")";
-    }
-
-    /** The text of these columns' values as deltas hold it. */
-    static String stored(String text, List<Column> columns) {
-        return columns.size() < 10 && columns.stream().allMatch(KeySql::isShort) ? text : "stored_entity(" + text + ")";
     }
 
     private static boolean isShort(Column column) {

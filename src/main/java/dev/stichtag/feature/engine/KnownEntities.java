@@ -2,6 +2,8 @@ package dev.stichtag.feature.engine;
 
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definition;
+import dev.stichtag.feature.engine.timeline.Generation;
+import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.IndexSpec;
 import dev.stichtag.project.view.EntityTable;
@@ -27,6 +29,7 @@ public final class KnownEntities {
     private static final String HELD_IN_DELTAS = "%s h WHERE h.becomes = 1 AND h.was <> 1 AND h.entity";
 
     private final StoreReader sql;
+    private final TimelineCache cache;
     private final ServedView view;
     private final boolean reported;
     private final boolean hasOwnTable;
@@ -39,14 +42,18 @@ public final class KnownEntities {
         }
     }
 
+    /** Names a batch by which the entity was held. It then is at every later one. */
+    private record Held(KnownEntities of, String entity) {}
+
     /**
      * @param rows SQL for rows {@code h} up to the column that is compared
      * @param stored gives that column's text from the parts of an entity
      */
     private record Probe(String table, String rows, Function<List<String>, @Nullable String> stored) {}
 
-    KnownEntities(StoreReader sql, Definition definition, ServedView view) {
+    KnownEntities(StoreReader sql, TimelineCache cache, Definition definition, ServedView view) {
         this.sql = sql;
+        this.cache = cache;
         this.view = view;
         reported = !definition.keepsFirstMeaning();
         List<EntityTable> tables = reported ? view.view().entityTables() : List.of();
@@ -100,8 +107,19 @@ public final class KnownEntities {
         return !hasOwnTable && result.seen() && view.view().inputs().uses().isEmpty();
     }
 
+    /** Whether an earlier answer shows it. */
+    public boolean isSureOf(Asked asked) {
+        return !reported
+                || (cache.generation().get(new Held(this, asked.entity)) instanceof Long since && since <= asked.known);
+    }
+
     public Uni<Set<Asked>> unknownAmong(Collection<Asked> all) {
-        List<Asked> asked = reported ? all.stream().distinct().toList() : List.of();
+        Generation generation = cache.generation();
+        List<Asked> asked =
+                all.stream().filter(each -> !isSureOf(each)).distinct().toList();
+        if (asked.isEmpty()) {
+            return Uni.createFrom().item(Set.of());
+        }
         BulkRows<Integer> bulk = new BulkRows<>(
                         IntStream.range(0, asked.size()).boxed().toList())
                 .integer("i", i -> i)
@@ -115,7 +133,11 @@ public final class KnownEntities {
         }
         return bulk.ask(sql, "SELECT i FROM <rows> WHERE " + String.join(" AND ", absent))
                 .map(rows ->
-                        rows.stream().map(row -> asked.get(row.getInteger(0))).collect(Collectors.toSet()));
+                        rows.stream().map(row -> asked.get(row.getInteger(0))).collect(Collectors.toSet()))
+                .invoke(unknown -> asked.stream()
+                        .filter(each -> !unknown.contains(each))
+                        .forEach(each -> generation.put(
+                                new Held(this, each.entity), each.known, 200 + 2L * each.entity.length())));
     }
 
     public Caveat caveat() {

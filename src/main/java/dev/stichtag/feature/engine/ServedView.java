@@ -2,47 +2,60 @@ package dev.stichtag.feature.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.engine.expression.CompiledExpression;
+import dev.stichtag.feature.engine.expression.Input;
+import dev.stichtag.feature.engine.timeline.Packer;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.IndexSpec;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.TextComparison;
 import dev.stichtag.project.view.DerivedInputs;
 import dev.stichtag.project.view.EntityTable;
-import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
+import dev.stichtag.project.view.Reference;
 import dev.stichtag.project.view.View;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A view of a definition in force: its typed features, and where their deltas are. */
 public final class ServedView {
-    private static final int CACHED_STATEMENTS = 200;
 
     private final View view;
     private final StoredCatalog catalog;
     private final StoredTable table;
+    private final int entityIndexId;
     private final boolean keyed;
+    private final List<String> entityNames;
+    private final List<Column> entityColumns;
+    private volatile @Nullable Set<String> requestNames;
     private final List<ComparisonKey> entityKeys;
     private final Map<String, Integer> entityIndexIds;
     private final Map<String, ServedView> views;
     private final Map<String, TypedFeature> features;
     private final Map<String, Series> series;
-    private final Map<List<Object>, String> statements = new ConcurrentHashMap<>();
+    private final Map<String, FeaturePlan> plans = new HashMap<>();
+    private final Map<String, CompiledExpression> derivations = new HashMap<>();
+    private final Map<List<?>, KeptCells.Recipe> recipes = new HashMap<>();
+    private final Map<Lookup, LookupPlan> lookups = new HashMap<>();
+    private final Map<Lookup, Integer> memberIndexIds = new HashMap<>();
+    private final boolean exactEntity;
 
     /** The windows of a tumbling feature. They close no earlier than the batch with this number. */
     public record Series(int id, long number) {}
@@ -61,8 +74,12 @@ public final class ServedView {
         this.view = view;
         this.catalog = catalog;
         table = catalog.table(view.table().name());
+        entityIndexId = requireNonNull(entityIndexIds.get(view.name()));
         keyed = view.isKeyed();
+        entityNames = view.entityNames();
+        entityColumns = view.entity();
         entityKeys = view.joins().entityKeys();
+        exactEntity = ComparisonKey.areExact(entityKeys);
         this.entityIndexIds = entityIndexIds;
         this.views = views;
         this.features = features;
@@ -93,17 +110,44 @@ public final class ServedView {
         return view.joins();
     }
 
+    List<String> entityNames() {
+        return entityNames;
+    }
+
     boolean isKeyed() {
         return keyed;
     }
 
     /** Of its own table. */
     public int entityIndexId() {
-        return requireNonNull(entityIndexIds.get(view.name()));
+        return entityIndexId;
     }
 
     public int entityIndexId(Lookup lookup, IndexSpec.Purpose purpose) {
         return requireNonNull(entityIndexIds.get(IndexSpec.name(view, lookup, purpose)));
+    }
+
+    /** Null in a definition from before it was needed. */
+    @Nullable
+    Integer entityIndexId(Reference reference) {
+        return entityIndexIds.get(reference.name());
+    }
+
+    /** Whether the closing of a feature's windows, and their late changes, can be written down. */
+    public boolean recordsWindows(TypedFeature typed) {
+        return typed.feature().tumbling() != null
+                && joins().lookups(List.of(typed.feature())).stream()
+                        .map(lookup -> Reference.of(view, lookup))
+                        .allMatch(reference ->
+                                reference == null || reference.columns().isEmpty() || entityIndexId(reference) != null);
+    }
+
+    /** Those that need no request value. */
+    public List<TypedFeature> featuresWithoutRequest() {
+        return features.values().stream()
+                .filter(typed -> !typed.feature().isDerived()
+                        || new Dependencies(this, List.of(typed)).request().isEmpty())
+                .toList();
     }
 
     int entityIndexId(EntityTable entities) {
@@ -126,23 +170,11 @@ public final class ServedView {
                 .toList();
     }
 
-    /** Whether the closing of a feature's windows, and their late changes, are written down. */
-    public boolean recordsWindows(TypedFeature typed) {
-        return typed.feature().tumbling() != null && !joins().isUsedBy(typed.feature());
-    }
-
-    /** Whether a feature is the total of its owners' running counts and sums. */
-    boolean hasRollups(TypedFeature typed) {
-        Feature feature = typed.feature();
-        return feature.aggregate().isAdditive()
-                && feature.by() == null
-                && feature.lookedUp().isEmpty()
-                && joins().ownerDecidesEntity();
-    }
-
     /** The key of the row that a query leaves out. A view of single rows describes that row too. */
     public @Nullable String excluded(FeatureQuery query) {
-        return keyed ? null : query.inputs().excluded().get(table.name());
+        return keyed || query.inputs().excluded().isEmpty()
+                ? null
+                : query.inputs().excluded().get(table.name());
     }
 
     public DerivedInputs.Use use(String name) {
@@ -171,11 +203,16 @@ public final class ServedView {
 
     /** In lower case: the request values that it declares, and those that it reads through other views. */
     public Set<String> requestNames() {
+        Set<String> known = requestNames;
+        if (known != null) {
+            return known;
+        }
         Set<String> names = new TreeSet<>();
         view.inputs().request().keySet().forEach(name -> names.add(Words.lower(name)));
         if (!view.inputs().uses().isEmpty()) {
             new Dependencies(this, features()).request().forEach(value -> names.add(Words.lower(value.name())));
         }
+        requestNames = names;
         return names;
     }
 
@@ -204,7 +241,7 @@ public final class ServedView {
 
     /** The text of an entity, from its parts as a user spelled them. */
     public String entity(List<String> parts) {
-        return Contract.keyOf(view.entity(), parts);
+        return Contract.keyOf(entityColumns, parts);
     }
 
     /** One for each column of the entity. */
@@ -212,16 +249,64 @@ public final class ServedView {
         return entityKeys;
     }
 
-    /** An entity as deltas hold it. */
-    public String stored(String entity) {
-        return EntityIndex.stored(ComparisonKey.of(entityKeys, entity));
+    /** An entity by its comparison key. */
+    public String compared(String entity) {
+        return exactEntity ? entity : ComparisonKey.of(entityKeys, entity);
     }
 
-    String statement(Object purpose, List<TypedFeature> selected, Supplier<String> make) {
-        if (statements.size() > CACHED_STATEMENTS) {
-            statements.clear();
+    /** An entity as deltas hold it. */
+    public String stored(String entity) {
+        return EntityIndex.stored(compared(entity));
+    }
+    /** Once all views of its definition exist, and before it is shared. Not for the event loop. */
+    public void compile(Compiler compiler) {
+        view.lookups().forEach(lookup -> lookups.put(lookup, new LookupPlan(compiler, this, lookup)));
+        joins().path().forEach(lookup -> memberIndexIds.put(lookup, entityIndexId(lookup, IndexSpec.Purpose.MEMBERS)));
+        for (TypedFeature typed : features.values()) {
+            if (typed.feature().isDerived()) {
+                derivations.put(
+                        typed.name(),
+                        compiler.compile(
+                                requireNonNull(typed.feature().value().argument())
+                                        .sql(),
+                                typed.feature().operands().stream()
+                                        .map(operand -> new Input(operand.sqlName(), typeOf(operand)))
+                                        .toList(),
+                                typed.item()));
+            } else {
+                plans.put(typed.name(), new FeaturePlan(compiler, this, typed));
+            }
         }
-        return statements.computeIfAbsent(
-                List.of(purpose, selected.stream().map(TypedFeature::name).toList()), key -> make.get());
+    }
+
+    /** Those that its features fold or look up. */
+    public Stream<Packer.Timelines> timelines() {
+        return Stream.concat(
+                plans.values().stream().map(plan -> new Packer.Timelines(table.id(), entityIndexId(), plan.kind)),
+                lookups.values().stream()
+                        .map(plan ->
+                                new Packer.Timelines(plan.tableId(), plan.entityIndexId(), TimelineKey.Kind.VERSIONS)));
+    }
+
+    /** One object for equal descriptions. */
+    KeptCells.Recipe recipe(List<?> description) {
+        return recipes.computeIfAbsent(description, none -> new KeptCells.Recipe());
+    }
+
+    public FeaturePlan plan(TypedFeature stored) {
+        return requireNonNull(plans.get(stored.name()));
+    }
+
+    public LookupPlan plan(Lookup lookup) {
+        return requireNonNull(lookups.get(lookup));
+    }
+
+    CompiledExpression derivation(TypedFeature derived) {
+        return requireNonNull(derivations.get(derived.name()));
+    }
+
+    /** The keys of a lookup of the path that have entered an entity. */
+    TimelineKey membersOf(Lookup lookup, String entity) {
+        return new TimelineKey(requireNonNull(memberIndexIds.get(lookup)), TimelineKey.Kind.ENTRIES, entity);
     }
 }

@@ -2,6 +2,8 @@ package dev.stichtag.feature.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.engine.expression.Input;
+import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.TextComparison;
@@ -31,6 +33,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +48,7 @@ public final class TypeChecker {
 
     private final StoreReader sql;
     private final Mistakes mistakes;
+    private final boolean rehearses;
 
     private final Map<List<String>, Optional<TypedFeature>> done = new HashMap<>();
 
@@ -52,8 +57,18 @@ public final class TypeChecker {
 
     /** Needs no table, so any PostgreSQL will do. */
     public TypeChecker(StoreReader sql, Mistakes mistakes) {
+        this(sql, mistakes, true);
+    }
+
+    private TypeChecker(StoreReader sql, Mistakes mistakes, boolean rehearses) {
         this.sql = sql;
         this.mistakes = mistakes;
+        this.rehearses = rehearses;
+    }
+
+    /** For definitions that were once in force. A feature of those that fails on every value must not keep the others from being read. */
+    public static TypeChecker ofRecorded(StoreReader sql, Mistakes mistakes) {
+        return new TypeChecker(sql, mistakes, false);
     }
 
     /** The features that have no mistake, by view. */
@@ -114,16 +129,16 @@ public final class TypeChecker {
     }
 
     private @Nullable TypedFeature derived(Catalog catalog, View view, Feature feature) {
-        List<String> columns = new ArrayList<>();
+        List<Input> columns = new ArrayList<>();
         for (Operand operand : feature.operands()) {
             Binding.Typed input = typeOf(catalog, view, operand);
             if (input == null) {
                 return null;
             }
-            columns.add("NULL::" + SqlTypes.name(input.type()) + " AS " + operand.sqlName());
+            columns.add(new Input(operand.sqlName(), input.type()));
         }
         Expression expression = requireNonNull(feature.value().argument());
-        ColumnType type = typeOf(expression, "(%s)", "(SELECT " + String.join(", ", columns) + " OFFSET 0) x");
+        ColumnType type = typeOf(expression, "(%s)", columns);
         return type == null ? null : new TypedFeature(feature, type, type, null, UNBOUND, "");
     }
 
@@ -180,7 +195,7 @@ public final class TypeChecker {
     }
 
     private @Nullable TypedFeature check(View view, Feature feature) {
-        String row = nullRow(view.table().contract(), feature);
+        List<Input> row = row(view.table().contract(), feature);
         Expression where = feature.where();
         if (where != null) {
             typeOf(where, "CASE WHEN %s THEN 1 END", row);
@@ -240,8 +255,9 @@ public final class TypeChecker {
         };
     }
 
-    private @Nullable ColumnType typeOf(Expression expression, String form, String row) {
-        String select = "SELECT pg_typeof(%s)::text FROM " + row.replace("%", "%%");
+    private @Nullable ColumnType typeOf(Expression expression, String form, List<Input> row) {
+        String select =
+                "SELECT pg_typeof(%s)::text FROM " + select(row, type -> "NULL").replace("%", "%%");
         String name = ask(
                 select.formatted(form.formatted(expression.sql())),
                 expression.place(),
@@ -258,6 +274,9 @@ public final class TypeChecker {
                         "The expression reads the clock, and a feature depends on its rows alone",
                         "For recent rows, use 'time' with 'sliding' or 'tumbling'.");
             }
+        }
+        if (rehearses) {
+            rehearse(expression, form, row);
         }
         ColumnType type = TypeNames.physical(name, Dialect.POSTGRES);
         if (type == null) {
@@ -278,20 +297,48 @@ public final class TypeChecker {
             return null;
         }
     }
-
-    private static String nullRow(Contract contract, Feature feature) {
-        List<String> columns = new ArrayList<>(List.of(
-                "NULL::text AS " + SqlQuoting.identifier(Expression.OP),
-                "NULL::boolean AS " + SqlQuoting.identifier(Expression.SUPERSEDED)));
-        for (String name : feature.columns()) {
-            String type = SqlTypes.name(requireNonNull(contract.column(name)).type());
-            columns.add("NULL::" + type + " AS " + SqlQuoting.identifier(name));
-            if (feature.over() == Feature.Over.CHANGES) {
-                columns.add("NULL::" + type + " AS " + SqlQuoting.identifier(Expression.BEFORE + name));
+    /** PostgreSQL refuses some things only once it has a value. What else fails here may be due to the made-up values. */
+    private void rehearse(Expression expression, String form, List<Input> row) {
+        try {
+            sql.rows(
+                    "SELECT (" + form.formatted(expression.sql()) + ")::text FROM " + select(row, TypeChecker::sample));
+        } catch (StoreFailures.Rejected e) {
+            if (e.isUnsupported()) {
+                mistakes.add(
+                        expression.place(),
+                        "PostgreSQL refuses this: " + Words.printable(e.reason()),
+                        "Check the types that the contract declares, and add a cast if need be.");
             }
         }
-        feature.lookedUp()
-                .forEach(column -> columns.add("NULL::" + SqlTypes.name(column.type()) + " AS " + column.sqlName()));
-        return "(SELECT " + String.join(", ", columns) + " OFFSET 0) x";
+    }
+
+    private static String sample(ColumnType type) {
+        return switch (type.kind()) {
+            case DATE, TIME, ZONED_TIME, TIMESTAMP, INSTANT -> "'2001-02-03 04:05:06+00'";
+            case UUID -> "md5('')";
+            case ARRAY -> "'{}'";
+            default -> "'1'";
+        };
+    }
+
+    private static String select(List<Input> row, Function<ColumnType, String> value) {
+        return row.stream()
+                .map(input -> value.apply(input.type()) + "::" + SqlTypes.name(input.type()) + " AS " + input.sqlName())
+                .collect(Collectors.joining(", ", "(SELECT ", " OFFSET 0) x"));
+    }
+
+    private static List<Input> row(Contract contract, Feature feature) {
+        List<Input> columns = new ArrayList<>(List.of(
+                new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT),
+                new Input(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN)));
+        for (String name : feature.columns()) {
+            ColumnType type = requireNonNull(contract.column(name)).type();
+            columns.add(new Input(SqlQuoting.identifier(name), type));
+            if (feature.over() == Feature.Over.CHANGES) {
+                columns.add(new Input(SqlQuoting.identifier(Expression.BEFORE + name), type));
+            }
+        }
+        feature.lookedUp().forEach(column -> columns.add(new Input(column.sqlName(), column.type())));
+        return columns;
     }
 }

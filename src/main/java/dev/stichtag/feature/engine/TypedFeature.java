@@ -2,12 +2,14 @@ package dev.stichtag.feature.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.engine.expression.Datum;
+import dev.stichtag.feature.engine.expression.Failure;
+import dev.stichtag.feature.engine.expression.StoreCalls;
 import dev.stichtag.project.view.Feature;
-import dev.stichtag.project.view.Window;
+import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Values;
-import dev.stichtag.value.Words;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -53,10 +55,16 @@ public record TypedFeature(
         return feature.name();
     }
 
-    /** Names its rollups, which depend on which window is read. */
-    String rollupName() {
-        Window.Tumbling tumbling = feature.tumbling();
-        return tumbling == null ? fingerprint : fingerprint + " " + Words.of(tumbling.read());
+    /** A datum as canonical text. A failure, and what is still missing, pass through. */
+    @Nullable
+    Object spell(@Nullable Object datum) {
+        try {
+            return datum == null || datum instanceof Failure || datum == StoreCalls.PENDING
+                    ? datum
+                    : Datum.canonical(item, datum);
+        } catch (BadValue e) {
+            return new Failure(e.reason());
+        }
     }
 
     /** One spelling of a value, whichever way it was computed. */

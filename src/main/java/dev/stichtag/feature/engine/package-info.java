@@ -1,5 +1,5 @@
 /**
- * Computes features from the entity indexes and their rollups.
+ * Computes features from the entity indexes.
  */
 @NullMarked
 package dev.stichtag.feature.engine;

@@ -6,33 +6,38 @@ import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadSnapshots;
+import dev.stichtag.feature.engine.AffectedEntities;
+import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.EntitySpellings;
+import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
+import dev.stichtag.feature.engine.FeatureResult;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
-import dev.stichtag.history.BusyEntities;
-import dev.stichtag.history.ChangeId;
-import dev.stichtag.history.EntityIndex;
-import dev.stichtag.history.Provenance;
+import dev.stichtag.feature.engine.ViewEvaluation;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import dev.stichtag.history.IndexListener;
+import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Batch;
-import dev.stichtag.store.BulkRows;
+import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.outbox.Outbox;
 import dev.stichtag.store.outbox.OutboxEvent;
 import dev.stichtag.value.Fields;
-import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.Words;
-import io.vertx.sqlclient.Row;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SortedSet;
-import java.util.TreeSet;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,151 +47,224 @@ import org.jspecify.annotations.Nullable;
  * later one can, so a value leaves out no concurrent change, and the value before is the one of the number before. The
  * price is that all other batches wait to commit meanwhile.
  */
-public final class FeatureEvents {
+public final class FeatureEvents implements IndexListener {
     private static final int ENTITIES_PER_PAGE = 200;
 
     private final Batch batch;
     private final @Nullable Definition definition;
     private final ReadSnapshots snapshots;
-    private final BusyEntities busyEntities;
+    private final Evaluator evaluator;
     private final List<ServedView> views;
-    private final Map<Integer, SortedSet<String>> touchedByEntityIndex = new HashMap<>();
 
+    /** The table of each entity index that those views read. */
+    private final Map<Integer, StoredTable> tables = new HashMap<>();
+
+    private final Map<Integer, Map<String, Long>> changed = new HashMap<>();
+
+    private boolean timedOut;
+
+    /** Each feature's name is in one of the two maps. */
+    private record Result(
+            Map<String, @Nullable String> values, Map<String, OutboxEvent.Missing> missing, List<Caveat> caveats) {}
+
+    /** @param timelines those that its values read and the batch has changed */
     private record Difference(
-            String entity, GuardedEvaluation.Result before, GuardedEvaluation.Result after, List<String> changed) {}
-
-    /** @param arrived whether they came with this batch. If not, the batch only altered their rank or their values */
-    private record Causes(List<Provenance> listed, long count, boolean arrived) {}
+            String entity, Result before, Result after, List<String> changed, Set<TimelineKey> timelines) {}
 
     /** @param definition null while none is in force */
-    public FeatureEvents(
-            Batch batch, @Nullable Definition definition, ReadSnapshots snapshots, BusyEntities busyEntities) {
+    public FeatureEvents(Batch batch, @Nullable Definition definition, ReadSnapshots snapshots, Evaluator evaluator) {
         this.batch = batch;
         this.definition = definition;
         this.snapshots = snapshots;
-        this.busyEntities = busyEntities;
+        this.evaluator = evaluator;
         views = definition == null
                 ? List.of()
                 : definition.views().values().stream()
                         .filter(view -> view.view().events())
                         .toList();
-        views.forEach(view -> touchedByEntityIndex.put(view.entityIndexId(), new TreeSet<>()));
+        Set<String> visited = new HashSet<>();
+        views.forEach(view -> watch(view, visited));
     }
 
-    /** For the batch's appenders, which tell it the entities that get deltas. */
-    public BusyEntities busyEntities() {
-        return views.isEmpty()
-                ? busyEntities
-                : busyEntities.watchedBy((entityIndexId, entities) -> {
-                    SortedSet<String> touched = touchedByEntityIndex.get(entityIndexId);
-                    if (touched != null) {
-                        touched.addAll(entities);
-                    }
-                });
+    private void watch(ServedView view, Set<String> visited) {
+        if (visited.add(view.name())) {
+            tables.putAll(view.entityIndexes());
+            view.view().inputs().uses().keySet().forEach(use -> watch(view.used(use), visited));
+        }
+    }
+
+    @Override
+    public void changed(int entityIndexId, String entity, long atMicros) {
+        if (tables.containsKey(entityIndexId)) {
+            changed.computeIfAbsent(entityIndexId, none -> new HashMap<>()).merge(entity, atMicros, Math::min);
+        }
+    }
+
+    private Map<String, Long> changedIn(int entityIndexId) {
+        return changed.getOrDefault(entityIndexId, Map.of());
     }
 
     /** The batch's last step. */
     public void write() {
+        if (changed.isEmpty()) {
+            return;
+        }
+        preload();
+        Evaluator within = evaluator.within(batch);
         for (ServedView view : views) {
-            List<String> entities = List.copyOf(requireNonNull(touchedByEntityIndex.get(view.entityIndexId())));
+            List<TypedFeature> features = view.featuresWithoutRequest();
+            List<String> entities = new AffectedEntities(batch, within.open(batch.number()), this::changedIn)
+                    .of(view, features).stream().sorted().toList();
             if (!entities.isEmpty()) {
-                ReadSnapshot snapshot =
-                        snapshots.within(batch, requireNonNull(definition), List.of(view.table()), edgeMicros(view));
+                Dependencies dependencies = new Dependencies(view, features);
+                ReadSnapshot snapshot = snapshots.within(
+                        batch, requireNonNull(definition), dependencies.tables(), edgeMicros(dependencies));
                 for (int from = 0; from < entities.size(); from += ENTITIES_PER_PAGE) {
                     List<String> page = entities.subList(from, Math.min(entities.size(), from + ENTITIES_PER_PAGE));
-                    Outbox.write(batch, events(view, snapshot, differences(view, snapshot, page)));
+                    Outbox.write(
+                            batch,
+                            events(view, features, snapshot, differences(within, view, features, snapshot, page)));
                 }
             }
         }
     }
 
-    /** The store's clock, or the source's if that runs ahead: else a change would not be in its sliding window yet. */
-    private long edgeMicros(ServedView view) {
+    /** Brings the timelines into the cache while no other batch has to wait. */
+    private void preload() {
+        List<TimelineKey> keys = views.stream()
+                .flatMap(view -> view.storedFeatures().stream()
+                        .flatMap(typed -> changedIn(view.entityIndexId()).keySet().stream()
+                                .map(view.plan(typed)::timelineOf)))
+                .distinct()
+                .toList();
+        unlessTimedOut(() -> {
+            evaluator.open(evaluator.newest()).forEachTimeline(keys, timeline -> {});
+            return keys;
+        });
+    }
+
+    /** Null if the store took too long, which must not stop the stream. What was too slow is not tried again. */
+    private <T> @Nullable T unlessTimedOut(Supplier<T> work) {
+        try {
+            return timedOut ? null : work.get();
+        } catch (StoreFailures.Rejected e) {
+            if (!e.isTimeout()) {
+                throw e;
+            }
+            timedOut = true;
+            return null;
+        }
+    }
+
+    /** The store's clock, or a source's if that runs ahead: else a change would not be in its sliding window yet. */
+    private long edgeMicros(Dependencies dependencies) {
         return batch.row(
-                        "SELECT greatest($2::bigint, streamed_us, pushed_us) FROM source WHERE id = $1",
-                        view.table().sourceId(),
+                        "SELECT greatest($2::bigint, max(streamed_us), max(pushed_us)) FROM source WHERE id = ANY($1)",
+                        dependencies.tables().stream()
+                                .map(StoredTable::sourceId)
+                                .toArray(Integer[]::new),
                         batch.stamp().storedMicros())
                 .getLong(0);
     }
 
     /** Both sides have the same window edges, so that the passing of time is no difference. */
-    private List<Difference> differences(ServedView view, ReadSnapshot snapshot, List<String> entities) {
-        List<GuardedEvaluation.Result> results = new GuardedEvaluation(batch, busyEntities, view, snapshot)
-                .evaluate(entities.stream()
-                        .flatMap(entity -> Stream.of(snapshot.known() - 1, snapshot.known())
-                                .map(known -> new FeatureQuery(
-                                        entity, snapshot.visibleMicros(), snapshot.edgeMicros(), known, 0)))
-                        .toList());
-        List<Difference> differences = new ArrayList<>();
-        for (int i = 0; i < entities.size(); i++) {
-            GuardedEvaluation.Result before = results.get(2 * i);
-            GuardedEvaluation.Result after = results.get(2 * i + 1);
-            List<String> changed = view.features().stream()
-                    .map(TypedFeature::name)
-                    .filter(name -> after.values().containsKey(name)
-                            && !(before.values().containsKey(name)
-                                    && Objects.equals(
-                                            before.values().get(name),
-                                            after.values().get(name))))
+    private List<Difference> differences(
+            Evaluator within,
+            ServedView view,
+            List<TypedFeature> features,
+            ReadSnapshot snapshot,
+            List<String> entities) {
+        Dependencies dependencies = new Dependencies(view, features);
+        BiFunction<String, Function<Long, Result>, Difference> compare = (entity, at) ->
+                difference(entity, features, at.apply(snapshot.known() - 1), at.apply(snapshot.known()));
+        List<Difference> all = unlessTimedOut(() -> within.open(snapshot.known())
+                .complete(reading -> entities.stream()
+                        .map(entity -> {
+                            Set<TimelineKey> read = new HashSet<>();
+                            reading.listen(read::add);
+                            Difference difference = compare.apply(entity, known -> {
+                                FeatureQuery query = new FeatureQuery(
+                                        entity, snapshot.visibleMicros(), snapshot.edgeMicros(), known);
+                                FeatureResult result = new ViewEvaluation(view, query, reading).result(features);
+                                return result(
+                                        features, result, result.caveats(dependencies, snapshot::coverage, query));
+                            });
+                            read.stream()
+                                    .filter(key ->
+                                            changedIn(key.entityIndexId()).containsKey(key.entity()))
+                                    .forEach(difference.timelines::add);
+                            return difference;
+                        })
+                        .toList()));
+        if (all == null) {
+            Result none = new Result(
+                    Map.of(),
+                    features.stream()
+                            .collect(Collectors.toMap(TypedFeature::name, feature -> OutboxEvent.Missing.TIMED_OUT)),
+                    List.of());
+            all = entities.stream()
+                    .map(entity -> compare.apply(entity, known -> none))
                     .toList();
-            if (!changed.isEmpty() || !after.missing().isEmpty()) {
-                differences.add(new Difference(entities.get(i), before, after, changed));
-            }
         }
-        return differences;
-    }
-
-    private List<OutboxEvent> events(ServedView view, ReadSnapshot snapshot, List<Difference> differences) {
-        Map<String, Causes> causes = causes(view, differences);
-        UnaryOperator<String> spelled = EntitySpellings.of(
-                batch, view, differences.stream().map(Difference::entity).toList());
-        return differences.stream()
-                .map(difference -> event(
-                        view,
-                        spelled.apply(difference.entity),
-                        snapshot,
-                        difference,
-                        requireNonNull(causes.get(difference.entity))))
+        return all.stream()
+                .filter(difference -> !difference.changed.isEmpty() || !difference.after.missing.isEmpty())
                 .toList();
     }
 
-    /** By entity. A change whose step is only rewritten is no cause, unless there is no other. */
-    private Map<String, Causes> causes(ServedView view, List<Difference> differences) {
-        List<Row> rows = new BulkRows<>(differences, batch.id(), Keys.TABLE)
-                .text("entity", Difference::entity)
-                .run(batch, """
-                        SELECT r.entity, c.key, c.seq, c.total, c.arrived FROM <rows>, LATERAL (
-                            SELECT *, count(*) OVER () AS total FROM (
-                                SELECT *, bool_or(arrived) OVER () AS any_arrived FROM (
-                                    SELECT d.key, d.seq, d.event_us, (
-                                        SELECT h.batch_id = $1 FROM %s h WHERE h.key = CASE WHEN d.seq < 0 THEN $2 ELSE d.key END AND h.seq = abs(d.seq)) AS arrived
-                                    FROM %s d WHERE d.entity = r.entity AND d.batch_id = $1 GROUP BY 1, 2, 3) steps) marked
-                            WHERE arrived = any_arrived ORDER BY event_us DESC, key, seq DESC LIMIT %d) c
-                        ORDER BY c.event_us DESC, c.key, c.seq DESC""".formatted(
-                        view.table().history(), EntityIndex.deltas(view.entityIndexId()), OutboxEvent.LISTED_CAUSES));
-        Map<ChangeId, Provenance> origins = Provenance.of(
-                batch, view.table(), rows.stream().map(FeatureEvents::changeId).toList());
-        Map<String, Causes> byEntity = new HashMap<>();
-        for (Row row : rows) {
-            byEntity.computeIfAbsent(
-                            row.getString(0),
-                            entity -> new Causes(new ArrayList<>(), row.getLong(3), row.getBoolean(4)))
-                    .listed
-                    .add(requireNonNull(origins.get(changeId(row))));
+    private static Result result(List<TypedFeature> features, FeatureResult evaluated, List<Caveat> caveats) {
+        Result result = new Result(new HashMap<>(), new HashMap<>(), caveats);
+        for (int f = 0; f < features.size(); f++) {
+            if (evaluated.failures().containsKey(f)) {
+                result.missing.put(features.get(f).name(), OutboxEvent.Missing.FAILED);
+            } else {
+                result.values.put(features.get(f).name(), evaluated.values().get(f));
+            }
         }
-        return byEntity;
+        return result;
     }
 
-    private static ChangeId changeId(Row cause) {
-        return new ChangeId(cause.getString(1), cause.getInteger(2));
+    private static Difference difference(String entity, List<TypedFeature> features, Result before, Result after) {
+        return new Difference(
+                entity,
+                before,
+                after,
+                features.stream()
+                        .map(TypedFeature::name)
+                        .filter(name -> after.values.containsKey(name)
+                                && !(before.values.containsKey(name)
+                                        && Objects.equals(before.values.get(name), after.values.get(name))))
+                        .toList(),
+                new HashSet<>());
+    }
+
+    private List<OutboxEvent> events(
+            ServedView view, List<TypedFeature> features, ReadSnapshot snapshot, List<Difference> differences) {
+        List<EventCauses.Causes> causes = EventCauses.of(
+                batch, differences.stream().map(Difference::timelines).toList(), tables);
+        UnaryOperator<String> spelled = EntitySpellings.of(
+                batch, view, differences.stream().map(Difference::entity).toList());
+        return IntStream.range(0, differences.size())
+                .mapToObj(i -> event(
+                        view,
+                        features,
+                        spelled.apply(differences.get(i).entity),
+                        snapshot,
+                        differences.get(i),
+                        causes.get(i)))
+                .toList();
     }
 
     private static OutboxEvent event(
-            ServedView view, String entity, ReadSnapshot snapshot, Difference difference, Causes causes) {
+            ServedView view,
+            List<TypedFeature> features,
+            String entity,
+            ReadSnapshot snapshot,
+            Difference difference,
+            EventCauses.Causes causes) {
         Fields values = new Fields();
         Fields previous = new Fields();
         Fields missing = new Fields();
-        List<TypedFeature> features = view.features();
+
         for (TypedFeature feature : features) {
             String name = feature.name();
             Object value = feature.toJson(difference.after.values().get(name));
@@ -207,15 +285,15 @@ public final class FeatureEvents {
         }
         // With the values in it, a store that replays its input in another order never reuses an id for another result.
         List<?> identity = List.of(
-                causes.listed.stream()
+                causes.listed().stream()
                         .map(cause -> Arrays.asList(
                                 cause.key(),
                                 cause.origin(),
                                 cause.position(),
                                 cause.eventTime().toString()))
                         .toList(),
-                causes.count,
-                causes.arrived ? 0 : snapshot.known(),
+                causes.count(),
+                causes.arrived() ? 0 : snapshot.known(),
                 values);
         return OutboxEvent.of(
                 OutboxEvent.Type.FEATURE_CHANGED,
@@ -228,8 +306,8 @@ public final class FeatureEvents {
                         .and("previous", previous)
                         .and("missing", missing)
                         .and("caveats", Caveat.distinct(difference.after.caveats()))
-                        .and("causes", causes.listed)
-                        .and("cause_count", causes.count)
+                        .and("causes", causes.listed())
+                        .and("cause_count", causes.count())
                         .and("as_of", Micros.text(snapshot.edgeMicros()))
                         .and("batch", snapshot.known())
                         .and("receipt", snapshot.receipt().toString()));

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One value, with the changes that make it up and the steps by which it came to be.
  *
+ * @param definition the settings that were in force, as the view's file spelled them
  * @param inputs what a derived feature has read
  * @param earlier set if the timeline has steps before its first
  */
@@ -22,6 +23,7 @@ public record Explanation(
         String entity,
         @JsonUnwrapped RequestInputs sent,
         String feature,
+        Map<String, String> definition,
         @Nullable Object value,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Input> inputs,
         List<Contribution> changes,
@@ -43,7 +45,10 @@ public record Explanation(
             String feature,
             @JsonUnwrapped RequestInputs sent) {}
 
-    /** @param lookups by name, the change of each looked-up row, or null where none was found */
+    /**
+     * @param lookups by name, the change of each looked-up row, or null where none was found
+     * @param lookedUp by name, the values that were read of that row
+     */
     public record Contribution(
             @JsonUnwrapped Provenance change,
             @Nullable Object value,
@@ -52,7 +57,8 @@ public record Explanation(
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
             String group,
 
-            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, @Nullable Provenance> lookups) {}
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, @Nullable Provenance> lookups,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, Map<String, @Nullable Object>> lookedUp) {}
 
     public record ValueStep(
             Instant at,

@@ -6,50 +6,44 @@ import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.Dependencies;
-import dev.stichtag.feature.engine.Derivation;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.FeatureSql;
-import dev.stichtag.feature.engine.JoinSql;
-import dev.stichtag.feature.engine.ReadSql;
+import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.SqlTypes;
 import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.feature.engine.ViewEvaluation;
 import dev.stichtag.feature.lineage.Explanation.Contribution;
 import dev.stichtag.feature.lineage.Explanation.Input;
 import dev.stichtag.feature.lineage.Explanation.InputSource;
 import dev.stichtag.feature.lineage.Explanation.StepCause;
 import dev.stichtag.feature.lineage.Explanation.ValueStep;
-import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Provenance;
-import dev.stichtag.history.StoredTable;
-import dev.stichtag.project.view.Aggregate;
+import dev.stichtag.history.TableChange;
+import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
-import dev.stichtag.store.PageOfRows;
 import dev.stichtag.store.PageSize;
 import dev.stichtag.store.StoreReader;
-import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
+import dev.stichtag.value.SqlQuoting;
 import dev.stichtag.value.Values;
-import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Explains one value: the changes that make it up, and the steps by which it came to be. Not for the event loop. */
 public final class Lineage {
     /** Each has two values, whose size is known only once they are read. */
-    private static final int TURNS_AT_ONCE = 16;
+    private static final int STEPS_AT_ONCE = 16;
 
     private final StoreReader store;
     private final Serving serving;
@@ -61,7 +55,7 @@ public final class Lineage {
      */
     public record Page(int limit, long skipped, @Nullable Long beforeMicros) {}
 
-    private record Listed<T>(List<T> items, boolean more) {}
+    record Listed<T>(List<T> items, boolean more) {}
 
     public Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
         this.store = store;
@@ -77,8 +71,9 @@ public final class Lineage {
         FeatureQuery query =
                 FeatureQuery.at(answer.entity(), answers.snapshot()).with(answer.inputs());
         boolean derived = feature.feature().isDerived();
-        Listed<Contribution> changes =
-                derived ? new Listed<>(List.of(), false) : changes(answer.view(), feature, query, page);
+        Listed<Contribution> changes = derived
+                ? new Listed<>(List.of(), false)
+                : new Contributions(store, answer.view(), feature).page(query, page, evaluator.open(query.known()));
         Listed<ValueStep> steps =
                 derived ? new Listed<>(List.of(), false) : timeline(answer.view(), feature, query, page);
         List<ValueStep> timeline = new ArrayList<>(steps.items);
@@ -97,6 +92,7 @@ public final class Lineage {
                 answer.entity(),
                 answer.inputs(),
                 feature.name(),
+                definition(answer.view(), feature),
                 feature.toJson(answer.result().values().get(0)),
                 derived ? inputs(answer.view(), feature, query) : null,
                 changes.items,
@@ -107,154 +103,111 @@ public final class Lineage {
                 answers.snapshot().time());
     }
 
+    private static Map<String, String> definition(ServedView view, TypedFeature feature) {
+        Map<String, String> definition =
+                new LinkedHashMap<>(Map.of("table", view.table().name()));
+        definition.put(
+                "entity",
+                view.joins().entity().stream().map(ColumnReference::name).collect(Collectors.joining(", ")));
+        definition.putAll(feature.feature().written());
+        for (Lookup lookup :
+                feature.feature().isDerived() ? List.<Lookup>of() : view.joins().lookups(List.of(feature.feature()))) {
+            definition.put(
+                    "lookups." + lookup.name(),
+                    lookup.table().name() + " by "
+                            + lookup.key().stream()
+                                    .map(part -> part.column() == null
+                                            ? SqlQuoting.literal(String.valueOf(part.constant()))
+                                            : part.column().name())
+                                    .collect(Collectors.joining(", "))
+                            + (lookup.at() == null
+                                    ? ""
+                                    : " at " + lookup.at().column().name()));
+        }
+        return definition;
+    }
+
     /** What a derived feature has read. A feature among them has its own lineage, under the same receipt. */
     private List<Input> inputs(ServedView view, TypedFeature feature, FeatureQuery query) {
-        Derivation derivation = new Derivation(evaluator, view, List.of(feature), List.of(query));
-        derivation.results(store).await().indefinitely();
-        List<Input> inputs = new ArrayList<>();
-        for (Operand operand : feature.feature().operands()) {
-            ServedView source = operand.use().isEmpty() ? view : view.used(operand.use());
-            inputs.add(new Input(
-                    operand.text(),
-                    Values.toJson(view.typeOf(operand), derivation.value(operand, 0)),
-                    operand.kind() == Operand.Kind.FEATURE || operand.kind() == Operand.Kind.USED
-                            ? new InputSource(
-                                    source.name(),
-                                    derivation.entity(operand.use(), 0),
-                                    operand.name(),
-                                    query.inputs().takenBy(source))
-                            : null));
-        }
-        return inputs;
-    }
-
-    private Listed<Contribution> changes(ServedView view, TypedFeature feature, FeatureQuery query, Page page) {
-        ReadSql read = new ReadSql(view, List.of(feature), ReadSql.Mode.FROM_DELTAS, true);
-        FeatureSql sql = new FeatureSql(view, feature);
-        List<Lookup> lookups = view.joins().lookups(List.of(feature.feature()));
-        ColumnType group = feature.group();
-        PageOfRows listed = PageOfRows.read(
-                store,
-                """
-                        SELECT "$superseded", %s, %s, "$key", "$seq"%s FROM %s CROSS JOIN LATERAL (SELECT * FROM %s x OFFSET 0) x
-                        WHERE CASE WHEN %s THEN %s END ORDER BY "$event", length("$key"), "$key", "$position" OFFSET $9 LIMIT $10""".formatted(
-                        SqlTypes.toText(sql.argument(), feature.argument()),
-                        SqlTypes.toText(sql.group(), group == null ? ColumnType.TEXT : group),
-                        lookups.stream()
-                                .map(lookup ->
-                                        ", " + JoinSql.column(lookup, "row") + ", " + JoinSql.column(lookup, "seq"))
-                                .collect(Collectors.joining()),
-                        read.questions(),
-                        read.rows(List.of(feature)),
-                        read.counts(feature),
-                        (feature.feature().aggregate() == Aggregate.ROW ? "true" : sql.argument() + " IS NOT NULL")
-                                + (group == null ? "" : " AND " + sql.group() + " IS NOT NULL")),
-                PageOfRows.WHOLE_ROW,
-                page.limit,
-                FeatureQuery.wideParameters(view, List.of(query), page.skipped, page.limit + 1L));
-        List<Row> rows = listed.rows();
-        List<@Nullable Provenance> own = origins(view.table(), rows, 3);
-        List<List<@Nullable Provenance>> lookedUp = IntStream.range(0, lookups.size())
-                .mapToObj(i -> origins(view.table(lookups.get(i)), rows, 5 + 2 * i))
-                .toList();
-        List<Contribution> changes = new ArrayList<>();
-        for (Row row : rows) {
-            Map<String, @Nullable Provenance> found = new LinkedHashMap<>();
-            IntStream.range(0, lookups.size())
-                    .forEach(i ->
-                            found.put(lookups.get(i).name(), lookedUp.get(i).get(changes.size())));
-            changes.add(new Contribution(
-                    requireNonNull(own.get(changes.size())),
-                    Values.toJson(feature.argument(), TypedFeature.canonical(feature.argument(), row.getString(1))),
-                    row.getBoolean(0),
-                    group == null ? null : feature.groupName(row.getString(2)),
-                    found));
-        }
-        return new Listed<>(changes, listed.more());
-    }
-
-    /** For each row, the change whose key is in this column and whose seq is in the next. Null where there is none. */
-    private List<@Nullable Provenance> origins(StoredTable table, List<Row> rows, int column) {
-        List<@Nullable ChangeId> ids = new ArrayList<>();
-        rows.forEach(row -> ids.add(
-                row.getString(column) == null
-                        ? null
-                        : new ChangeId(row.getString(column), row.getInteger(column + 1))));
-        Map<ChangeId, Provenance> found = Provenance.of(
-                store, table, ids.stream().filter(Objects::nonNull).toList());
-        List<@Nullable Provenance> origins = new ArrayList<>();
-        ids.forEach(id -> origins.add(found.get(id)));
-        return origins;
+        return evaluator.open(query.known()).complete(reading -> {
+            ViewEvaluation evaluation = new ViewEvaluation(view, query, reading);
+            List<Input> inputs = new ArrayList<>();
+            for (Operand operand : feature.feature().operands()) {
+                ServedView source = operand.use().isEmpty() ? view : view.used(operand.use());
+                Object entity = operand.use().isEmpty() ? query.entity() : evaluation.entity(operand.use());
+                inputs.add(new Input(
+                        operand.text(),
+                        Values.toJson(
+                                view.typeOf(operand), evaluation.value(operand) instanceof String text ? text : null),
+                        operand.kind() == Operand.Kind.FEATURE || operand.kind() == Operand.Kind.USED
+                                ? new InputSource(
+                                        source.name(),
+                                        entity instanceof String text ? text : null,
+                                        operand.name(),
+                                        query.inputs().takenBy(source))
+                                : null));
+            }
+            return inputs;
+        });
     }
 
     /** Newest first. */
     private Listed<ValueStep> timeline(ServedView view, TypedFeature feature, FeatureQuery query, Page page) {
-        ValueChanges finder = new ValueChanges(store, view, feature, query);
+        Reading reading = evaluator.open(query.known());
+        ValueChanges finder = view.joins().isUsedBy(feature.feature())
+                ? new JoinedChanges(view, view.plan(feature), query, reading)
+                : new OwnChanges(view, view.plan(feature), query, reading);
         long last = feature.feature().window() == null
                 ? Math.min(query.visibleMicros(), Micros.END_OF_TIME)
                 : query.edgeMicros();
-        long before = Math.min(last + 1, Objects.requireNonNullElse(page.beforeMicros, Long.MAX_VALUE));
         List<ValueStep> steps = new ArrayList<>();
         PageSize size = new PageSize();
-        while (true) {
-            List<ValueChanges.ValueChange> turns = finder.before(before, page.limit + 1L);
-            for (int from = 0; from < turns.size(); from += TURNS_AT_ONCE) {
-                for (ValueStep step : steps(
-                        view, feature, finder, turns.subList(from, Math.min(turns.size(), from + TURNS_AT_ONCE)))) {
+        for (long before = Math.min(last + 1, Objects.requireNonNullElse(page.beforeMicros, Long.MAX_VALUE));
+                before != Long.MIN_VALUE; ) {
+            ValueChanges.Candidates candidates = finder.before(before);
+            for (int from = 0; from < candidates.instants().size(); from += STEPS_AT_ONCE) {
+                List<Long> instants = candidates
+                        .instants()
+                        .subList(from, Math.min(candidates.instants().size(), from + STEPS_AT_ONCE));
+                List<FeatureResult> results = evaluator.results(
+                        view,
+                        List.of(feature),
+                        instants.stream()
+                                .flatMap(at -> Stream.of(at - 1, at))
+                                .map(at -> FeatureQuery.at(query.entity(), at, query.known())
+                                        .with(query.inputs()))
+                                .toList());
+                for (int i = 0; i < instants.size(); i++) {
+                    String old = results.get(2 * i).orThrow().values().get(0);
+                    String now = results.get(2 * i + 1).orThrow().values().get(0);
+                    if (Objects.equals(old, now)) {
+                        continue;
+                    }
                     if (steps.size() == page.limit || size.isFull()) {
                         return new Listed<>(steps, true);
                     }
-                    steps.add(step);
-                    size.add(Json.write(step).length());
+                    ValueChanges.Causes causes = finder.at(instants.get(i));
+                    steps.add(new ValueStep(
+                            Micros.instant(instants.get(i)),
+                            feature.toJson(old),
+                            feature.toJson(now),
+                            describe(view, causes.listed()),
+                            causes.count()));
+                    size.add(Json.write(steps.get(steps.size() - 1)).length());
                 }
             }
-            if (turns.size() <= page.limit) {
-                return new Listed<>(steps, false);
-            }
-            before = turns.get(turns.size() - 1).atMicros();
+            before = candidates.fromMicros();
         }
+        return new Listed<>(steps, false);
     }
 
-    /** Of those turns that alter the value. */
-    private List<ValueStep> steps(
-            ServedView view, TypedFeature feature, ValueChanges finder, List<ValueChanges.ValueChange> turns) {
-        List<FeatureResult> results = evaluator
-                .evaluate(
-                        view,
-                        List.of(feature),
-                        finder.around(turns.stream()
-                                .map(ValueChanges.ValueChange::atMicros)
-                                .toList()))
-                .await()
-                .indefinitely();
-        Map<StoredTable, Map<ChangeId, Provenance>> origins = new HashMap<>();
-        turns.stream()
-                .flatMap(turn -> turn.causes().stream())
-                .collect(Collectors.groupingBy(
-                        ValueChanges.Cause::table, Collectors.mapping(ValueChanges.Cause::change, Collectors.toList())))
-                .forEach((table, ids) -> origins.put(table, Provenance.of(store, table, ids)));
-        List<ValueStep> steps = new ArrayList<>();
-        for (int i = 0; i < turns.size(); i++) {
-            String old = results.get(2 * i).values().get(0);
-            String now = results.get(2 * i + 1).values().get(0);
-            if (!Objects.equals(old, now)) {
-                steps.add(step(turns.get(i), feature.toJson(old), feature.toJson(now), origins));
-            }
-        }
-        return steps;
-    }
-
-    private static ValueStep step(
-            ValueChanges.ValueChange turn,
-            @Nullable Object old,
-            @Nullable Object now,
-            Map<StoredTable, Map<ChangeId, Provenance>> origins) {
-        List<StepCause> causes = turn.causes().stream()
-                .map(cause -> new StepCause(
-                        cause.kind(),
-                        requireNonNull(
-                                requireNonNull(origins.get(cause.table())).get(cause.change()))))
+    private List<StepCause> describe(ServedView view, List<ValueChanges.Cause> causes) {
+        Function<ValueChanges.Cause, TableChange> change = cause ->
+                new TableChange(cause.lookup() == null ? view.table() : view.table(cause.lookup()), cause.change());
+        Map<TableChange, Provenance> origins =
+                TableChange.describe(store, causes.stream().map(change).toList());
+        return causes.stream()
+                .map(cause -> new StepCause(cause.kind(), requireNonNull(origins.get(change.apply(cause)))))
                 .toList();
-        return new ValueStep(Micros.instant(turn.atMicros()), old, now, causes, turn.causeCount());
     }
 }

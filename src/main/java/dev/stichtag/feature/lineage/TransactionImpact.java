@@ -14,7 +14,8 @@ import dev.stichtag.feature.engine.EntitySpellings;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.JoinSql;
+import dev.stichtag.feature.engine.Owners;
+import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.ChangeId;
@@ -28,6 +29,7 @@ import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
+import dev.stichtag.project.view.Reference;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.ComparisonKey;
@@ -43,6 +45,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -54,10 +57,6 @@ import org.jspecify.annotations.Nullable;
 public final class TransactionImpact {
     /** A truncate reaches every entity, and a looked-up row many. Only so many of each view are listed. */
     private static final long ENTITIES_REACHED = 1000;
-
-    /** The rows of an owner at any time, or those that the query's instant changed. */
-    private static final String IMAGES = """
-            CROSS JOIN LATERAL (SELECT DISTINCT i AS "$image" FROM %s d, unnest(ARRAY[d.before, d.after]) i WHERE d.entity = e."$owner" AND %s AND %s) b""";
 
     private final StoreReader store;
     private final ReadSnapshots snapshots;
@@ -207,24 +206,19 @@ public final class TransactionImpact {
     /** Adds the entities that the changes can concern. Returns false if there are more, which no index leads to. */
     private boolean touch(ServedView view, Changed changed, Set<Touch> touches) {
         Joins joins = view.joins();
-        int owners = joins.path().size();
+
         if (view.table().id() == changed.table.id()) {
             List<Column> columns =
                     joins.groupedBy().stream().map(ColumnReference::column).toList();
             touches.addAll(entities(
-                    view,
-                    touches(view.entityIndexId(), columns, joins.groupedByKeys(), changed),
-                    owners,
-                    true,
-                    changed.known));
+                    view, touches(view.entityIndexId(), columns, joins.groupedByKeys(), changed), null, changed.known));
         }
         boolean complete = true;
         for (Lookup lookup : view.view().lookups()) {
             if (view.table(lookup).id() != changed.table.id()) {
                 continue;
             }
-            int step = joins.isByOwner(lookup) ? owners : joins.path().indexOf(lookup) + 1;
-            if (step == 0 && !joins.isByOwner(lookup)) {
+            if (Reference.of(view.view(), lookup) != null) {
                 complete = false;
                 continue;
             }
@@ -233,40 +227,34 @@ public final class TransactionImpact {
                     lookup.table().contract().key(),
                     lookup.comparisonKeys(),
                     changed);
-            touches.addAll(entities(view, keys, step, false, changed.known));
+            touches.addAll(entities(view, keys, lookup, changed.known));
         }
         return complete;
     }
 
     /**
-     * The entities, just before and at each instant, of the rows that a step of the view's path leads to.
+     * The entities, just before and at each instant, of the rows that changed then, or of all that lead to a key that did.
      *
-     * @param changedRows whether only the rows count that changed at that instant
+     * @param lookup whose keys they are; null for owners
      */
-    private Collection<Touch> entities(ServedView view, Set<Touch> starts, int step, boolean changedRows, long known) {
+    private Collection<Touch> entities(ServedView view, Set<Touch> starts, @Nullable Lookup lookup, long known) {
         if (!view.joins().namesEntity()) {
             return starts;
         }
-        JoinSql join = new JoinSql(view, List.of());
-        String images = IMAGES.formatted(
-                EntityIndex.deltas(view.entityIndexId()),
-                FeatureQuery.knows("d.batch_id"),
-                changedRows ? "d.event_us = q.\"$edge\"" : "true");
-        String statement =
-                "SELECT DISTINCT %1$s, q.\"$edge\" FROM %2$s CROSS JOIN LATERAL %3$s e %4$s %5$s WHERE %1$s IS NOT NULL ORDER BY 2, 1 LIMIT %6$d"
-                        .formatted(
-                                join.entity(),
-                                FeatureQuery.TABLE,
-                                join.walk(
-                                        "q.\"$who\"", step, view.joins().path().size()),
-                                view.joins().ownerDecidesEntity() ? "" : images,
-                                join.lookups(List.of()).stream()
-                                        .map(lookup -> join.find(lookup, "true"))
-                                        .collect(Collectors.joining("\n")),
-                                ENTITIES_REACHED);
-        return store.rows(statement, FeatureQuery.parameters(List.of(), around(starts, known))).stream()
-                .map(row -> new Touch(row.getString(0), row.getLong(1)))
-                .toList();
+        Reading reading = evaluator.open(known);
+        Set<Touch> touches = new TreeSet<>(Touch.ORDER);
+        starts.stream()
+                .collect(Collectors.groupingBy(Touch::atMicros, Collectors.mapping(Touch::entity, Collectors.toList())))
+                .forEach((at, keys) -> {
+                    for (Owners owners : List.of(new Owners(view, at - 1, known), new Owners(view, at, known))) {
+                        owners.entities(
+                                        lookup == null ? keys : owners.of(lookup, keys, reading),
+                                        moved -> lookup != null || moved == at,
+                                        reading)
+                                .forEach(entity -> touches.add(new Touch(entity, at)));
+                    }
+                });
+        return touches.stream().limit(ENTITIES_REACHED).toList();
     }
 
     /** The entities of an entity index by these columns that the changes left or entered. */
@@ -301,7 +289,7 @@ public final class TransactionImpact {
     private static List<FeatureQuery> around(Set<Touch> touches, long known) {
         return touches.stream()
                 .flatMap(touch -> Stream.of(
-                        new FeatureQuery(touch.entity, touch.atMicros - 1, touch.atMicros, known, 0),
+                        new FeatureQuery(touch.entity, touch.atMicros - 1, touch.atMicros, known),
                         FeatureQuery.at(touch.entity, touch.atMicros, known)))
                 .toList();
     }
@@ -309,26 +297,11 @@ public final class TransactionImpact {
     /** @param failed gets each feature whose expression fails for one of the entities, so that it hides no other */
     private List<ChangedValue> features(
             ServedView view, List<TypedFeature> features, List<FeatureQuery> queries, List<FailedFeature> failed) {
-        try {
-            return features.isEmpty() ? List.of() : steps(view, features, queries);
-        } catch (UserError e) {
-            if (!e.code().equals("feature_failed")) {
-                throw e;
-            }
-            if (features.size() == 1) {
-                failed.add(new FailedFeature(view.name(), features.get(0).name(), String.valueOf(e.getMessage())));
-                return List.of();
-            }
-            int half = features.size() / 2;
-            List<ChangedValue> changed = new ArrayList<>(features(view, features.subList(0, half), queries, failed));
-            changed.addAll(features(view, features.subList(half, features.size()), queries, failed));
-            return changed;
-        }
-    }
-
-    private List<ChangedValue> steps(ServedView view, List<TypedFeature> features, List<FeatureQuery> queries) {
-        List<FeatureResult> results =
-                evaluator.evaluate(view, features, queries).await().indefinitely();
+        List<FeatureResult> results = evaluator.results(view, features, queries);
+        Map<Integer, UserError> failures = new TreeMap<>();
+        results.forEach(result -> result.failures().forEach(failures::putIfAbsent));
+        failures.forEach((f, failure) -> failed.add(
+                new FailedFeature(view.name(), features.get(f).name(), String.valueOf(failure.getMessage()))));
         UnaryOperator<String> spelled = EntitySpellings.of(
                 store, view, queries.stream().map(FeatureQuery::entity).toList());
         List<ChangedValue> changed = new ArrayList<>();
@@ -336,7 +309,7 @@ public final class TransactionImpact {
             for (int f = 0; f < features.size(); f++) {
                 String old = results.get(i).values().get(f);
                 String now = results.get(i + 1).values().get(f);
-                if (!Objects.equals(old, now)) {
+                if (!failures.containsKey(f) && !Objects.equals(old, now)) {
                     changed.add(new ChangedValue(
                             view.name(),
                             spelled.apply(queries.get(i).entity()),

@@ -56,19 +56,6 @@ record LabelColumns(
         return fields;
     }
 
-    /** Refuses the first bad label, but for so many at the start that have been read before. */
-    void check(TableReader reader, long alreadyRead) {
-        if (alreadyRead == reader.rowCount()) {
-            return;
-        }
-        long index = 0;
-        for (FileRow line = reader.next(); line != null; line = reader.next()) {
-            if (index++ >= alreadyRead) {
-                read(reader, line);
-            }
-        }
-    }
-
     private static long micros(TableReader reader, FileRow line, int column) {
         Instant instant = reader.instant(line, column);
         if (instant.isBefore(Micros.instant(Micros.START_OF_TIME))

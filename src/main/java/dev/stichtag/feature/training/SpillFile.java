@@ -1,104 +1,137 @@
 package dev.stichtag.feature.training;
 
-import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.Mark;
-import java.io.BufferedOutputStream;
-import java.io.DataOutputStream;
-import java.io.EOFException;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
-import java.util.EnumSet;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Readings in numbered slots, kept in a temporary file. All are put before the first is fetched. */
+/** Many streams of records in one temporary file. Each is written, and then read once from its start. */
 final class SpillFile implements AutoCloseable {
-    private static final List<Mark> MARKS = List.of(Mark.values());
-    private static final int FLAGS = 2 + MARKS.size();
-    private static final int NULL = -1;
+    private static final int BLOCK_BYTES = 8192;
 
     private final FileChannel file;
-    private final DataOutputStream out;
-    private final long[] offsets;
-    private final int[] lengths;
-    private long size;
+    private final AtomicLong size = new AtomicLong();
 
-    SpillFile(int slots) {
-        offsets = new long[slots];
-        lengths = new int[slots];
+    private record Block(long offset, int length) {}
+
+    SpillFile() {
         try {
             file = FileChannel.open(
-                    Files.createTempFile("stichtag-readings-", ""),
+                    Files.createTempFile("stichtag-labels-", ""),
                     StandardOpenOption.READ,
                     StandardOpenOption.WRITE,
                     StandardOpenOption.DELETE_ON_CLOSE);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file), 1 << 16));
     }
 
-    void put(int slot, FeatureResult result) {
-        List<byte @Nullable []> values = new ArrayList<>();
-        int length = FLAGS;
-        for (String value : result.values()) {
-            byte[] bytes = value == null ? null : value.getBytes(StandardCharsets.UTF_8);
-            values.add(bytes);
-            length += Integer.BYTES + (bytes == null ? 0 : bytes.length);
-        }
-        ByteBuffer record = ByteBuffer.allocate(length);
-        record.put((byte) (result.unknown() ? 1 : 0)).put((byte) (result.seen() ? 1 : 0));
-        MARKS.forEach(mark -> record.put((byte) (result.marks().contains(mark) ? 1 : 0)));
-        for (byte[] bytes : values) {
-            record.putInt(bytes == null ? NULL : bytes.length).put(bytes == null ? new byte[0] : bytes);
-        }
-        try {
-            out.write(record.array());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        offsets[slot] = size;
-        lengths[slot] = length;
-        size += length;
-    }
+    /** For one thread at a time. */
+    final class Records {
+        private final Deque<Block> blocks = new ArrayDeque<>();
+        private ByteBuffer buffer = ByteBuffer.allocate(0);
 
-    @Nullable
-    FeatureResult get(int slot) {
-        if (lengths[slot] == 0) {
-            return null;
+        Records put(long number) {
+            room(Long.BYTES).putLong(number);
+            return this;
         }
-        ByteBuffer record = ByteBuffer.allocate(lengths[slot]);
-        try {
-            out.flush();
-            while (record.hasRemaining()) {
-                if (file.read(record, offsets[slot] + record.position()) < 0) {
-                    throw new EOFException("A temporary file has been cut short");
-                }
+
+        Records put(@Nullable String text) {
+            byte[] bytes = text == null ? new byte[0] : text.getBytes(StandardCharsets.UTF_8);
+            room(Integer.BYTES + bytes.length)
+                    .putInt(text == null ? -1 : bytes.length)
+                    .put(bytes);
+            return this;
+        }
+
+        Records put(Map<String, String> texts) {
+            put(texts.size());
+            texts.forEach((name, text) -> put(name).put(text));
+            return this;
+        }
+
+        /** Ends the writing. */
+        void seal() {
+            flush();
+            buffer = ByteBuffer.allocate(0);
+        }
+
+        boolean hasMore() {
+            return buffer.hasRemaining() || !blocks.isEmpty();
+        }
+
+        long number() {
+            return filled().getLong();
+        }
+
+        @Nullable
+        String text() {
+            int length = filled().getInt();
+            buffer.position(buffer.position() + Math.max(0, length));
+            return length < 0
+                    ? null
+                    : new String(buffer.array(), buffer.position() - length, length, StandardCharsets.UTF_8);
+        }
+
+        Map<String, String> texts() {
+            long count = number();
+            Map<String, String> texts = count == 0 ? Map.of() : new HashMap<>(2);
+            for (; count > 0; count--) {
+                texts.put(requireNonNull(text()), requireNonNull(text()));
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            return texts;
         }
-        List<@Nullable String> values = new ArrayList<>();
-        for (record.position(FLAGS); record.hasRemaining(); ) {
-            int length = record.getInt();
-            values.add(
-                    length == NULL
-                            ? null
-                            : new String(record.array(), record.position(), length, StandardCharsets.UTF_8));
-            record.position(record.position() + Math.max(0, length));
+
+        private ByteBuffer room(int bytes) {
+            if (buffer.remaining() < bytes) {
+                flush();
+                buffer = ByteBuffer.allocate(Math.max(BLOCK_BYTES, bytes));
+            }
+            return buffer;
         }
-        Set<Mark> marks = EnumSet.allOf(Mark.class);
-        marks.removeIf(mark -> record.get(2 + MARKS.indexOf(mark)) == 0);
-        return new FeatureResult(values, marks, record.get(0) == 1, record.get(1) == 1, Map.of());
+
+        private void flush() {
+            Block block =
+                    new Block(size.getAndAdd(buffer.position()), buffer.flip().remaining());
+            try {
+                while (buffer.hasRemaining()) {
+                    file.write(buffer, block.offset + buffer.position());
+                }
+            } catch (IOException e) {
+                throw new IllegalStateException("The temporary folder does not take a training set: " + e, e);
+            }
+            if (block.length > 0) {
+                blocks.add(block);
+            }
+        }
+
+        private ByteBuffer filled() {
+            if (!buffer.hasRemaining()) {
+                Block block = blocks.remove();
+                buffer = ByteBuffer.allocate(block.length);
+                try {
+                    synchronized (file) {
+                        IOUtils.readFully(file.position(block.offset), buffer);
+                    }
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+                buffer.flip();
+            }
+            return buffer;
+        }
     }
 
     @Override

@@ -34,20 +34,13 @@ public final class TrainingSets {
     private final ReadSnapshots snapshots;
     private final Evaluator evaluator;
 
-    private final int mostLabels;
-
     public TrainingSets(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
-        this(definitions, snapshots, evaluator, LabelLookahead.MOST_LABELS);
-    }
-
-    TrainingSets(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator, int mostLabels) {
-        this.mostLabels = mostLabels;
         this.definitions = definitions;
         this.snapshots = snapshots;
         this.evaluator = evaluator;
     }
 
-    /** Reads every label once, so that a bad one is refused before any row is given out. */
+    /** @throws UserError at the first bad label */
     public TrainingSet open(Path labels, TrainingSetSpec spec) {
         Map<String, List<String>> wanted = byView(spec.features());
         ReadSnapshot snapshot = snapshots
@@ -97,14 +90,17 @@ public final class TrainingSets {
                     joins,
                     new RequestColumns(spec, joins, header));
             List<Field> fields = columns.fields(header);
-            LabelLookahead lookahead = LabelLookahead.start(evaluator, columns, header, snapshot.known(), mostLabels);
+            TrainingSet set = new TrainingSet(
+                    evaluator,
+                    new LabelBatches(snapshots, snapshot, spec.knownAt() != null),
+                    columns,
+                    fields,
+                    header.again());
             try {
-                columns.check(header, lookahead == null ? 0 : lookahead.labelsInBlock());
-                return new TrainingSet(snapshots, evaluator, snapshot, columns, fields, header.again(), lookahead);
+                set.partition(header);
+                return set;
             } catch (RuntimeException e) {
-                if (lookahead != null) {
-                    lookahead.close();
-                }
+                set.close();
                 throw e;
             }
         }

@@ -74,13 +74,6 @@ record ViewJoin(
                 "invalid_labels", refusal.expected() + " in " + line.place(), refusal.found(), refusal.next());
     }
 
-    /** Whether a label leaves out a row that these features would count. */
-    boolean excludesARow(RequestInputs inputs) {
-        return !inputs.excluded().isEmpty()
-                && dependencies.counted().stream()
-                        .anyMatch(table -> inputs.excluded().containsKey(table.name()));
-    }
-
     List<Field> fields() {
         return features.stream()
                 .map(feature -> field(view.name() + "__" + feature.name(), feature.result()))

@@ -1,6 +1,6 @@
 package dev.stichtag.feature.window;
 
-import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.TableChange;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,4 +16,4 @@ record WindowEntry(
         long visibleMicros,
         @Nullable String value,
         @Nullable String failure,
-        List<ChangeId> causes) {}
+        List<TableChange> causes) {}

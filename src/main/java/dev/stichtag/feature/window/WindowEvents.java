@@ -9,10 +9,11 @@ import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.EntitySpellings;
+import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
-import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Provenance;
+import dev.stichtag.history.TableChange;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.outbox.Outbox;
@@ -24,7 +25,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -32,8 +32,10 @@ import java.util.stream.Stream;
 final class WindowEvents {
     private final Definitions definitions;
     private final ReadSnapshots snapshots;
+    private final Evaluator evaluator;
 
-    WindowEvents(Definitions definitions, ReadSnapshots snapshots) {
+    WindowEvents(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
+        this.evaluator = evaluator;
         this.definitions = definitions;
         this.snapshots = snapshots;
     }
@@ -59,37 +61,34 @@ final class WindowEvents {
 
     private List<OutboxEvent> events(
             Batch batch, Definition definition, ServedView view, TypedFeature feature, List<WindowEntry> entries) {
-        Map<ChangeId, Provenance> origins = Provenance.of(
-                batch,
-                view.table(),
-                entries.stream().flatMap(WindowEvents::listedCauses).toList());
-        Map<Long, Coverage> coverages = snapshots.coverages(
-                definition,
-                view.table(),
-                entries.stream().map(WindowEntry::known).distinct().toList());
-        List<List<Caveat>> ofEntities = EntityCaveats.of(
-                batch,
-                view,
-                entries.stream()
-                        .map(entry ->
-                                new EntityCaveats.Asked(entry.window().entity(), entry.known(), entry.visibleMicros()))
-                        .toList());
+        Map<TableChange, Provenance> origins = TableChange.describe(
+                batch, entries.stream().flatMap(WindowEvents::listedCauses).toList());
+        List<Map<Long, Coverage>> coverages = view.plan(feature).tables().stream()
+                .map(table -> snapshots.coverages(
+                        definition,
+                        table,
+                        entries.stream().map(WindowEntry::known).distinct().toList()))
+                .toList();
+        List<WindowCaveats.Found> found = new WindowCaveats(evaluator, view, feature)
+                .of(entries.stream().map(WindowEvents::asked).toList());
         UnaryOperator<String> spelled = EntitySpellings.of(
                 batch,
                 view,
                 entries.stream().map(entry -> entry.window().entity()).toList());
-        Set<UnknownValues.Asked> unknown = UnknownValues.among(
-                batch, view, feature, entries.stream().map(WindowEvents::asked).toList());
+
         List<OutboxEvent> events = new ArrayList<>();
         for (int i = 0; i < entries.size(); i++) {
             WindowEntry entry = entries.get(i);
-            Coverage coverage = requireNonNull(coverages.get(entry.known()));
-            List<Caveat> caveats = coverage.caveats(entry.visibleMicros(), entry.visibleMicros());
-            caveats.addAll(
-                    coverage.reconstructed(entry.visibleMicros(), entry.window().startMicros()));
-            caveats.addAll(ofEntities.get(i));
-            if (unknown.contains(asked(entry))) {
-                caveats.add(UnknownValues.CAVEAT);
+            List<Caveat> caveats = new ArrayList<>();
+            for (Map<Long, Coverage> byNumber : coverages) {
+                Coverage coverage = requireNonNull(byNumber.get(entry.known()));
+                caveats.addAll(coverage.caveats(entry.visibleMicros(), entry.visibleMicros()));
+                caveats.addAll(coverage.reconstructed(
+                        entry.visibleMicros(), entry.window().startMicros()));
+            }
+            caveats.addAll(found.get(i).marks());
+            if (found.get(i).readsUnknownValue()) {
+                caveats.add(WindowCaveats.UNKNOWN_VALUE);
             }
             caveats.addAll(new Dependencies(view, List.of(feature)).inexactComparisons());
             String entity = spelled.apply(entry.window().entity());
@@ -112,13 +111,13 @@ final class WindowEvents {
         return events;
     }
 
-    private static UnknownValues.Asked asked(WindowEntry entry) {
+    private static WindowCaveats.Asked asked(WindowEntry entry) {
         ClosedWindow window = entry.window();
-        return new UnknownValues.Asked(
+        return new WindowCaveats.Asked(
                 window.entity(), window.startMicros(), window.endMicros(), entry.known(), entry.visibleMicros());
     }
 
-    private static Stream<ChangeId> listedCauses(WindowEntry entry) {
+    private static Stream<TableChange> listedCauses(WindowEntry entry) {
         return entry.causes().stream().limit(OutboxEvent.LISTED_CAUSES);
     }
 

@@ -10,6 +10,7 @@ import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.RequestValidator;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.EntitySpellings;
+import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
@@ -21,6 +22,8 @@ import dev.stichtag.feature.window.WindowAnswers.WindowValue;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.TableChange;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.PageOfRows;
@@ -42,7 +45,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Lists closed windows and late changes. It first lets the closer catch up, so it shows all that is stored. */
+/** Lists closed windows and late changes. It first waits for the closer, so it shows all that is stored. */
 public final class WindowListings {
     private static final int CAUSES_PER_ENTRY = 100;
     /** What an entry {@code p} adds to a page, with about 500 bytes to describe a cause. */
@@ -57,6 +60,7 @@ public final class WindowListings {
     private final Definitions definitions;
     private final ReadSnapshots snapshots;
     private final WindowCloser closer;
+    private final Evaluator evaluator;
 
     private record Subject(ReadSnapshot snapshot, ServedView view, TypedFeature feature, Window.Tumbling tumbling) {
         boolean freezes() {
@@ -64,20 +68,28 @@ public final class WindowListings {
         }
 
         List<Caveat> caveats(List<Row> entries, List<Caveat> ofEntities) {
-            List<Caveat> caveats =
-                    snapshot.coverage(view.table()).caveats(snapshot.visibleMicros(), snapshot.visibleMicros());
-            entries.stream()
-                    .mapToLong(entry -> entry.getLong("start_us"))
-                    .min()
-                    .ifPresent(start -> caveats.addAll(
-                            snapshot.coverage(view.table()).reconstructed(snapshot.visibleMicros(), start)));
+            List<Caveat> caveats = new ArrayList<>();
+            for (StoredTable table : view.plan(feature).tables()) {
+                caveats.addAll(snapshot.coverage(table).caveats(snapshot.visibleMicros(), snapshot.visibleMicros()));
+                entries.stream()
+                        .mapToLong(entry -> entry.getLong("start_us"))
+                        .min()
+                        .ifPresent(start -> caveats.addAll(
+                                snapshot.coverage(table).reconstructed(snapshot.visibleMicros(), start)));
+            }
             caveats.addAll(ofEntities);
             caveats.addAll(new Dependencies(view, List.of(feature)).inexactComparisons());
             return Caveat.distinct(caveats);
         }
     }
 
-    public WindowListings(StoreReader store, Definitions definitions, ReadSnapshots snapshots, WindowCloser closer) {
+    public WindowListings(
+            StoreReader store,
+            Definitions definitions,
+            ReadSnapshots snapshots,
+            WindowCloser closer,
+            Evaluator evaluator) {
+        this.evaluator = evaluator;
         this.store = store;
         this.definitions = definitions;
         this.snapshots = snapshots;
@@ -96,7 +108,7 @@ public final class WindowListings {
         String entity = subject.view.entity(entityParts);
         new RequestValidator(subject.snapshot.definition(), subject.view).check(entity, RequestInputs.NOTHING);
         String stored = subject.view.stored(entity);
-        closer.catchUp(subject.view, subject.feature, stored);
+        closer.await(subject.view, subject.feature, stored, subject.snapshot.known());
         // A window that only a late change filled is not listed under a receipt from before that change.
         String shown = "series_id = $1 AND entity = $2 AND known <= $3 AND visible_us <= $4";
         int series = subject.view.series(subject.feature).id();
@@ -123,7 +135,7 @@ public final class WindowListings {
                 snapshot.known(),
                 snapshot.visibleMicros(),
                 starts.rows().stream().map(row -> row.getLong("start_us")).toArray(Long[]::new));
-        Map<ChangeId, Provenance> origins = origins(subject, rows);
+        Map<TableChange, Provenance> origins = origins(subject, rows);
         List<ListedWindow> windows = rows.stream()
                 .collect(Collectors.groupingBy(row -> row.getLong("start_us"), LinkedHashMap::new, Collectors.toList()))
                 .values()
@@ -144,7 +156,7 @@ public final class WindowListings {
     /** The late changes of all entities, in the order in which they were recorded. */
     public LateChangePage lateChanges(String viewName, String featureName, ReadTime when, long afterId, int limit) {
         Subject subject = subject(viewName, featureName, when);
-        closer.catchUp(subject.view, subject.feature, null);
+        closer.await(subject.view, subject.feature, null, subject.snapshot.known());
         PageOfRows page = PageOfRows.read(
                 store,
                 ENTRIES
@@ -157,7 +169,7 @@ public final class WindowListings {
                 subject.snapshot.visibleMicros(),
                 limit + 1L);
         List<Row> rows = page.rows();
-        Map<ChangeId, Provenance> origins = origins(subject, rows);
+        Map<TableChange, Provenance> origins = origins(subject, rows);
         UnaryOperator<String> spelled = EntitySpellings.of(
                 store,
                 subject.view,
@@ -185,44 +197,36 @@ public final class WindowListings {
                 subject.caveats(rows, caveats),
                 subject.snapshot.time());
     }
-
+    /** Each window is looked at as of its entries, and now: a late change whose value is not known may have made no entry. */
     private List<Caveat> caveats(Subject subject, Stream<String> entities, List<Row> entries) {
         ReadSnapshot snapshot = subject.snapshot;
+        WindowCaveats finder = new WindowCaveats(evaluator, subject.view, subject.feature);
         List<Caveat> caveats = new ArrayList<>();
-        EntityCaveats.of(
-                        store,
-                        subject.view,
-                        entities.distinct()
-                                .map(entity ->
-                                        new EntityCaveats.Asked(entity, snapshot.known(), snapshot.visibleMicros()))
-                                .toList())
-                .forEach(caveats::addAll);
-        if (!snapshot.definition().keepsFirstMeaning() && readUnknownValues(subject, entries)) {
-            caveats.add(UnknownValues.CAVEAT);
+        finder.of(entities.distinct()
+                        .map(entity ->
+                                new WindowCaveats.Asked(entity, 0, 0, snapshot.known(), snapshot.visibleMicros()))
+                        .toList())
+                .forEach(found -> caveats.addAll(found.marks()));
+        List<WindowCaveats.Asked> asked = new ArrayList<>();
+        for (Row row : snapshot.definition().keepsFirstMeaning() ? List.<Row>of() : entries) {
+            String entity = row.getString("entity");
+            long start = row.getLong("start_us");
+            long end = row.getLong("end_us");
+            asked.add(new WindowCaveats.Asked(entity, start, end, row.getLong("known"), row.getLong("visible_us")));
+            asked.add(new WindowCaveats.Asked(entity, start, end, snapshot.known(), snapshot.visibleMicros()));
+        }
+        if (finder.of(asked).stream().anyMatch(WindowCaveats.Found::readsUnknownValue)) {
+            caveats.add(WindowCaveats.UNKNOWN_VALUE);
         }
         return caveats;
     }
 
-    /** At any entry, or now: a late change whose value is not known may have made no entry. */
-    private boolean readUnknownValues(Subject subject, List<Row> entries) {
-        List<UnknownValues.Asked> asked = new ArrayList<>();
-        for (Row row : entries) {
-            String entity = row.getString("entity");
-            long start = row.getLong("start_us");
-            long end = row.getLong("end_us");
-            asked.add(new UnknownValues.Asked(entity, start, end, row.getLong("known"), row.getLong("visible_us")));
-            asked.add(new UnknownValues.Asked(
-                    entity, start, end, subject.snapshot.known(), subject.snapshot.visibleMicros()));
-        }
-        return !UnknownValues.among(store, subject.view, subject.feature, asked).isEmpty();
-    }
-
     private Subject subject(String viewName, String featureName, ReadTime when) {
         ReadSnapshot snapshot = snapshots
-                .resolve(
-                        when,
-                        definition ->
-                                List.of(definitions.view(definition, viewName).table()))
+                .resolve(when, definition -> {
+                    ServedView view = definitions.view(definition, viewName);
+                    return new Dependencies(view, List.of(view.feature(featureName))).tables();
+                })
                 .await()
                 .indefinitely();
         ServedView view = definitions.view(snapshot.definition(), viewName);
@@ -239,14 +243,14 @@ public final class WindowListings {
         if (!view.recordsWindows(feature)) {
             throw UserError.invalid(
                     "windows_not_recorded",
-                    "a feature without lookups",
-                    feature.name() + ", which has one",
-                    "Its closed windows are read, and not listed. Ask for its lineage instead.");
+                    "a definition under which the windows of " + feature.name() + " were recorded",
+                    "one from before those with lookups were",
+                    "Ask with as_of alone, once /v1/status shows the views as built.");
         }
         return new Subject(snapshot, view, feature, tumbling);
     }
 
-    private static ListedWindow window(Subject subject, List<Row> rows, Map<ChangeId, Provenance> origins) {
+    private static ListedWindow window(Subject subject, List<Row> rows, Map<TableChange, Provenance> origins) {
         List<WindowValue> entries =
                 rows.stream().map(row -> entry(subject, row, origins)).toList();
         List<WindowValue> revisions = subject.freezes() ? entries.subList(0, 1) : entries;
@@ -263,7 +267,7 @@ public final class WindowListings {
         return Micros.instant(row.getLong(column));
     }
 
-    private static WindowValue entry(Subject subject, Row row, Map<ChangeId, Provenance> origins) {
+    private static WindowValue entry(Subject subject, Row row, Map<TableChange, Provenance> origins) {
         boolean listedOnly = subject.freezes() && row.getInteger("entry") > 1;
         return new WindowValue(
                 listedOnly ? null : row.getInteger("entry"),
@@ -271,24 +275,27 @@ public final class WindowListings {
                 instant(row, "visible_us"),
                 row.getLong("known"),
                 instant(row, "stored_us"),
-                causes(row).limit(CAUSES_PER_ENTRY).map(origins::get).toList(),
-                causes(row).count(),
+                causes(subject, row).limit(CAUSES_PER_ENTRY).map(origins::get).toList(),
+                causes(subject, row).count(),
                 row.getString("failure"));
     }
 
-    private Map<ChangeId, Provenance> origins(Subject subject, List<Row> rows) {
-        return Provenance.of(
+    private Map<TableChange, Provenance> origins(Subject subject, List<Row> rows) {
+        return TableChange.describe(
                 store,
-                subject.view.table(),
                 rows.stream()
-                        .flatMap(row -> causes(row).limit(CAUSES_PER_ENTRY))
+                        .flatMap(row -> causes(subject, row).limit(CAUSES_PER_ENTRY))
                         .toList());
     }
 
-    private static Stream<ChangeId> causes(Row row) {
+    private static Stream<TableChange> causes(Subject subject, Row row) {
         return ((List<?>) requireNonNull(Json.parse(Objects.requireNonNullElse(row.getString("causes"), "[]"))))
                 .stream()
                         .map(pair -> (List<?>) pair)
-                        .map(pair -> new ChangeId((String) pair.get(0), ((Long) pair.get(1)).intValue()));
+                        .map(pair -> new TableChange(
+                                pair.size() > 2
+                                        ? subject.view.catalog().table((String) pair.get(2))
+                                        : subject.view.table(),
+                                new ChangeId((String) pair.get(0), ((Long) pair.get(1)).intValue())));
     }
 }

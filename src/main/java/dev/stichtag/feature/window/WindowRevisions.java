@@ -1,28 +1,30 @@
 package dev.stichtag.feature.window;
 
-import dev.stichtag.feature.engine.DeltaSql;
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
-import dev.stichtag.feature.engine.FeatureSql;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
-import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.TableChange;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
-import dev.stichtag.store.StoreFailures;
-import dev.stichtag.value.BadValue;
 import dev.stichtag.value.Json;
+import dev.stichtag.value.Keys;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +49,7 @@ final class WindowRevisions {
         }
     }
 
-    private record Candidate(ClosedWindow window, Point point, Set<ChangeId> causes) {}
+    private record Candidate(ClosedWindow window, Point point, Set<TableChange> causes) {}
 
     private record Outcome(@Nullable String value, @Nullable String failure) {}
 
@@ -61,23 +63,28 @@ final class WindowRevisions {
     /** Appends the entries that the batches up to {@code known} call for, and returns them. */
     List<WindowEntry> record(List<ClosedWindow> windows, long known) {
         Map<ClosedWindow, WindowEntry> last = lastEntries(windows);
-        Map<ClosedWindow, List<Row>> late = lateDeltas(windows, known);
+        Map<ClosedWindow, SortedMap<LateMoves.Late, Boolean>> late =
+                new LateMoves(view, feature, evaluator.open(known), known).of(windows);
         List<Candidate> candidates = new ArrayList<>();
         for (ClosedWindow window : windows) {
             WindowEntry newest = last.get(window);
-            steps(window, late.getOrDefault(window, List.of())).forEach((point, causes) -> {
-                if (newest == null || point.compareTo(new Point(newest.known(), newest.visibleMicros())) > 0) {
-                    candidates.add(new Candidate(window, point, causes));
-                }
-            });
+            steps(window, late.getOrDefault(window, Collections.emptySortedMap()))
+                    .forEach((point, causes) -> {
+                        if (newest == null || point.compareTo(new Point(newest.known(), newest.visibleMicros())) > 0) {
+                            candidates.add(new Candidate(window, point, causes));
+                        }
+                    });
         }
         List<Outcome> outcomes = evaluate(candidates);
+        Set<ClosedWindow> neverFilled = neverFilled(candidates, outcomes);
         List<WindowEntry> entries = new ArrayList<>();
         for (int i = 0; i < candidates.size(); i++) {
             Candidate candidate = candidates.get(i);
             Outcome outcome = outcomes.get(i);
             WindowEntry before = last.get(candidate.window);
-            if (before == null || !outcome.equals(new Outcome(before.value(), before.failure()))) {
+            if (before == null
+                    ? !neverFilled.contains(candidate.window)
+                    : !outcome.equals(new Outcome(before.value(), before.failure()))) {
                 WindowEntry entry = new WindowEntry(
                         candidate.window,
                         before == null ? 1 : before.number() + 1,
@@ -93,44 +100,30 @@ final class WindowRevisions {
         insert(entries);
         return entries;
     }
-
-    private static SortedMap<Point, Set<ChangeId>> steps(ClosedWindow window, List<Row> late) {
-        SortedMap<Point, Set<ChangeId>> steps =
+    /** A change whose step is only rewritten, because an older one arrived before it, is not to blame. */
+    private static SortedMap<Point, Set<TableChange>> steps(
+            ClosedWindow window, SortedMap<LateMoves.Late, Boolean> rewritten) {
+        SortedMap<Point, Set<TableChange>> steps =
                 new TreeMap<>(Map.of(new Point(window.closedBy(), window.closesMicros()), Set.of()));
+        Set<Long> withNews = rewritten.entrySet().stream()
+                .filter(each -> !each.getValue())
+                .map(each -> each.getKey().number())
+                .collect(Collectors.toSet());
         long visible = window.closesMicros();
-        for (Row delta : late) {
-            visible = Math.max(visible, delta.getLong(2));
-            Set<ChangeId> causes =
-                    steps.computeIfAbsent(new Point(delta.getLong(1), visible), point -> new LinkedHashSet<>());
-            if (delta.getBoolean(5)) {
-                causes.add(new ChangeId(delta.getString(3), delta.getInteger(4)));
+        for (LateMoves.Late late : rewritten.keySet().stream()
+                .sorted(Comparator.comparingLong((LateMoves.Late each) -> Math.max(each.number(), window.closedBy()))
+                        .thenComparingLong(LateMoves.Late::atMicros)
+                        .thenComparing(each -> each.change().id().key(), Keys::compare)
+                        .thenComparingInt(each -> each.change().id().seq()))
+                .toList()) {
+            visible = Math.max(visible, late.atMicros());
+            Set<TableChange> causes = steps.computeIfAbsent(
+                    new Point(Math.max(late.number(), window.closedBy()), visible), point -> new LinkedHashSet<>());
+            if (!requireNonNull(rewritten.get(late)) || !withNews.contains(late.number())) {
+                causes.add(late.change());
             }
         }
         return steps;
-    }
-
-    /**
-     * By window: the batch, the instant, the change, and whether it is to blame. A change whose step is only rewritten,
-     * because an older one arrived before it, is not.
-     */
-    private Map<ClosedWindow, List<Row>> lateDeltas(List<ClosedWindow> windows, long known) {
-        String placement = new FeatureSql(view, feature).placement();
-        Map<ClosedWindow, List<Row>> late = new HashMap<>();
-        windowRows(windows, known)
-                .run(batch, """
-                        SELECT r."$i", greatest(s.number, r."$closed"), s.at_us, s.key, s.seq, NOT s.rewritten OR bool_and(s.rewritten) OVER (PARTITION BY r."$i", s.number)
-                        FROM <rows>, LATERAL (
-                            SELECT b.number, "$at" AS at_us, "$key" AS key, "$change" AS seq, bool_or("$retracts") AS rewritten
-                            FROM %2$s s, LATERAL (SELECT number FROM batch WHERE id = "$batch" OFFSET 0) b
-                            WHERE %1$s >= instant(r."$start") AND %1$s < instant(r."$end") AND b.number <= $1 AND (b.number > r."$closed" OR "$at" > r."$closes")
-                            GROUP BY 1, 2, 3, 4) s
-                        ORDER BY 1, 2, 3, 4, 5""".formatted(
-                                placement,
-                                new DeltaSql(view, List.of(feature))
-                                        .sides("d.entity = r.\"$who\" AND d.batch_id >= r.\"$first\"")))
-                .forEach(row -> late.computeIfAbsent(windows.get(row.getInteger(0)), window -> new ArrayList<>())
-                        .add(row));
-        return late;
     }
 
     private Map<ClosedWindow, WindowEntry> lastEntries(List<ClosedWindow> windows) {
@@ -157,41 +150,43 @@ final class WindowRevisions {
         return new BulkRows<>(IntStream.range(0, windows.size()).boxed().toList(), parameter)
                 .integer("$i", i -> i)
                 .text("$who", i -> windows.get(i).entity())
-                .bigint("$start", i -> windows.get(i).startMicros())
-                .bigint("$end", i -> windows.get(i).endMicros())
-                .bigint("$closes", i -> windows.get(i).closesMicros())
-                .bigint("$first", i -> windows.get(i).firstBatchId())
-                .bigint("$closed", i -> windows.get(i).closedBy());
+                .bigint("$start", i -> windows.get(i).startMicros());
     }
 
-    /** An expression that fails for one window must not keep the others open. */
+    /** An expression that fails for one window does not keep the others open. */
     private List<Outcome> evaluate(List<Candidate> candidates) {
-        batch.execute("SAVEPOINT evaluation");
-        try {
-            List<FeatureQuery> queries = candidates.stream()
-                    .map(each -> new FeatureQuery(
-                            each.window.entity(),
-                            each.point.visibleMicros,
-                            each.window.startMicros(),
-                            each.point.known,
-                            each.window.firstBatchId()))
-                    .toList();
-            return evaluator.windows(batch, view, feature, queries).stream()
-                    .map(value -> new Outcome(value, null))
-                    .toList();
-        } catch (StoreFailures.Rejected | BadValue e) {
-            if (!Evaluator.isAboutData(e)) {
-                throw e;
-            }
-            batch.execute("ROLLBACK TO SAVEPOINT evaluation");
-            int half = candidates.size() / 2;
-            return half == 0
-                    ? List.of(new Outcome(null, "The expression fails for a row of this window"))
-                    : Stream.concat(
-                                    evaluate(candidates.subList(0, half)).stream(),
-                                    evaluate(candidates.subList(half, candidates.size())).stream())
-                            .toList();
+        return evaluator
+                .results(
+                        view,
+                        List.of(feature),
+                        candidates.stream()
+                                .map(each -> FeatureQuery.ofWindow(
+                                        each.window.entity(),
+                                        each.window.startMicros(),
+                                        each.point.visibleMicros,
+                                        each.point.known))
+                                .toList())
+                .stream()
+                .map(result -> new Outcome(
+                        result.values().get(0),
+                        result.failures().isEmpty() ? null : "The expression fails for a row of this window"))
+                .toList();
+    }
+
+    /** With lookups, a window is also due for entities that its rows never belonged to. Those get no entry. */
+    private Set<ClosedWindow> neverFilled(List<Candidate> candidates, List<Outcome> outcomes) {
+        if (candidates.isEmpty() || !view.joins().namesEntity()) {
+            return Set.of();
         }
+        Outcome empty = evaluate(
+                        List.of(new Candidate(candidates.get(0).window, new Point(0, Long.MIN_VALUE), Set.of())))
+                .get(0);
+        Set<ClosedWindow> windows =
+                candidates.stream().map(Candidate::window).collect(Collectors.toCollection(HashSet::new));
+        IntStream.range(0, candidates.size())
+                .filter(i -> !outcomes.get(i).equals(empty))
+                .forEach(i -> windows.remove(candidates.get(i).window));
+        return windows;
     }
 
     private void insert(List<WindowEntry> entries) {
@@ -208,7 +203,15 @@ final class WindowRevisions {
                         entry -> entry.causes().isEmpty()
                                 ? null
                                 : Json.write(entry.causes().stream()
-                                        .map(id -> List.of(id.key(), id.seq()))
+                                        .map(cause -> cause.table().id()
+                                                        == view.table().id()
+                                                ? List.of(
+                                                        cause.id().key(),
+                                                        cause.id().seq())
+                                                : List.of(
+                                                        cause.id().key(),
+                                                        cause.id().seq(),
+                                                        cause.table().name()))
                                         .toList()))
                 .text("failure", WindowEntry::failure)
                 .run(batch, """

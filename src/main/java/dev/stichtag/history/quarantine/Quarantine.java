@@ -132,6 +132,7 @@ public final class Quarantine {
                         INSERT INTO quarantine_decision SELECT unnest($1::bigint[]), $2, $3, $4 ON CONFLICT DO NOTHING RETURNING quarantine_id""", ids.toArray(Long[]::new), batch.id(), Words.of(decision), reason).stream()
                 .map(row -> row.getLong(0))
                 .toList();
+        batch.touches().addAll();
         batch.rows(
                 "UPDATE doubt SET closed_by = $2 WHERE quarantine_id = ANY($1)",
                 decided.toArray(Long[]::new),

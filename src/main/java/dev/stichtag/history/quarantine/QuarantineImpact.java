@@ -135,6 +135,7 @@ public final class QuarantineImpact {
                 }
             }
         }
+        marks.forEach(mark -> batch.touches().add(mark.scope, mark.entity));
         new BulkRows<>(List.copyOf(marks))
                 .bigint("quarantine_id", Mark::quarantineId)
                 .bigint("event_us", Mark::eventMicros)

@@ -78,7 +78,7 @@ public final class ComparisonSql {
                 END""".formatted(SqlQuoting.literal(Json.write(folding.spellings()))));
     }
 
-    private static String function(Folding folding) {
+    public static String function(Folding folding) {
         return "fold_" + Words.of(folding);
     }
 }

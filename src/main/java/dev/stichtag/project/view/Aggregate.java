@@ -25,9 +25,9 @@ public enum Aggregate {
     public static final Set<String> FUNCTIONS =
             Set.of("count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile");
 
-    /** Whether the value follows from a running count and sum. */
-    public boolean isAdditive() {
-        return this == COUNT || this == SUM || this == AVG;
+    /** Whether the value is that of one of the rows. */
+    public boolean picksARow() {
+        return this == ROW || this == MIN || this == MAX || this == FIRST || this == LAST;
     }
 
     public boolean needsNumbers() {

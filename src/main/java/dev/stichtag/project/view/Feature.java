@@ -5,6 +5,7 @@ import dev.stichtag.project.yaml.FileLine;
 import java.math.BigDecimal;
 import java.time.ZoneId;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param by what parts the rows into groups, each with its own value
  * @param time the column that places a row in time; without one, its event time does
+ * @param written its settings as the file spells them, with those that it takes from its view
  * @param zone whose calendar tumbling windows follow, and in which a {@code time} without a zone is read
  */
 public record Feature(
@@ -29,6 +31,7 @@ public record Feature(
         ZoneId zone,
         @Nullable Window window,
         @Nullable Tolerance tolerance,
+        Map<String, String> written,
         FileLine place) {
 
     /**
@@ -70,6 +73,7 @@ public record Feature(
                 zone,
                 window,
                 tolerance,
+                written,
                 place);
     }
 

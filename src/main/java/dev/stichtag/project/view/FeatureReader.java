@@ -14,7 +14,10 @@ import dev.stichtag.value.Words;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,12 +94,13 @@ final class FeatureReader {
                         Zones.read(entry.isMapping() ? entry.get("zone").or(view.get("zone")) : view.get("zone")),
                         null,
                         null,
+                        Map.of("value", String.valueOf(node.text()).strip()),
                         entry.place());
     }
 
     /** Returns null if the feature has no usable value. */
     @Nullable
-    Feature read(boolean keyed, Joins joins) {
+    Feature read(boolean keyed) {
         Names.check(entry, entry.name(), "feature");
         List<String> keys = Stream.concat(
                         SHARED_KEYS.stream(), Stream.of("sliding", "tumbling", "cumulative", "read", "by"))
@@ -141,7 +145,7 @@ final class FeatureReader {
         if (value == null) {
             return null;
         }
-        Feature feature = new Feature(
+        return new Feature(
                 variant.name,
                 value,
                 filter,
@@ -152,17 +156,30 @@ final class FeatureReader {
                 zone,
                 window,
                 Tolerance.read(setting("tolerance")),
+                written(valueNode),
                 entry.place());
-        if (joins.isUsedBy(feature)
-                && window instanceof Window.Tumbling tumbling
-                && tumbling.late() == Window.Late.FREEZE) {
-            setting("late")
-                    .reject(
-                            "The windows of a feature with a lookup cannot be frozen, since their late changes are not recorded",
-                            "Use 'late: revise' for " + entry.name()
-                                    + ", and ask with a receipt or known_at for an earlier state.");
-        }
-        return feature;
+    }
+
+    private Map<String, String> written(Yaml valueNode) {
+        Map<String, String> written = new LinkedHashMap<>();
+        BiConsumer<String, Yaml> note = (key, node) -> {
+            if (node.isScalar()) {
+                written.merge(
+                        key,
+                        String.valueOf(node.text()).strip(),
+                        (shared, more) -> "(" + shared + ") and (" + more + ")");
+            }
+        };
+        note.accept("value", valueNode);
+        note.accept("where", view.get("where"));
+        Stream.of("where", "by", "cumulative", "read").forEach(key -> note.accept(key, own.get(key)));
+        note.accept("sliding", variant.sliding);
+        note.accept("tumbling", variant.tumbling);
+        Stream.of("over", "time", "zone", "deletes").forEach(key -> note.accept(key, setting(key)));
+        Stream.of("grace", "late")
+                .filter(key -> variant.tumbling.isPresent())
+                .forEach(key -> note.accept(key, setting(key)));
+        return written;
     }
 
     /** A reader takes {@code time} for "up to the instant asked about", and rows dated later count all the same. */

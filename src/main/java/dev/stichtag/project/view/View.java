@@ -64,7 +64,7 @@ public record View(
     public ColumnType typeOfGiven(Operand operand) {
         return switch (operand.kind()) {
             case AS_OF -> ColumnType.INSTANT;
-            case ENTITY -> entity().get(entityNames().indexOf(operand.name())).type();
+            case ENTITY -> entityColumn(operand).type();
             case REQUEST -> requireNonNull(inputs.request().get(operand.name()));
             case FEATURE, USED -> throw new IllegalArgumentException("Only PostgreSQL knows the type of a feature");
         };
@@ -72,9 +72,7 @@ public record View(
 
     public TextComparison comparisonOfGiven(Operand operand) {
         return operand.kind() == Operand.Kind.ENTITY
-                ? entity().get(entityNames().indexOf(operand.name()))
-                        .comparison()
-                        .typed()
+                ? entityColumn(operand).comparison().typed()
                 : TextComparison.PLAIN;
     }
 
@@ -116,5 +114,14 @@ public record View(
                 .filter(lookup -> lookup.table().name().equalsIgnoreCase(tableName))
                 .forEach(lookup -> columns.addAll(joins.columnsOf(lookup, chosen)));
         return columns;
+    }
+
+    private Column entityColumn(Operand operand) {
+        for (ColumnReference column : joins.entity()) {
+            if (column.column().name().equals(operand.name())) {
+                return column.column();
+            }
+        }
+        throw new IllegalArgumentException("The entity has no column " + operand.name());
     }
 }

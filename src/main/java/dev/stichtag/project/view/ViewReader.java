@@ -8,7 +8,6 @@ import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -94,16 +93,13 @@ public final class ViewReader {
         for (Yaml entry : file.get("features").entries()) {
             int before = mistakes.count();
             for (FeatureReader.Variant variant : FeatureReader.variants(entry)) {
-                add(features, entry, before, new FeatureReader(entry, variant, file, columns).read(keyed, joins));
+                add(features, entry, before, new FeatureReader(entry, variant, file, columns).read(keyed));
             }
         }
         for (Yaml entry : file.get("derived").entries()) {
             add(features, entry, mistakes.count(), FeatureReader.derived(entry, file, columns, operands));
         }
         boolean events = file.get("events").flag(false);
-        if (events) {
-            checkEvents(file.get("events"), joins, features.values());
-        }
         return new View(
                 name,
                 table,
@@ -112,20 +108,6 @@ public final class ViewReader {
                 operands.inputs(),
                 features,
                 events);
-    }
-
-    /** Events are made when the view's own rows change, and would miss every other change. */
-    private static void checkEvents(Yaml node, Joins joins, Collection<Feature> features) {
-        features.stream()
-                .filter(feature -> joins.isUsedBy(feature)
-                        || feature.operands().stream()
-                                .map(Operand::kind)
-                                .anyMatch(kind -> kind == Operand.Kind.REQUEST || kind == Operand.Kind.USED))
-                .findFirst()
-                .ifPresent(feature -> node.reject(
-                        "The view cannot send events, since " + feature.name()
-                                + " reads a lookup, a request value or another view",
-                        "Put the features that need events in a view of their own."));
     }
 
     private void add(Map<String, Feature> features, Yaml entry, int mistakesBefore, @Nullable Feature feature) {

@@ -2,6 +2,8 @@ package dev.stichtag.server.api;
 
 import dev.stichtag.server.Lifecycle;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -9,10 +11,7 @@ import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
-import java.io.IOException;
-import java.io.InputStream;
 import org.jboss.resteasy.reactive.RestResponse;
-import org.jspecify.annotations.Nullable;
 
 /** Feast's protocol with decimals as numbers. Its client appends the route to a base URL, which so can hold no query. */
 @Path("/numbers/get-online-features")
@@ -27,8 +26,7 @@ public class FeastNumberRoutes {
 
     @POST
     @RolesAllowed("read")
-    public RestResponse<FeastRoutes.FeastAnswer> get(@Context UriInfo uri, @Nullable InputStream in)
-            throws IOException {
-        return routes.answer(uri, in, FeastRoutes.Decimals.NUMBER);
+    public Uni<RestResponse<FeastRoutes.FeastAnswer>> get(@Context UriInfo uri, @Context HttpServerRequest request) {
+        return routes.answer(uri, request, FeastRoutes.Decimals.NUMBER);
     }
 }

@@ -2,6 +2,7 @@ package dev.stichtag.server.api;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
@@ -11,6 +12,8 @@ import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -18,8 +21,6 @@ import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
-import java.io.IOException;
-import java.io.InputStream;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -59,13 +60,18 @@ public class FeastRoutes {
 
     @POST
     @RolesAllowed("read")
-    public RestResponse<FeastAnswer> get(@Context UriInfo uri, @Nullable InputStream in) throws IOException {
-        return answer(uri, in, Decimals.STRING);
+    public Uni<RestResponse<FeastAnswer>> get(@Context UriInfo uri, @Context HttpServerRequest request) {
+        return answer(uri, request, Decimals.STRING);
     }
 
-    RestResponse<FeastAnswer> answer(UriInfo uri, @Nullable InputStream in, Decimals byDefault) throws IOException {
+    Uni<RestResponse<FeastAnswer>> answer(UriInfo uri, HttpServerRequest request, Decimals byDefault) {
         QueryParameters parameters = QueryParameters.timed(uri, "decimals");
-        JsonBody body = JsonBody.read(in);
+        boolean numbers =
+                Objects.requireNonNullElse(parameters.choice("decimals", Decimals.class), byDefault) == Decimals.NUMBER;
+        return JsonBody.read(request).flatMap(body -> answer(body, parameters.when(), numbers));
+    }
+
+    private Uni<RestResponse<FeastAnswer>> answer(JsonBody body, ReadTime when, boolean numbers) {
         JsonBody entities = JsonBody.of(body.fields().get("entities"), "entities");
         int count = entityCount(entities);
         List<Reference> references = references(body);
@@ -80,21 +86,24 @@ public class FeastRoutes {
                                 reference.features,
                                 RequestParser.inEntities(entities, row))))
                 .toList();
-        Serving.Answers result = lifecycle
+        return lifecycle
                 .services()
                 .reads()
                 .features()
-                .answer(parameters.when(), requests)
-                .await()
-                .indefinitely();
+                .answer(when, requests)
+                .map(result -> response(body, entities, numbers, result));
+    }
+
+    private static RestResponse<FeastAnswer> response(
+            JsonBody body, JsonBody entities, boolean numbers, Serving.Answers result) {
+        int count = entityCount(entities);
         List<String> names = new ArrayList<>(entities.fields().keySet());
         List<FeastColumn> columns = new ArrayList<>(names.stream()
                 .map(name ->
                         column(entities.list(name), Collections.nCopies(count, "PRESENT"), Instant.EPOCH.toString()))
                 .toList());
-        boolean numbers =
-                Objects.requireNonNullElse(parameters.choice("decimals", Decimals.class), byDefault) == Decimals.NUMBER;
-        for (int first = 0; first < requests.size(); first += count) {
+
+        for (int first = 0; first < result.answers().size(); first += count) {
             List<Serving.Answer> answers = result.answers().subList(first, first + count);
             for (int f = 0; f < answers.get(0).features().size(); f++) {
                 String name =

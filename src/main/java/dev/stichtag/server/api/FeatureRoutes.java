@@ -10,6 +10,7 @@ import dev.stichtag.value.Keys;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
@@ -20,12 +21,9 @@ import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Features, their lineage and their windows. */
 @Path("/v1")
@@ -66,9 +64,13 @@ public class FeatureRoutes {
     @POST
     @Path("/features")
     @RolesAllowed("read")
-    public Serving.Results many(@Context UriInfo uri, @Nullable InputStream in) throws IOException {
+    public Uni<Serving.Results> many(@Context UriInfo uri, @Context HttpServerRequest request) {
         QueryParameters.of(uri);
-        JsonBody body = JsonBody.read(in).allowOnly("requests", "as_of", "known_at", "receipt", "stale");
+        return JsonBody.read(request).flatMap(this::many).map(Serving.Answers::all);
+    }
+
+    private Uni<Serving.Answers> many(JsonBody body) {
+        body.allowOnly("requests", "as_of", "known_at", "receipt", "stale");
         List<?> items = body.list("requests");
         if (items.isEmpty() || items.size() > MAX_ENTITIES) {
             throw UserError.invalid(
@@ -86,14 +88,7 @@ public class FeatureRoutes {
                         item.texts("features"),
                         RequestParser.inBody(item)))
                 .toList();
-        Serving.Answers result = lifecycle
-                .services()
-                .reads()
-                .features()
-                .answer(body.when(), requests)
-                .await()
-                .indefinitely();
-        return result.all();
+        return lifecycle.services().reads().features().answer(body.when(), requests);
     }
 
     /** One value, the parts in order, or the parts by column. */

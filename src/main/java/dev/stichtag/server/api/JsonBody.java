@@ -5,6 +5,9 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -17,7 +20,32 @@ record JsonBody(Map<String, @Nullable Object> fields, String path) {
 
     /** No body at all counts as an empty object. */
     static JsonBody read(@Nullable InputStream in) throws IOException {
-        byte[] bytes = in == null ? new byte[0] : in.readNBytes(MAX_BYTES + 1);
+        return parse(in == null ? new byte[0] : in.readNBytes(MAX_BYTES + 1));
+    }
+
+    /** The same, with no thread waiting for it. */
+    static Uni<JsonBody> read(HttpServerRequest request) {
+        Buffer body = Buffer.buffer();
+        Uni<Buffer> arrived = request.isEnded()
+                ? Uni.createFrom().item(body)
+                : Uni.createFrom().emitter(emitter -> {
+                    if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
+                        request.response().writeContinue();
+                    }
+                    request.handler(part -> {
+                                if (body.length() <= MAX_BYTES
+                                        && body.appendBuffer(part).length() > MAX_BYTES) {
+                                    emitter.complete(body);
+                                }
+                            })
+                            .exceptionHandler(failure -> emitter.fail(new IOException(failure.getMessage(), failure)))
+                            .endHandler(end -> emitter.complete(body))
+                            .resume();
+                });
+        return arrived.map(whole -> parse(whole.getBytes()));
+    }
+
+    private static JsonBody parse(byte[] bytes) {
         if (bytes.length > MAX_BYTES) {
             throw tooLarge("a body of up to " + (MAX_BYTES >> 20) + " MB");
         }

@@ -11,6 +11,9 @@ import dev.stichtag.value.Fields;
 import dev.stichtag.value.Words;
 import io.netty.handler.codec.http2.Http2Error;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.smallrye.common.annotation.Blocking;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.smallrye.mutiny.vertx.UniHelper;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
@@ -18,20 +21,17 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.Response;
-import jakarta.ws.rs.core.StreamingOutput;
 import jakarta.ws.rs.core.UriInfo;
-import java.io.BufferedOutputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import org.jboss.logging.Logger;
+import org.jboss.resteasy.reactive.RestMulti;
 import org.jspecify.annotations.Nullable;
 
 /** Training sets. */
@@ -64,8 +64,9 @@ public class TrainingRoutes {
 
     @POST
     @RolesAllowed("read")
-    public Response create(@Context UriInfo uri, @Context HttpServerRequest request, @Nullable InputStream body)
-            throws IOException {
+    @Blocking
+    public RestMulti<byte[]> create(
+            @Context UriInfo uri, @Context HttpServerRequest request, @Nullable InputStream body) throws IOException {
         QueryParameters parameters = QueryParameters.of(
                 uri,
                 "features",
@@ -93,12 +94,34 @@ public class TrainingRoutes {
             Format format = asked != null
                     ? asked
                     : Words.parse(Format.class, set.labelFormat().name());
+            request.response().closeHandler(gone -> set.cancel());
             // A feature that fails mostly does so at once, while the status can still say it.
             List<List<@Nullable String>> first = set.next();
-            StreamingOutput output = out -> stream(set, first, format, out, request, held);
-            return Response.ok(output, format.mediaType)
+            ByteArrayOutputStream written = new ByteArrayOutputStream();
+            TableWriter writer = format == Format.NDJSON
+                    ? new RowLines(written, set)
+                    : TableWriter.open(
+                            Words.parse(FileFormat.class, format.name()),
+                            written,
+                            set.fields(),
+                            Map.of("stichtag.receipt", set.receipt().toString()));
+            Multi<byte[]> file = Multi.createBy()
+                    .concatenating()
+                    .streams(Multi.createFrom().item(first), set.rows())
+                    .map(rows -> drain(written, () -> rows.forEach(writer::write)))
+                    .onCompletion()
+                    .continueWith(() -> List.of(drain(written, writer::close)))
+                    .select()
+                    .where(bytes -> bytes.length > 0)
+                    .onFailure()
+                    .recoverWithMulti(failure -> end(failure, format, written, request))
+                    .onTermination()
+                    .invoke(() -> release(held))
+                    .runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
+            return RestMulti.fromMultiData(file)
+                    .header("Content-Type", format.mediaType)
                     .header(RECEIPT, set.receipt().toString())
-                    .header("Stichtag-Rows", set.rowCount())
+                    .header("Stichtag-Rows", Long.toString(set.rowCount()))
                     .build();
         } catch (RuntimeException | IOException e) {
             release(held);
@@ -119,64 +142,34 @@ public class TrainingRoutes {
                 receipt == null ? null : Receipt.parse(receipt));
     }
 
-    private static void stream(
-            TrainingSet set,
-            List<List<@Nullable String>> first,
-            Format format,
-            OutputStream raw,
-            HttpServerRequest request,
-            Deque<AutoCloseable> held)
-            throws IOException {
-        OutputStream out = new BufferedOutputStream(raw, 1 << 16);
-        boolean ended = false;
-        try {
-            TableWriter writer = format == Format.NDJSON
-                    ? new RowLines(out, set)
-                    : TableWriter.open(
-                            Words.parse(FileFormat.class, format.name()),
-                            out,
-                            set.fields(),
-                            Map.of("stichtag.receipt", set.receipt().toString()));
-            for (List<List<@Nullable String>> rows = first; !rows.isEmpty(); rows = set.next()) {
-                rows.forEach(writer::write);
-                out.flush();
-            }
-            writer.close();
-            ended = true;
-        } catch (UncheckedIOException e) {
-            throw e.getCause();
-        } catch (RuntimeException e) {
-            Problems.Problem problem = Problems.describe(e);
-            if (format == Format.NDJSON) {
-                RowLines.line(out, Fields.of("problem", problem));
-                out.flush();
-                ended = true;
-            } else {
-                Logger.getLogger(TrainingRoutes.class).warnf("A training set was cut off: %s", problem.code());
-            }
-        } finally {
-            release(held);
-            if (!ended) {
-                cut(request);
-            }
-        }
+    private static byte[] drain(ByteArrayOutputStream written, Runnable writing) {
+        writing.run();
+        byte[] bytes = written.toByteArray();
+        written.reset();
+        return bytes;
     }
 
     /**
-     * The status has gone out, so this is the only way left to say that a file is not whole. It waits, or the end that
-     * the framework gives every response could still go out first.
+     * The status has gone out, so cutting the connection is the only way left to say that a file is not whole. That is
+     * waited for, or the end that the framework gives every response could still go out first.
      */
-    private static void cut(HttpServerRequest request) {
+    private static Multi<byte[]> end(
+            Throwable failure, Format format, ByteArrayOutputStream written, HttpServerRequest request) {
+        Problems.Problem problem = Problems.describe(failure);
+        if (format == Format.NDJSON) {
+            return Multi.createFrom().item(drain(written, () -> RowLines.line(written, Fields.of("problem", problem))));
+        }
+        Logger.getLogger(TrainingRoutes.class).warnf("A training set was cut off: %s", problem.code());
         if (request.version() == HttpVersion.HTTP_2) {
             request.response().reset(Http2Error.INTERNAL_ERROR.code());
-        } else {
-            UniHelper.toUni(request.connection().close().otherwiseEmpty())
-                    .await()
-                    .indefinitely();
+            return Multi.createFrom().empty();
         }
+        return UniHelper.toUni(request.connection().close().otherwiseEmpty())
+                .onItem()
+                .transformToMulti(closed -> Multi.createFrom().empty());
     }
 
-    private static void release(Deque<AutoCloseable> held) {
+    private static synchronized void release(Deque<AutoCloseable> held) {
         while (!held.isEmpty()) {
             try {
                 held.pop().close();

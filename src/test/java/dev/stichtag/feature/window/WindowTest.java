@@ -26,6 +26,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,7 @@ class WindowTest {
               frozen: {value: sum(amount), tumbling: 1d, read: closed, late: freeze}
               share: {value: sum(1 / amount), tumbling: 1d}
               memos: {value: count(memo), tumbling: 1d}
+              whole: {value: 'sum(nullif(memo, ''rent'')::numeric::int)', tumbling: 1d}
             """;
     private static final Instant MIDNIGHT = Instant.parse("2026-03-02T23:00:00Z");
     private static final Instant NEXT_NOON = MIDNIGHT.plus(Duration.ofHours(12));
@@ -216,6 +219,38 @@ class WindowTest {
                         .toString())
                 .contains("failure");
         assertThat(revisions(windows("share", null).get(0))).containsExactly("0.25");
+    }
+
+    @Test
+    void castThatPostgresDoesNotSupportFailsOneWindowOnly() {
+        pod.push(
+                bookedAt2350(1, "4.00", MIDNIGHT).with("memo", "7"),
+                bookedAt2350(2, "4.00", MIDNIGHT).with("account_id", 2).with("memo", "NaN"));
+        pod.vouch(NEXT_NOON);
+        assertThat(pod.services()
+                        .reads()
+                        .windows()
+                        .windows("daily", List.of("2"), "whole", ReadTime.LATEST, null, 10)
+                        .toString())
+                .contains("The expression fails");
+        assertThat(revisions(windows("whole", null).get(0))).containsExactly("7");
+    }
+
+    @Test
+    void listingNeedsNoLockAndWritesNothing() {
+        pod.push(bookedAt2350(1, "4.00", MIDNIGHT));
+        pod.vouch(NEXT_NOON);
+        windows("revised", null);
+        long newest = pod.services().evaluator().newest();
+        List<String> whileLocked = pod.services().store().batch(batch -> {
+            batch.lockTables(List.of(pod.services().catalog().table("payments").id()), true);
+            return CompletableFuture.supplyAsync(
+                            () -> revisions(windows("revised", null).get(0)), work -> new Thread(work).start())
+                    .orTimeout(20, TimeUnit.SECONDS)
+                    .join();
+        });
+        assertThat(whileLocked).containsExactly("4.00");
+        assertThat(pod.services().evaluator().newest()).isEqualTo(newest);
     }
 
     @Test

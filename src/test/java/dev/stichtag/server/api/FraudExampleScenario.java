@@ -145,7 +145,11 @@ abstract class FraudExampleScenario extends HttpScenario {
                                 "--exclude",
                                 "payments=322")
                         .out())
-                .contains("payments 321 imported", "rate: rates USD imported", "card: cards 1 imported")
+                .contains(
+                        "payments 321 imported",
+                        "value: sum(amount * rate.eur)",
+                        "rate: {\"eur\":\"0.9203\"} from rates USD imported",
+                        "from cards 1 imported")
                 .doesNotContain("payments 322");
     }
 

@@ -44,7 +44,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 abstract class TrainingSetScenario extends HttpScenario {
     private static final String LAST_LABEL_FAILS =
-            "account_id,time\n" + ("10," + at(2) + "\n").repeat(200) + "66," + at(2);
+            "account_id,time\n" + ("10," + at(2) + "\n").repeat(1500) + "66," + at(2);
 
     @BeforeEach
     void serveTheBank() {

@@ -18,6 +18,7 @@ import dev.stichtag.harness.TestPod;
 import dev.stichtag.project.Project;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.store.StoreFailures;
+import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -213,13 +214,12 @@ class EventsTest {
     }
 
     @Test
-    void busyEntityIsReadFromItsRollupsWithTheBatchOnTop() throws SQLException {
+    void busyEntityIsReadWithTheBatchOnTop() throws SQLException {
         start();
         pod.push(LongStream.rangeClosed(1, 1100)
                 .mapToObj(n -> paid(n, n, 1, "1.00"))
                 .toArray());
-        await().until(() -> !Stores.query(pod.storeUrl(), "SELECT 1 FROM stichtag.rollup WHERE through_id > 0")
-                .isEmpty());
+
         pod.push(delete("payments", 2000, 5));
 
         assertThat(briefs("feature_changed", "previous", "values", "cause_count"))
@@ -257,13 +257,13 @@ class EventsTest {
         start();
         try (Connection blocker = Stores.connect(pod.storeUrl());
                 Statement statement = blocker.createStatement()) {
-            statement.execute("BEGIN; LOCK stichtag.rollup");
+            statement.execute("BEGIN; LOCK stichtag.packed_chunk");
             CompletableFuture<?> push =
                     CompletableFuture.runAsync(() -> pod.push(paid(1, 1, 1, "5.00")), work -> new Thread(work).start());
             // A cancel has the error code of a statement timeout.
-            await().until(() -> !Stores.query(pod.storeUrl(), """
+            await().until(() -> Stores.query(pod.storeUrl(), """
                     SELECT pg_cancel_backend(pid) FROM pg_stat_activity
-                    WHERE datname = current_database() AND wait_event = 'relation' AND query LIKE '%"$who"%'""").isEmpty());
+                    WHERE datname = current_database() AND wait_event = 'relation'""").isEmpty() && push.isDone());
             push.join();
         }
 
@@ -334,6 +334,77 @@ class EventsTest {
                 .filteredOn(sent -> sent.key().equals("twin:1"))
                 .extracting(sent -> sent.topic() + " " + brief(sent.event(), "type"))
                 .containsExactly("feature window_closed", "feature window_revised");
+    }
+
+    private static Event account(String op, long seconds, long id, long customer) {
+        return Event.of(
+                "accounts",
+                op,
+                seconds,
+                id,
+                Fields.of("id", id)
+                        .and("customer_id", customer)
+                        .and("currency", "EUR")
+                        .and("status", "open"));
+    }
+
+    @Test
+    void lookedUpRowsAndUsedViewsSendEventsToo() throws SQLException {
+        project.view(
+                        "spend",
+                        "table: payments\nlookups: {account: {table: accounts, key: account_id}}\nentity: account.customer_id\nevents: true\nfeatures: {total: sum(amount)}")
+                .view(
+                        "watched",
+                        "table: accounts\nentity: id\nevents: true\nuses: {spend: owner}\nfeatures: {owner: customer_id}\nderived: {twice: 2 * spend.total}");
+        start();
+        pod.push(account("c", 1, 10, 7), account("c", 1, 11, 7));
+        int before = log.all().size();
+        pod.push(paid(2, 1, 10, "5.00"));
+        pod.push(account("u", 3, 10, 8));
+        assertThat(briefs("feature_changed", "view", "entity", "values").stream()
+                        .skip(before))
+                .containsExactly(
+                        "spend 7 {total:5.00}",
+                        "watched 10 {owner:7,twice:10}",
+                        "watched 11 {owner:7,twice:10}",
+                        "spend 7 {total:0.00}",
+                        "spend 8 {total:5.00}",
+                        "watched 10 {owner:8,twice:10}",
+                        "watched 11 {owner:7,twice:0}");
+        assertThat(causes(last(log.of("feature_changed")))).containsExactly("u 10 3");
+    }
+
+    @Test
+    void windowsOfALookedUpEntityCloseFreezeAndAreRevised() throws SQLException {
+        project.view("hourly", """
+    table: payments
+    lookups: {account: {table: accounts, key: account_id}}
+    entity: account.customer_id
+    time: booked_at
+    features:
+      revised: {value: sum(amount), tumbling: 1h, read: closed}
+      frozen: {value: sum(amount), tumbling: 1h, read: closed, late: freeze}
+    """);
+        start();
+        pod.push(account("c", 0, 10, 7), account("c", 0, 11, 7), paid(1, 1, 10, "5.00"), paid(2, 2, 11, "2.00"));
+        pod.vouch(at(3700));
+        await().until(() -> log.of("window_closed").size() == 2);
+        pod.push(account("u", 3800, 11, 8));
+        assertThat(TestPod.wire(pod.services()
+                                .reads()
+                                .windows()
+                                .lateChanges("hourly", "frozen", TestPod.when(null), 0, 10))
+                        .get("late_changes")
+                        .items())
+                .extracting(entry -> brief(entry, "entity", "value_if_revised"))
+                .containsExactlyInAnyOrder("7 5.00", "8 2.00");
+        await().until(() -> log.of("window_revised").size() == 2);
+        assertThat(briefs("window_closed", "feature", "entity", "value"))
+                .containsExactlyInAnyOrder("revised 7 7.00", "frozen 7 7.00", "revised 8 0.00", "frozen 8 0.00");
+        assertThat(briefs("window_revised", "feature", "entity", "value"))
+                .containsExactlyInAnyOrder("revised 7 5.00", "revised 8 2.00");
+        assertThat(Stream.of(7, 8).map(customer -> brief(pod.features("hourly", customer, at(3900)), "values")))
+                .containsExactly("{revised:5.00,frozen:7.00}", "{revised:2.00,frozen:0.00}");
     }
 
     @Test

@@ -1,0 +1,183 @@
+package dev.stichtag.feature.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.aggregate.Accumulator;
+import dev.stichtag.feature.engine.aggregate.Average;
+import dev.stichtag.feature.engine.aggregate.Count;
+import dev.stichtag.feature.engine.aggregate.Distinct;
+import dev.stichtag.feature.engine.aggregate.EveryValue;
+import dev.stichtag.feature.engine.aggregate.Extreme;
+import dev.stichtag.feature.engine.aggregate.Percentile;
+import dev.stichtag.feature.engine.aggregate.StandardDeviation;
+import dev.stichtag.feature.engine.aggregate.Sum;
+import dev.stichtag.feature.engine.expression.CompiledExpression;
+import dev.stichtag.feature.engine.expression.Datum;
+import dev.stichtag.feature.engine.expression.Input;
+import dev.stichtag.feature.engine.expression.Numerics;
+import dev.stichtag.feature.engine.expression.SqlTypes;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import dev.stichtag.project.view.Aggregate;
+import dev.stichtag.project.view.Feature;
+import dev.stichtag.project.view.Window;
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Decimals;
+import dev.stichtag.value.Json;
+import dev.stichtag.value.Keys;
+import dev.stichtag.value.Micros;
+import java.math.BigDecimal;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a feature's aggregate takes its rows. This is the one place that knows the aggregates apart.
+ *
+ * @param start makes an empty state, of a depth that only {@link Extreme} has
+ * @param inStore makes the value from a JSON array of all the elements, where only the store can compare them
+ */
+record AggregatePlan(
+        Elements elements,
+        IntFunction<Accumulator> start,
+        @Nullable CompiledExpression inStore) {
+    private static final Elements SUMMANDS = (argument, key, row, place) -> argument instanceof Long whole
+            ? BigDecimal.valueOf(whole)
+            : argument instanceof String text && Decimals.nonFinite(text) == null
+                    ? Numerics.trimmed(new BigDecimal(text))
+                    : argument;
+
+    interface Elements {
+        /**
+         * What the aggregate takes of a row. Null to leave it out.
+         *
+         * @param key by which the argument is compared
+         */
+        @Nullable
+        Object of(Object argument, Object key, TimelineRow row, long placeMicros);
+    }
+
+    private record Ranked(Object key, Object value) {}
+
+    private record Placed(long placeMicros, long eventMicros, String position, String key, Object value) {}
+
+    static AggregatePlan of(TypedFeature typed, Compiler compiler) {
+        Feature feature = typed.feature();
+        return switch (feature.aggregate()) {
+            case COUNT -> new AggregatePlan((argument, key, row, place) -> true, depth -> new Count(), null);
+            case SUM -> new AggregatePlan(SUMMANDS, depth -> new Sum(), null);
+            case AVG -> new AggregatePlan(SUMMANDS, depth -> new Average(), null);
+            case STDDEV -> new AggregatePlan(SUMMANDS, depth -> new StandardDeviation(), null);
+            case PERCENTILE ->
+                new AggregatePlan(
+                        SUMMANDS,
+                        depth -> new Percentile(requireNonNull(feature.value().fraction())),
+                        null);
+            case COUNT_DISTINCT -> distinct(keyType(typed));
+            case MIN, MAX -> extreme(typed, feature.aggregate() == Aggregate.MAX, compiler);
+            case FIRST, LAST -> inTime(feature, feature.aggregate() == Aggregate.LAST);
+            case ROW ->
+                new AggregatePlan(
+                        (argument, key, row, place) -> argument,
+                        depth -> new Extreme(Datum.order(ColumnType.TEXT), value -> value, depth),
+                        null);
+            case DERIVED -> throw new IllegalArgumentException("A derived feature reads no rows");
+        };
+    }
+
+    /** Of what arguments are compared by. */
+    static ColumnType keyType(TypedFeature typed) {
+        String key = typed.meaning().argumentKey();
+        return key == null
+                ? typed.argument()
+                : key.startsWith("label_rank(")
+                        ? ColumnType.BIGINT
+                        : typed.argument().kind() == ColumnType.Kind.ARRAY
+                                ? ColumnType.arrayOf(ColumnType.TEXT)
+                                : ColumnType.TEXT;
+    }
+
+    private static AggregatePlan distinct(ColumnType type) {
+        return Set.of(ColumnType.Kind.JSON, ColumnType.Kind.ARRAY, ColumnType.Kind.INTERVAL)
+                        .contains(type.kind())
+                ? inStore(
+                        (argument, key, row, place) -> List.of(key),
+                        "count(DISTINCT " + SqlTypes.fromText("e ->> 0", type) + ")",
+                        "",
+                        ColumnType.BIGINT)
+                : new AggregatePlan(
+                        (argument, key, row, place) -> Datum.identity(type, key), depth -> new Distinct(), null);
+    }
+
+    /** Of equal keys, the spelling breaks the tie. */
+    private static AggregatePlan extreme(TypedFeature typed, boolean greatest, Compiler compiler) {
+        ColumnType type = keyType(typed);
+        String keySql = typed.meaning().argumentKey();
+        boolean byCodePoints = compiler.ordersByCodePoints() || (keySql != null && keySql.endsWith("COLLATE \"C\")"));
+        if (!type.isNumber() && !type.isMoment() && !(type.kind() == ColumnType.Kind.TEXT && byCodePoints)) {
+            return inStore(
+                    (argument, key, row, place) -> List.of(key, argument),
+                    SqlTypes.fromText("e ->> 1", typed.argument()),
+                    " ORDER BY %1$s %2$s, (e ->> 1) COLLATE \"C\" %2$s LIMIT 1"
+                            .formatted(SqlTypes.fromText("e ->> 0", type), greatest ? "DESC" : "ASC"),
+                    typed.item());
+        }
+        Comparator<Object> order = keySql == null
+                ? Datum.order(type)
+                : Comparator.comparing((Object each) -> ((Ranked) each).key, Datum.order(type))
+                        .thenComparing(each -> ((Ranked) each).value, Datum.order(ColumnType.TEXT));
+        Comparator<Object> bestFirst = greatest ? order.reversed() : order;
+        return new AggregatePlan(
+                (argument, key, row, place) -> keySql == null ? argument : new Ranked(key, argument),
+                depth -> new Extreme(bestFirst, each -> each instanceof Ranked ranked ? ranked.value : each, depth),
+                null);
+    }
+
+    /** Rows of one time are in the order of their keys, and changes in that of the log. */
+    private static AggregatePlan inTime(Feature feature, boolean last) {
+        Comparator<Placed> order = Comparator.comparingLong(Placed::placeMicros)
+                .thenComparingLong(Placed::eventMicros)
+                .thenComparing(Placed::position)
+                .thenComparing(Placed::key, Keys.BY_LENGTH)
+                .thenComparing(each -> each.value.toString());
+        Comparator<Object> bestFirst = Comparator.comparing(Placed.class::cast, last ? order.reversed() : order);
+        boolean changes = feature.over() == Feature.Over.CHANGES;
+        long earliest = feature.window() instanceof Window.Cumulative ? Micros.START_OF_TIME : Placement.MINUS_INFINITY;
+        return new AggregatePlan(
+                (argument, key, row, place) -> place == Placement.NOWHERE
+                        ? null
+                        : new Placed(
+                                Math.max(earliest, place),
+                                changes ? row.eventMicros() : 0,
+                                Objects.requireNonNullElse(row.position(), ""),
+                                row.key(),
+                                argument),
+                depth -> new Extreme(bestFirst, each -> ((Placed) each).value, depth),
+                null);
+    }
+
+    private static AggregatePlan inStore(Elements elements, String selected, String ending, ColumnType type) {
+        return new AggregatePlan(
+                elements,
+                depth -> new EveryValue(),
+                CompiledExpression.inStore(
+                        "SELECT " + selected + " FROM jsonb_array_elements(elements) e" + ending,
+                        List.of(new Input("elements", ColumnType.of(ColumnType.Kind.JSON))),
+                        type));
+    }
+
+    /** See {@link CompiledExpression#evaluate}. */
+    @Nullable
+    Object value(Accumulator state, Reading reading) {
+        Object value = state.value();
+        return inStore == null
+                ? value
+                : reading.evaluate(
+                        inStore,
+                        index -> ((List<?>) requireNonNull(value))
+                                .stream().map(Json::write).sorted().collect(Collectors.joining(",", "[", "]")));
+    }
+}

@@ -1,0 +1,58 @@
+package dev.stichtag.feature.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A row that lies in a feature's window and passes its filter. */
+public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMicros, JoinedRow joined) {
+    /** Gives each with its weight. A busy entity's row may come again with the opposite one. Not for the event loop. */
+    public static void forEach(
+            ServedView view,
+            FeaturePlan plan,
+            FeatureQuery query,
+            Reading reading,
+            BiConsumer<CountedRow, Integer> sink) {
+        Frame frame = requireNonNull(reading.apart(part -> Optional.ofNullable(Frame.of(view, plan, query, part)))
+                .orElse(null));
+        Owners owners = new Owners(view, frame.entity(), frame.visibleMicros(), frame.known());
+        reading.forEachChunk(
+                reading.apart(owners::candidates).stream().map(plan::timelineOf).toList(),
+                leaf -> !leaf.isHiddenAt(frame.visibleMicros(), frame.known()),
+                (timeline, chunk, part) -> {
+                    List<Map.Entry<CountedRow, Integer>> rows = new ArrayList<>();
+                    String owner = timeline.key().entity();
+                    JoinedRow shared = owners.resolve(owner, plan, part);
+                    if (shared != null) {
+                        new Fold(plan, timeline, frame, part)
+                                .scan(chunk, part, new Totals(plan, 1), null, (index, joined, weight) -> {
+                                    TimelineRow own = chunk.row(index);
+                                    JoinedRow row = joined == null
+                                            ? new JoinedRow(own, shared.found(), shared.atMicros())
+                                            : new JoinedRow(own, joined.found(), joined.atMicros());
+                                    Cell cell = plan.cell(row, part);
+                                    if (cell != null
+                                            && cell.passesFilter()
+                                            && !own.key().equals(frame.excludedKey())) {
+                                        rows.add(Map.entry(
+                                                new CountedRow(own, owner, cell, plan.place(row, part), row), weight));
+                                    }
+                                });
+                    }
+                    return rows;
+                },
+                rows -> rows.forEach(each -> sink.accept(each.getKey(), each.getValue())));
+    }
+
+    /** Is equal for rows that give the feature the same. */
+    public static List<@Nullable Object> contribution(Cell cell) {
+        return Arrays.asList(cell.argument(), cell.groupName(), cell.element(), cell.failure());
+    }
+}

@@ -1,0 +1,281 @@
+package dev.stichtag.feature.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.expression.CompiledExpression;
+import dev.stichtag.feature.engine.expression.Datum;
+import dev.stichtag.feature.engine.expression.Failure;
+import dev.stichtag.feature.engine.expression.Input;
+import dev.stichtag.feature.engine.expression.StoreCalls;
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.watermark.Watermarks;
+import dev.stichtag.project.expression.Expression;
+import dev.stichtag.project.view.Aggregate;
+import dev.stichtag.project.view.ColumnReference;
+import dev.stichtag.project.view.Feature;
+import dev.stichtag.project.view.Window;
+import dev.stichtag.value.ColumnType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A feature that reads rows, compiled: what it takes of each row, and of which rows. */
+public final class FeaturePlan {
+    private static final Object EVENT_TIME = new Object();
+
+    final TypedFeature typed;
+    final AggregatePlan aggregate;
+    final TimelineKey.Kind kind;
+    final boolean supersedes;
+
+    /** Those of the view's own table that it reads. */
+    final Set<String> ownColumns;
+
+    /** All that it and its entity need, each after those that it reads. */
+    final List<LookupPlan> lookups;
+
+    /** Those of them that are the same for all rows of an owner. */
+    final List<LookupPlan> sharedLookups;
+
+    /** For each of its lookups, the columns that are read of its row. */
+    final List<Set<String>> lookedUpColumns;
+
+    /** Whether what a row gives depends on the instant and the batch that are asked about. */
+    final boolean looksUpByRow;
+
+    final boolean ownerDecidesEntity;
+
+    final KeptCells.Recipe recipe;
+
+    /** What every row gives, if that is the same. */
+    final @Nullable Object constant;
+
+    private final ServedView view;
+    private final Feature feature;
+    private final @Nullable RowExpression where;
+    private final @Nullable RowExpression argument;
+    private final @Nullable RowExpression argumentKey;
+    private final @Nullable RowExpression group;
+    private final @Nullable RowExpression groupKey;
+    private final @Nullable Placement time;
+    private final @Nullable Calendar calendar;
+    private final @Nullable CompiledExpression closedBy;
+
+    FeaturePlan(Compiler compiler, ServedView view, TypedFeature typed) {
+        this.view = view;
+        this.typed = typed;
+        feature = typed.feature();
+        aggregate = AggregatePlan.of(typed, compiler);
+        kind = feature.over() == Feature.Over.CHANGES ? TimelineKey.Kind.CHANGES : TimelineKey.Kind.VERSIONS;
+        supersedes = feature.deletes() == Feature.Deletes.SUPERSEDE;
+        ownColumns = view.joins().columnsOf(null, List.of(feature));
+        ownColumns.addAll(feature.columns());
+        lookups =
+                view.joins().lookups(List.of(feature)).stream().map(view::plan).toList();
+        sharedLookups = lookups.stream().filter(LookupPlan::isSameForOwner).toList();
+        lookedUpColumns = lookups.stream()
+                .map(each -> view.joins().columnsOf(each.lookup(), List.of(feature)))
+                .toList();
+        ownerDecidesEntity = view.joins().ownerDecidesEntity();
+        looksUpByRow = !feature.lookedUp().isEmpty() || !ownerDecidesEntity;
+        Expression value = feature.value().argument();
+        Expression filter = feature.where();
+        Expression by = feature.by();
+        where = compile(compiler, filter, filter == null ? null : filter.sql(), ColumnType.BOOLEAN);
+        argument = compile(compiler, value, value == null ? null : value.sql(), typed.argument());
+        argumentKey = compile(compiler, value, typed.meaning().argumentKey(), AggregatePlan.keyType(typed));
+        ColumnType groupType = Objects.requireNonNullElse(typed.group(), ColumnType.TEXT);
+        group = compile(compiler, by, by == null ? null : by.sql(), groupType);
+        groupKey = by == null || ("(" + by.sql() + ")").equals(typed.meaning().groupKey())
+                ? null
+                : compile(compiler, by, typed.meaning().groupKey(), groupType);
+        ColumnReference column = feature.time();
+        time = column == null ? null : new Placement(compiler, column, feature.zone());
+        recipe = view.recipe(Arrays.asList(
+                feature.aggregate(),
+                feature.over(),
+                value == null ? null : value.sql(),
+                filter == null ? null : filter.sql(),
+                by == null ? null : by.sql(),
+                time == null ? null : time.identity(),
+                feature.window() instanceof Window.Cumulative));
+        constant = where == null && argument == null && group == null && !looksUpByRow ? true : null;
+        Window.Tumbling tumbling = feature.tumbling();
+        calendar = tumbling == null ? null : new Calendar(tumbling, feature.zone());
+        closedBy = tumbling == null
+                ? null
+                : CompiledExpression.inStore(
+                        closedBySql("closes"), List.of(new Input("closes", ColumnType.BIGINT)), ColumnType.BIGINT);
+    }
+
+    boolean isWindowed() {
+        return feature.window() != null;
+    }
+
+    private @Nullable RowExpression compile(
+            Compiler compiler, @Nullable Expression expression, @Nullable String sql, ColumnType type) {
+        return expression == null || sql == null
+                ? null
+                : RowExpression.of(compiler, view.view(), expression, sql, type);
+    }
+
+    public TypedFeature typed() {
+        return typed;
+    }
+
+    public List<LookupPlan> lookups() {
+        return lookups;
+    }
+
+    public TimelineKey timelineOf(String owner) {
+        return new TimelineKey(view.entityIndexId(), kind, owner);
+    }
+
+    /** The columns that it reads of the row of one of its lookups. */
+    public Set<String> columnsOf(LookupPlan lookup) {
+        return lookedUpColumns.get(lookups.indexOf(lookup));
+    }
+
+    public boolean lacksValue(Chunk chunk, int row) {
+        return chunk.lacksAnyOf(row, ownColumns);
+    }
+
+    /** A deleted row's last version is one only under {@code deletes: supersede}. */
+    public boolean isRow(Chunk chunk, int row) {
+        return supersedes || !chunk.isSuperseded(row);
+    }
+
+    /** Of a feature without lookups. Null while something is missing. */
+    public @Nullable Cell cell(Chunk chunk, int row, Reading reading) {
+        return cell(JoinedRow.of(chunk.row(row)), reading);
+    }
+
+    public Calendar calendar() {
+        return requireNonNull(calendar);
+    }
+
+    /** The view's own, and those that it looks up. */
+    public List<StoredTable> tables() {
+        return Stream.concat(Stream.of(view.table()), lookups.stream().map(each -> view.table(each.lookup())))
+                .distinct()
+                .toList();
+    }
+
+    /** SQL for the number of the batch that closed a window, once all its tables had passed it; beyond all numbers while it is open. */
+    public String closedBySql(String closesMicros) {
+        return tables().stream()
+                .map(table -> "coalesce(" + Watermarks.reached(table, closesMicros) + ", " + Long.MAX_VALUE + ")")
+                .collect(Collectors.joining(
+                        ", ", "greatest(" + view.series(typed).number() + ", ", ")"));
+    }
+
+    public long closedBy(long closesMicros, Reading reading) {
+        return reading.evaluate(requireNonNull(closedBy), index -> Long.toString(closesMicros)) instanceof Long number
+                ? number
+                : Long.MAX_VALUE;
+    }
+
+    /** Whether its rows can be left out by their own time, before anything is looked up. */
+    boolean placesRows() {
+        return feature.window() != null
+                && (feature.time() == null || feature.time().lookup() == null);
+    }
+
+    /** Of each row of a chunk. Null while one is missing. */
+    public long @Nullable [] places(Chunk chunk, Reading reading) {
+        Object owner = time == null ? EVENT_TIME : time.identity();
+        long[] known = chunk.numbers(owner);
+        if (known.length >= chunk.size()) {
+            return known;
+        }
+        int misses = reading.misses();
+        long[] places = Arrays.copyOf(known, chunk.size());
+        for (int row = known.length; row < places.length; row++) {
+            places[row] = place(JoinedRow.of(chunk.row(row)), reading);
+        }
+        if (reading.misses() > misses) {
+            return null;
+        }
+        chunk.keep(owner, places);
+        return places;
+    }
+
+    long place(JoinedRow row, Reading reading) {
+        return time == null
+                ? requireNonNull(row.own()).eventMicros()
+                : time.of(row.value(requireNonNull(feature.time())), reading);
+    }
+
+    /** Null while something is missing. */
+    @Nullable
+    JoinedCell join(TimelineRow own, String owner, long visibleMicros, long known, Reading reading) {
+        JoinedRow row = JoinedRow.of(own, lookups);
+        boolean lacking = false;
+        for (int i = 0; i < lookups.size(); i++) {
+            FoundRow found = lookups.get(i).find(row, owner, visibleMicros, known, reading);
+            if (found == null) {
+                return null;
+            }
+
+            lacking |= found.row() != null && found.row().lacksAnyOf(lookedUpColumns.get(i));
+        }
+        int misses = reading.misses();
+        long place = place(row, reading);
+        Cell cell = cell(row, reading);
+        return cell == null || reading.misses() > misses
+                ? null
+                : new JoinedCell(
+                        row.found(),
+                        row.atMicros(),
+                        ownerDecidesEntity ? null : row.entity(view.joins().entity()),
+                        place,
+                        lacking,
+                        cell.compact());
+    }
+
+    /** Null while something is missing. */
+    @Nullable
+    Cell cell(JoinedRow row, Reading reading) {
+        int misses = reading.misses();
+        Object passes = where == null ? Boolean.TRUE : where.evaluate(row, reading);
+        if (!Boolean.TRUE.equals(passes)) {
+            return passes == StoreCalls.PENDING
+                    ? null
+                    : passes instanceof Failure failure ? failed(failure) : Cell.FILTERED;
+        }
+
+        Object value = argument == null ? (Object) 1L : argument.evaluate(row, reading);
+        Object key = argumentKey == null ? value : argumentKey.evaluate(row, reading);
+        Object name = group == null ? null : group.evaluate(row, reading);
+        Object nameKey = groupKey == null ? name : groupKey.evaluate(row, reading);
+        long place = feature.aggregate() == Aggregate.FIRST || feature.aggregate() == Aggregate.LAST
+                ? place(row, reading)
+                : 0;
+        if (reading.misses() > misses) {
+            return null;
+        }
+        for (Object each : new @Nullable Object[] {value, key, name, nameKey}) {
+            if (each instanceof Failure failure) {
+                return failed(failure);
+            }
+        }
+        Object element = value == null || key == null
+                ? null
+                : aggregate.elements().of(value, key, requireNonNull(row.own()), place);
+        ColumnType groupType = typed.group();
+        return groupType == null || name == null || nameKey == null
+                ? new Cell(value, groupType == null ? element : null, null, null, null)
+                : new Cell(value, element, Datum.identity(groupType, nameKey), Datum.canonical(groupType, name), null);
+    }
+
+    private static Cell failed(Failure failure) {
+        return new Cell(null, null, null, null, failure);
+    }
+}

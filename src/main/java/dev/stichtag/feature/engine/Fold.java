@@ -1,0 +1,371 @@
+package dev.stichtag.feature.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.Mark;
+import dev.stichtag.feature.engine.timeline.Segment;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Folds one timeline for one feature. A segment that lies wholly inside the frame is taken from its checkpoint, and one
+ * outside is passed over, so a busy entity costs little more than the rows at the frame's edges.
+ */
+final class Fold {
+    /** A larger state, as that of a distinct count, is not kept. */
+    private static final long CHECKPOINT_BYTES = 4096;
+
+    private static final int RECENT_LOOKUPS = 6;
+    private static final int CELL_BYTES = 40;
+    private static final int JOINED_BYTES = 140;
+
+    private final FeaturePlan plan;
+    private final EntityTimeline timeline;
+    private final Frame frame;
+    private final Reading outer;
+    private boolean grown;
+    private @Nullable EntityTimeline @Nullable [] recent;
+
+    /**
+     * What a segment's moves add up to.
+     *
+     * @param totals null until a window has covered it, and if they are too large
+     * @param tooLarge whether they were
+     */
+    private record Checkpoint(
+            long rows,
+            long unknown,
+            long firstPlace,
+            long lastPlace,
+            @Nullable Totals totals,
+            boolean tooLarge) implements Segment.Checkpoint {
+        static final Checkpoint EMPTY = new Checkpoint(0, 0, Long.MAX_VALUE, Long.MIN_VALUE, null, false);
+
+        Checkpoint and(Checkpoint other) {
+            return new Checkpoint(
+                    rows + other.rows,
+                    unknown + other.unknown,
+                    Math.min(firstPlace, other.firstPlace),
+                    Math.max(lastPlace, other.lastPlace),
+                    null,
+                    false);
+        }
+
+        @Override
+        public long bytes() {
+            return 90 + (totals == null ? 0 : totals.bytes());
+        }
+    }
+
+    /** Takes each row that lies in the window and belongs to the entity. */
+    interface Rows {
+        void take(int row, @Nullable JoinedCell joined, int weight);
+    }
+
+    Fold(FeaturePlan plan, EntityTimeline timeline, Frame frame, Reading reading) {
+        this.plan = plan;
+        this.timeline = timeline;
+        this.frame = frame;
+        outer = reading;
+    }
+
+    void into(Totals totals) {
+        List<Segment> segments = timeline.segments();
+        for (int i = segments.size() - 1; i >= 0; i--) {
+            add(segments.get(i), totals);
+        }
+        String excluded = frame.excludedKey();
+        for (int i = 0; excluded != null && i < segments.size(); i++) {
+            takeOut(segments.get(i), excluded, totals);
+        }
+    }
+
+    private void takeOut(Segment segment, String key, Totals from) {
+        if (!segment.isHiddenAt(frame.visibleMicros(), frame.known())) {
+            if (segment.parts().isEmpty() && segment.mayHaveKey(key)) {
+                scan(segment, from, key);
+            }
+            for (int i = 0; i < segment.parts().size(); i++) {
+                takeOut(segment.parts().get(i), key, from);
+            }
+        }
+    }
+
+    private void add(Segment segment, Totals into) {
+        if (!segment.isHiddenAt(frame.visibleMicros(), frame.known())
+                && !(segment.isWholeAt(frame.visibleMicros(), frame.known()) && addWhole(segment, into))) {
+            open(segment, into);
+        }
+    }
+
+    /** Newest first, since that is where most extremes are. */
+    private void open(Segment segment, Totals into) {
+        if (segment.parts().isEmpty()) {
+            scan(segment, into, null);
+        }
+        for (int i = segment.parts().size() - 1; i >= 0; i--) {
+            add(segment.parts().get(i), into);
+        }
+    }
+
+    /** Returns false if its rows must be looked at. */
+    private boolean addWhole(Segment segment, Totals into) {
+        Checkpoint checkpoint = checkpoint(segment);
+        if (checkpoint == null) {
+            return true;
+        }
+        if (plan.placesRows()
+                && (checkpoint.lastPlace < frame.fromMicros() || checkpoint.firstPlace >= frame.untilMicros())) {
+            into.rows += checkpoint.rows;
+            into.unknown += checkpoint.unknown;
+            return true;
+        }
+        if (plan.looksUpByRow
+                || checkpoint.tooLarge
+                || (plan.placesRows() && !(frame.holds(checkpoint.firstPlace) && frame.holds(checkpoint.lastPlace)))) {
+            return false;
+        }
+        Totals totals = checkpoint.totals;
+        if (totals == null || totals.depth() < into.depth()) {
+            int misses = outer.misses();
+            totals = new Totals(plan, into.depth());
+            new Fold(plan, timeline, Frame.EVERYTHING, outer).open(segment, totals);
+            if (outer.misses() == misses) {
+                boolean tooLarge =
+                        totals.bytes() > Math.min(CHECKPOINT_BYTES, 512 + 8 * segment.moveCount()) + 60L * into.depth();
+                keep(
+                        segment,
+                        new Checkpoint(
+                                checkpoint.rows,
+                                checkpoint.unknown,
+                                checkpoint.firstPlace,
+                                checkpoint.lastPlace,
+                                tooLarge ? null : totals,
+                                tooLarge));
+            }
+        }
+        into.addAll(totals);
+        return true;
+    }
+
+    /** Null while something is missing. */
+    private @Nullable Checkpoint checkpoint(Segment segment) {
+        Checkpoint checkpoint = (Checkpoint) segment.checkpoint(plan);
+        if (checkpoint != null) {
+            return checkpoint;
+        }
+        int misses = outer.misses();
+        checkpoint = !segment.parts().isEmpty()
+                ? Checkpoint.EMPTY
+                : segment.isSpilled() ? outer.apart(reading -> measure(segment, reading)) : measure(segment, outer);
+        for (Segment part : segment.parts()) {
+            checkpoint = checkpoint.and(Objects.requireNonNullElse(checkpoint(part), Checkpoint.EMPTY));
+        }
+        if (outer.misses() > misses) {
+            return null;
+        }
+        keep(segment, checkpoint);
+        return checkpoint;
+    }
+
+    private Checkpoint measure(Segment leaf, Reading reading) {
+        Chunk chunk = reading.chunk(leaf);
+        int[] weights = chunk.weights(Long.MAX_VALUE, Long.MAX_VALUE);
+        long[] places = plan.placesRows() ? plan.places(chunk, reading) : null;
+        long rows = 0;
+        long unknown = 0;
+        long first = Long.MAX_VALUE;
+        long last = Long.MIN_VALUE;
+        for (int row = 0; row < weights.length; row++) {
+            if (weights[row] != 0 && plan.isRow(chunk, row)) {
+                rows += weights[row];
+                unknown += plan.lacksValue(chunk, row) ? weights[row] : 0;
+                if (places != null && places[row] != Placement.NOWHERE) {
+                    first = Math.min(first, places[row]);
+                    last = Math.max(last, places[row]);
+                }
+            }
+        }
+        return new Checkpoint(rows, unknown, first, last, null, false);
+    }
+
+    private void keep(Segment segment, Checkpoint checkpoint) {
+        segment.keep(plan, checkpoint);
+        grew();
+    }
+
+    /** @param takenOut the one key whose rows are taken out; null to add all */
+    private void scan(Segment leaf, Totals into, @Nullable String takenOut) {
+        if (!leaf.isSpilled()) {
+            scan(outer.chunk(leaf), outer, into, takenOut, null);
+            return;
+        }
+        into.addAll(outer.apart(reading -> {
+            Totals part = new Totals(plan, into.depth());
+            scan(reading.chunk(leaf), reading, part, takenOut, null);
+            return part;
+        }));
+    }
+
+    /** @param rows takes them in place of the totals */
+    void scan(Chunk chunk, Reading reading, Totals into, @Nullable String takenOut, @Nullable Rows rows) {
+        int first = takenOut == null ? 0 : chunk.find(takenOut, 0);
+        long[] places = first >= 0 && plan.placesRows() ? plan.places(chunk, reading) : null;
+        if (first < 0 || (plan.placesRows() && places == null)) {
+            return;
+        }
+        Weights weights = reading.weights(chunk, frame.visibleMicros(), frame.known());
+        int[] selected = reading.selection(chunk);
+        int count = 0;
+        if (takenOut == null && chunk.isPlain()) {
+            into.rows += weights.total();
+            count = places == null
+                    ? weights.select(selected)
+                    : weights.select(selected, places, frame.fromMicros(), frame.untilMicros());
+        } else {
+            for (int row = first;
+                    row >= 0 && row < chunk.size();
+                    row = takenOut == null ? row + 1 : chunk.find(takenOut, row + 1)) {
+                int weight = plan.isRow(chunk, row) ? weights.ofRows()[row] * (takenOut == null ? 1 : -1) : 0;
+                into.rows += weight;
+                into.unknown += plan.lacksValue(chunk, row) ? weight : 0;
+                selected[count] = row;
+                count += weight != 0 && (places == null || frame.holds(places[row])) ? 1 : 0;
+            }
+        }
+        if (count > 0 && (plan.looksUpByRow || rows != null)) {
+            addJoined(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, reading, into, rows);
+        } else if (count > 0) {
+            add(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, reading, into);
+        }
+    }
+
+    private void add(Chunk chunk, int[] selected, int count, int[] weights, int sign, Reading reading, Totals into) {
+        if (plan.constant != null) {
+            int total = 0;
+            for (int i = 0; i < count; i++) {
+                total += weights[selected[i]];
+            }
+            into.add(plan.constant, (long) sign * total);
+            return;
+        }
+        KeptCells cells = new KeptCells(chunk, plan.recipe);
+        for (int i = count - 1; i >= 0; i--) {
+            int row = selected[i];
+            Object cell = cells.get(row);
+            cell = cell != null ? cell : cell(chunk, row, cells, reading);
+            if (cell != null && cell != Cell.FILTERED) {
+                into.add(cell, (long) sign * weights[row]);
+            }
+        }
+    }
+
+    /** Oldest first, since the earliest instant that was looked up is kept. */
+    private void addJoined(
+            Chunk chunk,
+            int[] selected,
+            int count,
+            int[] weights,
+            int sign,
+            Reading reading,
+            Totals into,
+            @Nullable Rows rows) {
+        @Nullable Object[] cells = chunk.slots(plan.recipe);
+        for (int i = 0; i < count; i++) {
+            int row = selected[i];
+            int weight = sign * weights[row];
+            JoinedCell joined = plan.looksUpByRow ? joined(chunk, row, cells, reading, into, weight) : null;
+            if (rows != null && (joined != null || !plan.looksUpByRow)) {
+                rows.take(row, joined, weight);
+            } else if (joined != null) {
+                into.add(joined.cell(), weight);
+            }
+        }
+    }
+
+    /** Rows look up the same few keys again and again. */
+    private @Nullable EntityTimeline lookedUp(TimelineKey key, Reading reading) {
+        recent = recent == null ? new EntityTimeline[RECENT_LOOKUPS] : recent;
+        int place = 0;
+        for (; place < RECENT_LOOKUPS - 1 && recent[place] != null; place++) {
+            if (key.equals(requireNonNull(recent[place]).key())) {
+                return recent[place];
+            }
+        }
+        recent[place] = reading.timeline(key);
+        return recent[place];
+    }
+
+    /** Null while something is missing. */
+    private @Nullable Object cell(Chunk chunk, int row, KeptCells cells, Reading reading) {
+        Cell cell = plan.cell(chunk, row, reading);
+        grew();
+        return cell == null ? null : cells.put(row, cell);
+    }
+
+    private void grew() {
+        if (!grown) {
+            grown = true;
+            outer.grew(timeline);
+        }
+    }
+
+    /** Null if the row does not count, and while something is missing. */
+    private @Nullable JoinedCell joined(
+            Chunk chunk, int row, @Nullable Object[] cells, Reading reading, Totals into, int weight) {
+        JoinedCell joined = (JoinedCell) cells[row];
+        if (joined == null || !holds(joined, reading)) {
+            JoinedCell before = joined;
+            joined = plan.join(chunk.row(row), timeline.key().entity(), frame.visibleMicros(), frame.known(), reading);
+            if (joined == null) {
+                return null;
+            }
+            if (before == null) {
+                chunk.grow(JOINED_BYTES + (plan.ownerDecidesEntity ? 0 : 2 * CELL_BYTES));
+                grew();
+            }
+            cells[row] = joined;
+        }
+        into.unknown += joined.lacking() ? weight : 0;
+        for (int i = 0; i < plan.lookups.size(); i++) {
+            LookupPlan lookup = plan.lookups.get(i);
+            TimelineKey key = lookup.isSameForOwner()
+                    ? null
+                    : requireNonNull(joined.found()[lookup.lookup().index()]).key();
+            if (key != null) {
+                long at = Math.min(joined.atMicros()[lookup.lookup().index()], frame.visibleMicros());
+                Set<Mark> marks = requireNonNull(lookedUp(key, reading)).marks().at(at, frame.known());
+                if (!marks.isEmpty()) {
+                    marks.forEach(mark -> into.note(mark, weight));
+                }
+                if (lookup.isTimed()) {
+                    into.lookedUp(i, at, weight);
+                }
+            }
+        }
+        if (!plan.ownerDecidesEntity && !frame.entity().equals(joined.entity())) {
+            return null;
+        }
+        into.belonging += weight;
+        return !plan.isWindowed() || frame.holds(joined.placeMicros()) ? joined : null;
+    }
+
+    private boolean holds(JoinedCell joined, Reading reading) {
+        for (int i = 0; i < joined.found().length; i++) {
+            FoundRow found = joined.found()[i];
+            if (found != null && found.key() != null) {
+                EntityTimeline looked = lookedUp(found.key(), reading);
+                if (looked == null
+                        || !found.holds(looked, Math.min(joined.atMicros()[i], frame.visibleMicros()), frame.known())) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+}

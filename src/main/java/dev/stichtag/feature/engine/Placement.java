@@ -1,0 +1,48 @@
+package dev.stichtag.feature.engine;
+
+import dev.stichtag.feature.engine.expression.CompiledExpression;
+import dev.stichtag.feature.engine.expression.Input;
+import dev.stichtag.feature.engine.expression.SqlTypes;
+import dev.stichtag.project.view.ColumnReference;
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Micros;
+import dev.stichtag.value.Times;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a date or a time as the microseconds at which it lies. */
+final class Placement {
+    /** Of a null. It is below every window. */
+    static final long NOWHERE = Long.MIN_VALUE;
+
+    static final long MINUS_INFINITY = Long.MIN_VALUE + 1;
+    static final long INFINITY = Long.MAX_VALUE - 1;
+
+    /** The last instant that a window or a lookup can be about. */
+    static final long LAST_DAY = Micros.of(Instant.parse("9999-12-31T00:00:00Z"));
+
+    private final CompiledExpression instant;
+
+    Placement(Compiler compiler, ColumnReference column, ZoneId zone) {
+        boolean utc =
+                column.type().kind() == ColumnType.Kind.INSTANT || zone.getId().equals("UTC");
+        instant = compiler.compile(
+                utc ? column.sqlName() : SqlTypes.instant(column.sqlName(), column.type(), zone),
+                List.of(new Input(column.sqlName(), column.type())),
+                utc ? column.type() : ColumnType.INSTANT);
+    }
+
+    /** Is the same for placements that give the same. */
+    Object identity() {
+        return instant;
+    }
+
+    long of(@Nullable String canonical, Reading reading) {
+        Object value = canonical == null ? null : reading.evaluate(instant, index -> canonical);
+        return value instanceof Long micros
+                ? micros
+                : value == null ? NOWHERE : Times.MINUS_INFINITY.equals(value) ? MINUS_INFINITY : INFINITY;
+    }
+}

@@ -1,0 +1,204 @@
+package dev.stichtag.feature.engine;
+
+import dev.stichtag.feature.engine.expression.CompiledExpression;
+import dev.stichtag.feature.engine.expression.Inputs;
+import dev.stichtag.feature.engine.expression.StoreCalls;
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.Segment;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import dev.stichtag.feature.engine.timeline.WorkingSet;
+import dev.stichtag.store.StoreReader;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one evaluation has at hand. A fold never waits: it notes what it misses and goes on, so that one round trip can
+ * fetch all of it. Then it runs again. For one thread at a time.
+ */
+public final class Reading {
+    private static final int ITEMS_PER_PAGE = 128;
+
+    private final StoreReader store;
+    private final WorkingSet timelines;
+    private final StoreCalls calls = new StoreCalls();
+    private int misses;
+    private Consumer<TimelineKey> listener = key -> {};
+    private final @Nullable Weights[] weighed = new Weights[8];
+    private int nextWeighed;
+    private int[] selection = new int[0];
+
+    /** What follows is too long for the event loop. */
+    static final class NeedsWorker extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        NeedsWorker() {
+            super(null, null, false, false);
+        }
+    }
+
+    Reading(StoreReader store, WorkingSet timelines) {
+        this.store = store;
+        this.timelines = timelines;
+    }
+
+    /** A result is whole only if this has not risen while it was worked out. */
+    int misses() {
+        return misses;
+    }
+
+    public @Nullable EntityTimeline timeline(TimelineKey key) {
+        listener.accept(key);
+        EntityTimeline timeline = timelines.get(key);
+        misses += timeline == null ? 1 : 0;
+        return timeline;
+    }
+
+    /** See {@link CompiledExpression#evaluate}. */
+    @Nullable
+    Object evaluate(CompiledExpression expression, Inputs inputs) {
+        Object value = expression.evaluate(inputs, calls);
+        misses += value == StoreCalls.PENDING ? 1 : 0;
+        return value;
+    }
+
+    public Chunk chunk(Segment leaf) {
+        if (leaf.isSpilled()) {
+            requireWorker();
+        }
+        return timelines.chunk(leaf);
+    }
+
+    /** The features of a view ask for the same, one after the other. */
+    Weights weights(Chunk chunk, long visibleMicros, long known) {
+        for (Weights each : weighed) {
+            if (each != null
+                    && each.chunk() == chunk
+                    && each.visibleMicros() == visibleMicros
+                    && each.known() == known) {
+                return each;
+            }
+        }
+        Weights weights = Weights.of(chunk, visibleMicros, known);
+        weighed[nextWeighed++ & (weighed.length - 1)] = weights;
+        return weights;
+    }
+
+    /** Room for a list of a chunk's rows, until it is asked for again. */
+    int[] selection(Chunk chunk) {
+        if (selection.length < chunk.size()) {
+            selection = new int[chunk.size()];
+        }
+        return selection;
+    }
+
+    void grew(EntityTimeline timeline) {
+        timelines.grew(timeline);
+    }
+
+    Uni<Void> fetch() {
+        List<Uni<Runnable>> all = new ArrayList<>(timelines.load());
+        all.addAll(calls.ask(store));
+        return Uni.join()
+                .all(all)
+                .usingConcurrencyOf(3)
+                .andFailFast()
+                .invoke(results -> results.forEach(Runnable::run))
+                .replaceWithVoid();
+    }
+
+    void close() {
+        timelines.close();
+    }
+
+    /** Runs a step until it misses nothing. Not for the event loop. */
+    public <T> T complete(Function<Reading, T> step) {
+        while (true) {
+            int before = misses;
+            T result = step.apply(this);
+            if (misses == before) {
+                close();
+                return result;
+            }
+            fetch().await().indefinitely();
+        }
+    }
+
+    /** The same with a reading of its own, which lets go of what it has fetched. So a busy entity takes bounded memory. */
+    public <T> T apart(Function<Reading, T> step) {
+        requireWorker();
+        Reading part = new Reading(store, timelines.another());
+        part.listener = listener;
+        return part.complete(step);
+    }
+
+    static boolean fitsOnePage(List<?> items) {
+        return items.size() <= ITEMS_PER_PAGE;
+    }
+
+    /** For a step that fetches something for each item. */
+    <T, R> void inPages(List<T> items, BiFunction<Reading, List<T>, R> step, Consumer<R> sink) {
+        if (fitsOnePage(items)) {
+            sink.accept(step.apply(this, items));
+            return;
+        }
+        for (int from = 0; from < items.size(); from += ITEMS_PER_PAGE) {
+            List<T> page = items.subList(from, Math.min(items.size(), from + ITEMS_PER_PAGE));
+            sink.accept(apart(reading -> step.apply(reading, page)));
+        }
+    }
+
+    /** Is told of each timeline that is read from now on. */
+    public void listen(Consumer<TimelineKey> other) {
+        listener = other;
+    }
+
+    /** What is done with one chunk. It may be run again, so it changes nothing but its result. */
+    public interface ChunkStep<T> {
+        T apply(EntityTimeline timeline, Chunk chunk, Reading reading);
+    }
+
+    /** Goes through whole timelines in bounded memory. Not for the event loop. */
+    public <T> void forEachChunk(
+            List<TimelineKey> keys, Predicate<Segment> wanted, ChunkStep<T> step, Consumer<T> sink) {
+        forEachTimeline(
+                keys,
+                timeline -> timeline.segments()
+                        .forEach(segment -> segment.forEachLeaf(leaf -> {
+                            if (wanted.test(leaf)) {
+                                sink.accept(apart(reading -> {
+                                    if (!leaf.isSpilled()) {
+                                        reading.grew(timeline);
+                                    }
+                                    return step.apply(timeline, reading.chunk(leaf), reading);
+                                }));
+                            }
+                        })));
+    }
+
+    /** Not for the event loop. */
+    public void forEachTimeline(List<TimelineKey> keys, Consumer<EntityTimeline> action) {
+        for (int from = 0; from < keys.size(); from += ITEMS_PER_PAGE) {
+            List<TimelineKey> page = keys.subList(from, Math.min(keys.size(), from + ITEMS_PER_PAGE));
+            apart(reading -> page.stream()
+                            .map(reading::timeline)
+                            .filter(Objects::nonNull)
+                            .toList())
+                    .forEach(action);
+        }
+    }
+
+    static void requireWorker() {
+        if (Context.isOnEventLoopThread()) {
+            throw new NeedsWorker();
+        }
+    }
+}

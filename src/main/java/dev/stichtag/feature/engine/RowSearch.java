@@ -1,0 +1,137 @@
+package dev.stichtag.feature.engine;
+
+import dev.stichtag.feature.engine.aggregate.Multiset;
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.Segment;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import dev.stichtag.value.Keys;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** Finds the row that a key has at an instant and a batch. */
+final class RowSearch {
+    private static final Object CHECKPOINT = new Object();
+
+    private static final Object REMEMBERED = new Object();
+    private static final int MOST_REMEMBERED = 10_000;
+
+    private final Reading reading;
+    private final long atMicros;
+    private final long known;
+    private long fromMicros = Long.MIN_VALUE;
+    private long untilMicros = Long.MAX_VALUE;
+    private long fromBatch = Long.MIN_VALUE;
+    private long untilBatch = Long.MAX_VALUE;
+
+    /** A key has one row at a time, so nearly all of a segment cancels. */
+    private record Remaining(Multiset rows) implements Segment.Checkpoint {
+        @Override
+        public long bytes() {
+            return 6 * rows.bytes();
+        }
+    }
+
+    private RowSearch(Reading reading, long atMicros, long known) {
+        this.reading = reading;
+        this.atMicros = atMicros;
+        this.known = known;
+    }
+
+    /** What has been found, by the instant from which it holds. It hangs on the last segment, which every new move replaces. */
+    private record Remembered(ConcurrentSkipListMap<Long, FoundRow> rows) implements Segment.Checkpoint {
+        @Override
+        public long bytes() {
+            return 150 + 400L * rows.size();
+        }
+    }
+
+    static FoundRow find(EntityTimeline timeline, long atMicros, long known, Reading reading) {
+        if (timeline.segments().isEmpty()) {
+            return search(timeline, atMicros, known, reading);
+        }
+        Segment last = timeline.segments().get(timeline.segments().size() - 1);
+        Remembered remembered = (Remembered) last.checkpoint(REMEMBERED);
+        if (remembered == null) {
+            remembered = new Remembered(new ConcurrentSkipListMap<>());
+            last.keep(REMEMBERED, remembered);
+        }
+        Map.Entry<Long, FoundRow> earlier = remembered.rows.floorEntry(atMicros);
+        if (earlier != null && earlier.getValue().holds(timeline, atMicros, known)) {
+            return earlier.getValue();
+        }
+        FoundRow found = search(timeline, atMicros, known, reading);
+        if (remembered.rows.size() > MOST_REMEMBERED) {
+            remembered.rows.clear();
+        }
+        remembered.rows.put(found.fromMicros(), found);
+        reading.grew(timeline);
+        return found;
+    }
+
+    private static FoundRow search(EntityTimeline timeline, long atMicros, long known, Reading reading) {
+        RowSearch search = new RowSearch(reading, atMicros, known);
+        Multiset rows = new Multiset();
+        timeline.segments().forEach(segment -> search.add(segment, timeline, rows));
+        TimelineRow first = null;
+        for (Object each : rows.elements()) {
+            TimelineRow row = (TimelineRow) each;
+            first = first == null || Keys.compare(row.key(), first.key()) < 0 ? row : first;
+        }
+        return new FoundRow(
+                timeline.key(),
+                timeline.serial(),
+                first,
+                search.fromMicros,
+                search.untilMicros,
+                search.fromBatch,
+                search.untilBatch);
+    }
+
+    private void add(Segment segment, EntityTimeline timeline, Multiset into) {
+        if (segment.isHiddenAt(atMicros, known)) {
+            note(segment.firstMicros(), segment.firstBatch());
+        } else if (timeline.segments().size() > 1 && segment.isWholeAt(atMicros, known)) {
+            note(segment.lastMicros(), segment.lastBatch());
+            Remaining remaining = (Remaining) segment.checkpoint(CHECKPOINT);
+            if (remaining == null) {
+                remaining = new Remaining(new Multiset());
+                open(segment, timeline, remaining.rows);
+                segment.keep(CHECKPOINT, remaining);
+                reading.grew(timeline);
+            }
+            into.addAll(remaining.rows);
+        } else {
+            open(segment, timeline, into);
+        }
+    }
+
+    private void open(Segment segment, EntityTimeline timeline, Multiset into) {
+        if (!segment.parts().isEmpty()) {
+            segment.parts().forEach(part -> add(part, timeline, into));
+            return;
+        }
+        Chunk chunk = reading.chunk(segment);
+        for (int move = 0; move < chunk.moveCount(); move++) {
+            note(chunk.instantOf(move), chunk.batchOf(move));
+        }
+        int[] weights = chunk.weights(atMicros, known);
+        for (int row = 0; row < weights.length; row++) {
+            if (weights[row] != 0 && !chunk.isSuperseded(row)) {
+                into.add(chunk.row(row), weights[row]);
+            }
+        }
+    }
+
+    /** Narrows the instants and batches for which the result holds by one move. */
+    private void note(long micros, long batch) {
+        if (batch > known) {
+            untilBatch = Math.min(untilBatch, batch);
+        } else if (micros > atMicros) {
+            untilMicros = Math.min(untilMicros, micros);
+        } else {
+            fromMicros = Math.max(fromMicros, micros);
+            fromBatch = Math.max(fromBatch, batch);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.stichtag.feature.engine.aggregate;
+
+import org.jspecify.annotations.Nullable;
+
+/** An aggregate's state. Rows come and go in any order, so on the way a value may have been taken out more often than added. */
+public interface Accumulator {
+    /** @param weight negative to take it out */
+    void add(Object element, long weight);
+
+    /** Leaves the other as it is. It is of the same class. */
+    void addAll(Accumulator other);
+
+    /**
+     * A datum of the feature's type, or null.
+     *
+     * @throws Extreme.TooShallow if the rows must be folded again, keeping more
+     */
+    @Nullable
+    Object value();
+
+    /** About what it takes in memory. A small one can be kept as a checkpoint. */
+    default long bytes() {
+        return 100;
+    }
+}

@@ -1,0 +1,113 @@
+package dev.stichtag.feature.engine.timeline;
+
+import dev.stichtag.store.StoreReader;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+
+/**
+ * Follows the store's newest batch, and what the batches up to it have touched. Readers share a round trip, but only
+ * one that starts after they came, so each sees every batch that had committed by then.
+ */
+public final class StoreHead {
+    /** From further behind, it takes less to start anew. */
+    private static final int MOST_BATCHES = 100_000;
+
+    /** Of more than these, the touches are not read, and every timeline is checked. */
+    private static final int MOST_TOUCHES = 500;
+
+    private static final String HEAD = """
+            SELECT h.number, h.stored_us, micros(clock_timestamp()) AS clock_us, b.*,
+              CASE WHEN h.number <> $1 THEN (SELECT id FROM batch WHERE number = h.number) END AS head_id,
+              h.number <= $1 + %1$d AND $2 = CASE WHEN h.number = $1 THEN h.stored_us ELSE (SELECT stored_us FROM batch WHERE number = $1) END AS continues
+            FROM head h LEFT JOIN LATERAL (
+              SELECT min(id) AS first_id, max(id) AS last_id, bool_or(rewrote) AS rewrote, bool_and(touched IS NOT NULL AND h.number <= $1 + %2$d) AS listed,
+                string_agg(touched, '') FILTER (WHERE h.number <= $1 + %2$d) AS touched
+              FROM batch WHERE h.number > $1 AND h.number <= $1 + %1$d AND number > $1 AND number <= h.number) b ON true WHERE only_row""".formatted(MOST_BATCHES, MOST_TOUCHES);
+
+    private final StoreReader store;
+    private final Supplier<Generation> generations;
+    private volatile Generation generation;
+    private long storedMicros = -1;
+    private List<UniEmitter<? super Newest>> waiting = new ArrayList<>();
+    private boolean asking;
+
+    /** @param clockMicros the store's time when it was asked */
+    public record Newest(long number, long storedMicros, long clockMicros) {}
+
+    /** @param highestId of the batches that had been seen by then. Ids are not in commit order */
+    record Position(long number, long highestId) {}
+
+    StoreHead(StoreReader store, Supplier<Generation> generations) {
+        this.store = store;
+        this.generations = generations;
+        generation = generations.get();
+    }
+
+    Generation generation() {
+        return generation;
+    }
+    /** Each reader goes on where it came from, so that they do not all share one event loop. */
+    Uni<Newest> read() {
+        Context own = Context.isOnEventLoopThread() ? Vertx.currentContext() : null;
+        Uni<Newest> newest = Uni.createFrom().emitter(emitter -> {
+            boolean first;
+            synchronized (this) {
+                waiting.add(emitter);
+                first = !asking;
+                asking = true;
+            }
+            if (first) {
+                ask();
+            }
+        });
+        return own == null ? newest : newest.emitOn(task -> own.runOnContext(none -> task.run()));
+    }
+
+    private void ask() {
+        List<UniEmitter<? super Newest>> readers;
+        synchronized (this) {
+            readers = waiting;
+            waiting = new ArrayList<>();
+            asking = !readers.isEmpty();
+        }
+        if (!readers.isEmpty()) {
+            store.ask(HEAD, generation.position().number(), storedMicros)
+                    .map(rows -> follow(rows.get(0)))
+                    .subscribe()
+                    .with(
+                            newest -> {
+                                readers.forEach(reader -> reader.complete(newest));
+                                ask();
+                            },
+                            failure -> {
+                                readers.forEach(reader -> reader.fail(failure));
+                                ask();
+                            });
+        }
+    }
+
+    /** A restore shows in the stored time of the last batch that was seen. */
+    private Newest follow(Row row) {
+        long number = row.getLong("number");
+        if (!Boolean.TRUE.equals(row.getBoolean("continues")) || Boolean.TRUE.equals(row.getBoolean("rewrote"))) {
+            Generation fresh = generations.get();
+            fresh.startAt(new Position(number, Objects.requireNonNullElse(row.getLong("head_id"), 0L)));
+            generation = fresh;
+        } else if (number > generation.position().number()) {
+            generation.advance(
+                    number,
+                    row.getLong("first_id"),
+                    row.getLong("last_id"),
+                    row.getBoolean("listed") ? row.getBuffer("touched") : null);
+        }
+        storedMicros = row.getLong("stored_us");
+        return new Newest(number, storedMicros, row.getLong("clock_us"));
+    }
+}

@@ -1,0 +1,123 @@
+package dev.stichtag.feature.lineage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.Cell;
+import dev.stichtag.feature.engine.CountedRow;
+import dev.stichtag.feature.engine.FeaturePlan;
+import dev.stichtag.feature.engine.FeatureQuery;
+import dev.stichtag.feature.engine.Reading;
+import dev.stichtag.feature.engine.ServedView;
+import dev.stichtag.feature.engine.Span;
+import dev.stichtag.feature.engine.aggregate.Multiset;
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import dev.stichtag.history.ChangeId;
+import dev.stichtag.project.view.Window;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** For a feature without lookups. Each move counts for a span, and moves that cancel, as those of an update to another column do, are no cause. */
+final class OwnChanges implements ValueChanges {
+    /** Moves cancel only within a key, so a busy entity is gone through in parts of its keys. */
+    private static final int CHUNKS_PER_PART = 256;
+
+    private final FeaturePlan plan;
+    private final TimelineKey key;
+    private final long known;
+    private final @Nullable String excluded;
+    private final Reading reading;
+    private NewestInstants<Causes> found = new NewestInstants<>(0);
+
+    private record Effect(Cause cause, List<@Nullable Object> contribution) {}
+
+    private record Move(long atMicros, Effect effect, int weight) {}
+
+    OwnChanges(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading) {
+        this.plan = plan;
+        this.reading = reading;
+        key = plan.timelineOf(view.stored(query.entity()));
+        known = query.known();
+        excluded = view.excluded(query);
+    }
+
+    @Override
+    public Candidates before(long beforeMicros) {
+        found = new NewestInstants<>(beforeMicros);
+        int parts = 1
+                + reading.apart(part -> Optional.ofNullable(part.timeline(key)))
+                                .orElseThrow()
+                                .chunkCount()
+                        / CHUNKS_PER_PART;
+        for (int part = 0; part < parts; part++) {
+            int own = part;
+            NewestInstants<Multiset> effects = new NewestInstants<>(beforeMicros);
+            reading.forEachChunk(
+                    List.of(key),
+                    leaf -> !leaf.isHiddenAt(beforeMicros - 1, known),
+                    (timeline, chunk, page) ->
+                            moves(chunk, row -> Math.floorMod(chunk.keyHash(row), parts) == own, page),
+                    moves -> moves.forEach(move -> effects.update(move.atMicros, old -> {
+                        Multiset sum = old == null ? new Multiset() : old;
+                        sum.add(move.effect, move.weight);
+                        return sum.elements().isEmpty() ? null : sum;
+                    })));
+            found.dropBefore(effects.candidates().fromMicros());
+            effects.kept.forEach((at, sum) -> {
+                Causes causes = Causes.of(sum.elements().stream()
+                        .map(effect -> ((Effect) effect).cause)
+                        .collect(Collectors.toSet()));
+                found.update(at, old -> old == null ? causes : old.and(causes));
+            });
+        }
+        return found.candidates();
+    }
+
+    private List<Move> moves(Chunk chunk, IntPredicate inPart, Reading page) {
+        List<Move> moves = new ArrayList<>();
+        long[] places = plan.typed().feature().window() == null ? new long[chunk.size()] : plan.places(chunk, page);
+        for (int move = 0; places != null && move < chunk.moveCount(); move++) {
+            int index = chunk.rowOf(move);
+            Span span = chunk.batchOf(move) <= known && inPart.test(index) && plan.isRow(chunk, index)
+                    ? Span.of(plan, places[index], page)
+                    : null;
+            long at = chunk.instantOf(move);
+            if (span == null || at >= span.untilMicros() || isFrozenOut(span, at, chunk.batchOf(move), page)) {
+                continue;
+            }
+            Cell cell = plan.cell(chunk, index, page);
+            TimelineRow row = chunk.row(index);
+            if (cell != null
+                    && (cell.argument() != null || cell.failure() != null)
+                    && !row.key().equals(excluded)) {
+                BiFunction<String, Integer, Effect> effect = (kind, seq) ->
+                        new Effect(new Cause(kind, null, new ChangeId(row.key(), seq)), CountedRow.contribution(cell));
+                moves.add(
+                        at >= span.fromMicros()
+                                ? new Move(at, effect.apply("change", chunk.changeOf(move)), chunk.weightOf(move))
+                                : new Move(span.fromMicros(), effect.apply("entry", row.seq()), chunk.weightOf(move)));
+                moves.add(new Move(span.untilMicros(), effect.apply("expiry", row.seq()), -chunk.weightOf(move)));
+            }
+        }
+        return moves;
+    }
+
+    private boolean isFrozenOut(Span span, long atMicros, long batch, Reading page) {
+        Window.Tumbling tumbling = plan.typed().feature().tumbling();
+        return tumbling != null
+                && tumbling.read() == Window.Read.CLOSED
+                && tumbling.late() == Window.Late.FREEZE
+                && (atMicros > span.fromMicros() || batch > plan.closedBy(span.fromMicros(), page));
+    }
+
+    @Override
+    public Causes at(long atMicros) {
+        return requireNonNull(found.kept.get(atMicros));
+    }
+}

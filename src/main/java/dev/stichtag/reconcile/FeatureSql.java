@@ -1,0 +1,192 @@
+package dev.stichtag.reconcile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.feature.engine.expression.SqlTypes;
+import dev.stichtag.project.expression.Expression;
+import dev.stichtag.project.view.Aggregate;
+import dev.stichtag.project.view.ColumnReference;
+import dev.stichtag.project.view.Feature;
+import dev.stichtag.project.view.Window;
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Micros;
+import dev.stichtag.value.SqlQuoting;
+import dev.stichtag.value.Words;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The SQL of one feature over a snapshot's rows: its filter, its window and its aggregate. It is the check of the engine, and shares no code with it. */
+final class FeatureSql {
+    private static final String EARLIEST = "'0001-01-01Z'::timestamptz";
+
+    private final TypedFeature typed;
+    private final Feature feature;
+
+    /** The times in [from, until), as SQL. */
+    record Bounds(String from, String until) {}
+
+    FeatureSql(TypedFeature typed) {
+        this.typed = typed;
+        feature = typed.feature();
+    }
+
+    /** Where a row lies in time. */
+    String placement() {
+        ColumnReference time = feature.time();
+        String instant =
+                time == null ? "instant(\"$event\")" : SqlTypes.instant(time.sqlName(), time.type(), feature.zone());
+        return feature.window() instanceof Window.Cumulative
+                ? "(CASE WHEN %1$s < %2$s THEN %2$s ELSE %1$s END)".formatted(instant, EARLIEST)
+                : instant;
+    }
+
+    /** The start of the tumbling window that lies {@code shift} windows after the one that holds the instant. */
+    String windowStart(String instant, int shift) {
+        Window.Tumbling tumbling = requireNonNull(feature.tumbling());
+        return "window_start(%s, %d, %d, %s, %d)"
+                .formatted(instant, tumbling.months(), tumbling.length().toSeconds(), zone(), shift);
+    }
+
+    /** The window that is read at {@code edge} microseconds, or null without one. */
+    @Nullable
+    Bounds window(String edge) {
+        String justAfter = "instant(" + edge + " + 1)";
+        if (feature.window() instanceof Window.Sliding sliding) {
+            return new Bounds("instant(" + edge + " + 1 - " + Micros.of(sliding.length()) + ")", justAfter);
+        }
+        if (feature.tumbling() == null) {
+            return feature.window() == null ? null : new Bounds(EARLIEST, justAfter);
+        }
+        String open = "instant(" + edge + " - " + graceMicros() + ")";
+        return readsClosed()
+                ? new Bounds(windowStart(open, -1), windowStart(open, 0))
+                : new Bounds(windowStart("instant(" + edge + ")", 0), justAfter);
+    }
+
+    /** Whether a row counts. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
+    String counts(@Nullable Bounds window) {
+        return counts(isIn(window));
+    }
+
+    String isIn(@Nullable Bounds window) {
+        return window == null
+                ? "true"
+                : "%1$s >= %2$s AND %1$s < %3$s".formatted(placement(), window.from, window.until);
+    }
+
+    /** What names a row's group. */
+    String group() {
+        Expression by = feature.by();
+        return by == null ? "NULL" : "(" + by.sql() + ")";
+    }
+
+    /** By what the arguments of {@code min}, {@code max} and {@code distinct} are ranked. An extreme's spelling breaks a tie. */
+    List<String> rank() {
+        String key = typed.meaning().argumentKey();
+        return key == null
+                ? List.of(argument())
+                : feature.aggregate() == Aggregate.COUNT_DISTINCT
+                        ? List.of(key)
+                        : List.of(key, argument() + " COLLATE \"C\"");
+    }
+
+    private String counts(String inWindow) {
+        Expression where = feature.where();
+        String alive = feature.deletes() == Feature.Deletes.SUPERSEDE
+                ? ""
+                : " AND NOT " + SqlQuoting.identifier(Expression.SUPERSEDED);
+        return "CASE WHEN " + inWindow + alive + " THEN " + (where == null ? "true" : "(" + where.sql() + ")")
+                + " ELSE false END";
+    }
+
+    String argument() {
+        Expression argument = feature.value().argument();
+        return argument == null ? "1" : "(" + argument.sql() + ")";
+    }
+
+    /** Floats are added as decimals, so that the order of the rows cannot show in the sum. */
+    String summand() {
+        return feature.aggregate() == Aggregate.COUNT
+                ? "0"
+                : argument() + (typed.argument().kind() == ColumnType.Kind.FLOAT ? "::text::numeric" : "");
+    }
+
+    /** The value, as text, of the rows that meet a condition. */
+    String aggregate(String condition) {
+        String filter = " FILTER (WHERE " + condition + ")";
+        String isPresent = "CASE WHEN " + condition + " THEN " + argument() + " IS NOT NULL END";
+        String present = " FILTER (WHERE " + isPresent + ")";
+        String placed = " FILTER (WHERE " + placement() + " IS NOT NULL AND " + isPresent + ")";
+        String text = SqlTypes.toText(argument(), typed.argument());
+        return switch (feature.aggregate()) {
+            case DERIVED -> throw new IllegalStateException("A derived feature reads no rows");
+            case ROW -> "min(" + text + ")" + filter;
+            case COUNT, SUM, AVG -> additive("count(" + argument() + ")" + filter, "sum(" + summand() + ")" + filter);
+            case COUNT_DISTINCT -> result("count(DISTINCT " + rank().get(0) + ")" + filter);
+            case MIN, MAX ->
+                typed.meaning().argumentKey() == null
+                        ? result(Words.of(feature.aggregate()) + "(" + argument() + ")" + filter)
+                        : "(array_agg(" + text + " ORDER BY "
+                                + sorted(rank(), feature.aggregate() == Aggregate.MIN ? "ASC" : "DESC") + ")" + present
+                                + ")[1]";
+            case STDDEV -> result("stddev_samp(" + summand() + ")" + filter);
+            case FIRST -> "(array_agg(" + text + " ORDER BY " + order("ASC NULLS FIRST") + ")" + placed + ")[1]";
+            case LAST -> "(array_agg(" + text + " ORDER BY " + order("DESC NULLS LAST") + ")" + placed + ")[1]";
+            case PERCENTILE ->
+                result("percentile(array_agg(%1$s::numeric ORDER BY %1$s)%2$s, %3$s)"
+                        .formatted(
+                                summand(),
+                                present,
+                                requireNonNull(feature.value().fraction()).toPlainString()));
+        };
+    }
+
+    /** The value, as text, from a count and a sum. */
+    String additive(String count, String sum) {
+        return result(
+                switch (feature.aggregate()) {
+                    case COUNT -> count;
+                    case SUM -> "coalesce(" + sum + ", 0)";
+                    default -> "trim_scale((" + sum + ")::numeric) / nullif(" + count + ", 0)";
+                });
+    }
+
+    private String result(String value) {
+        return SqlTypes.toText(
+                typed.item().kind() == ColumnType.Kind.FLOAT
+                        ? "(" + value + ")::" + SqlTypes.name(typed.item())
+                        : value,
+                typed.item());
+    }
+
+    String order(String direction) {
+        List<String> terms = List.of(placement(), "length(\"$key\")", "\"$key\"");
+        return sorted(terms, direction);
+    }
+
+    private static String sorted(List<String> terms, String direction) {
+        return terms.stream().map(term -> term + " " + direction).collect(Collectors.joining(", "));
+    }
+
+    private boolean readsClosed() {
+        Window.Tumbling tumbling = feature.tumbling();
+        return tumbling != null && tumbling.read() == Window.Read.CLOSED;
+    }
+
+    private long graceMicros() {
+        return Micros.of(requireNonNull(feature.tumbling()).grace());
+    }
+
+    private String zone() {
+        return SqlQuoting.literal(feature.zone().getId());
+    }
+
+    /** Whether a plain row, which is no delta, counts at an instant. */
+    String countsAt(long asOfMicros) {
+        Bounds window = window(asOfMicros + "::bigint");
+        return counts(
+                window == null ? null : new Bounds("(SELECT " + window.from + ")", "(SELECT " + window.until + ")"));
+    }
+}

@@ -1,19 +1,24 @@
 package dev.stichtag.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.cli.demo.LocalConnector;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
 import dev.stichtag.value.Fields;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -77,6 +82,44 @@ class Benchmark {
     static void report() {
         rig.close();
         System.out.println(figures.report());
+    }
+
+    @Test
+    @Order(0)
+    void fraud() throws Exception {
+        CardHistory history = new CardHistory();
+        ProjectFolder project = new ProjectFolder(Path.of("examples/fraud"));
+        String store = rig.newDatabase();
+        FraudScoring scoring = new FraudScoring(rig, history);
+        try (Rig.Service service = rig.launch(project, store).awaitReady()) {
+            List<CardHistory.Version> versions = history.versions();
+            for (int from = 0; from < versions.size(); from += 10_000) {
+                service.client()
+                        .push(history.changes(versions.subList(from, Math.min(versions.size(), from + 10_000))));
+            }
+            await().atMost(Duration.ofMinutes(5))
+                    .until(() -> Rig.number(
+                                    store,
+                                    "SELECT count(*) FROM stichtag.packing WHERE through_id >= (SELECT max(batch_id) FROM stichtag.history)")
+                            >= 5);
+            Stores.execute(store, "VACUUM ANALYZE");
+            new FraudTraining(rig, history).measure(service, "Fraud set");
+            scoring.measure(service, "Score", false);
+        }
+        try (Rig.Service service = rig.launch(
+                        project, store, "-Dstichtag.cache.mb=" + Math.max(1, CardHistory.CARDS / 70))
+                .awaitReady()) {
+            scoring.measure(service, "Score with a small cache", false);
+        }
+        try (Rig.Service service = rig.launch(project, store).awaitReady()) {
+            scoring.measure(service, "Score under writes", true);
+        }
+        Map.of("Score", 2.0, "Score with a small cache", 0.5, "Score under writes", 1.0)
+                .forEach((name, times) -> figures.atLeast(name + ", /s", times, name + ", by SQL, /s"));
+        figures.atLeast("Fraud set, labels/s", 1.5, "Fraud set, by DuckDB, labels/s");
+        figures.atLeast("Fraud set, first after the load, labels/s", 1.5, "Fraud set, by DuckDB, labels/s");
+        figures.atLeast("Fraud set, tenfold, labels/s", 0.9, "Fraud set, labels/s");
+        rig.drop(store);
     }
 
     @Test
@@ -154,25 +197,25 @@ class Benchmark {
         int busy = Payments.ACCOUNTS;
         drain.payments().produce(Rig.CHANGES, random -> busy);
         drain.awaitEnd(service);
-        long drained = System.nanoTime();
-        drain.awaitRollups(service, busy);
-        figures.add("Rollups catch up with the busy entity, s", Figures.secondsSince(drained));
-        String sums = "?features=balance,payments";
-        JsonValue values = service.client().get(VIEW + busy + sums).get("values");
+        String each = "?features=balance,payments,largest_payment";
+        long started = System.nanoTime();
+        JsonValue values = service.client().get(VIEW + busy + each).get("values");
+        figures.add("First read of the busy entity, s", Figures.secondsSince(started));
         assertThat(drain.payments().view(account -> account == busy).get(busy))
                 .startsWith(values.get("balance").text() + "|"
-                        + values.get("payments").text() + "|");
+                        + values.get("payments").text() + "|"
+                        + values.get("largest_payment").text() + "|");
+        Function<Random, String> past =
+                random -> each + "&as_of=" + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES));
         new Reads(rig)
                 .measure(
                         service.url(),
                         new TreeMap<>(Map.of(
-                                "Sum and count, ordinary entity",
-                                random -> VIEW + random.nextInt(busy) + sums + "&as_of="
-                                        + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)),
-                                "Sum and count, busy entity",
-                                random -> VIEW + busy + sums + "&as_of="
-                                        + Payments.timeOf(Rig.CHANGES + random.nextInt(Rig.CHANGES)))));
-        figures.atMost("Sum and count, busy entity" + P99, 3, "Sum and count, ordinary entity" + P99);
+                                "Sum, count and max, ordinary entity",
+                                random -> VIEW + random.nextInt(busy) + past.apply(random),
+                                "Sum, count and max, busy entity",
+                                random -> VIEW + busy + past.apply(random))));
+        figures.atMost("Sum, count and max, busy entity" + P99, 3, "Sum, count and max, ordinary entity" + P99);
     }
 
     /** The first half of the accounts go on as before, the second half fall silent, and new ones take their place. */

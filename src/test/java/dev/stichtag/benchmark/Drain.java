@@ -95,14 +95,6 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
         return service;
     }
 
-    /** Returns once an account's rollups lack only the last few changes, which are too few to start a round. */
-    void awaitRollups(Rig.Service service, int account) {
-        double nearEnd =
-                Rig.number(database, "SELECT batch_id FROM stichtag.history ORDER BY 1 DESC OFFSET 2000 LIMIT 1");
-        String through = "SELECT coalesce(min(through_id), 0) FROM stichtag.rollup WHERE entity = '" + account + "'";
-        service.process().awaitThat(Duration.ofMillis(500), () -> Rig.number(database, through) >= nearEnd);
-    }
-
     void awaitEnd(Rig.Service service) throws SQLException {
         try (Connection connection = Stores.connect(database);
                 PreparedStatement offsets =

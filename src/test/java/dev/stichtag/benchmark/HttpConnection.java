@@ -22,8 +22,20 @@ final class HttpConnection implements AutoCloseable {
 
     /** The body of an answer with status 200. */
     String get(String path) throws IOException {
+        return ask("GET", path, "");
+    }
+
+    /** @param json in ASCII */
+    String post(String path, String json) throws IOException {
+        return ask("POST", path, json);
+    }
+
+    private String ask(String method, String path, String json) throws IOException {
+        String content =
+                json.isEmpty() ? "" : "Content-Type: application/json\r\nContent-Length: " + json.length() + "\r\n";
         socket.getOutputStream()
-                .write(("GET " + path + " HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n").getBytes(StandardCharsets.UTF_8));
+                .write((method + " " + path + " HTTP/1.1\r\nHost: 127.0.0.1\r\n" + content + "\r\n" + json)
+                        .getBytes(StandardCharsets.UTF_8));
         String status = line();
         int length = 0;
         for (String header = line(); !header.isEmpty(); header = line()) {

@@ -21,8 +21,13 @@ import java.util.stream.LongStream;
 /** Eight clients, each of which asks again as soon as it has its answer. */
 record Reads(Rig rig) {
     private static final int CLIENTS = 8;
-    private static final Duration WARM_UP = Duration.ofSeconds(Rig.CHANGES < 1_000_000 ? 1 : 25);
+    static final Duration WARM_UP = Duration.ofSeconds(Rig.CHANGES < 1_000_000 ? 1 : 25);
     private static final Duration RUN = Duration.ofSeconds(3);
+
+    /** One request over a connection. */
+    interface Call<C> {
+        void make(C connection, Random random) throws Exception;
+    }
 
     /** Warms all kinds up together, and then lets them take turns. */
     void measure(String url, Map<String, Function<Random, String>> kinds) throws Exception {
@@ -70,14 +75,18 @@ record Reads(Rig rig) {
     }
 
     private static long[] nanos(String url, Duration length, Function<Random, String> path) throws Exception {
+        return nanos(length, () -> new HttpConnection(url), (connection, random) -> connection.get(path.apply(random)));
+    }
+
+    static <C extends AutoCloseable> long[] nanos(Duration length, Callable<C> connect, Call<C> call) throws Exception {
         long end = System.nanoTime() + length.toNanos();
         List<Callable<long[]>> clients = IntStream.range(0, CLIENTS)
                 .<Callable<long[]>>mapToObj(seed -> () -> {
-                    Random random = new Random(seed);
+                    Random random = new Random(end + seed);
                     LongStream.Builder nanos = LongStream.builder();
-                    try (HttpConnection connection = new HttpConnection(url)) {
+                    try (C connection = connect.call()) {
                         for (long started = System.nanoTime(); started < end; started = System.nanoTime()) {
-                            connection.get(path.apply(random));
+                            call.make(connection, random);
                             nanos.add(System.nanoTime() - started);
                         }
                     }

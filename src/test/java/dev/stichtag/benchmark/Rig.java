@@ -115,15 +115,24 @@ final class Rig implements AutoCloseable {
 
     /** Pods on one database form one consumer group. Each has the launcher's heap of 512 MB. */
     Service launch(ProjectFolder project, String database) throws IOException {
+        return launch(project, database, "");
+    }
+
+    /** @param options for its JVM */
+    Service launch(ProjectFolder project, String database, String options) throws IOException {
         int port = LoopbackPorts.next();
         return new Service(
                 Measured.start(
                         folder.resolve(name("service") + ".log"),
                         Map.of(
-                                "STICHTAG_STORE_URL", database,
-                                "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers(),
-                                "KAFKA_GROUP_ID", database.substring(database.lastIndexOf('/') + 1),
-                                "STICHTAG_JAVA_OPTS", System.getProperty("stichtag.options", "")),
+                                "STICHTAG_STORE_URL",
+                                database,
+                                "KAFKA_BOOTSTRAP_SERVERS",
+                                stack.bootstrapServers(),
+                                "KAFKA_GROUP_ID",
+                                database.substring(database.lastIndexOf('/') + 1),
+                                "STICHTAG_JAVA_OPTS",
+                                System.getProperty("stichtag.options", "") + " " + options),
                         List.of(
                                 System.getProperty("stichtag.launcher"),
                                 "serve",

@@ -4,20 +4,6 @@ ALTER TABLE batch
     ADD COLUMN rewrote      boolean NOT NULL DEFAULT false, -- it changed what earlier batches had written
     ADD COLUMN committed_us bigint; -- just after its commit. Null if its pod went away first
 
--- rollup, rollup_chunk and stored_entity stay only for the pods of the release before, during a rolling update.
-
--- Every entity index is read by entity and batch, and scanned by batch.
-DO $$
-DECLARE
-    each record;
-BEGIN
-    FOR each IN SELECT 'delta_' || id AS name, purpose FROM grouping WHERE purpose <> 'features' LOOP
-        EXECUTE format('DROP INDEX IF EXISTS %1$s_entity_at_us_idx, %1$s_entity_idx', each.name);
-        EXECUTE format('CREATE INDEX ON %s (entity, batch_id)', each.name);
-        EXECUTE format('CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)', each.name);
-    END LOOP;
-END $$;
-
 -- The last batch number whose deltas are in window_state. Unlike an id, a number needs no lock to be final.
 ALTER TABLE window_series ADD COLUMN scanned_through bigint NOT NULL DEFAULT 0;
 UPDATE window_series SET scanned_through = coalesce((SELECT min(number) - 1 FROM batch WHERE id > scanned_id), (SELECT number FROM head));
@@ -41,25 +27,3 @@ BEGIN
 EXCEPTION WHEN data_exception OR feature_not_supported OR program_limit_exceeded THEN
     failure := SQLERRM;
 END $$;
-
--- Derived: an entity's deltas up to a batch id, as the chunks in which pods hold them. A read takes these, and the
--- deltas beyond. The last chunk's two bounds are those of the whole.
-CREATE TABLE packed_chunk (
-    through_id     bigint  NOT NULL,
-    through_number bigint  NOT NULL, -- no batch in it has a higher one
-    grouping_id    integer NOT NULL,
-    kind           integer NOT NULL, -- 0 for versions, 1 for changes
-    place          integer NOT NULL,
-    entity         text COLLATE "C" NOT NULL,
-    chunk          bytea   NOT NULL,
-    PRIMARY KEY (grouping_id, kind, entity, place)
-) WITH (toast_tuple_target = 8160);
-ALTER TABLE packed_chunk ALTER chunk SET STORAGE EXTERNAL;
-
--- Up to which batch id an entity index has been looked through for entities to pack.
-CREATE TABLE packing (
-    grouping_id integer NOT NULL,
-    kind        integer NOT NULL,
-    through_id  bigint  NOT NULL,
-    PRIMARY KEY (grouping_id, kind)
-);

@@ -33,7 +33,7 @@ class ArchitectureTest {
             ingest           value files project source.debezium source.database store history feature
             reconcile        value project source.debezium source.database store history feature ingest
             server           value files project source.debezium store history feature search ingest reconcile
-            cli              value files project source.debezium source.database store feature ingest server
+            cli              value files project source.debezium source.database store history feature ingest server
             """.lines()
             .map(line -> List.of(line.split(" +")))
             .collect(Collectors.toMap(names -> names.get(0), names -> Set.copyOf(names.subList(1, names.size()))));

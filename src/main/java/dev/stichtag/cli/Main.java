@@ -47,6 +47,7 @@ import picocli.CommandLine.Command;
             QuarantineCommand.class,
             ReconcileCommand.class,
             EpochCommand.class,
+            MigrateCommand.class,
             ActionsCommand.class,
             ContractCommand.class,
             CompletionCommand.class,

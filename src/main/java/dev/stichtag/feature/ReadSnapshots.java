@@ -38,7 +38,7 @@ public final class ReadSnapshots {
         this.cache = cache;
         this.definitions = definitions;
         coverages = new Coverages(store);
-        UUID id = store.row("SELECT store_id FROM head").getUUID(0);
+        UUID id = store.row("SELECT store_id FROM newest_batch").getUUID(0);
         storeId = id.getMostSignificantBits() ^ id.getLeastSignificantBits();
     }
 

@@ -152,15 +152,13 @@ public final class TableRows {
         return new OneRow(read.table.name(), describe(read, steps).get(0), caveats, read.snapshot.time());
     }
 
-    /** @param skipped how many versions earlier pages had */
-    public RowHistory history(String tableName, List<String> keyParts, ReadTime when, long skipped, int limit) {
+    /** @param after the {@code next} of the page before, or 0 */
+    public RowHistory history(String tableName, List<String> keyParts, ReadTime when, long after, int limit) {
         TableRead read = read(tableName, when);
         String key = read.key(keyParts);
-        List<Step> all = read.reader.history(key).stream()
-                .filter(step -> step.version().change().eventMicros() <= read.snapshot.visibleMicros())
-                .toList();
-        List<Step> steps =
-                read.reader.pageOfRows(all.stream().skip(skipped).limit(limit).toList());
+        ChangeId last = after == 0 ? null : new ChangeId(key, (int) after);
+        List<Step> all = read.reader.history(key, last, limit + 1, read.snapshot.visibleMicros());
+        List<Step> steps = read.reader.pageOfRows(all.stream().limit(limit).toList());
         Map<ChangeId, Provenance> origins = Provenance.of(
                 store,
                 read.table,
@@ -172,7 +170,10 @@ public final class TableRows {
                 read.table.name(),
                 key,
                 versions,
-                skipped + steps.size() < all.size() ? Long.toString(skipped + steps.size()) : null,
+                steps.size() < all.size()
+                        ? Integer.toUnsignedString(Provenance.idOf(key, steps.get(steps.size() - 1))
+                                .seq())
+                        : null,
                 read.caveats(key, steps),
                 read.snapshot.time());
     }

@@ -11,11 +11,13 @@ import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.StoreWriter;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SortedMap;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,18 +65,19 @@ public record Backdating(
         }
     }
 
-    /** Null if the table has none, or its contract no longer has the column. */
-    public static @Nullable Backdating load(StoreReader sql, StoredTable table) {
-        for (Row row : sql.rows(
-                "SELECT identity, zone, done_through, done FROM known_since WHERE table_id = $1", table.id())) {
-            for (Column column : table.contract().columns()) {
-                if (column.identity().equals(row.getString(0))) {
-                    return new Backdating(
-                            table, column, ZoneId.of(row.getString(1)), row.getString(2), row.getBoolean(3));
-                }
-            }
-        }
-        return null;
+    /** Nothing if the table has none, or its contract no longer has the column. */
+    public static Uni<Optional<Backdating>> load(StoreReader sql, StoredTable table) {
+        return sql.ask("SELECT identity, zone, done_through, done FROM known_since WHERE table_id = $1", table.id())
+                .map(rows -> rows.stream()
+                        .flatMap(row -> table.contract().columns().stream()
+                                .filter(column -> column.identity().equals(row.getString("identity")))
+                                .map(column -> new Backdating(
+                                        table,
+                                        column,
+                                        ZoneId.of(row.getString("zone")),
+                                        row.getString("done_through"),
+                                        row.getBoolean("done"))))
+                        .findFirst());
     }
 
     /**
@@ -108,9 +111,16 @@ public record Backdating(
 
     /** The versions for the next keys that were stored before the declaration. */
     public Page next(StoreReader sql) {
-        SortedMap<String, List<Version>> page = new HistoryRecords(sql, table).pageAfter(doneThrough);
+        HistoryRecords history = new HistoryRecords(sql, table);
+        HistoryRecords.Page page = sql.await(history.pageAfter(doneThrough));
+        // Only what is earliest can be dated back.
+        Map<String, List<Version>> keys = page.busy() == null
+                ? page.keys()
+                : sql.await(history.byKey(
+                        "%s h WHERE key = $1 AND origin <> 'i' ORDER BY event_us FETCH FIRST ROW WITH TIES",
+                        page.busy()));
         List<Change> versions = new ArrayList<>();
-        for (List<Version> records : page.values()) {
+        for (List<Version> records : keys.values()) {
             List<Change> changes = records.stream().map(Version::change).toList();
             for (Change change : changes) {
                 Change version = versionFor(change, changes);
@@ -119,7 +129,7 @@ public record Backdating(
                 }
             }
         }
-        return new Page(versions, page.isEmpty() ? null : page.lastKey());
+        return new Page(versions, page.lastKey());
     }
 
     public void advance(StoreWriter store, String lastKey) {

@@ -2,11 +2,11 @@ package dev.stichtag.history;
 
 import dev.stichtag.source.debezium.Change;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Goes through the batches that may have changed one key's timeline: those with its records, and those that changed the
@@ -22,28 +22,24 @@ record BatchReplay(VersionOrder ranking, HistoryRecords records, Predicate<Chang
 
     /** Visits those with numbers in (after, through], in their order. */
     void over(List<Version> versions, long after, long through, Visitor visitor) {
-        SortedMap<Long, Long> foreign = ranking.batches();
-        foreign.putAll(records.ancestorBatches(versions));
-        NavigableMap<Long, Long> batches = new TreeMap<>(foreign);
+        SortedMap<Long, Long> inherited = records.ancestorBatches(versions);
+        NavigableMap<Long, Long> batches = new TreeMap<>(ranking.batches().subMap(after, false, through, true));
+        batches.putAll(inherited);
         versions.forEach(version -> batches.put(version.number(), version.batchId()));
-        int start = 0;
-        for (Map.Entry<Long, Long> batch : batches.headMap(through, true).entrySet()) {
-            long number = batch.getKey();
-            int end = start;
-            while (end < versions.size() && versions.get(end).number() == number) {
-                end++;
-            }
-            if (number > after && end > 0) {
-                List<Change> arriving = versions.subList(start, end).stream()
-                        .map(Version::change)
+        batches.subMap(after, false, through, true).forEach((number, batchId) -> {
+            int start = VersionOrder.firstWhere(versions, version -> version.number() >= number);
+            int end = VersionOrder.firstWhere(versions, version -> version.number() > number);
+            if (end > 0) {
+                List<Change> arriving = Stream.concat(
+                                versions.subList(start, end).stream().map(Version::change),
+                                ranking.truncatesIn(number - 1, number).stream())
                         .toList();
-                int anchor = foreign.containsKey(number)
+                int anchor = inherited.containsKey(number) || ranking.reranksIn(number - 1, number)
                         ? 0
                         : ChangeBounds.anchor(
                                 versions.subList(0, start), arriving, ranking.knownBy(number), selfContained);
-                visitor.visit(versions.subList(Math.max(0, anchor), end), number, batch.getValue());
+                visitor.visit(versions.subList(Math.max(0, anchor), end), number, batchId);
             }
-            start = end;
-        }
+        });
     }
 }

@@ -12,7 +12,9 @@ import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.StoreWriter;
+import dev.stichtag.store.Workers;
 import dev.stichtag.value.Digest;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.HashMap;
 import java.util.List;
@@ -166,18 +168,36 @@ public final class Catalogs {
         return id;
     }
 
+    /** Not for the event loop. */
     public StoredCatalog load(StoreReader sql, int id) {
+        return sql.await(find(sql, id));
+    }
+
+    Uni<StoredCatalog> find(StoreReader sql, int id) {
         StoredCatalog known = loaded.get(id);
-        if (known != null) {
-            return known;
-        }
-        Catalog catalog = Catalog.fromJson(
-                sql.row("SELECT content FROM catalog WHERE id = $1", id).getString(0));
+        return known != null
+                ? Uni.createFrom().item(known)
+                : Uni.combine()
+                        .all()
+                        .unis(
+                                sql.ask("SELECT content FROM catalog WHERE id = $1", id),
+                                sql.ask("SELECT name, id FROM source"),
+                                sql.ask(
+                                        "SELECT t.name, t.id, t.source_id, c.version, c.id FROM source_table t JOIN contract c ON c.table_id = t.id"))
+                        .asTuple()
+                        .emitOn(Workers.POOL)
+                        .map(rows -> read(
+                                id,
+                                Catalog.fromJson(rows.getItem1().get(0).getString(0)),
+                                rows.getItem2(),
+                                rows.getItem3()));
+    }
+
+    private StoredCatalog read(int id, Catalog catalog, List<Row> sources, List<Row> contracts) {
         Map<String, Integer> sourceIds = new TreeMap<>();
-        sql.rows("SELECT name, id FROM source").forEach(row -> sourceIds.put(row.getString(0), row.getInteger(1)));
+        sources.forEach(row -> sourceIds.put(row.getString(0), row.getInteger(1)));
         Map<String, StoredTable> tables = new TreeMap<>();
-        for (Row row : sql.rows(
-                "SELECT t.name, t.id, t.source_id, c.version, c.id FROM source_table t JOIN contract c ON c.table_id = t.id")) {
+        for (Row row : contracts) {
             Table table = catalog.tables().get(row.getString(0));
             if (table != null) {
                 tables.computeIfAbsent(

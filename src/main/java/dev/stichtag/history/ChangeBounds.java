@@ -105,10 +105,9 @@ final class ChangeBounds {
             Change change = versions.get(i).change();
             if (eligible.test(versions.get(i))
                     && versions.get(i).top()
-                    && change.fromLog()
                     && !change.op().removes()
                     && later.isAbove(change)
-                    && later.truncatesAgreeWith(change)
+                    && (change.fromLog() ? later.truncatesAgreeWith(change) : later.areAllReadAfter(change))
                     && (change.unavailable().isEmpty()
                             || (later.earliestObservation == Long.MAX_VALUE && selfContained.test(change)))) {
                 return i;
@@ -124,10 +123,19 @@ final class ChangeBounds {
                 && earliestEvent >= change.eventMicros()
                 && earliestObservation > change.ingestionMicros()
                 && repairs.isEmpty()
-                && (lowest == null || ranking.comparePlace(lowest, change) > 0);
+                && (lowest == null || (change.fromLog() && ranking.comparePlace(lowest, change) > 0));
+    }
+
+    /** A change from the log that arrives later can move an observation down, so only other observations may follow it. */
+    private boolean areAllReadAfter(Change observation) {
+        return observation.unavailable().isEmpty()
+                && ranking.truncates().stream().allMatch(truncate -> ranking.outranks(observation, truncate.change()));
     }
 
     private boolean truncatesAgreeWith(Change change) {
+        if (earliestObservation == Long.MAX_VALUE) {
+            return true;
+        }
         for (Version truncate : ranking.truncates()) {
             if (ranking.compare(truncate.change(), change) < 0
                     && truncate.change().ingestionMicros() >= earliestObservation) {

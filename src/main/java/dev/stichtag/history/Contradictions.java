@@ -54,7 +54,7 @@ public final class Contradictions {
                 .integer("scope", each -> each.getKey().scope)
                 .integer("sign", Map.Entry::getValue)
                 .text("entity", each -> each.getKey().entity)
-                .run(batch, "INSERT INTO contradiction SELECT * FROM <rows>");
+                .send(batch, "INSERT INTO contradiction SELECT * FROM <rows>");
         pending.clear();
     }
 }

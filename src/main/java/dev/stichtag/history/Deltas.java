@@ -2,19 +2,24 @@ package dev.stichtag.history;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.history.index.Delta;
+import dev.stichtag.history.index.DeltaWriter;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.source.debezium.Change;
-import dev.stichtag.source.debezium.LogPosition;
+import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
-import java.util.ArrayList;
-import java.util.Comparator;
+import dev.stichtag.store.Sequence;
+import dev.stichtag.value.ByteWriter;
+import io.smallrye.mutiny.Uni;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.function.Predicate;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -24,18 +29,32 @@ import org.jspecify.annotations.Nullable;
  */
 final class Deltas {
     private static final int FLUSH_AT = 50_000;
+    private static final int KEYS_AT_ONCE = 10_000;
 
     private final Batch batch;
     private final VersionOrder ranking;
     private final HistoryRecords records;
     private final Map<Contract, Timelines> timelines = new HashMap<>();
-    private final Map<EntityIndexes.Live, List<Signed>> pending = new LinkedHashMap<>();
+    private final Map<Integer, DeltaWriter> writers = new TreeMap<>();
+    private final Set<RepairMark> repairs = new LinkedHashSet<>();
+    private final ByteWriter scratch = new ByteWriter();
     private final Map<Contract, List<EntityIndexes.Live>> byContract;
     private final IndexListener listener;
     private final Contradictions contradictions = new Contradictions();
+    private final List<EntityIndexes.Live> entityIndexes;
     private @Nullable StoredTable marked;
+    private @Nullable KeysSinceTruncate listed;
 
-    private record Signed(Delta delta, int sign, boolean appended, long batchId) {}
+    private record OfEntity(String entity, Delta delta) {}
+
+    /** @param changedKey null if the repair changed nothing that the entity's views read */
+    private record RepairMark(
+            EntityIndex entityIndex,
+            String entity,
+            long atMicros,
+            long eventMicros,
+            @Nullable String changedKey,
+            long batchId) {}
 
     Deltas(
             Batch batch,
@@ -47,18 +66,21 @@ final class Deltas {
         this.ranking = ranking;
         this.records = records;
         this.listener = listener;
+        this.entityIndexes = entityIndexes;
         byContract = entityIndexes.stream()
                 .collect(
                         Collectors.groupingBy(live -> live.entityIndex().table().contract()));
         byContract
                 .keySet()
                 .forEach(contract -> timelines.put(contract, new Timelines(contract, ranking, records::ancestorOf)));
-        entityIndexes.forEach(live -> pending.put(live, new ArrayList<>()));
+        entityIndexes.forEach(live -> writers.put(
+                live.entityIndex().id(), new DeltaWriter(live.entityIndex().id())));
     }
 
-    /** Also marks the contradictions of the table's keys, which is done once, by the batch that writes the records. */
+    /** Also marks the table's contradictions, and lists its keys since a truncate, which is done once, by the batch that writes the records. */
     Deltas markingKeysOf(StoredTable table) {
         marked = table;
+        listed = new KeysSinceTruncate(table, ranking);
         byContract.putIfAbsent(table.contract(), List.of());
         timelines.computeIfAbsent(table.contract(), contract -> new Timelines(contract, ranking, records::ancestorOf));
         return this;
@@ -81,6 +103,9 @@ final class Deltas {
             }
             List<Step> before = without.steps();
             List<Step> after = with.steps();
+            if (listed != null && requireNonNull(marked).contract().equals(contract)) {
+                listed.note(key, versions, after);
+            }
             int same = 0;
             while (same < before.size()
                     && same < after.size()
@@ -110,96 +135,102 @@ final class Deltas {
     }
 
     private void add(EntityIndexes.Live live, String key, List<Step> gone, List<Step> come, long batchId) {
-        List<Signed> rows = requireNonNull(pending.get(live));
+        EntityIndex index = live.entityIndex();
         if (gone.isEmpty()) {
-            come.forEach(step -> Delta.of(
-                    live.entityIndex(),
-                    key,
-                    step,
-                    delta -> rows.add(new Signed(delta, 1, delta.leavesLiveRow(), batchId))));
-        } else {
-            Map<Delta, Integer> signs = new LinkedHashMap<>();
-            gone.forEach(
-                    step -> Delta.of(live.entityIndex(), key, step, delta -> signs.merge(delta, -1, Integer::sum)));
-            come.forEach(step -> Delta.of(live.entityIndex(), key, step, delta -> signs.merge(delta, 1, Integer::sum)));
-            signs.forEach((delta, sign) -> {
-                if (sign != 0) {
-                    rows.add(new Signed(delta, sign, false, batchId));
-                }
-            });
+            for (Step step : come) {
+                index.deltasOf(key, step, scratch, (entity, delta) -> add(index, entity, delta, step, batchId));
+            }
+            return;
         }
-        if (rows.size() >= FLUSH_AT) {
+        Set<OfEntity> undone = new LinkedHashSet<>();
+        gone.forEach(
+                step -> index.deltasOf(key, step, scratch, (entity, delta) -> undone.add(new OfEntity(entity, delta))));
+        come.forEach(step -> index.deltasOf(key, step, scratch, (entity, delta) -> {
+            if (!undone.remove(new OfEntity(entity, delta))) {
+                add(index, entity, delta, step, batchId);
+            }
+        }));
+        undone.forEach(each -> add(index, each.entity, each.delta.takeBack(), null, batchId));
+    }
+
+    /** @param step null for one that is taken back */
+    private void add(EntityIndex index, String entity, Delta delta, @Nullable Step step, long batchId) {
+        DeltaWriter writer = requireNonNull(writers.get(index.id()));
+        writer.add(entity, batchId, delta);
+        listener.changed(index.id(), entity, delta.atMicros());
+        if (step != null && step.version().change().origin() == Origin.REPAIR) {
+            repairs.add(new RepairMark(
+                    index,
+                    entity,
+                    delta.atMicros(),
+                    delta.eventMicros(),
+                    delta.changesRow() ? delta.key() : null,
+                    batchId));
+        }
+        if (writer.size() >= FLUSH_AT) {
             flush();
         }
     }
 
-    /** Adds what each batch so far changed for one key, given all its records. */
-    void replay(String key, List<Version> versions, Predicate<Change> selfContained) {
-        new BatchReplay(ranking, records, selfContained)
-                .over(versions, 0, Version.PENDING, (tail, number, batchId) -> derive(key, tail, number, batchId));
+    /** Whether a change tells all that the entity indexes need, without the version before. */
+    boolean isServedBy(Change change) {
+        return entityIndexes.stream().allMatch(live -> live.entityIndex().isServedBy(change));
     }
 
-    /** Adds what the pending batch changed for every key of the table. */
-    void deriveAll() {
-        SortedMap<String, List<Version>> page = records.pageAfter(null);
-        for (; !page.isEmpty(); page = records.pageAfter(page.lastKey())) {
-            page.forEach((key, versions) -> derive(key, versions, Version.PENDING, batch.id()));
-        }
+    /** Adds what each batch with a number in (after, through] changed for the keys that it is taken through. */
+    KeyReplay replay(long after, long through) {
+        BatchReplay batches = new BatchReplay(ranking, records, this::isServedBy);
+        return new KeyReplay(
+                records,
+                ranking,
+                after,
+                through,
+                this::isServedBy,
+                (key, versions, from, to) -> batches.over(
+                        versions, from, to, (tail, number, batchId) -> derive(key, tail, number, batchId)));
+    }
+
+    /** Adds what the pending batch changed for every key that its truncates or its epoch can concern, and for its own. */
+    Uni<Void> deriveAll(Set<String> own) {
+        KeysSinceTruncate lists = requireNonNull(listed);
+        KeyReplay replay = replay(Version.PENDING - 1, Version.PENDING);
+        AtomicReference<@Nullable String> last = new AtomicReference<>();
+        return lists.listBeforePending(batch)
+                .chain(list -> list.isEmpty()
+                        ? Sequence.repeat(() -> replay.page(last.get())
+                                .invoke(key -> last.set(key.orElse(null)))
+                                .invoke(this::flush)
+                                .map(Optional::isPresent))
+                        : replay.withHeirs(own)
+                                .chain(() -> Sequence.repeat(() -> lists.keysAfter(
+                                                batch, list.getAsInt(), last.get(), KEYS_AT_ONCE)
+                                        .invoke(keys -> last.set(keys.isEmpty() ? null : keys.get(keys.size() - 1)))
+                                        .call(keys -> replay.keys(keys.stream()
+                                                .filter(key -> !own.contains(key))
+                                                .toList()))
+                                        .invoke(this::flush)
+                                        .map(keys -> keys.size() == KEYS_AT_ONCE))))
+                .invoke(lists::complete);
     }
 
     void flush() {
         contradictions.flush(batch);
-        pending.forEach((live, rows) -> {
-            // In the order of the index, and an entity's rows side by side.
-            rows.sort(Comparator.comparing(row -> row.delta.entity()));
-            new BulkRows<>(rows)
-                    .bigint("batch_id", Signed::batchId)
-                    .bigint("at_us", row -> row.delta.atMicros())
-                    .bigint("event_us", row -> row.delta.eventMicros())
-                    .bigint("before_us", row -> row.delta.beforeMicros())
-                    .integer("seq", row -> row.delta.seq())
-                    .integer("before_seq", row -> row.delta.beforeSeq())
-                    .integer("sign", Signed::sign)
-                    .integer("was", row -> row.delta.was())
-                    .integer("becomes", row -> row.delta.becomes())
-                    .text(
-                            "op",
-                            row -> row.delta.op() == null
-                                    ? null
-                                    : row.delta.op().code())
-                    .flag("appended", Signed::appended)
-                    .text("entity", row -> row.delta.entity())
-                    .text("key", row -> row.delta.key())
-                    .bytes("position", row -> LogPosition.bytesOf(row.delta.position()))
-                    .text("before", row -> row.delta.before())
-                    .text("after", row -> row.delta.after())
-                    .run(batch, """
-                            INSERT INTO %s (batch_id, at_us, event_us, before_us, seq, before_seq, sign, was, becomes, op, appended,
-                                            entity, key, position, before, after)
-                            SELECT batch_id, at_us, event_us, before_us, seq, before_seq, sign, was, becomes, op::"char", appended,
-                                   entity, key, position, before::jsonb, after::jsonb
-                            FROM <rows>""".formatted(
-                                    EntityIndex.deltas(live.entityIndex().id())));
-            new BulkRows<>(
-                            rows.stream()
-                                    .filter(row -> row.delta.repair() && row.sign > 0)
-                                    .toList(),
-                            live.entityIndex().id(),
-                            live.entityIndex().table().id())
-                    .bigint("at_us", row -> row.delta.atMicros())
-                    .bigint("event_us", row -> row.delta.eventMicros())
-                    .text("changed_key", row -> row.delta.changesRow() ? row.delta.key() : null)
-                    .bigint("batch_id", Signed::batchId)
-                    .text("entity", row -> row.delta.entity())
-                    .run(batch, """
-                            INSERT INTO repair_mark SELECT DISTINCT at_us, batch_id, $1::int, entity,
-                                (SELECT s.from_us FROM wrong_span s WHERE s.table_id = $2 AND s.key = r.changed_key AND s.until_us = r.event_us)
-                            FROM <rows>""");
-            for (Signed row : rows) {
-                batch.touches().add(live.entityIndex().id(), row.delta.entity());
-                listener.changed(live.entityIndex().id(), row.delta.entity(), row.delta.atMicros());
-            }
-            rows.clear();
-        });
+        writers.values().forEach(writer -> writer.flush(batch));
+        if (listed != null) {
+            listed.flush(batch);
+        }
+        new BulkRows<>(List.copyOf(repairs))
+                .text("entity", RepairMark::entity)
+                .bigint("at_us", RepairMark::atMicros)
+                .bigint("event_us", RepairMark::eventMicros)
+                .text("changed_key", RepairMark::changedKey)
+                .bigint("batch_id", RepairMark::batchId)
+                .integer("grouping_id", mark -> mark.entityIndex.id())
+                .integer("table_id", mark -> mark.entityIndex.table().id())
+                .send(batch, """
+                        INSERT INTO repair_mark SELECT DISTINCT at_us, batch_id, grouping_id, entity,
+                            (SELECT s.from_us FROM wrong_span s WHERE s.table_id = r.table_id AND s.key = r.changed_key AND s.until_us = r.event_us)
+                        FROM <rows>""");
+        repairs.clear();
     }
 }

@@ -1,23 +1,25 @@
 package dev.stichtag.history;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.history.index.Delta;
+import dev.stichtag.history.index.PackedRow;
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
-import dev.stichtag.store.Batch;
-import dev.stichtag.value.CompactMap;
+import dev.stichtag.source.debezium.Op;
+import dev.stichtag.value.ByteWriter;
 import dev.stichtag.value.ComparisonKey;
-import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
-import io.vertx.sqlclient.Row;
+import dev.stichtag.value.Values;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A table's steps, arranged by an entity and cut down to the columns that its views read. */
 public final class EntityIndex {
-    /** The member of a delta's row that lists the columns whose values are not known. No column has this name. */
-    public static final String UNKNOWN = "+";
 
     private static final int LONGEST_ENTITY = 500;
 
@@ -43,11 +45,6 @@ public final class EntityIndex {
         return table;
     }
 
-    /** The relation that holds an entity index's deltas. */
-    public static String deltas(int entityIndexId) {
-        return "delta_" + entityIndexId;
-    }
-
     /** An entity's text as deltas hold it. One too long for an index is replaced by its hash. */
     public static String stored(String entity) {
         return entity.length() <= LONGEST_ENTITY ? entity : Keys.digest(entity);
@@ -64,33 +61,73 @@ public final class EntityIndex {
         return IntStream.concat(IntStream.of(entity), IntStream.of(columns)).noneMatch(image::isUnchanged);
     }
 
-    /** The needed columns as a JSON object of canonical text. Nulls are left out. */
-    @Nullable
-    String project(@Nullable RowImage image) {
-        if (image == null) {
-            return null;
-        }
-        Map<String, @Nullable Object> row = new CompactMap<>(columns.length);
-        List<String> unknown = new ArrayList<>(0);
-        for (int index : columns) {
-            String name = table.contract().columns().get(index).name();
-            String value = image.value(index);
-            if (value != null) {
-                row.put(name, value);
-            } else if (!image.isKnown(index)) {
-                unknown.add(name);
-                row.put(UNKNOWN, unknown);
+    /** The text of the entity that some columns of a stored row name, or null if one of them is null. */
+    public static @Nullable String entityOf(PackedRow row, List<String> columns, List<Column> entity) {
+        List<String> parts = new ArrayList<>(entity.size());
+        for (Column column : entity) {
+            String value = row.value(columns.indexOf(column.name()));
+            if (value == null) {
+                return null;
             }
+            parts.add(Values.keyPart(column.type(), value));
         }
-        return Json.write(row);
+        return Keys.join(parts);
     }
 
-    /** Runs a statement that reads an entity index's deltas by a range of batch ids. */
-    public static List<Row> byBatch(Batch batch, int entityIndexId, String statement, Object... parameters) {
-        batch.rows("SELECT brin_summarize_new_values($1::text::regclass)", deltas(entityIndexId) + "_batches");
-        batch.execute("SET LOCAL enable_indexscan = off");
-        List<Row> rows = batch.rows(statement, parameters);
-        batch.execute("SET LOCAL enable_indexscan = on");
-        return rows;
+    /** A step is one delta, or two if it moves the row to another entity. The sink takes each after its entity. */
+    void deltasOf(String key, Step step, ByteWriter scratch, BiConsumer<String, Delta> sink) {
+        Step.Held held = step.before();
+        String from = held == null ? null : entityOf(held.image());
+        String to = step.after() == null ? from : entityOf(step.after());
+        if (held == null && step.after() == null) {
+            to = entityOf(RowImage.of(table.contract(), step.version().change()));
+        }
+        Delta.State was = held == null ? Delta.State.ABSENT : held.alive() ? Delta.State.ALIVE : Delta.State.DELETED;
+        if (from != null && !from.equals(to)) {
+            sink.accept(from, delta(key, step, was, Delta.State.ABSENT, null, scratch));
+        }
+        if (from == null || !from.equals(to)) {
+            was = was == Delta.State.ALIVE ? Delta.State.ELSEWHERE : Delta.State.ABSENT;
+        }
+        if (to != null) {
+            Delta.State becomes =
+                    step.after() != null ? Delta.State.ALIVE : was == Delta.State.ABSENT ? was : Delta.State.DELETED;
+            sink.accept(to, delta(key, step, was, becomes, step.op(), scratch));
+        }
+    }
+
+    private Delta delta(
+            String key, Step step, Delta.State was, Delta.State becomes, @Nullable Op op, ByteWriter scratch) {
+        Step.Held held = was == Delta.State.ABSENT ? null : step.before();
+        Change change = step.version().change();
+        return new Delta(
+                false,
+                key,
+                step.version().stepSeq(),
+                step.atMicros(),
+                change.eventMicros(),
+                op,
+                op == null ? null : change.position(),
+                was,
+                becomes,
+                held == null
+                        ? null
+                        : new Delta.Before(
+                                held.version().seq(),
+                                held.version().change().eventMicros(),
+                                project(held.image(), scratch)),
+                becomes == Delta.State.ALIVE ? project(requireNonNull(step.after()), scratch) : null);
+    }
+
+    private PackedRow project(RowImage image, ByteWriter out) {
+        for (int index : columns) {
+            String value = image.value(index);
+            if (value == null && !image.isKnown(index)) {
+                out.unknown();
+            } else {
+                out.text(value);
+            }
+        }
+        return new PackedRow(out.take());
     }
 }

@@ -1,22 +1,23 @@
 package dev.stichtag.history;
 
+import dev.stichtag.history.index.DeltaReader;
+import dev.stichtag.history.index.Sealer;
 import dev.stichtag.history.quarantine.QuarantineImpact;
 import dev.stichtag.store.Batch;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
-import dev.stichtag.value.SqlQuoting;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,28 +46,30 @@ public final class EntityIndexes {
     }
 
     /** The table must be locked. */
-    List<Live> live(Batch batch, int tableId) {
-        return batch
-                .rows(
-                        "SELECT id, catalog_id, entity, columns, ready, built_through, entity_keys FROM grouping WHERE table_id = $1 AND retired_after IS NULL ORDER BY id",
-                        tableId)
-                .stream()
-                .map(row -> {
-                    StoredTable table = catalogs.load(batch, row.getInteger(1)).tables().values().stream()
-                            .filter(each -> each.id() == tableId)
-                            .findFirst()
-                            .orElseThrow();
-                    EntityIndex entityIndex = new EntityIndex(
-                            row.getInteger(0),
-                            table,
-                            List.of(row.getArrayOfStrings(2)),
-                            Stream.of(row.getArrayOfStrings(6))
-                                    .map(ComparisonKey::parse)
-                                    .toList(),
-                            List.of(row.getArrayOfStrings(3)));
-                    return new Live(entityIndex, row.getBoolean(4), row.getString(5));
-                })
-                .toList();
+    Uni<List<Live>> live(Batch batch, int tableId) {
+        List<Live> all = new ArrayList<>();
+        return batch.ask("SELECT * FROM grouping WHERE table_id = $1 AND retired_after IS NULL ORDER BY id", tableId)
+                .chain(rows -> Sequence.each(
+                        rows,
+                        row -> catalogs.find(batch, row.getInteger("catalog_id"))
+                                .invoke(catalog -> all.add(live(row, catalog, tableId)))))
+                .replaceWith(all);
+    }
+
+    private static Live live(Row row, StoredCatalog catalog, int tableId) {
+        StoredTable table = catalog.tables().values().stream()
+                .filter(each -> each.id() == tableId)
+                .findFirst()
+                .orElseThrow();
+        EntityIndex entityIndex = new EntityIndex(
+                row.getInteger("id"),
+                table,
+                List.of(row.getArrayOfStrings("entity")),
+                Stream.of(row.getArrayOfStrings("entity_keys"))
+                        .map(ComparisonKey::parse)
+                        .toList(),
+                List.of(row.getArrayOfStrings("columns")));
+        return new Live(entityIndex, row.getBoolean("ready"), row.getString("built_through"));
     }
 
     /** The id of an entity index for each {@link IndexSpec}, by its name. New ones are empty until they are built. */
@@ -127,15 +130,9 @@ public final class EntityIndexes {
                         Words.of(first.purpose()),
                         keyNames(first))
                 .getInteger(0);
-        batch.execute("""
-                CREATE TABLE %1$s (LIKE delta INCLUDING INDEXES) INHERITS (delta);
-                CREATE INDEX %1$s_batches ON %1$s USING brin (batch_id) WITH (pages_per_range = 32)""".formatted(EntityIndex.deltas(id)));
-        alike.stream()
-                .map(IndexSpec::time)
-                .filter(Objects::nonNull)
-                .distinct()
-                .forEach(time -> batch.execute("CREATE INDEX ON %s (entity, (after ->> %s) COLLATE \"C\")"
-                        .formatted(EntityIndex.deltas(id), SqlQuoting.literal(time))));
+        batch.execute("CREATE TABLE %s (LIKE delta INCLUDING INDEXES) INHERITS (delta)"
+                .formatted(new DeltaReader(id).relation()));
+
         return id;
     }
 
@@ -146,25 +143,24 @@ public final class EntityIndexes {
         }
         return store.batch(batch -> {
             batch.lockTables(List.of(table.id()), true);
-            Live live = live(batch, table.id()).stream()
+            Live live = batch.await(live(batch, table.id())).stream()
                     .filter(each -> each.entityIndex.id() == entityIndexId)
                     .findFirst()
                     .orElse(null);
             if (live == null || live.ready) {
                 return live != null;
             }
-            HistoryRecords records = new HistoryRecords(batch, table);
-            SortedMap<String, List<Version>> page = records.pageAfter(live.builtThrough);
-            if (page.isEmpty()) {
+            String lastKey = replay(batch, live.entityIndex, live.builtThrough);
+            if (lastKey == null) {
                 QuarantineImpact.markAll(batch, live.entityIndex);
                 batch.rows("UPDATE grouping SET ready = true WHERE id = $1", entityIndexId);
                 return true;
             }
-            replay(batch, live.entityIndex, records, page);
+
             batch.rows(
                     "UPDATE grouping SET built_through = $2, needed_us = micros(now()) WHERE id = $1",
                     entityIndexId,
-                    page.lastKey());
+                    lastKey);
             return false;
         });
     }
@@ -188,35 +184,19 @@ public final class EntityIndexes {
                 batch.lock("groupings");
                 batch.lockTables(List.of(row.getInteger(1)), true);
                 return batch.rows(
-                        "UPDATE grouping SET retired_after = (SELECT number FROM head) WHERE id = $1 AND " + unused,
+                        "UPDATE grouping SET retired_after = (SELECT number FROM newest_batch) WHERE id = $1 AND "
+                                + unused,
                         row.getInteger(0));
             });
         }
     }
 
-    /** A batch id and number up to which nothing more will be written to a table. */
-    public record Horizon(long batchId, long number) {}
-
-    /** Waits for the table's running batches, and holds up new ones for that long. */
-    public Horizon horizon(int tableId) {
-        return store.batch(batch -> {
-            batch.lockTables(List.of(tableId), true);
-            Row row = batch.row("SELECT (SELECT last_value FROM batch_id) AS id, number FROM head");
-            return new Horizon(row.getLong("id"), row.getLong("number"));
-        });
-    }
-
-    /** Held by whoever writes an entity index's packed chunks. */
-    public static void lockPacking(Batch batch, int entityIndexId) {
-        batch.lock("packing " + entityIndexId);
-    }
-
     /** Derives an entity index's deltas anew, in one transaction that holds up the table's writers. */
     public void rebuild(StoredTable table, int entityIndexId) {
         store.batch(batch -> {
-            lockPacking(batch, entityIndexId);
+            Sealer.lock(batch, entityIndexId);
             batch.lockTables(List.of(table.id()), true);
-            EntityIndex entityIndex = live(batch, table.id()).stream()
+            EntityIndex entityIndex = batch.await(live(batch, table.id())).stream()
                     .map(Live::entityIndex)
                     .filter(each -> each.id() == entityIndexId)
                     .findFirst()
@@ -225,27 +205,26 @@ public final class EntityIndexes {
             batch.touches().rewrite();
             batch.execute("DELETE FROM %s; DELETE FROM repair_mark WHERE grouping_id = %2$d;"
                     .concat(" DELETE FROM contradiction WHERE scope = %2$d;")
-                    .concat(
-                            " DELETE FROM packed_chunk WHERE grouping_id = %2$d; DELETE FROM packing WHERE grouping_id = %2$d")
-                    .formatted(EntityIndex.deltas(entityIndexId), entityIndexId));
-            HistoryRecords records = new HistoryRecords(batch, table);
-            for (SortedMap<String, List<Version>> page = records.pageAfter(null);
-                    !page.isEmpty();
-                    page = records.pageAfter(page.lastKey())) {
-                replay(batch, entityIndex, records, page);
+                    .concat(" DELETE FROM unsealed_delta WHERE grouping_id = %2$d")
+                    .formatted(new DeltaReader(entityIndexId).relation(), entityIndexId));
+            for (String key = replay(batch, entityIndex, null); key != null; ) {
+                key = replay(batch, entityIndex, key);
             }
             return true;
         });
     }
-
-    private void replay(Batch batch, EntityIndex entityIndex, HistoryRecords records, Map<String, List<Version>> page) {
+    /** Derives the deltas of the next keys. Returns the last of them, or null at the end of the table. */
+    private static @Nullable String replay(Batch batch, EntityIndex entityIndex, @Nullable String afterKey) {
+        StoredTable table = entityIndex.table();
         Deltas deltas = new Deltas(
                 batch,
                 List.of(new Live(entityIndex, true, null)),
-                VersionOrder.load(batch, entityIndex.table()),
-                records,
+                batch.await(VersionOrder.load(batch, table)),
+                new HistoryRecords(batch, table),
                 IndexListener.NONE);
-        page.forEach((key, versions) -> deltas.replay(key, versions, entityIndex::isServedBy));
+        String lastKey =
+                batch.await(deltas.replay(0, Version.PENDING).page(afterKey)).orElse(null);
         deltas.flush();
+        return lastKey;
     }
 }

@@ -1,24 +1,30 @@
 package dev.stichtag.history;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.history.quarantine.QuarantineImpact;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.KafkaCoordinates;
-import dev.stichtag.source.debezium.LogPosition;
-import dev.stichtag.source.debezium.RowEvidence;
+import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
-import dev.stichtag.value.Json;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.value.Keys;
-import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends changes to one table's history, with their deltas, inside one batch.
@@ -28,14 +34,13 @@ import java.util.function.Predicate;
  * change with unchanged values or a new end of imported history, needs the table alone.
  */
 public final class HistoryAppender {
-    /** Records read for a key whose newest one does not suffice. It grows from there. */
-    private static final int SECOND_LOOK = 64;
-
     private final Batch batch;
     private final StoredTable table;
     private final List<EntityIndexes.Live> entityIndexes;
     private final IndexListener listener;
     private final HistoryRecords records;
+    /** The keys of deletes that are not plainly the last word on their rows. */
+    private final Set<String> mayLive = new HashSet<>();
 
     /** The batch must be tried again with its tables held alone. */
     public static final class NeedsTableAlone extends RuntimeException {
@@ -46,192 +51,192 @@ public final class HistoryAppender {
         }
     }
 
-    private record Fresh(IncomingChange arrival, Version version) {}
-
-    /** The table must be locked, shared or alone. */
-    public HistoryAppender(Batch batch, StoredTable table, EntityIndexes entityIndexes, IndexListener listener) {
+    private HistoryAppender(
+            Batch batch, StoredTable table, List<EntityIndexes.Live> entityIndexes, IndexListener listener) {
         this.batch = batch;
         this.table = table;
-        this.entityIndexes = entityIndexes.live(batch, table.id());
+        this.entityIndexes = entityIndexes;
         this.listener = listener;
         records = new HistoryRecords(batch, table);
     }
 
-    /** Returns a result for each arrival, in their order. */
-    public List<IncomingChange.Result> append(List<IncomingChange> arrivals) {
-        VersionOrder ranking = VersionOrder.load(batch, table);
-        Map<String, KeyChanges> byKey = new TreeMap<>();
-        for (int i = 0; i < arrivals.size(); i++) {
-            byKey.computeIfAbsent(
-                            arrivals.get(i).change().key(),
-                            key -> new KeyChanges(
-                                    ranking, table.contract().heading().dialect()))
-                    .add(i, arrivals.get(i));
-        }
+    /** The table must be locked, shared or alone, and the batch must have its id. */
+    public static Uni<HistoryAppender> open(
+            Batch batch, StoredTable table, EntityIndexes entityIndexes, IndexListener listener) {
+        return entityIndexes.live(batch, table.id()).map(live -> new HistoryAppender(batch, table, live, listener));
+    }
+
+    /** Gives a result for each arrival, in their order. */
+    public Uni<List<IncomingChange.Result>> append(List<IncomingChange> arrivals) {
         IncomingChange.Result[] results = new IncomingChange.Result[arrivals.size()];
-        classify(byKey, results);
-        Backdating backdating = arrivals.stream().anyMatch(each -> each.change().isSnapshotRow())
-                ? Backdating.load(batch, table)
-                : null;
-        if (backdating != null) {
-            byKey.values().forEach(each -> each.backdate(backdating));
-        }
-        List<Fresh> fresh = new ArrayList<>(arrivals.size());
-        Map<String, List<Version>> touched = new LinkedHashMap<>();
-        byKey.forEach((key, each) -> {
-            List<Version> versions =
-                    each.extend(batch.id(), (arrival, version) -> fresh.add(new Fresh(arrival, version)));
-            if (!versions.isEmpty()) {
-                touched.put(key, versions);
-            }
-        });
-        if (!fresh.isEmpty()) {
-            if (fresh.stream().anyMatch(each -> each.version.change().inherits()) || touched.containsKey(Keys.TABLE)) {
-                requireAlone();
-            }
-            insert(fresh);
-            List<Change> changes =
-                    fresh.stream().map(each -> each.version.change()).toList();
-            ImportBounds before = ranking.reconstruction();
-            ImportBounds shown = ImportBounds.shownBy(changes);
-            ImportBounds now = before.exists() || shown.exists() ? bound(before, shown) : before;
-            if (before.exists() && now.cutsEarlierThan(before)) {
-                rerank();
-            } else {
-                derive(touched, now.equals(before) ? ranking : VersionOrder.load(batch, table));
-            }
-            noteStart(changes);
-            if (backdating != null && backdating.done() && shown.exists()) {
-                ImportBounds.noteStart(batch, table, shown.earliestMicros());
-            }
-            QuarantineImpact.markFollowing(batch, table, entityIndexes(), changes);
-        }
-        return Arrays.asList(results);
+        return VersionOrder.load(batch, table)
+                .chain(ranking -> {
+                    Map<String, KeyChanges> byKey = new TreeMap<>();
+                    for (int i = 0; i < arrivals.size(); i++) {
+                        byKey.computeIfAbsent(
+                                        arrivals.get(i).change().key(),
+                                        key -> new KeyChanges(
+                                                ranking,
+                                                table.contract().heading().dialect()))
+                                .add(i, arrivals.get(i));
+                    }
+                    return classify(byKey, results)
+                            .chain(() -> arrivals.stream()
+                                            .anyMatch(each -> each.change().isSnapshotRow())
+                                    ? Backdating.load(batch, table)
+                                    : Uni.createFrom().item(Optional.<Backdating>empty()))
+                            .chain(backdating -> store(byKey, ranking, backdating.orElse(null)));
+                })
+                .map(stored -> Arrays.asList(results));
     }
 
-    /** Records how this batch moves the bounds of the table's imported history, and returns them. */
-    private ImportBounds bound(ImportBounds before, ImportBounds shown) {
-        ImportBounds now = before.and(shown);
-        if (!before.exists() || now.cutsEarlierThan(before)) {
-            requireAlone();
-        }
-        if (!before.exists()) {
-            now = now.and(ImportBounds.streamed(batch, table));
-        }
-        if (!now.equals(before)) {
-            now.record(batch, table, before);
-        }
-        if (now.snapshotMicros() < before.snapshotMicros()) {
-            Change handover = ImportedVersions.handover(now.snapshotMicros());
-            int seq = batch.row(
-                            "SELECT coalesce(max(seq), 0) + 1 FROM " + table.history() + " WHERE key = $1", Keys.TABLE)
-                    .getInteger(0);
-            insert(List.of(new Fresh(
-                    new IncomingChange(
-                            handover, table.contractId(table.contract()), new KafkaCoordinates(null, null, null)),
-                    new Version(handover, seq, false, batch.id(), Version.PENDING))));
-        }
-        return now;
-    }
-
-    private void classify(Map<String, KeyChanges> byKey, IncomingChange.Result[] results) {
+    /** Most keys need only their newest record. Others need some more, and a late change those around its place. */
+    private Uni<Void> classify(Map<String, KeyChanges> byKey, IncomingChange.Result[] results) {
         Predicate<Change> selfContained = change ->
                 entityIndexes.stream().allMatch(live -> live.entityIndex().isServedBy(change));
-        Map<String, KeyChanges> open = new LinkedHashMap<>(byKey);
-        for (long count = 1; !open.isEmpty(); count = count == 1 ? SECOND_LOOK : count * 8) {
-            if (count == SECOND_LOOK * 8L) {
-                // A redelivery of old changes must not load all that came since.
-                Map<String, List<Version>> twins = records.committedWith(open.values().stream()
-                        .flatMap(each -> each.freshChanges().stream())
-                        .toList());
-                open.forEach((key, each) -> each.offerTwins(twins.getOrDefault(key, List.of())));
-            }
-            Map<String, List<Version>> newest = count == 1
-                    ? firstLook(open)
-                    : records.newest(open.keySet(), (int) Math.min(count, Integer.MAX_VALUE));
-            open.entrySet()
-                    .removeIf(each -> each.getValue()
-                            .classify(newest.getOrDefault(each.getKey(), List.of()), selfContained, results));
-        }
-    }
-
-    private Map<String, List<Version>> firstLook(Map<String, KeyChanges> byKey) {
         List<String> changed = new ArrayList<>();
         List<String> created = new ArrayList<>();
         byKey.forEach((key, each) -> (each.startsWithCreate() ? created : changed).add(key));
-        return records.newest(changed, created);
+        return records.newest(changed, created)
+                .chain(newest -> {
+                    List<String> open = new ArrayList<>();
+                    byKey.forEach((key, each) -> {
+                        if (!each.classify(newest.getOrDefault(key, List.of()), selfContained, results)) {
+                            open.add(key);
+                        }
+                    });
+                    return Tails.look(
+                            records,
+                            open,
+                            Tails.LONGEST,
+                            (key, tail) -> requireNonNull(byKey.get(key)).classify(tail, selfContained, results));
+                })
+                .chain(late -> Sequence.each(
+                        late, key -> requireNonNull(byKey.get(key)).classify(records, selfContained, results)));
     }
 
-    private void insert(List<Fresh> fresh) {
-        new BulkRows<>(fresh, batch.id())
-                .bigint("event_us", row -> row.version.change().eventMicros())
-                .bigint("ingestion_us", row -> row.version.change().ingestionMicros())
-                .bigint("kafka_offset", row -> row.arrival.coordinates().offset())
-                .integer("kafka_partition", row -> row.arrival.coordinates().partition())
-                .integer("seq", row -> row.version.seq())
-                .integer("contract_id", row -> row.arrival.contractId())
-                .text("op", row -> row.version.change().op().code())
-                .text("origin", row -> row.version.change().origin().code())
-                .flag("top", row -> row.version.top())
-                .text("key", row -> row.version.change().key())
-                .bytes(
-                        "position",
-                        row -> LogPosition.bytesOf(row.version.change().position()))
-                .text("transaction", row -> row.version.change().transaction())
-                .text("seen", row -> Objects.toString(row.version.change().seen(), null))
-                .text("physical_table", row -> row.version.change().evidence().table())
-                .integer(
-                        "transaction_order",
-                        row -> row.version.change().evidence().order())
-                .text(
-                        "before_values",
-                        row -> row.version.change().evidence().before() == null
-                                ? null
-                                : Json.write(row.version.change().evidence().before()))
-                .text(
-                        "form",
-                        row -> row.version.change().evidence().form() == RowEvidence.Form.WHOLE
-                                ? null
-                                : Words.of(row.version.change().evidence().form()))
-                .text("kafka_topic", row -> row.arrival.coordinates().topic())
-                .text("row_values", row -> Json.write(row.version.change().values()))
-                .text(
-                        "unavailable",
-                        row -> row.version.change().unavailable().isEmpty()
-                                ? null
-                                : Json.write(row.version.change().unavailable()))
-                .run(batch, """
-                        INSERT INTO %s (batch_id, event_us, ingestion_us, kafka_offset, kafka_partition, seq, contract_id, op, origin, top,
-                                        key, position, transaction, kafka_topic, row_values, unavailable, seen,
-                                        physical_table, transaction_order, before_values, form)
-                        SELECT $1, event_us, ingestion_us, kafka_offset, kafka_partition, seq, contract_id, op::"char", origin::"char", top,
-                               key, position, transaction, kafka_topic, row_values::json, unavailable::json, seen,
-                               physical_table, transaction_order, before_values::json, form
-                        FROM <rows>""".formatted(table.history()));
-    }
-
-    private void derive(Map<String, List<Version>> touched, VersionOrder ranking) {
-        if (touched.containsKey(Keys.TABLE)) {
-            rerank();
-            return;
+    private Uni<Void> store(Map<String, KeyChanges> byKey, VersionOrder ranking, @Nullable Backdating backdating) {
+        List<StoredRecord> fresh = new ArrayList<>(byKey.size());
+        Map<String, List<Version>> touched = new LinkedHashMap<>(2 * byKey.size());
+        byKey.forEach((key, each) -> {
+            if (backdating != null) {
+                each.backdate(backdating);
+            }
+            List<Version> versions = each.extend(
+                    batch.id(),
+                    (arrival, version) ->
+                            fresh.add(new StoredRecord(version, arrival.contractId(), arrival.coordinates())));
+            if (!versions.isEmpty()) {
+                touched.put(key, versions);
+                noteEnd(key, versions);
+            }
+        });
+        if (fresh.isEmpty()) {
+            return Sequence.done();
         }
-        Map<String, List<Version>> heirs = records.heirsOf(touched.values());
-        if (!heirs.isEmpty()) {
+        List<Change> changes =
+                fresh.stream().map(each -> each.version().change()).toList();
+        if (touched.containsKey(Keys.TABLE) || changes.stream().anyMatch(Change::inherits)) {
             requireAlone();
-            touched.putAll(heirs);
         }
-        Deltas deltas = new Deltas(batch, entityIndexes, ranking, records, listener).markingKeysOf(table);
-        touched.forEach((key, versions) -> deltas.derive(key, versions, Version.PENDING, batch.id()));
-        deltas.flush();
+        StoredRecord.insert(batch, table.history(), fresh);
+        ImportBounds before = ranking.reconstruction();
+        ImportBounds shown = ImportBounds.shownBy(changes);
+        return (before.exists() || shown.exists()
+                        ? bound(before, shown)
+                        : Uni.createFrom().item(before))
+                .chain(now -> touched.remove(Keys.TABLE) != null || (before.exists() && now.cutsEarlierThan(before))
+                        ? rerank(touched.keySet())
+                        : (now.equals(before) ? Uni.createFrom().item(ranking) : VersionOrder.load(batch, table))
+                                .chain(order -> derive(touched, order)))
+                .chain(() -> {
+                    noteStart(changes);
+                    if (backdating != null && backdating.done() && shown.exists()) {
+                        ImportBounds.noteStart(batch, table, shown.earliestMicros());
+                    }
+                    return QuarantineImpact.markFollowing(batch, table, entityIndexes(), changes);
+                });
     }
 
-    /** Brings the deltas of every key in line with a truncate or an epoch of this batch. */
-    public void rerank() {
+    private void noteEnd(String key, List<Version> versions) {
+        Version last = versions.get(versions.size() - 1);
+        if ((last.change().op() != Op.DELETE || !last.top())
+                && (versions.size() > 1 || last.change().op() == Op.DELETE)) {
+            mayLive.add(key);
+        }
+    }
+
+    /** Of keys that this batch has deleted, those whose rows live all the same, because a later version is stored. */
+    public Uni<Set<String>> aliveAmong(Collection<String> deleted) {
+        List<String> unsure =
+                deleted.stream().filter(mayLive::contains).distinct().toList();
+        return unsure.isEmpty()
+                ? Uni.createFrom().item(Set.of())
+                : VersionOrder.load(batch, table)
+                        .chain(ranking -> new CurrentSteps(table, records, ranking, Version.PENDING)
+                                .at(unsure, Long.MAX_VALUE, (key, versions) -> {}))
+                        .map(steps -> steps.entrySet().stream()
+                                .filter(last -> last.getValue().after() != null)
+                                .map(Map.Entry::getKey)
+                                .collect(Collectors.toSet()));
+    }
+
+    /** Records how this batch moves the bounds of the table's imported history, and gives them. */
+    private Uni<ImportBounds> bound(ImportBounds before, ImportBounds shown) {
+        if (!before.exists() || before.and(shown).cutsEarlierThan(before)) {
+            requireAlone();
+        }
+        return (before.exists() ? Uni.createFrom().item(before) : ImportBounds.streamed(batch, table))
+                .map(shown::and)
+                .call(now -> {
+                    if (!now.equals(before)) {
+                        now.record(batch, table, before);
+                    }
+                    return now.snapshotMicros() >= before.snapshotMicros()
+                            ? Sequence.done()
+                            : records.lastSeq(Keys.TABLE, Version.PENDING)
+                                    .invoke(seq -> StoredRecord.insert(
+                                            batch,
+                                            table.history(),
+                                            List.of(new StoredRecord(
+                                                    new Version(
+                                                            ImportedVersions.handover(now.snapshotMicros()),
+                                                            seq + 1,
+                                                            false,
+                                                            batch.id(),
+                                                            Version.PENDING),
+                                                    table.contractId(table.contract()),
+                                                    KafkaCoordinates.NONE))));
+                });
+    }
+
+    private Uni<Void> derive(Map<String, List<Version>> touched, VersionOrder ranking) {
+        return records.heirsOf(touched.values())
+                .chain(heirs -> {
+                    if (!heirs.isEmpty()) {
+                        requireAlone();
+                        touched.putAll(heirs);
+                    }
+                    return records.loadAncestors(touched.values());
+                })
+                .invoke(() -> {
+                    Deltas deltas = new Deltas(batch, entityIndexes, ranking, records, listener).markingKeysOf(table);
+                    touched.forEach((key, versions) -> deltas.derive(key, versions, Version.PENDING, batch.id()));
+                    deltas.flush();
+                });
+    }
+
+    /**
+     * Brings the deltas of every key in line with a truncate or an epoch of this batch.
+     *
+     * @param own the keys of which the batch has records
+     */
+    public Uni<Void> rerank(Set<String> own) {
         requireAlone();
-        Deltas deltas = new Deltas(batch, entityIndexes, VersionOrder.load(batch, table), records, listener)
-                .markingKeysOf(table);
-        deltas.deriveAll();
-        deltas.flush();
+        return VersionOrder.load(batch, table).chain(ranking -> {
+            Deltas deltas = new Deltas(batch, entityIndexes, ranking, records, listener).markingKeysOf(table);
+            return deltas.deriveAll(own).invoke(deltas::flush);
+        });
     }
 
     private void noteStart(List<Change> changes) {
@@ -242,7 +247,7 @@ public final class HistoryAppender {
         new BulkRows<>(List.copyOf(earliest.entrySet()), table.sourceId(), table.id(), batch.id())
                 .flag("observed", Map.Entry::getKey)
                 .bigint("start_us", Map.Entry::getValue)
-                .run(batch, """
+                .send(batch, """
                         INSERT INTO history_start SELECT $1, $2, observed, start_us, $3 FROM <rows>
                         WHERE NOT EXISTS (SELECT FROM history_start s
                             WHERE s.source_id = $1 AND s.table_id = $2 AND s.observed = r.observed AND s.start_us <= r.start_us)""");

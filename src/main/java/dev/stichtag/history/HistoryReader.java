@@ -1,20 +1,18 @@
 package dev.stichtag.history;
 
 import dev.stichtag.history.quarantine.QuarantineImpact;
-import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
-import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -29,91 +27,77 @@ public final class HistoryReader {
     private final HistoryRecords records;
     private final VersionOrder ranking;
     private final Timelines timelines;
-    private final LargeRecords outlines;
+    private final HistoryRecords outlines;
+    private final LargeRecords large;
+    private final KeyHistory histories;
 
     public HistoryReader(StoreReader sql, StoredTable table, long known) {
         this.sql = sql;
         this.table = table;
         this.known = known;
         records = new HistoryRecords(sql, table);
-        ranking = VersionOrder.load(sql, table).knownBy(known);
+        ranking = sql.await(VersionOrder.load(sql, table)).knownBy(known);
         timelines = new Timelines(table.contract(), ranking, records::ancestorOf);
-        outlines = new LargeRecords(table, records, ranking, this::withUnseen);
+        outlines = new HistoryRecords(sql, table, LargeRecords.COLUMNS);
+        large = new LargeRecords(table, records, ranking, this::listed);
+        histories = new KeyHistory(table, outlines, ranking, timelines, known, large::note);
     }
 
     /** The last step of each key at the instant. A key with none is absent. */
     public Map<String, Step> stepsAt(List<String> keys, long visibleMicros) {
-        return stepsAt(keys, visibleMicros, Version.COLUMNS, records::all);
+        return sql.await(
+                new CurrentSteps(table, records, ranking, known).at(keys, visibleMicros, (key, versions) -> {}));
     }
 
     /** The same as {@link LargeRecords}. */
     public Map<String, Step> outlinesAt(List<String> keys, long visibleMicros) {
-        return stepsAt(keys, visibleMicros, LargeRecords.COLUMNS, outlines::of);
+        return sql.await(new CurrentSteps(table, outlines, ranking, known).at(keys, visibleMicros, large::note));
     }
 
     /** The first of these outlines that fit on a page, each with the values of its row. */
     public List<Step> pageOfRows(List<Step> steps) {
-        return outlines.page(steps, false, known);
+        return large.page(steps, false, known);
     }
 
     /** The same with the values of the row before each, too. */
     public List<Step> pageOfChanges(List<Step> steps) {
-        return outlines.page(steps, true, known);
-    }
-
-    private Map<String, Step> stepsAt(
-            List<String> keys,
-            long visibleMicros,
-            String columns,
-            Function<List<String>, Map<String, List<Version>>> allRecords) {
-        Map<String, List<Version>> histories = records.byKey(
-                "SELECT " + columns + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + table.history()
-                        + " WHERE key = k AND event_us <= $2 AND " + KnownAt.by("batch_id", "$3")
-                        + " ORDER BY seq DESC LIMIT 1) h",
-                keys.toArray(String[]::new),
-                visibleMicros,
-                known);
-        histories.putAll(allRecords.apply(histories.entrySet().stream()
-                .filter(each -> !standsAlone(each.getValue().get(0)))
-                .map(Map.Entry::getKey)
-                .toList()));
-        Map<String, Step> steps = new HashMap<>();
-        histories.forEach((key, versions) -> timelines.steps(versions, known).stream()
-                .filter(step -> step.atMicros() <= visibleMicros)
-                .forEach(step -> steps.put(key, step)));
-        return steps;
-    }
-
-    /** Whether the newest visible record tells the row by itself. */
-    private static boolean standsAlone(Version version) {
-        Change change = version.change();
-        return version.top()
-                && change.unavailable().isEmpty()
-                && (change.op() != Op.DELETE || change.evidence().table() == null)
-                && (change.fromLog() || version.seq() == 1);
+        return large.page(steps, true, known);
     }
 
     /**
-     * SQL for a key's row at an instant as the stored text of its values, or '' if it is deleted. It is null unless the
-     * newest record of all tells that by itself.
+     * SQL for a key's row at an instant as its packed values, or '' if it is deleted. It is null unless the newest record of
+     * all tells that by itself.
+     *
+     * @param layoutIds an array of those in which the values are wanted
      */
-    public String plainRow(String key, String visibleMicros, String knownNumber) {
+    public String plainRow(String key, String visibleMicros, String knownNumber, String layoutIds) {
         return """
-                (SELECT CASE WHEN %s AND n.top AND n.unavailable IS NULL AND (n.origin = 'l' OR n.seq = 1) AND n.event_us <= %s AND %s
-                             THEN CASE WHEN n.op = 'd' THEN '' ELSE n.row_values::text END END
+                (SELECT CASE WHEN %s AND n.top AND NOT n.partial AND (n.origin = 'l' OR n.seq = 1) AND n.event_us <= %s AND %s
+                        THEN CASE WHEN n.op = 'd' THEN '' WHEN n.layout_id = ANY(%s) THEN n.row_values END END
                  FROM %s n WHERE n.key = %s ORDER BY n.seq DESC LIMIT 1)""".formatted(
                         ranking.truncates().isEmpty() ? "n.origin <> 'i'" : "false",
                         visibleMicros,
                         KnownAt.by("n.batch_id", knownNumber),
+                        layoutIds,
                         table.history(),
                         key);
+    }
+
+    /** The ids of the layouts that have just these slots. */
+    public Long[] layoutsOf(List<String> slots) {
+        return sql.row("SELECT ARRAY(SELECT id FROM layout WHERE slots = $1)", (Object) slots.toArray(String[]::new))
+                .getArrayOfLongs(0);
     }
 
     /** Outlines of the first rows alive at the instant whose keys follow the given one, in the order of the keys' text. */
     public Map<String, Step> rowsAfter(@Nullable String after, int limit, long visibleMicros) {
         Map<String, Step> rows = new LinkedHashMap<>();
+        KeysSinceTruncate lists = new KeysSinceTruncate(table, ranking);
+        OptionalInt list = sql.await(lists.listAt(sql, visibleMicros));
         for (int look = limit; rows.size() < limit; look = KEYS_PER_LOOK) {
-            List<String> keys = keysAfter(after, look);
+            List<String> keys = list.isEmpty()
+                    ? keysAfter(after, look)
+                    : sql.await(lists.keysAfter(sql, list.getAsInt(), after, look));
             Map<String, Step> steps = outlinesAt(keys, visibleMicros);
             for (String key : keys) {
                 Step step = steps.get(key);
@@ -129,40 +113,23 @@ public final class HistoryReader {
         return rows;
     }
 
-    /** Outlines of every version of a key, lowest first, with the truncates that deleted it. */
-    public List<Step> history(String key) {
-        return history(List.of(key)).getOrDefault(key, List.of());
+    /** See {@link KeyHistory#page}. */
+    public List<Step> history(String key, @Nullable ChangeId after, int limit, long visibleMicros) {
+        return histories.page(key, after, limit, visibleMicros);
     }
 
-    public Map<String, List<Step>> history(Collection<String> keys) {
-        Map<String, List<Step>> histories = new HashMap<>();
-        outlines.of(keys).forEach((key, versions) -> histories.put(key, withUnseen(versions)));
-        return histories;
+    /** The versions of a row that were committed at one instant, as outlines. */
+    public List<Step> committedAt(String key, long eventMicros) {
+        return histories.committedAt(key, eventMicros);
     }
 
-    /** The timeline leaves out observations that were never visible, and an auditor must see them too. */
-    private List<Step> withUnseen(List<Version> versions) {
-        Map<Integer, Step> steps = new HashMap<>();
-        timelines
-                .steps(versions, known)
-                .forEach(step -> steps.put(step.version().stepSeq(), step));
-        List<Step> all = new ArrayList<>();
-        for (Version version : ranking.rank(
-                versions.stream().filter(each -> each.number() <= known).toList())) {
-            Step step = steps.get(version.stepSeq());
-            if (step != null) {
-                all.add(step);
-            } else if (version.change().isImported()
-                    ? version.change().op() == Op.READ
-                    : !version.change().fromLog()) {
-                all.add(new Step(
-                        version,
-                        version.change().eventMicros(),
-                        null,
-                        RowImage.of(table.contract(), version.change())));
-            }
-        }
-        return all;
+    /** Outlines of the steps that these records of rows have made. */
+    public Map<ChangeId, Step> outlinesOf(Collection<ChangeId> ids) {
+        return histories.named(ids);
+    }
+
+    private List<Step> listed(List<Version> versions) {
+        return histories.of(versions);
     }
 
     /** The records of one source transaction, in the order of their keys. A truncate has the key of the table. */
@@ -170,7 +137,8 @@ public final class HistoryReader {
         return sql
                 .rows(
                         "SELECT key, seq FROM (SELECT * FROM " + table.history()
-                                + " WHERE transaction = $1 OFFSET 0) h WHERE " + KnownAt.by("batch_id", "$2")
+                                + " WHERE transaction_group(transaction) = transaction_group($1) AND transaction = $1 OFFSET 0) h WHERE "
+                                + KnownAt.by("batch_id", "$2")
                                 + " ORDER BY key, seq OFFSET $3 LIMIT $4",
                         transaction,
                         known,
@@ -254,8 +222,19 @@ public final class HistoryReader {
         Predicate<Version> seen = version -> version.number() <= known
                 && version.change().eventMicros() <= observation.eventMicros()
                 && ranking.outranks(observation, version.change());
-        records.tails(keys, 1, newest -> ChangeBounds.anchor(newest, List.of(), ranking, change -> false, seen))
-                .forEach((key, versions) -> steps.put(key, timelines.steps(versions, known)));
+        BiConsumer<String, List<Version>> walk = (key, versions) -> steps.put(key, timelines.steps(versions, known));
+        for (String busy : sql.await(Tails.read(
+                records,
+                keys,
+                newest -> ChangeBounds.anchor(newest, List.of(), ranking, change -> false, seen),
+                walk))) {
+            Excerpt.Focus focus = new Excerpt.Focus(
+                    busy,
+                    sql.await(records.lastSeq(busy, known)),
+                    List.of(TimeOrder.of(observation), TimeOrder.END),
+                    true);
+            walk.accept(busy, sql.await(Excerpt.at(records, ranking, focus, List.of(observation), change -> false)));
+        }
         return steps;
     }
 

@@ -4,10 +4,11 @@ import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.BulkRows;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
-import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -18,112 +19,136 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.ToIntFunction;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one table's records, a key's always in order of arrival. Lives for one batch or one request. */
 final class HistoryRecords {
     private static final int PAGE = 20_000;
+    /** Whether a record is in the batches up to the number $2. The batch that is being written has none yet. */
+    static final String KNOWN =
+            "coalesce((SELECT number FROM batch WHERE id = batch_id), " + Version.PENDING + ") <= $2";
 
-    private final StoreReader sql;
-    private final String history;
+    final StoreReader sql;
+    final String history;
+    private final String columns;
     private final Map<LogPosition, List<Version>> ancestors = new HashMap<>();
 
+    /**
+     * All records of the next keys.
+     *
+     * @param busy the next key, in place of any other, if it has more records than a page holds
+     */
+    record Page(
+            SortedMap<String, List<Version>> keys, @Nullable String busy) {
+        /** Null at the end of the table. */
+        @Nullable
+        String lastKey() {
+            return keys.isEmpty() ? busy : keys.lastKey();
+        }
+    }
+
     HistoryRecords(StoreReader sql, StoredTable table) {
+        this(sql, table, StoredRecord.COLUMNS);
+    }
+
+    /** @param columns in place of {@link StoredRecord#COLUMNS} */
+    HistoryRecords(StoreReader sql, StoredTable table, String columns) {
         this.sql = sql;
+        this.columns = columns;
         history = table.history();
     }
 
     /** The newest records of each key. A key with none is absent. */
-    Map<String, List<Version>> newest(Collection<String> keys, int count) {
+    Uni<Map<String, List<Version>>> newest(Collection<String> keys, long count) {
         return byKey(
-                "SELECT " + Version.COLUMNS + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + history
-                        + " WHERE key = k ORDER BY seq DESC LIMIT $2) h",
-                keys.toArray(String[]::new),
-                (long) count);
+                "unnest($1::text[]) k, LATERAL (SELECT * FROM %s WHERE key = k ORDER BY seq DESC LIMIT $2) h",
+                keys.toArray(String[]::new), count);
     }
 
     /** The newest record of each key. Those that are expected to have none take a cheaper way to show it. */
-    Map<String, List<Version>> newest(Collection<String> expected, Collection<String> unexpected) {
+    Uni<Map<String, List<Version>>> newest(Collection<String> expected, Collection<String> unexpected) {
+        return byKey("""
+                (SELECT unnest($1::text[]) AS k UNION ALL SELECT key FROM %1$s WHERE key = ANY($2) AND seq = 1) k,
+                LATERAL (SELECT * FROM %1$s WHERE key = k ORDER BY seq DESC LIMIT 1) h""", expected.toArray(String[]::new), unexpected.toArray(String[]::new));
+    }
+
+    Uni<Map<String, List<Version>>> all(Collection<String> keys) {
+        return keys.isEmpty() ? Uni.createFrom().item(Map.of()) : newest(keys, Long.MAX_VALUE);
+    }
+
+    /** Those of one key with seq in (after, through]. */
+    Uni<List<Version>> between(String key, int afterSeq, int throughSeq) {
+        return list("%s h WHERE key = $1 AND seq > $2 AND seq <= $3", key, afterSeq, throughSeq);
+    }
+
+    /** The last seq of a key in the batches up to a number, or 0. */
+    Uni<Integer> lastSeq(String key, long known) {
+        return sql.ask(
+                        "SELECT seq FROM " + history + " WHERE key = $1 AND " + KNOWN + " ORDER BY seq DESC LIMIT 1",
+                        key,
+                        known)
+                .map(rows -> rows.isEmpty() ? 0 : rows.get(0).getInteger(0));
+    }
+
+    Uni<Map<String, List<Version>>> named(Collection<ChangeId> ids) {
         return byKey(
-                """
-                SELECT %1$s FROM (SELECT unnest($1::text[]) AS k UNION ALL SELECT key FROM %2$s WHERE key = ANY($2) AND seq = 1) k,
-                LATERAL (SELECT * FROM %2$s WHERE key = k ORDER BY seq DESC LIMIT 1) h""".formatted(Version.COLUMNS, history),
-                expected.toArray(String[]::new),
-                unexpected.toArray(String[]::new));
+                "unnest($1::text[], $2::int[]) i (k, n), LATERAL (SELECT * FROM %s WHERE key = k AND seq = n OFFSET 0) h",
+                ids.stream().map(ChangeId::recordKey).toArray(String[]::new),
+                ids.stream().map(id -> Math.abs(id.seq())).toArray(Integer[]::new));
     }
 
-    /**
-     * Each key's newest records, back to an anchor or to its first. It looks further back for as long as there is none.
-     *
-     * @param anchor the index of the first record that is needed, or -1 for an older one
-     */
-    Map<String, List<Version>> tails(Collection<String> keys, int firstLook, ToIntFunction<List<Version>> anchor) {
-        Map<String, List<Version>> tails = new HashMap<>();
-        Collection<String> open = keys;
-        for (long count = firstLook; !open.isEmpty(); count *= 16) {
-            Map<String, List<Version>> newest = newest(open, (int) Math.min(count, Integer.MAX_VALUE));
-            newest.forEach((key, versions) -> {
-                int first = versions.get(0).seq() == 1 ? 0 : anchor.applyAsInt(versions);
-                if (first >= 0) {
-                    tails.put(key, versions.subList(first, versions.size()));
-                }
-            });
-            open = newest.keySet().stream()
-                    .filter(key -> !tails.containsKey(key))
-                    .toList();
-        }
-        return tails;
-    }
-
-    Map<String, List<Version>> all(Collection<String> keys) {
-        return keys.isEmpty() ? Map.of() : newest(keys, Integer.MAX_VALUE);
-    }
-
-    Map<String, List<Version>> importedFromFiles(Collection<String> keys) {
+    Uni<Map<String, List<Version>>> importedFromFiles(Collection<String> keys) {
         return byKey(
-                "SELECT " + Version.COLUMNS + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + history
-                        + " WHERE key = k AND origin = 'i' AND op IN ('r', 'd') OFFSET 0) h",
+                "unnest($1::text[]) k, LATERAL (SELECT * FROM %s WHERE key = k AND origin = 'i' AND op IN ('r', 'd') OFFSET 0) h",
                 (Object) keys.toArray(String[]::new));
     }
 
-    /** The records that may be earlier deliveries of these changes. */
-    Map<String, List<Version>> committedWith(List<Change> changes) {
+    Uni<Page> pageAfter(@Nullable String key) {
         return byKey(
-                "SELECT " + Version.COLUMNS + " FROM " + history
-                        + " h WHERE key = ANY($1) AND event_us IN (SELECT unnest($2::bigint[]))",
-                changes.stream().map(Change::key).distinct().toArray(String[]::new),
-                changes.stream().map(Change::eventMicros).distinct().toArray(Long[]::new));
+                        "%s h WHERE key " + (key == null ? ">=" : ">") + " $1 AND key <> $2 ORDER BY key, seq LIMIT "
+                                + PAGE,
+                        key == null ? "" : key,
+                        Keys.TABLE)
+                .map(found -> {
+                    SortedMap<String, List<Version>> page = new TreeMap<>(Keys::compare);
+                    page.putAll(found);
+                    if (found.values().stream().mapToInt(List::size).sum() < PAGE) {
+                        return new Page(page, null);
+                    }
+                    String cut = page.lastKey();
+                    page.remove(cut);
+                    return new Page(page, page.isEmpty() ? cut : null);
+                });
     }
 
-    /** All records of the next keys, or nothing at the end. A page ends with a whole key. */
-    SortedMap<String, List<Version>> pageAfter(@Nullable String key) {
-        String range = "key " + (key == null ? ">=" : ">") + " $1 AND key <> $2";
-        SortedMap<String, List<Version>> page = new TreeMap<>(Keys::compare);
-        page.putAll(byKey(
-                "SELECT " + Version.COLUMNS + " FROM " + history + " h WHERE " + range
-                        + " AND key <= (SELECT max(key) FROM (SELECT key FROM " + history + " WHERE " + range
-                        + " ORDER BY key LIMIT " + PAGE + ") p)",
-                key == null ? "" : key,
-                Keys.TABLE));
-        return page;
-    }
-
-    /** All records of the key that a key change left behind. */
+    /** All records of the key that a key change left behind. It waits, unless {@link #loadAncestors} has read them. */
     List<Version> ancestorOf(Change create) {
-        return ancestors.computeIfAbsent(
-                create.logPosition(),
-                position -> byKey(
-                                "SELECT " + Version.COLUMNS + " FROM " + history
-                                        + " h WHERE key = (SELECT min(key || '') FROM " + history
-                                        + " WHERE op = 'd' AND position = $1 AND event_us = $2)",
-                                Buffer.buffer(position.bytes()),
-                                create.eventMicros())
-                        .values()
-                        .stream()
-                        .findFirst()
-                        .orElse(List.of()));
+        List<Version> known = ancestors.get(create.logPosition());
+        return known != null ? known : sql.await(loadAncestor(create));
+    }
+
+    /** Reads the keys that these versions take values from, directly or not. */
+    Uni<Void> loadAncestors(Collection<List<Version>> histories) {
+        List<Change> heirs = new ArrayList<>();
+        for (List<Version> versions : histories) {
+            for (Version version : versions) {
+                if (version.change().inherits()) {
+                    heirs.add(version.change());
+                }
+            }
+        }
+        return Sequence.each(
+                heirs,
+                create -> ancestors.containsKey(create.logPosition())
+                        ? Sequence.done()
+                        : loadAncestor(create).call(versions -> loadAncestors(List.of(versions))));
+    }
+
+    private Uni<List<Version>> loadAncestor(Change create) {
+        return list(
+                        "%1$s h WHERE key = (SELECT min(key || '') FROM %1$s WHERE op = 'd' AND position = $1 AND event_us = $2)",
+                        Buffer.buffer(create.logPosition().bytes()), create.eventMicros())
+                .invoke(versions -> ancestors.put(create.logPosition(), versions));
     }
 
     /** Ids by number of the batches with records of the keys that these versions take values from, directly or not. */
@@ -144,41 +169,52 @@ final class HistoryRecords {
     }
 
     /** All records of the keys that took values over from these records' keys in key changes, directly or not. */
-    Map<String, List<Version>> heirsOf(Collection<List<Version>> histories) {
+    Uni<Map<String, List<Version>>> heirsOf(Collection<List<Version>> histories) {
         Map<String, List<Version>> heirs = new HashMap<>();
-        for (Set<String> next = nextHeirs(histories); !next.isEmpty(); next.removeAll(heirs.keySet())) {
-            Map<String, List<Version>> whole = all(next);
-            heirs.putAll(whole);
-            next = nextHeirs(whole.values());
-        }
-        return heirs;
+        return addHeirs(histories, heirs).replaceWith(heirs);
     }
 
-    private Set<String> nextHeirs(Collection<List<Version>> histories) {
-        List<Change> deletes = histories.stream()
-                .flatMap(List::stream)
-                .map(Version::change)
-                .filter(change -> change.op() == Op.DELETE && change.fromLog())
-                .toList();
+    private Uni<Void> addHeirs(Collection<List<Version>> histories, Map<String, List<Version>> heirs) {
+        List<Change> deletes = new ArrayList<>();
+        for (List<Version> versions : histories) {
+            for (Version version : versions) {
+                if (version.change().op() == Op.DELETE && version.change().fromLog()) {
+                    deletes.add(version.change());
+                }
+            }
+        }
         return new BulkRows<>(deletes)
-                        .bytes("position", change -> LogPosition.bytesOf(change.position()))
-                        .run(
-                                sql,
-                                "SELECT h.key FROM <rows> JOIN " + history
-                                        + " h ON h.position = r.position AND h.op = 'c' AND h.unavailable IS NOT NULL")
-                        .stream()
+                .bytes("position", change -> LogPosition.bytesOf(change.position()))
+                .ask(
+                        sql,
+                        "SELECT DISTINCT h.key FROM <rows> JOIN " + history
+                                + " h ON h.position = r.position AND h.op = 'c' AND h.partial")
+                .chain(rows -> all(rows.stream()
                         .map(row -> row.getString(0))
-                        .collect(Collectors.toCollection(HashSet::new));
+                        .filter(key -> !heirs.containsKey(key))
+                        .toList()))
+                .chain(next -> {
+                    heirs.putAll(next);
+                    return next.isEmpty() ? Sequence.done() : addHeirs(next.values(), heirs);
+                });
     }
 
-    Map<String, List<Version>> byKey(String statement, @Nullable Object... parameters) {
-        Map<String, List<Version>> byKey = new HashMap<>();
-        for (Row row : sql.rows(statement, parameters)) {
-            Version version = Version.of(row);
-            byKey.computeIfAbsent(version.change().key(), key -> new ArrayList<>(2))
-                    .add(version);
-        }
-        byKey.values().forEach(versions -> versions.sort(Comparator.comparingInt(Version::seq)));
-        return byKey;
+    /** @param from as for {@link #list} */
+    Uni<Map<String, List<Version>>> byKey(String from, @Nullable Object... parameters) {
+        return list(from, parameters).map(versions -> {
+            Map<String, List<Version>> byKey = new HashMap<>();
+            versions.forEach(version -> byKey.computeIfAbsent(version.change().key(), key -> new ArrayList<>(2))
+                    .add(version));
+            return byKey;
+        });
+    }
+
+    /** @param from gives records {@code h}, with {@code %s} for the table's relation */
+    Uni<List<Version>> list(String from, @Nullable Object... parameters) {
+        return StoredRecord.select(sql, "SELECT " + columns + " FROM " + from.formatted(history), parameters)
+                .map(records -> records.stream()
+                        .map(StoredRecord::version)
+                        .sorted(Comparator.comparingInt(Version::seq))
+                        .toList());
     }
 }

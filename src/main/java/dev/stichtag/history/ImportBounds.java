@@ -4,6 +4,7 @@ import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.KnownAt;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.function.Predicate;
@@ -49,7 +50,7 @@ public record ImportBounds(long earliestMicros, long startMicros, long streamMic
 
     /** Says that a table's history now starts at this instant, or earlier. */
     public static void noteStart(Batch batch, StoredTable table, long startMicros) {
-        batch.rows("""
+        batch.send("""
                 INSERT INTO reconstruction (table_id, batch_id, start_us) SELECT $1, $2, $3
                 WHERE NOT EXISTS (SELECT FROM reconstruction WHERE table_id = $1 AND start_us <= $3)""", table.id(), batch.id(), startMicros);
     }
@@ -77,10 +78,14 @@ public record ImportBounds(long earliestMicros, long startMicros, long streamMic
     }
 
     /** What was streamed before a table's first import. It reads all the table's records. */
-    static ImportBounds streamed(Batch batch, StoredTable table) {
-        Row row = batch.row("SELECT min(event_us), min(event_us) FILTER (WHERE origin <> 'l') FROM " + table.history()
-                + " WHERE origin = 'l' OR (origin IN ('s', 'p') AND op <> 'd')");
-        return new ImportBounds(NEVER, NEVER, orNever(row.getLong(0)), orNever(row.getLong(1)));
+    static Uni<ImportBounds> streamed(Batch batch, StoredTable table) {
+        return batch.ask("SELECT min(event_us), min(event_us) FILTER (WHERE origin <> 'l') FROM " + table.history()
+                        + " WHERE origin = 'l' OR (origin IN ('s', 'p') AND op <> 'd')")
+                .map(rows -> new ImportBounds(
+                        NEVER,
+                        NEVER,
+                        orNever(rows.get(0).getLong(0)),
+                        orNever(rows.get(0).getLong(1))));
     }
 
     private static long earliest(List<Change> changes, Predicate<Change> which) {
@@ -98,7 +103,7 @@ public record ImportBounds(long earliestMicros, long startMicros, long streamMic
 
     /** Stores the instants that have moved. */
     void record(Batch batch, StoredTable table, ImportBounds before) {
-        batch.rows(
+        batch.send(
                 "INSERT INTO reconstruction (table_id, batch_id, earliest_us, stream_us, snapshot_us) VALUES ($1, $2, $3, $4, $5)",
                 table.id(),
                 batch.id(),

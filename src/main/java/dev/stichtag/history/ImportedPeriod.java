@@ -3,6 +3,7 @@ package dev.stichtag.history;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.StoreReader;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,10 +25,14 @@ public record ImportedPeriod(Change version, long untilMicros) {
      * The periods that files have brought for these keys, by their starts, without those of the batch being written.
      * Stored periods never overlap, so each end belongs to the version before it.
      */
-    public static Map<String, NavigableMap<Long, ImportedPeriod>> stored(
+    public static Uni<Map<String, NavigableMap<Long, ImportedPeriod>>> stored(
             StoreReader sql, StoredTable table, Collection<String> keys) {
+        return new HistoryRecords(sql, table).importedFromFiles(keys).map(ImportedPeriod::of);
+    }
+
+    private static Map<String, NavigableMap<Long, ImportedPeriod>> of(Map<String, List<Version>> imported) {
         Map<String, NavigableMap<Long, ImportedPeriod>> stored = new HashMap<>();
-        new HistoryRecords(sql, table).importedFromFiles(keys).forEach((key, versions) -> {
+        imported.forEach((key, versions) -> {
             List<Change> changes = new ArrayList<>();
             versions.stream()
                     .filter(version -> version.number() != Version.PENDING)

@@ -19,13 +19,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An entity index that a view needs.
  *
  * @param name under which a definition records the entity index's id
- * @param time a column by which an entity's rows are sought too
  */
 public record IndexSpec(
         String name,
@@ -33,17 +31,7 @@ public record IndexSpec(
         Purpose purpose,
         List<String> entity,
         List<ComparisonKey> keys,
-        Set<String> columns,
-        @Nullable String time) {
-    IndexSpec(
-            String name,
-            String table,
-            Purpose purpose,
-            List<String> entity,
-            List<ComparisonKey> keys,
-            Set<String> columns) {
-        this(name, table, purpose, entity, keys, columns, null);
-    }
+        Set<String> columns) {
 
     /** What it is read for. */
     public enum Purpose {
@@ -105,8 +93,7 @@ public record IndexSpec(
                 Purpose.REFERRERS,
                 names(reference.columns()),
                 reference.keys(),
-                columns,
-                time);
+                columns);
     }
 
     public static List<IndexSpec> of(View view) {

@@ -4,6 +4,7 @@ import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Micros;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -21,6 +22,8 @@ final class KeyChanges {
 
     private static final long OTHER_SLACK_MICROS = 300 * Micros.PER_SECOND;
 
+    private static final int FIRST_WIDTH = 8;
+
     private static final Comparator<IncomingChange> LIKELY_ORDER = Comparator.comparing(
             IncomingChange::change,
             Comparator.comparingLong(Change::eventMicros)
@@ -35,7 +38,10 @@ final class KeyChanges {
     private final List<IncomingChange> arrivals = new ArrayList<>(1);
     private List<IncomingChange> fresh = List.of();
     private List<Version> stored = List.of();
-    private List<Version> twins = List.of();
+    /** They stand for the records that are not among the stored ones here. */
+    private List<Change> omitted = List.of();
+
+    private int lastSeq;
 
     KeyChanges(VersionOrder ranking, Dialect dialect) {
         this.ranking = ranking;
@@ -52,11 +58,6 @@ final class KeyChanges {
         return arrivals.get(0).change().op() == Op.CREATE;
     }
 
-    /** Records further back that may be earlier deliveries. */
-    void offerTwins(List<Version> candidates) {
-        twins = candidates;
-    }
-
     /**
      * Classifies the arrivals against the key's newest records. Returns false if older ones are needed.
      *
@@ -69,14 +70,59 @@ final class KeyChanges {
             results[indexes.get(0)] = IncomingChange.Result.APPLIED;
             return true;
         }
+        lastSeq = newest.isEmpty() ? 0 : newest.get(newest.size() - 1).seq();
+        sift(newest, results);
+        if (fresh.isEmpty() || newest.isEmpty() || newest.get(0).seq() == 1) {
+            return true;
+        }
+        int anchor = ChangeBounds.anchor(newest, freshChanges(), ranking, selfContained);
+        stored = anchor < 0
+                ? newest.subList(newest.size() - 1, newest.size())
+                : List.copyOf(newest.subList(anchor, newest.size()));
+        return anchor >= 0;
+    }
+
+    /** Where its newest records do not suffice: classifies the arrivals against those that lie near them in time. */
+    Uni<Void> classify(HistoryRecords records, Predicate<Change> selfContained, IncomingChange.Result[] results) {
+        Version newest = stored.get(0);
+        Excerpt.Focus focus = new Excerpt.Focus(
+                newest.change().key(),
+                lastSeq,
+                arrivals.stream().map(arrival -> TimeOrder.of(arrival.change())).toList(),
+                false);
+        return Excerpt.widen(records, ranking, focus, FIRST_WIDTH, excerpt -> {
+            sift(
+                    Stream.concat(excerpt.versions().stream(), Stream.of(newest))
+                            .distinct()
+                            .toList(),
+                    results);
+            return fresh.isEmpty()
+                    ? Uni.createFrom().item(true)
+                    : excerpt.pivots(freshChanges(), selfContained).map(pivots -> {
+                        List<Version> near = pivots.enclosing(
+                                freshChanges().stream().map(TimeOrder::of).toList());
+                        stored = near == null ? List.of() : near;
+                        omitted = Stream.concat(
+                                        pivots.omitted().stream(),
+                                        excerpt.versions().stream().map(Version::change))
+                                .toList();
+                        return near != null;
+                    });
+        });
+    }
+
+    /** Finds the arrivals that are new. */
+    private void sift(List<Version> versions, IncomingChange.Result[] results) {
         Deduplicator seen = new Deduplicator(ranking, dialect);
         NavigableMap<Change, Change> logged = new TreeMap<>(ranking::compare);
-        ranking.truncates().forEach(truncate -> note(truncate.change(), logged));
-        for (List<Version> versions : List.of(twins, newest)) {
-            for (Version version : versions) {
-                seen.add(version.change());
-                note(version.change(), logged);
+        for (IncomingChange arrival : ranking.truncates().isEmpty() ? List.<IncomingChange>of() : arrivals) {
+            if (arrival.change().fromLog()) {
+                ranking.truncatesAround(arrival.change()).forEach(truncate -> note(truncate.change(), logged));
             }
+        }
+        for (Version version : versions) {
+            seen.add(version.change());
+            note(version.change(), logged);
         }
         fresh = new ArrayList<>(arrivals.size());
         for (int i = 0; i < arrivals.size(); i++) {
@@ -97,12 +143,6 @@ final class KeyChanges {
                 fresh.add(arrivals.get(i));
             }
         }
-        if (fresh.isEmpty() || newest.isEmpty() || newest.get(0).seq() == 1) {
-            return true;
-        }
-        int anchor = ChangeBounds.anchor(newest, freshChanges(), ranking, selfContained);
-        stored = newest.subList(Math.max(0, anchor), newest.size());
-        return anchor >= 0;
     }
 
     private void note(Change change, Map<Change, Change> logged) {
@@ -155,8 +195,9 @@ final class KeyChanges {
         fresh.sort(LIKELY_ORDER);
         List<Version> versions = new ArrayList<>(stored);
         ChangeBounds bounds = new ChangeBounds(ranking);
+        omitted.forEach(bounds::add);
         stored.forEach(version -> bounds.add(version.change()));
-        int seq = stored.isEmpty() ? 0 : stored.get(stored.size() - 1).seq();
+        int seq = lastSeq;
         for (IncomingChange arrival : fresh) {
             Version version = new Version(
                     arrival.change(),

@@ -8,7 +8,6 @@ import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.PageSize;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,14 +22,14 @@ import org.jspecify.annotations.Nullable;
 final class LargeRecords {
     private static final int LARGE_BYTES = 8192;
 
-    /** In place of {@link Version#COLUMNS}. */
-    static final String COLUMNS = Version.COLUMNS
-            .replace("h.row_values::text", unlessLarge("h.row_values", "'{}'"))
-            .replace("h.before_values::text", unlessLarge("h.before_values", "NULL"));
+    /** In place of {@link StoredRecord#COLUMNS}. The length is known without unpacking. */
+    static final String COLUMNS = StoredRecord.COLUMNS.replaceAll(
+            "h\\.(row|before)_values", "CASE WHEN octet_length($0) <= " + LARGE_BYTES + " THEN $0 END");
 
     private final StoredTable table;
     private final HistoryRecords records;
     private final VersionOrder ranking;
+    private final Map<String, List<Version>> outlined = new HashMap<>();
     private final Function<List<Version>, List<Step>> walk;
 
     /** @param walk gives the steps of a key's records */
@@ -42,20 +41,11 @@ final class LargeRecords {
         this.walk = walk;
     }
 
-    /** The stored size comes first, since it is known without unpacking. */
-    private static String unlessLarge(String column, String instead) {
-        return "CASE WHEN pg_column_size(%1$s) > %2$d THEN %3$s WHEN octet_length(%1$s::text) > %2$d THEN %3$s ELSE %1$s::text END"
-                .formatted(column, LARGE_BYTES, instead);
-    }
-
-    /** All records of these keys. */
-    Map<String, List<Version>> of(Collection<String> keys) {
-        return keys.isEmpty()
-                ? Map.of()
-                : records.byKey(
-                        "SELECT " + COLUMNS + " FROM unnest($1::text[]) k, LATERAL (SELECT * FROM " + table.history()
-                                + " WHERE key = k OFFSET 0) h",
-                        (Object) keys.toArray(String[]::new));
+    /** Takes the records from which a key's outlines are made. */
+    void note(String key, List<Version> versions) {
+        if (versions.stream().anyMatch(LargeRecords::isLarge)) {
+            outlined.put(key, versions);
+        }
     }
 
     /** The first of these steps that fit on a page, with their values. */
@@ -64,16 +54,10 @@ final class LargeRecords {
                 ? List.of(step.version(), step.before().version())
                 : List.of(step.version());
         Map<String, Key> keys = new HashMap<>();
-        of(outlines.stream()
-                        .filter(step -> shown.apply(step).stream().anyMatch(LargeRecords::mayLackValues))
-                        .map(LargeRecords::keyOf)
-                        .distinct()
-                        .toList())
-                .forEach((key, versions) -> {
-                    if (versions.stream().anyMatch(LargeRecords::isLarge)) {
-                        keys.put(key, new Key(versions, known));
-                    }
-                });
+        outlines.stream()
+                .map(LargeRecords::keyOf)
+                .filter(outlined::containsKey)
+                .forEach(key -> keys.computeIfAbsent(key, same -> new Key(requireNonNull(outlined.get(key)), known)));
         PageSize size = new PageSize();
         List<Step> page = new ArrayList<>();
         while (page.size() < outlines.size() && !size.isFull()) {
@@ -104,10 +88,6 @@ final class LargeRecords {
     /** Any other record of a row has at least its key. */
     private static boolean isLarge(Version outline) {
         return outline.change().values().isEmpty() && outline.change().op() != Op.TRUNCATE;
-    }
-
-    private static boolean mayLackValues(Version outline) {
-        return isLarge(outline) || !outline.change().unavailable().isEmpty();
     }
 
     private IntStream columns() {
@@ -165,10 +145,8 @@ final class LargeRecords {
         }
 
         private Version read(Version outline) {
-            String key = outline.change().key();
-            String statement =
-                    "SELECT " + Version.COLUMNS + " FROM " + table.history() + " h WHERE key = $1 AND seq = $2";
-            return requireNonNull(records.byKey(statement, key, outline.seq()).get(key))
+            return records.sql
+                    .await(records.between(outline.change().key(), outline.seq() - 1, outline.seq()))
                     .get(0);
         }
 

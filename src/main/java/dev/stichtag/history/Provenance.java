@@ -5,6 +5,7 @@ import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreReader;
+import dev.stichtag.value.ByteReader;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.Words;
@@ -43,9 +44,10 @@ public record Provenance(
                 .text("key", ChangeId::recordKey)
                 .run(sql, """
                         SELECT r.step_key, r.step_seq, h.op::text, h.origin::text, h.transaction, h.position, h.event_us, h.ingestion_us,
-                               b.stored_us, b.number, h.kafka_topic, h.kafka_partition, h.kafka_offset, (SELECT version FROM contract WHERE id = h.contract_id)
+                               b.stored_us, b.number, l.kafka_topic, h.details, (SELECT version FROM contract WHERE id = l.contract_id)
                         FROM <rows>, LATERAL (SELECT * FROM %s WHERE key = r.key AND seq = abs(r.step_seq) OFFSET 0) h,
-                             LATERAL (SELECT * FROM batch WHERE id = h.batch_id OFFSET 0) b""".formatted(table.history()));
+                             LATERAL (SELECT * FROM batch WHERE id = h.batch_id OFFSET 0) b,
+                            LATERAL (SELECT * FROM layout WHERE id = h.layout_id OFFSET 0) l""".formatted(table.history()));
         for (Row row : rows) {
             String key = row.getString(0);
             described.put(
@@ -64,8 +66,11 @@ public record Provenance(
                             Micros.instant(row.getLong(7)),
                             Micros.instant(row.getLong(8)),
                             row.getLong(9),
-                            new KafkaCoordinates(row.getString(10), row.getInteger(11), row.getLong(12)).orNull(),
-                            row.getString(13)));
+                            StoredRecord.coordinates(
+                                            row.getString(10),
+                                            new ByteReader(row.getBuffer(11).getBytes()))
+                                    .orNull(),
+                            row.getString(12)));
         }
         return described;
     }

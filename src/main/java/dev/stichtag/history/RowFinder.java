@@ -5,17 +5,21 @@ import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.RowEvidence;
 import dev.stichtag.store.Batch;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the row that a delete removes when its key may be blank. If the replica identity is an index, PostgreSQL logs
- * that index's columns alone, and Debezium fills in zeros for the key. Lives until the next append.
+ * that index's columns alone, and Debezium fills in zeros for the key.
  */
 public final class RowFinder {
     /** Values that more rows than this have had are no replica identity. */
@@ -26,68 +30,76 @@ public final class RowFinder {
     private final HistoryRecords records;
     private final VersionOrder ranking;
     private final Timelines timelines;
-    private boolean indexed;
 
-    public RowFinder(Batch batch, StoredTable table) {
+    private RowFinder(Batch batch, StoredTable table, VersionOrder ranking) {
         this.batch = batch;
         this.table = table;
+        this.ranking = ranking;
         records = new HistoryRecords(batch, table);
-        ranking = VersionOrder.load(batch, table);
         timelines = new Timelines(table.contract(), ranking, records::ancestorOf);
     }
 
-    /** Each delete with the key of its row, or null if not exactly one row had its values just before it. */
-    public List<@Nullable Change> place(List<Change> deletes) {
-        Map<String, List<Version>> given = records.all(deletes.stream()
-                .map(Change::key)
-                .filter(key -> !key.equals(Keys.TABLE))
-                .distinct()
-                .toList());
-        List<@Nullable Change> placed = new ArrayList<>();
-        for (Change delete : deletes) {
-            List<Version> own = given.get(delete.key());
-            // A zero beside other parts of a key is most often a value, such as the first line of an order.
-            boolean meant = own != null
-                    && (!delete.values().values().stream().allMatch(RowEvidence::isBlank)
-                            || rowOf(delete, own) != null);
-            placed.add(meant ? delete : search(delete));
-        }
-        return placed;
+    /** Each delete with the key of its row, or nothing if not exactly one row had its values just before it. */
+    public static Uni<List<Optional<Change>>> place(Batch batch, StoredTable table, List<Change> deletes) {
+        return VersionOrder.load(batch, table).chain(ranking -> new RowFinder(batch, table, ranking).place(deletes));
     }
 
-    private @Nullable Change search(Change delete) {
+    private Uni<List<Optional<Change>>> place(List<Change> deletes) {
+        List<Optional<Change>> placed = new ArrayList<>();
+        return histories(deletes.stream()
+                        .map(Change::key)
+                        .filter(key -> !key.equals(Keys.TABLE))
+                        .distinct()
+                        .toList())
+                .chain(given -> Sequence.each(deletes, delete -> {
+                    List<Version> own = given.get(delete.key());
+                    // A zero beside other parts of a key is most often a value, such as the first line of an order.
+                    boolean meant = own != null
+                            && (!delete.values().values().stream().allMatch(RowEvidence::isBlank)
+                                    || rowOf(delete, own) != null);
+                    return (meant ? Uni.createFrom().item(Optional.of(delete)) : search(delete)).invoke(placed::add);
+                }))
+                .replaceWith(placed);
+    }
+
+    private Uni<Map<String, List<Version>>> histories(List<String> keys) {
+        return records.all(keys).call(all -> records.loadAncestors(all.values()));
+    }
+
+    private Uni<Optional<Change>> search(Change delete) {
         if (!batch.holdsAlone(table.id())) {
             throw new HistoryAppender.NeedsTableAlone();
         }
-        if (!indexed) {
-            createIndex();
-        }
-        List<String> keys = batch
-                .rows(
-                        "SELECT DISTINCT key FROM " + table.history()
-                                + " WHERE row_values::jsonb @> $1::text::jsonb LIMIT " + (MOST_CANDIDATES + 1),
-                        Json.write(Change.ofStated(delete.rowBefore()).values()))
-                .stream()
-                .map(row -> row.getString(0))
-                .toList();
-        List<Change> found = new ArrayList<>();
-        records.all(keys.size() > MOST_CANDIDATES ? List.of() : keys).forEach((key, versions) -> {
-            RowImage row = rowOf(delete, versions);
-            if (row != null) {
-                found.add(delete.ofRow(key, keyValues(row)));
-            }
-        });
-        return found.size() == 1 ? found.get(0) : null;
+        Map<String, @Nullable String> stated =
+                Change.ofStated(delete.rowBefore()).values();
+        return createIndex()
+                .chain(() -> batch.ask(
+                        """
+                        SELECT DISTINCT key FROM %s
+                        WHERE hashes_of(unpack(row_values)) @> hashes_of($1) AND row_of(layout_id, row_values) @> $2::text::jsonb
+                        LIMIT %d""".formatted(table.history(), MOST_CANDIDATES + 1),
+                        stated.values().toArray(String[]::new),
+                        Json.write(stated)))
+                .chain(rows -> histories(
+                        rows.size() > MOST_CANDIDATES
+                                ? List.of()
+                                : rows.stream().map(row -> row.getString(0)).toList()))
+                .map(candidates -> {
+                    List<Change> found = new ArrayList<>();
+                    candidates.forEach((key, versions) -> Stream.ofNullable(rowOf(delete, versions))
+                            .forEach(row -> found.add(delete.ofRow(key, keyValues(row)))));
+                    return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
+                });
     }
 
     /** Only a table with such deletes pays for it. Even an index that exists would lock the table to be created. */
-    private void createIndex() {
+    private Uni<Void> createIndex() {
         String name = table.history() + "_values";
-        if (batch.row("SELECT to_regclass($1) IS NULL", name).getBoolean(0)) {
-            batch.execute("CREATE INDEX %s ON %s USING gin ((row_values::jsonb) jsonb_path_ops)"
-                    .formatted(name, table.history()));
-        }
-        indexed = true;
+        return batch.ask("SELECT WHERE to_regclass($1) IS NULL", name)
+                .invoke(missing -> missing.forEach(
+                        row -> batch.execute("CREATE INDEX %s ON %s USING gin (hashes_of(unpack(row_values)))"
+                                .formatted(name, table.history()))))
+                .replaceWithVoid();
     }
 
     /** The key's row just before the delete, if it has the delete's values. */

@@ -6,13 +6,15 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.store.StoreReader;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SortedMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ValiditySpans {
     private static final long OPEN = Long.MAX_VALUE;
-    private static final int FIRST_LOOK = 4;
+    private static final int SPANS_AT_ONCE = 50_000;
 
     private final Contract contract;
     private final int[] columns;
@@ -32,8 +34,11 @@ public final class ValiditySpans {
     private final VersionOrder ranking;
     private final Timelines timelines;
 
-    /** @param lastKey null at the end of the table */
-    public record Page(List<ValiditySpan> spans, @Nullable String lastKey) {}
+    /** Takes spans in parts. Those of one key come in the order of their batches. */
+    public interface Sink {
+        /** @param all whether there is no other part */
+        void accept(List<ValiditySpan> spans, boolean all);
+    }
 
     public ValiditySpans(StoreReader sql, StoredTable table, List<String> columns, long after, long through) {
         contract = table.contract();
@@ -41,7 +46,7 @@ public final class ValiditySpans {
         this.after = after;
         this.through = through;
         records = new HistoryRecords(sql, table);
-        ranking = VersionOrder.load(sql, table).knownBy(through);
+        ranking = sql.await(VersionOrder.load(sql, table)).knownBy(through);
         timelines = new Timelines(contract, ranking, records::ancestorOf);
     }
 
@@ -50,46 +55,43 @@ public final class ValiditySpans {
         return !ranking.batches().tailMap(after + 1).isEmpty();
     }
 
-    /** Of the next keys of the table. */
-    public Page page(@Nullable String afterKey) {
-        SortedMap<String, List<Version>> page = records.pageAfter(afterKey);
-        List<ValiditySpan> spans = new ArrayList<>();
-        page.forEach((key, versions) -> replay(key, known(versions), spans));
-        return new Page(spans, page.isEmpty() ? null : page.lastKey());
+    /** Of the next keys of the table. Returns the last of them, or null at its end. */
+    public @Nullable String page(@Nullable String afterKey, Sink sink) {
+        return replay(keys -> keys.page(afterKey), sink).orElse(null);
     }
 
     /** Of the keys that have a record in the batches, and of those that took values over from them. */
-    public List<ValiditySpan> of(Collection<String> keys) {
-        Map<String, List<Version>> touched = records.tails(
-                keys,
-                FIRST_LOOK,
-                newest -> ChangeBounds.anchor(
-                        known(newest), List.of(), ranking, this::tellsAll, each -> each.number() <= after));
-        touched.replaceAll((key, versions) -> known(versions));
-        records.heirsOf(touched.values()).forEach((key, versions) -> touched.put(key, known(versions)));
-        List<ValiditySpan> spans = new ArrayList<>();
-        touched.forEach((key, versions) -> replay(key, versions, spans));
-        return spans;
+    public void of(Collection<String> keys, Sink sink) {
+        replay(replay -> replay.withHeirs(keys).replaceWith(true), sink);
     }
 
-    private List<Version> known(List<Version> versions) {
-        return versions.stream().filter(each -> each.number() <= through).toList();
+    private <T> T replay(Function<KeyReplay, Uni<T>> work, Sink sink) {
+        List<ValiditySpan> spans = new ArrayList<>();
+        AtomicBoolean all = new AtomicBoolean(true);
+        T result = records.sql.await(work.apply(new KeyReplay(
+                records, ranking, after, through, this::tellsAll, (key, versions, from, to) -> {
+                    // A later run of the key's batches may end these spans, so they are stored before it.
+                    if (spans.size() >= SPANS_AT_ONCE || from > after) {
+                        sink.accept(spans, false);
+                        spans.clear();
+                        all.set(false);
+                    }
+                    Map<ValiditySpan.Content, ValiditySpan> open = new HashMap<>();
+                    new BatchReplay(ranking, records, this::tellsAll)
+                            .over(
+                                    versions,
+                                    from,
+                                    to,
+                                    (tail, number, batchId) -> compare(
+                                            ends(key, tail, number - 1), ends(key, tail, number), number, open, spans));
+                    spans.addAll(open.values());
+                })));
+        sink.accept(spans, all.get());
+        return result;
     }
 
     private boolean tellsAll(Change change) {
         return IntStream.of(columns).noneMatch(RowImage.of(contract, change)::isUnchanged);
-    }
-
-    private void replay(String key, List<Version> versions, List<ValiditySpan> spans) {
-        Map<ValiditySpan.Content, ValiditySpan> open = new HashMap<>();
-        new BatchReplay(ranking, records, this::tellsAll)
-                .over(
-                        versions,
-                        after,
-                        through,
-                        (tail, number, batchId) ->
-                                compare(ends(key, tail, number - 1), ends(key, tail, number), number, open, spans));
-        spans.addAll(open.values());
     }
 
     /** @param open the spans that these batches have begun or changed so far, and have not taken back */

@@ -6,18 +6,28 @@ import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.source.debezium.RowEvidence;
 import dev.stichtag.source.debezium.SnapshotVisibility;
 import dev.stichtag.store.StoreReader;
+import dev.stichtag.store.Workers;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.SortedMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The order of one table's versions, given the truncates, epochs and imports that were known at some batch. */
@@ -49,12 +59,21 @@ final class VersionOrder {
     /** A change that was committed this long after a tombstone was sent has an offset of another partition. */
     private static final long CLOCK_SLACK_MICROS = 60 * Micros.PER_SECOND;
 
+    private static final int MOST_REMEMBERED = 1000;
+
     private final List<Version> truncates;
     private final List<Epoch> epochs;
     private final List<Version> handovers;
     private final List<Bounds> bounds;
     private final ImportBounds reconstruction;
-    private final long newestBounds;
+    private final NavigableMap<Long, Long> batches = new TreeMap<>();
+    /** The batches with an epoch or with bounds that may have changed the rank of any version. */
+    private final NavigableSet<Long> reranking = new TreeSet<>();
+
+    private final NavigableMap<Long, List<Change>> truncatesByBatch = new TreeMap<>();
+    private final NavigableSet<Long> numbers = new TreeSet<>();
+    private final Map<Long, VersionOrder> earlier = new ConcurrentHashMap<>();
+    private final boolean orderly;
 
     /** An event time from which the source's positions started again. */
     record Epoch(long startMicros, long batchId, long number) {}
@@ -64,21 +83,59 @@ final class VersionOrder {
 
     /** @param ofTable the records that belong to no key */
     private VersionOrder(List<Version> ofTable, List<Epoch> epochs, List<Bounds> bounds) {
-        truncates = ofTable.stream().filter(each -> each.change().fromLog()).toList();
-        handovers = ofTable.stream().filter(each -> each.change().isImported()).toList();
         this.epochs = epochs;
         this.bounds = bounds;
+        truncates = ofTable.stream()
+                .filter(each -> each.change().fromLog())
+                .sorted(Comparator.comparing(Version::change, this::compare))
+                .toList();
+        handovers = ofTable.stream().filter(each -> each.change().isImported()).toList();
         reconstruction = bounds.stream().map(Bounds::moved).reduce(ImportBounds.NONE, ImportBounds::and);
-        newestBounds = bounds.stream().mapToLong(Bounds::number).max().orElse(Long.MIN_VALUE);
+        epochs.forEach(epoch -> batches.put(epoch.number, epoch.batchId));
+        bounds.stream()
+                .filter(each -> each.moved.cutsEarlierThan(ImportBounds.NONE))
+                .forEach(each -> batches.put(each.number, each.batchId));
+        reranking.addAll(batches.keySet());
+        for (Version truncate : truncates) {
+            batches.put(truncate.number(), truncate.batchId());
+            truncatesByBatch
+                    .computeIfAbsent(truncate.number(), none -> new ArrayList<>())
+                    .add(truncate.change());
+        }
+        numbers.addAll(batches.keySet());
+        handovers.forEach(each -> numbers.add(each.number()));
+        bounds.forEach(each -> numbers.add(each.number));
+        orderly = IntStream.range(0, truncates.size())
+                .allMatch(i -> follows(
+                        truncates.get(i).change(),
+                        truncates.get(Math.max(0, i - 1)).change()));
     }
 
-    static VersionOrder load(StoreReader sql, StoredTable table) {
+    private static boolean follows(Change truncate, Change below) {
+        return truncate.evidence().table() == null
+                && truncate.eventMicros() >= below.eventMicros()
+                && truncate.ingestionMicros() >= below.ingestionMicros();
+    }
+
+    /** The index of the first item of which something holds, or the list's size. It must hold of all later ones too. */
+    static <T> int firstWhere(List<T> items, Predicate<T> holds) {
+        int low = 0;
+        for (int high = items.size(); low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (holds.test(items.get(middle))) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+
+    static Uni<VersionOrder> load(StoreReader sql, StoredTable table) {
         Uni<List<Row>> epochs = sql.ask(
                 "SELECT e.start_us, e.batch_id, (SELECT number FROM batch WHERE id = e.batch_id) FROM epoch e WHERE source_id = $1",
                 table.sourceId());
-        Uni<List<Row>> ofTable = sql.ask(
-                "SELECT " + Version.COLUMNS + " FROM " + table.history() + " h WHERE key = $1 ORDER BY seq",
-                Keys.TABLE);
+        Uni<List<Version>> ofTable = new HistoryRecords(sql, table).between(Keys.TABLE, 0, Integer.MAX_VALUE);
         Uni<List<Row>> bounds = sql.ask("""
                 SELECT ARRAY[earliest_us, start_us, stream_us, snapshot_us], r.batch_id, (SELECT number FROM batch WHERE id = r.batch_id)
                 FROM reconstruction r WHERE table_id = $1""", table.id());
@@ -86,15 +143,14 @@ final class VersionOrder {
                 .all()
                 .unis(ofTable, epochs, bounds)
                 .with((tableRows, epochRows, boundRows) -> new VersionOrder(
-                        tableRows.stream().map(Version::of).toList(),
+                        tableRows,
                         epochRows.stream()
                                 .map(row -> new Epoch(row.getLong(0), row.getLong(1), number(row)))
                                 .toList(),
                         boundRows.stream()
                                 .map(row -> new Bounds(ImportBounds.of(row, 0), row.getLong(1), number(row)))
                                 .toList()))
-                .await()
-                .indefinitely();
+                .emitOn(Workers.POOL);
     }
 
     private static long number(Row row) {
@@ -102,40 +158,81 @@ final class VersionOrder {
     }
 
     VersionOrder knownBy(long number) {
-        if (truncates.isEmpty() && epochs.isEmpty() && newestBounds <= number) {
+        if (numbers.isEmpty() || numbers.last() <= number) {
             return this;
         }
-        return new VersionOrder(
-                Stream.concat(truncates.stream(), handovers.stream())
-                        .filter(each -> each.number() <= number)
-                        .toList(),
-                epochs.stream().filter(epoch -> epoch.number <= number).toList(),
-                bounds.stream().filter(each -> each.number <= number).toList());
+        if (earlier.size() > MOST_REMEMBERED) {
+            earlier.clear();
+        }
+        return earlier.computeIfAbsent(
+                Objects.requireNonNullElse(numbers.floor(number), 0L),
+                last -> new VersionOrder(
+                        Stream.concat(truncates.stream(), handovers.stream())
+                                .filter(each -> each.number() <= last)
+                                .toList(),
+                        epochs.stream().filter(epoch -> epoch.number <= last).toList(),
+                        bounds.stream().filter(each -> each.number <= last).toList()));
     }
 
     ImportBounds reconstruction() {
         return reconstruction;
     }
-
+    /** Lowest first. */
     List<Version> truncates() {
         return truncates;
     }
 
+    /** Whether each truncate is of the whole table, and none is earlier than one below it. */
+    boolean hasOrderlyTruncates() {
+        return orderly;
+    }
+
+    /** Those of the batches with numbers in (after, through]. */
+    List<Change> truncatesIn(long after, long through) {
+        return truncates.isEmpty()
+                ? List.of()
+                : truncatesByBatch.subMap(after, false, through, true).values().stream()
+                        .flatMap(List::stream)
+                        .toList();
+    }
+
+    /** The nearest below and above a change from the log. */
+    List<Version> truncatesAround(Change change) {
+        int above = firstWhere(truncates, truncate -> compare(truncate.change(), change) >= 0);
+        return truncates.subList(Math.max(0, above - 1), Math.min(truncates.size(), above + 1));
+    }
+
+    /** Whether one of those batches has an epoch, or moved the bounds of imported history. */
+    boolean reranksIn(long after, long through) {
+        Long next = reranking.higher(after);
+        return next != null && next <= through;
+    }
+
+    /** The earliest start of an epoch of those batches. */
+    OptionalLong firstEpochIn(long after, long through) {
+        return epochs.stream()
+                .filter(epoch -> epoch.number > after && epoch.number <= through)
+                .mapToLong(Epoch::startMicros)
+                .min();
+    }
+
+    Long[] epochStarts() {
+        return epochs.stream().map(Epoch::startMicros).sorted().toArray(Long[]::new);
+    }
+
     /** Ids by number of the batches that changed the ranking of every key. */
-    SortedMap<Long, Long> batches() {
-        SortedMap<Long, Long> batches = new TreeMap<>();
-        truncates.forEach(truncate -> batches.put(truncate.number(), truncate.batchId()));
-        epochs.forEach(epoch -> batches.put(epoch.number, epoch.batchId));
-        bounds.stream()
-                .filter(each -> each.moved.cutsEarlierThan(ImportBounds.NONE))
-                .forEach(each -> batches.put(each.number, each.batchId));
+    NavigableMap<Long, Long> batches() {
         return batches;
     }
 
     int epochOf(Change change) {
+        return epochAt(change.eventMicros());
+    }
+
+    int epochAt(long eventMicros) {
         int epoch = 0;
         for (Epoch each : epochs) {
-            epoch += each.startMicros <= change.eventMicros() ? 1 : 0;
+            epoch += each.startMicros <= eventMicros ? 1 : 0;
         }
         return epoch;
     }
@@ -156,7 +253,7 @@ final class VersionOrder {
     List<Version> rank(List<Version> versions) {
         if (!reconstruction.exists()
                 || versions.stream().noneMatch(each -> each.change().isImported())) {
-            return rankStreamed(versions);
+            return rankStreamed(versions, truncatesOf(versions));
         }
         List<Version> ranked = versions.stream()
                 .filter(each -> each.change().isImported())
@@ -166,7 +263,7 @@ final class VersionOrder {
                 .min(Comparator.comparing(Version::change, ImportedVersions.ORDER))
                 .ifPresent(ranked::add);
         ranked.addAll(rankStreamed(
-                versions.stream().filter(each -> !each.change().isImported()).toList()));
+                versions.stream().filter(each -> !each.change().isImported()).toList(), truncates));
         return ranked;
     }
 
@@ -174,7 +271,7 @@ final class VersionOrder {
      * An observation stands just below the first change from
      * the log whose ingestion time is not earlier than its own; a repair, just below the first that its snapshot did not see.
      */
-    private List<Version> rankStreamed(List<Version> versions) {
+    private List<Version> rankStreamed(List<Version> versions, List<Version> truncates) {
         if (versions.size() <= 1 && truncates.isEmpty()) {
             return versions;
         }
@@ -203,6 +300,30 @@ final class VersionOrder {
                 .sorted(Comparator.comparing(Version::change, BY_READING))
                 .forEach(ranked::add);
         return ranked;
+    }
+
+    /** Of several truncates between two versions, only the first does anything, so a nightly one costs no more each night. */
+    private List<Version> truncatesOf(List<Version> versions) {
+        if (truncates.isEmpty() || !orderly) {
+            return truncates;
+        }
+        BitSet next = new BitSet();
+        for (Version version : versions) {
+            Change change = version.change();
+            if (change.ranksBySight() || change.evidence().table() != null) {
+                return truncates;
+            }
+            next.set(firstWhere(truncates, truncate -> !isAbove(change, truncate.change())));
+        }
+        return next.stream()
+                .filter(i -> i < truncates.size())
+                .mapToObj(truncates::get)
+                .toList();
+    }
+
+    /** Whether any change ranks above one from the log. */
+    boolean isAbove(Change change, Change logged) {
+        return change.fromLog() ? compare(change, logged) > 0 : !change.isImported() && outranks(change, logged);
     }
 
     /** Whether an observation came after a change from the log. Transaction ids mean nothing across epochs. */

@@ -44,7 +44,7 @@ public final class Backfill {
     /** Does one page of keys. Returns whether more is waiting. */
     public boolean step() {
         StoredTable table = waiting.getFirst();
-        Backdating backdating = Backdating.load(store, table);
+        Backdating backdating = store.await(Backdating.load(store, table)).orElse(null);
         if (backdating == null || backdating.done()) {
             waiting.removeFirst();
             return !isDone();
@@ -62,7 +62,8 @@ public final class Backfill {
                 .map(version -> new Validation.Admitted(table.contract(), without(version, dropped), List.of()))
                 .toList();
         for (int from = 0; from < versions.size(); from += BATCH) {
-            writer.writeAdmitted(table, versions.subList(from, Math.min(versions.size(), from + BATCH)), batch -> {});
+            writer.writeAdmitted(
+                    table, versions.subList(from, Math.min(versions.size(), from + BATCH)), ChangeWriter.NOTHING_MORE);
         }
         backdating.advance(store, page.lastKey());
         return true;

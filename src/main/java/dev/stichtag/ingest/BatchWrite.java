@@ -14,7 +14,9 @@ import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.StreamTrait;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -26,12 +28,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at writing one batch. */
 final class BatchWrite {
+    private static final Comparator<StoredTable> BY_ID = Comparator.comparingInt(StoredTable::id);
+
     private final Batch batch;
     private final EntityIndexes entityIndexes;
     private final FeatureEvents featureEvents;
@@ -39,10 +46,14 @@ final class BatchWrite {
     private final List<ValidatedRecord> records;
     private final Outcome[] outcomes;
     private final Commits commits = new Commits(Clock.systemUTC());
-    private final SortedMap<StoredTable, List<Integer>> admitted =
-            new TreeMap<>(Comparator.comparingInt(StoredTable::id));
+    private final SortedMap<StoredTable, List<Integer>> admitted = new TreeMap<>(BY_ID);
+    private final SortedMap<StoredTable, StreamTrait> traits = new TreeMap<>(BY_ID);
     private final List<Quarantine.Entry> rejected = new ArrayList<>();
     private final Map<Integer, HistoryAppender> appenders = new HashMap<>();
+
+    private List<String> drift = List.of();
+    private List<Quarantine.Entry> quarantined = List.of();
+    private List<Quarantine.Entry> breaks = List.of();
 
     private record Drift(int contractId, String table, String column) {}
 
@@ -60,65 +71,91 @@ final class BatchWrite {
         outcomes = new Outcome[records.size()];
     }
 
-    BatchResult write(ChangeWriter.Delivery delivery, boolean alone) {
-        readTraits();
+    Uni<BatchResult> write(ChangeWriter.Delivery delivery, boolean alone) {
+        return readTombstones()
+                .chain(() -> open(delivery, alone))
+                .chain(() -> Sequence.each(admitted.keySet(), this::append))
+                .chain(this::recordDrift)
+                .chain(this::quarantine)
+                .invoke(() -> commits.store(batch, delivery.streamed()))
+                .call(() -> delivery.beforeCommit().run(batch, List.of(outcomes)))
+                .chain(featureEvents::write)
+                .chain(batch::takeNumber)
+                .map(stamp -> new BatchResult(List.of(outcomes), stamp.storedMicros(), quarantined, breaks, drift));
+    }
+
+    /** Locks the records' tables, and records what the batch shows of their streams. */
+    private Uni<Void> open(ChangeWriter.Delivery delivery, boolean alone) {
         IntStream.range(0, records.size()).forEach(this::sort);
-        Set<Integer> tableIds = new HashSet<>(delivery.tablesAlone());
-        admitted.keySet().forEach(table -> tableIds.add(table.id()));
-        rejected.stream()
-                .map(Quarantine.Entry::table)
-                .filter(Objects::nonNull)
-                .forEach(table -> tableIds.add(table.id()));
-        batch.lockTables(tableIds, alone);
-        admitted.forEach(this::append);
-        List<String> drift = recordDrift();
-        Map<Integer, Boolean> wasWhole = new HashMap<>();
-        rejected.stream()
+        SortedSet<StoredTable> tables = new TreeSet<>(BY_ID);
+        tables.addAll(admitted.keySet());
+        rejected.stream().map(Quarantine.Entry::table).filter(Objects::nonNull).forEach(tables::add);
+        batch.lockTables(
+                Stream.concat(delivery.tablesAlone().stream(), tables.stream().map(StoredTable::id))
+                        .toList(),
+                alone);
+        return batch.takeId()
+                .invoke(() -> traits.forEach((table, trait) -> StreamTraits.note(batch, table, trait)))
+                .chain(() -> Sequence.each(
+                        tables,
+                        table -> HistoryAppender.open(batch, table, entityIndexes, featureEvents)
+                                .invoke(appender -> appenders.put(table.id(), appender))));
+    }
+
+    private Uni<Void> quarantine() {
+        Set<Integer> whole = new HashSet<>();
+        List<Integer> breaking = rejected.stream()
                 .filter(entry -> entry.cause().breaksTable())
                 .map(entry -> requireNonNull(entry.table()).id())
+                .distinct()
                 .sorted()
-                .forEach(id -> wasWhole.computeIfAbsent(id, this::isFirstToBreak));
-        List<Quarantine.Entry> quarantined = Quarantine.add(batch, rejected, this::appender);
-        List<Quarantine.Entry> breaks = quarantined.stream()
-                .filter(entry -> entry.cause().breaksTable()
-                        && Boolean.TRUE.equals(
-                                wasWhole.remove(requireNonNull(entry.table()).id())))
                 .toList();
-        TableEvents.broken(batch, breaks);
-        commits.store(batch, delivery.streamed());
-        delivery.beforeCommit().run(batch, List.of(outcomes));
-        featureEvents.write();
-        return new BatchResult(List.of(outcomes), batch.stamp().storedMicros(), quarantined, breaks, drift);
+        return Sequence.each(
+                        breaking, id -> isFirstToBreak(id).invoke(first -> whole.addAll(first ? Set.of(id) : Set.of())))
+                .chain(() -> Quarantine.add(batch, rejected, this::appender))
+                .invoke(added -> {
+                    quarantined = added;
+                    breaks = added.stream()
+                            .filter(entry -> entry.cause().breaksTable()
+                                    && whole.remove(
+                                            requireNonNull(entry.table()).id()))
+                            .toList();
+                    TableEvents.broken(batch, breaks);
+                })
+                .replaceWithVoid();
     }
 
     /** Several partitions meet one migration at once. They take turns, so that only one of them reports it. */
-    private boolean isFirstToBreak(int tableId) {
-        if (QuarantineImpact.isBroken(batch, tableId)) {
-            return false;
-        }
-        batch.lock("break " + tableId);
-        return !QuarantineImpact.isBroken(batch, tableId);
+    private Uni<Boolean> isFirstToBreak(int tableId) {
+        return QuarantineImpact.isBroken(batch, tableId).chain(broken -> {
+            if (broken) {
+                return Uni.createFrom().item(false);
+            }
+            batch.lock("break " + tableId);
+            return QuarantineImpact.isBroken(batch, tableId).map(meanwhile -> !meanwhile);
+        });
     }
 
-    /** Records what the batch shows of its streams, and decides what its tombstones are. */
-    private void readTraits() {
-        SortedMap<StoredTable, StreamTrait> shown = new TreeMap<>(Comparator.comparingInt(StoredTable::id));
+    /** Decides what the batch's tombstones are, by what it and earlier ones have shown of their streams. */
+    private Uni<Void> readTombstones() {
+        SortedSet<StoredTable> asked = new TreeSet<>(BY_ID);
         for (ValidatedRecord record : records) {
             if (record instanceof ValidatedRecord.Admitted change && change.trait() != null) {
-                shown.put(change.table(), change.trait());
+                traits.put(change.table(), change.trait());
+            } else if (record instanceof ValidatedRecord.Tombstone tombstone) {
+                asked.add(tombstone.table());
             }
         }
-        shown.forEach((table, trait) -> StreamTraits.note(batch, table, trait));
-        Map<Integer, Boolean> bare = new HashMap<>();
-        records.replaceAll(record -> {
-            if (!(record instanceof ValidatedRecord.Tombstone tombstone)) {
-                return record;
-            }
-            StoredTable table = tombstone.table();
-            return bare.computeIfAbsent(table.id(), id -> StreamTraits.has(batch, table, StreamTrait.BARE_TOMBSTONES))
-                    ? tombstone.asDelete().get()
-                    : new ValidatedRecord.Skipped(Outcome.CONTROL);
-        });
+        return Sequence.each(
+                asked,
+                table -> StreamTraits.has(batch, table, StreamTrait.BARE_TOMBSTONES)
+                        .invoke(known -> {
+                            boolean bare = known || traits.get(table) == StreamTrait.BARE_TOMBSTONES;
+                            records.replaceAll(record -> record instanceof ValidatedRecord.Tombstone tombstone
+                                            && tombstone.table().id() == table.id()
+                                    ? bare ? tombstone.asDelete().get() : new ValidatedRecord.Skipped(Outcome.CONTROL)
+                                    : record);
+                        }));
     }
 
     private void sort(int index) {
@@ -148,39 +185,44 @@ final class BatchWrite {
         }
     }
 
-    private void append(StoredTable table, List<Integer> indexes) {
+    private Uni<List<Outcome>> append(StoredTable table) {
+        List<Integer> indexes = requireNonNull(admitted.get(table));
         List<ValidatedRecord.Admitted> changes = indexes.stream()
                 .map(index -> (ValidatedRecord.Admitted) records.get(index))
                 .toList();
-        List<Outcome> results =
-                new TableWrite(batch, table, appender(table), changes, rejected::add).write(validator::validate);
-        for (int i = 0; i < results.size(); i++) {
-            outcomes[indexes.get(i)] = results.get(i);
-        }
+        return new TableWrite(batch, table, appender(table), changes, rejected::add)
+                .write(validator::validate)
+                .invoke(results -> {
+                    for (int i = 0; i < results.size(); i++) {
+                        outcomes[indexes.get(i)] = results.get(i);
+                    }
+                });
     }
 
-    private List<String> recordDrift() {
-        Set<Drift> drift = new LinkedHashSet<>();
+    private Uni<Void> recordDrift() {
+        Set<Drift> seen = new LinkedHashSet<>();
         for (ValidatedRecord record : records) {
             if (record instanceof ValidatedRecord.Admitted change) {
                 change.verdict()
                         .undeclared()
-                        .forEach(column -> drift.add(new Drift(
+                        .forEach(column -> seen.add(new Drift(
                                 change.table().contractId(change.verdict().contract()),
                                 change.table().name(),
                                 Words.printable(column))));
             }
         }
-        return new BulkRows<>(List.copyOf(drift), batch.id())
-                .integer("contract_id", Drift::contractId).text("column_name", Drift::column).run(batch, """
+        return new BulkRows<>(List.copyOf(seen), batch.id())
+                .integer("contract_id", Drift::contractId)
+                .text("column_name", Drift::column)
+                .ask(batch, """
                         INSERT INTO drift AS d SELECT contract_id, column_name, $1 FROM <rows> ORDER BY 1, 2 ON CONFLICT DO NOTHING
-                        RETURNING (SELECT t.name FROM contract c JOIN source_table t ON t.id = c.table_id WHERE c.id = d.contract_id) || '.' || column_name""").stream()
-                        .map(row -> row.getString(0))
-                        .toList();
+                        RETURNING (SELECT t.name FROM contract c JOIN source_table t ON t.id = c.table_id WHERE c.id = d.contract_id) || '.' || column_name""")
+                .invoke(rows ->
+                        drift = rows.stream().map(row -> row.getString(0)).toList())
+                .replaceWithVoid();
     }
 
     private HistoryAppender appender(StoredTable table) {
-        return appenders.computeIfAbsent(
-                table.id(), id -> new HistoryAppender(batch, table, entityIndexes, featureEvents));
+        return requireNonNull(appenders.get(table.id()));
     }
 }

@@ -16,17 +16,21 @@ import dev.stichtag.source.debezium.Message;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.Batch;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Writes records to the store, one batch at a time for each caller. Not for the event loop. */
+/** The one way into history. What returns no {@code Uni} is not for the event loop. */
 public final class ChangeWriter {
+    public static final Function<Batch, Uni<?>> NOTHING_MORE = batch -> Sequence.done();
+
     private static final int MAX_ATTEMPTS = 8;
 
     private final StoreWriter store;
@@ -39,7 +43,7 @@ public final class ChangeWriter {
 
     /** What a caller adds to the batch, after its changes and before its commit. It may run more than once. */
     public interface BeforeCommit {
-        void run(Batch batch, List<Outcome> outcomes);
+        Uni<?> run(Batch batch, List<Outcome> outcomes);
     }
 
     /** @param streamed whether the records come from Kafka */
@@ -65,7 +69,7 @@ public final class ChangeWriter {
 
     /** Returns each record's outcome once all are durable and readable. */
     public List<Outcome> push(List<InputRecord> records) {
-        return write(validate(records), new Delivery(false, Set.of(), (batch, outcomes) -> {}));
+        return writeAndWait(validate(records), NOTHING_MORE);
     }
 
     /**
@@ -73,21 +77,24 @@ public final class ChangeWriter {
      *
      * @param inSameBatch may run more than once
      */
-    public List<Outcome> observe(List<InputRecord> records, Consumer<Batch> inSameBatch) {
-        return write(
-                UnchangedRows.skip(store, validate(records)),
-                new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
+    public List<Outcome> observe(List<InputRecord> records, Function<Batch, Uni<?>> inSameBatch) {
+        return writeAndWait(UnchangedRows.skip(store, validate(records)), inSameBatch);
     }
 
     /** Writes repairs or imported versions that their contract has admitted. What else goes in the batch may run more than once. */
     public List<Outcome> writeAdmitted(
-            StoredTable table, List<Validation.Admitted> versions, Consumer<Batch> inSameBatch) {
-        return write(
+            StoredTable table, List<Validation.Admitted> versions, Function<Batch, Uni<?>> inSameBatch) {
+        return writeAndWait(
                 versions.stream()
                         .<ValidatedRecord>map(version ->
                                 new ValidatedRecord.Admitted(InputRecord.bare(new byte[0]), table, version, null))
                         .toList(),
-                new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.accept(batch)));
+                inSameBatch);
+    }
+
+    private List<Outcome> writeAndWait(List<ValidatedRecord> records, Function<Batch, Uni<?>> inSameBatch) {
+        return store.await(
+                write(records, new Delivery(false, Set.of(), (batch, outcomes) -> inSameBatch.apply(batch))));
     }
 
     /** What its table's protection and contract make of a history file's row. Nothing is written. */
@@ -103,39 +110,39 @@ public final class ChangeWriter {
     }
 
     /** Brings the tables' deltas in line with an epoch of this batch, as its last step. */
-    void rerank(Batch batch, List<StoredTable> tables) {
+    Uni<Void> rerank(Batch batch, List<StoredTable> tables) {
         FeatureEvents events = featureEvents(batch);
-        tables.forEach(table -> new HistoryAppender(batch, table, entityIndexes, events).rerank());
-        events.write();
+        return Sequence.each(
+                        tables,
+                        table -> HistoryAppender.open(batch, table, entityIndexes, events)
+                                .chain(appender -> appender.rerank(Set.of())))
+                .chain(events::write);
     }
 
     private FeatureEvents featureEvents(Batch batch) {
         return new FeatureEvents(batch, definitions.servingOrNull(), snapshots, evaluator);
     }
-
+    /** Decodes the records, and holds them to their contracts. It may wait for a schema registry. */
     public List<ValidatedRecord> validate(List<InputRecord> records) {
         return records.stream().map(validator::validate).toList();
     }
 
-    /** @throws StoreFailures.Outage after which the batch may or may not be stored. Writing it again is safe */
-    public List<Outcome> write(List<ValidatedRecord> records, Delivery delivery) {
-        boolean alone = !delivery.tablesAlone.isEmpty();
-        for (int attempt = 1; ; attempt++) {
-            try {
-                boolean tablesAlone = alone;
-                BatchResult written = store.batch(
-                        batch -> new BatchWrite(batch, entityIndexes, featureEvents(batch), validator, records)
-                                .write(delivery, tablesAlone));
-                reporter.report(records, written);
-                return written.outcomes();
-            } catch (HistoryAppender.NeedsTableAlone e) {
-                alone = true;
-            } catch (StoreFailures.Rejected e) {
-                if (!e.isContention() || attempt == MAX_ATTEMPTS) {
-                    throw e;
-                }
-                alone = true;
-            }
-        }
+    /**
+     * Gives each record's outcome once all are durable and readable. After a {@link StoreFailures.Outage} the batch may or may
+     * not be stored, and writing it again is safe.
+     */
+    public Uni<List<Outcome>> write(List<ValidatedRecord> records, Delivery delivery) {
+        return attempt(records, delivery, !delivery.tablesAlone.isEmpty(), 1)
+                .invoke(written -> reporter.report(records, written))
+                .map(BatchResult::outcomes);
+    }
+
+    private Uni<BatchResult> attempt(List<ValidatedRecord> records, Delivery delivery, boolean alone, int attempt) {
+        return store.transact(batch -> new BatchWrite(batch, entityIndexes, featureEvents(batch), validator, records)
+                        .write(delivery, alone))
+                .onFailure(failure -> attempt < MAX_ATTEMPTS
+                        && (failure instanceof HistoryAppender.NeedsTableAlone
+                                || (failure instanceof StoreFailures.Rejected rejected && rejected.isContention())))
+                .recoverWithUni(() -> attempt(records, delivery, true, attempt + 1));
     }
 }

@@ -98,7 +98,10 @@ final class ProtectionLog {
 
     private boolean holdsValues(String slot) {
         return !batch.rows(
-                        "SELECT 1 FROM " + table.history() + " WHERE row_values ->> $1::text IS NOT NULL LIMIT 1", slot)
+                        "SELECT 1 FROM " + table.history()
+                                + " WHERE layout_id = ANY(ARRAY(SELECT id FROM layout WHERE $1 = ANY(slots)))"
+                                + " AND row_of(layout_id, row_values) ->> $1::text IS NOT NULL LIMIT 1",
+                        slot)
                 .isEmpty();
     }
 

@@ -62,7 +62,7 @@ public final class QuarantineReplay {
                 .toList();
         AtomicInteger released = new AtomicInteger();
         if (!moving.isEmpty()) {
-            writer.write(
+            store.await(writer.write(
                     moving.stream().map(validated::get).toList(),
                     new ChangeWriter.Delivery(false, tableIds(page), (batch, outcomes) -> {
                         List<Long> passed = new ArrayList<>();
@@ -75,9 +75,11 @@ public final class QuarantineReplay {
                                 refiled.add(entry.id());
                             }
                         }
-                        Quarantine.decide(batch, refiled, Quarantine.Decision.RELEASED, REFILED);
-                        released.set(Quarantine.decide(batch, passed, Quarantine.Decision.RELEASED, reason));
-                    }));
+
+                        return Quarantine.decide(batch, refiled, Quarantine.Decision.RELEASED, REFILED)
+                                .chain(() -> Quarantine.decide(batch, passed, Quarantine.Decision.RELEASED, reason))
+                                .invoke(released::set);
+                    })));
         }
         return released.get();
     }
@@ -112,11 +114,11 @@ public final class QuarantineReplay {
                 0,
                 page -> store.batch(batch -> {
                     batch.lockTables(tableIds(page), true);
-                    return Quarantine.decide(
+                    return batch.await(Quarantine.decide(
                             batch,
                             page.stream().map(QuarantineReader.Waiting::id).toList(),
                             Quarantine.Decision.DISCARDED,
-                            reason);
+                            reason));
                 }));
     }
 
@@ -156,7 +158,7 @@ public final class QuarantineReplay {
                             startMicros,
                             batch.id())
                     .isEmpty()) {
-                writer.rerank(batch, tables);
+                batch.await(writer.rerank(batch, tables));
             }
             return true;
         });
@@ -178,9 +180,10 @@ public final class QuarantineReplay {
             Function<List<QuarantineReader.Waiting>, Integer> decide) {
         long seen = 0;
         long decided = 0;
-        for (List<QuarantineReader.Waiting> page = reader.waiting(selection, after, PAGE);
+        for (List<QuarantineReader.Waiting> page = store.await(reader.waiting(selection, after, PAGE));
                 !page.isEmpty();
-                page = reader.waiting(selection, page.get(page.size() - 1).id(), PAGE)) {
+                page = store.await(
+                        reader.waiting(selection, page.get(page.size() - 1).id(), PAGE))) {
             seen += page.size();
             decided += decide.apply(page);
         }

@@ -2,15 +2,12 @@ package dev.stichtag.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.feature.ReadSnapshot;
-import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.IncomingChange;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.quarantine.Quarantine;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.Batch;
-import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.outbox.Outbox;
 import dev.stichtag.store.outbox.OutboxEvent;
 import dev.stichtag.value.Fields;
@@ -22,15 +19,16 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** The events about a table: deletes, truncates and a broken contract. None holds a value other than a row's key. */
 final class TableEvents {
     private TableEvents() {}
 
-    /** @param removals the deletes and truncates that this batch has added to history */
-    static void removed(Batch batch, StoredTable table, List<IncomingChange> removals) {
-        Set<String> existing = existing(batch, table, removals);
+    /**
+     * @param removals the deletes and truncates that this batch has added to history
+     * @param existing the deleted keys whose rows live all the same
+     */
+    static void removed(Batch batch, StoredTable table, List<IncomingChange> removals, Set<String> existing) {
         Outbox.write(
                 batch,
                 removals.stream()
@@ -38,26 +36,6 @@ final class TableEvents {
                                 removal -> removal.change().eventMicros()))
                         .map(removal -> event(table, removal, existing))
                         .toList());
-    }
-
-    /** The deleted keys whose rows live all the same, because a later version is stored. */
-    private static Set<String> existing(Batch batch, StoredTable table, List<IncomingChange> removals) {
-        List<String> unsure = new BulkRows<>(removals.stream()
-                        .map(IncomingChange::change)
-                        .filter(change -> change.op() == Op.DELETE)
-                        .toList())
-                .text("key", Change::key).run(batch, """
-                                SELECT DISTINCT r.key FROM <rows>, LATERAL (SELECT op, top FROM %s WHERE key = r.key ORDER BY seq DESC LIMIT 1) h
-                                WHERE h.op <> 'd' OR NOT h.top""".formatted(table.history())).stream()
-                        .map(row -> row.getString(0))
-                        .toList();
-        return unsure.isEmpty()
-                ? Set.of()
-                : new HistoryReader(batch, table, Long.MAX_VALUE)
-                        .stepsAt(unsure, ReadSnapshot.EVERYTHING).entrySet().stream()
-                                .filter(last -> last.getValue().after() != null)
-                                .map(last -> last.getKey())
-                                .collect(Collectors.toSet());
     }
 
     private static OutboxEvent event(StoredTable table, IncomingChange removal, Set<String> existing) {

@@ -10,9 +10,11 @@ import dev.stichtag.project.contract.QuarantineCause;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.InputRecord;
 import dev.stichtag.store.Batch;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -70,37 +72,42 @@ final class TableWrite {
     }
 
     /** Returns the records' outcomes, in their order. */
-    List<Outcome> write(Function<InputRecord, ValidatedRecord> validator) {
-        append(parts);
-        if (table.contract().heading().dialect() == Dialect.POSTGRES) {
-            addWaiting(validator);
-        }
-        List<Part> open = keyless;
-        // One delete can leave a single row with the values of the next.
-        for (int before = Integer.MAX_VALUE; !open.isEmpty() && open.size() < before; ) {
-            before = open.size();
-            open = place(open);
-        }
-        open.forEach(part -> reject(
-                part,
-                QuarantineCause.NO_ROW,
-                "The delete's key is blank, and not exactly one row has its other values."
-                        + " If the table's replica identity is an index, set it to FULL"));
-        TableEvents.removed(batch, table, removals);
-        return List.of(outcomes);
+    Uni<List<Outcome>> write(Function<InputRecord, ValidatedRecord> validator) {
+        return append(parts)
+                .chain(() -> table.contract().heading().dialect() == Dialect.POSTGRES
+                        ? addWaiting(validator)
+                        : Sequence.done())
+                .chain(() -> Sequence.repeat(this::placeKeyless))
+                .invoke(() -> keyless.forEach(part -> reject(
+                        part,
+                        QuarantineCause.NO_ROW,
+                        "The delete's key is blank, and not exactly one row has its other values."
+                                + " If the table's replica identity is an index, set it to FULL")))
+                .chain(() -> appender.aliveAmong(
+                        removals.stream().map(removal -> removal.change().key()).toList()))
+                .invoke(existing -> TableEvents.removed(batch, table, removals, existing))
+                .map(written -> List.of(outcomes));
     }
 
-    private void addWaiting(Function<InputRecord, ValidatedRecord> validator) {
-        if (batch.rows(
+    private Uni<Void> addWaiting(Function<InputRecord, ValidatedRecord> validator) {
+        return batch.ask(
                         "SELECT 1 FROM quarantine_count WHERE table_id = $1 AND cause = $2 AND waiting > 0",
                         table.id(),
                         Words.of(QuarantineCause.NO_ROW))
-                .isEmpty()) {
-            return;
-        }
+                .chain(any -> any.isEmpty()
+                        ? Sequence.done()
+                        : new QuarantineReader(batch)
+                                .waiting(
+                                        new QuarantineReader.Selection(null, table, QuarantineCause.NO_ROW),
+                                        0,
+                                        MOST_RETRIED)
+                                .invoke(waiting -> addWaiting(waiting, validator))
+                                .replaceWithVoid());
+    }
+
+    private void addWaiting(List<QuarantineReader.Waiting> waiting, Function<InputRecord, ValidatedRecord> validator) {
         boolean deletes = !keyless.isEmpty();
-        for (QuarantineReader.Waiting entry : new QuarantineReader(batch)
-                .waiting(new QuarantineReader.Selection(null, table, QuarantineCause.NO_ROW), 0, MOST_RETRIED)) {
+        for (QuarantineReader.Waiting entry : waiting) {
             if (validator.apply(entry.record()) instanceof ValidatedRecord.Admitted record) {
                 Change vacated = record.verdict().vacated();
                 Change delete = vacated == null ? record.verdict().change() : vacated;
@@ -121,28 +128,31 @@ final class TableWrite {
                         || change.values().entrySet().containsAll(stated));
     }
 
-    /** Appends the deletes whose rows are found, and returns the others. */
-    private List<Part> place(List<Part> deletes) {
-        List<@Nullable Change> changes = new RowFinder(batch, table)
-                .place(deletes.stream().map(Part::change).toList());
-        List<Part> placed = new ArrayList<>();
-        List<Part> open = new ArrayList<>();
-        for (int i = 0; i < deletes.size(); i++) {
-            Part part = deletes.get(i);
-            Change change = changes.get(i);
-            if (change == null) {
-                open.add(part);
-            } else {
-                placed.add(new Part(part.index, part.entry, part.record, change));
-            }
-        }
-        append(placed);
-        return open;
+    /** Appends the deletes whose rows are found. Tells whether to try the others again: one delete can leave a single row with the values of the next. */
+    private Uni<Boolean> placeKeyless() {
+        List<Part> deletes = List.copyOf(keyless);
+        return deletes.isEmpty()
+                ? Uni.createFrom().item(false)
+                : RowFinder.place(
+                                batch, table, deletes.stream().map(Part::change).toList())
+                        .chain(changes -> {
+                            List<Part> placed = new ArrayList<>();
+                            keyless.clear();
+                            for (int i = 0; i < deletes.size(); i++) {
+                                Part part = deletes.get(i);
+                                changes.get(i)
+                                        .ifPresentOrElse(
+                                                change -> placed.add(
+                                                        new Part(part.index, part.entry, part.record, change)),
+                                                () -> keyless.add(part));
+                            }
+                            return append(placed).replaceWith(!placed.isEmpty());
+                        });
     }
 
-    private void append(List<Part> some) {
+    private Uni<Void> append(List<Part> some) {
         if (some.isEmpty()) {
-            return;
+            return Sequence.done();
         }
         List<IncomingChange> arrivals = some.stream()
                 .map(part -> new IncomingChange(
@@ -150,7 +160,18 @@ final class TableWrite {
                         table.contractId(part.record.verdict().contract()),
                         part.record.record().coordinates()))
                 .toList();
-        List<IncomingChange.Result> results = appender.append(arrivals);
+        return appender.append(arrivals).chain(results -> {
+            List<Long> released = note(some, arrivals, results);
+            if (!released.isEmpty()) {
+                appender.requireAlone();
+            }
+            return Quarantine.decide(batch, released, Quarantine.Decision.RELEASED, "Its row has arrived")
+                    .replaceWithVoid();
+        });
+    }
+
+    /** Returns the entries of the quarantine that have passed. */
+    private List<Long> note(List<Part> some, List<IncomingChange> arrivals, List<IncomingChange.Result> results) {
         List<Long> released = new ArrayList<>();
         for (int i = 0; i < results.size(); i++) {
             Part part = some.get(i);
@@ -174,10 +195,7 @@ final class TableWrite {
                 removals.add(arrivals.get(i));
             }
         }
-        if (!released.isEmpty()) {
-            appender.requireAlone();
-            Quarantine.decide(batch, released, Quarantine.Decision.RELEASED, "Its row has arrived");
-        }
+        return released;
     }
 
     private void reject(Part part, QuarantineCause cause, String detail) {

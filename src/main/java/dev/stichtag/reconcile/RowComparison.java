@@ -32,7 +32,7 @@ final class RowComparison {
     private static final String SIFT = """
             SELECT max(key), count(*) FILTER (WHERE staged), count(*) FILTER (WHERE staged AND same), array_agg(key) FILTER (WHERE same IS NOT TRUE)
             FROM (SELECT key, staged, %4$s = CASE WHEN staged THEN row_values ELSE '' END AS same FROM (
-                    SELECT * FROM (SELECT key, true AS staged, row_values FROM %1$s WHERE key %3$s $1 ORDER BY key LIMIT $2) s
+                    SELECT * FROM (SELECT key, true AS staged, CASE WHEN slots IS NULL THEN row_values END AS row_values FROM %1$s WHERE key %3$s $1 ORDER BY key LIMIT $2) s
                     FULL JOIN (SELECT key FROM %2$s WHERE key %3$s $1 AND key <> $3 AND seq = 1 ORDER BY key LIMIT $2) h USING (key)
                     ORDER BY key LIMIT $2) k OFFSET 0) k""";
 
@@ -41,6 +41,7 @@ final class RowComparison {
     private final StagingTable stage;
     private final SnapshotPosition point;
     private final HistoryReader history;
+    private final Long[] layoutIds;
     private final RunReport report;
     private final StoredTable table;
     private final @Nullable ArchiveHorizon archive;
@@ -59,6 +60,7 @@ final class RowComparison {
         this.stage = stage;
         this.point = point;
         history = new HistoryReader(store, stage.table(), known);
+        layoutIds = history.layoutsOf(stage.usualSlots());
         this.report = report;
         table = stage.table();
     }
@@ -99,12 +101,13 @@ final class RowComparison {
                         stage.name(),
                         table.history(),
                         after == null ? ">=" : ">",
-                        history.plainRow("k.key", "$4", "$5")),
+                        history.plainRow("k.key", "$4", "$5", "$6")),
                 after == null ? "" : after,
                 (long) PAGE,
                 Keys.TABLE,
                 point.readMicros(),
-                known);
+                known,
+                layoutIds);
     }
 
     private void compare(List<String> keys) {

@@ -58,7 +58,7 @@ final class Run {
         }
         List<StoredTable> tables = definition.catalog().tablesOf(source.name());
         List<String> broken = tables.stream()
-                .filter(table -> QuarantineImpact.isBroken(store, table.id()))
+                .filter(table -> store.await(QuarantineImpact.isBroken(store, table.id())))
                 .map(StoredTable::name)
                 .toList();
         SnapshotLoader loader = new SnapshotLoader(parts, source, report, throttle);

@@ -12,6 +12,7 @@ import dev.stichtag.value.Micros;
 import dev.stichtag.value.SqlQuoting;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.time.Duration;
 import java.util.List;
@@ -122,17 +123,16 @@ public final class Runs {
 
     void log(long id, List<Difference> differences) {
         if (!differences.isEmpty()) {
-            store.batch(batch -> log(batch, id, differences));
+            store.await(store.transact(batch -> log(batch, id, differences)));
         }
     }
 
-    static int log(Batch batch, long id, List<Difference> differences) {
-        new BulkRows<>(differences, id)
+    static Uni<List<Row>> log(Batch batch, long id, List<Difference> differences) {
+        return new BulkRows<>(differences, id)
                 .integer("table_id", each -> each.table.id())
                 .text("key", Difference::key)
                 .text("content", each -> Json.write(each.content))
-                .run(batch, "INSERT INTO difference (run_id, table_id, key, content) SELECT $1, * FROM <rows>");
-        return differences.size();
+                .ask(batch, "INSERT INTO difference (run_id, table_id, key, content) SELECT $1, * FROM <rows>");
     }
 
     public Reconciliation show(long id) {

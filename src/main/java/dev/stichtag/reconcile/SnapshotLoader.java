@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.project.Source;
 import dev.stichtag.project.contract.QuarantineCause;
 import dev.stichtag.project.contract.RowImage;
@@ -111,7 +112,7 @@ final class SnapshotLoader {
             byKey.keySet()
                     .removeAll(new HistoryReader(store, table, KnownAt.newest(store))
                             .quarantined(byKey.keySet(), Long.MAX_VALUE));
-            parts.writer().observe(List.copyOf(byKey.values()), batch -> {});
+            parts.writer().observe(List.copyOf(byKey.values()), ChangeWriter.NOTHING_MORE);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.stichtag.reconcile;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.history.IndexSpec;
+import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.RowImage;
@@ -11,10 +12,13 @@ import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
+import dev.stichtag.value.ByteReader;
+import dev.stichtag.value.ByteWriter;
 import dev.stichtag.value.CompactMap;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +43,9 @@ final class StagingTable {
     private final long runId;
     private final List<StoredTable> staged;
     private final Map<String, Function<RowImage, @Nullable String>> entities = new HashMap<>();
+    /** Those of its first row. Only a row with others names its own. */
+    private volatile List<String> usualSlots = List.of();
+
     private final Set<String> columns = new TreeSet<>();
 
     /** @param values null if the contract refused the row */
@@ -67,6 +74,12 @@ final class StagingTable {
             Contract contract,
             Map<String, @Nullable String> values,
             @Nullable Long wrongFromMicros) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Packed(
+            SourceRow row,
+            byte @Nullable [] values,
+            @Nullable String slots) {}
 
     /** @param staged all tables of the snapshot */
     StagingTable(StoreWriter store, long runId, StoredTable table, Definition definition, List<StoredTable> staged) {
@@ -97,7 +110,7 @@ final class StagingTable {
             }
         }
         execute("""
-                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values text, image jsonb);
+                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values bytea, slots text, image jsonb);
                 CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch jsonb, stream jsonb, op text, version text, repair text,
                     wrong_from_us bigint, entities text[] COLLATE "C", tolerated boolean NOT NULL DEFAULT false, exceeded boolean NOT NULL DEFAULT false,
                     held boolean NOT NULL DEFAULT false);
@@ -132,12 +145,33 @@ final class StagingTable {
     }
 
     void add(List<SourceRow> rows) {
-        store.batch(batch -> new BulkRows<>(rows)
-                .text("key", SourceRow::key)
-                .text("version", row -> version(row.contract))
-                .text("row_values", row -> row.values == null ? null : Json.write(row.values))
-                .text("image", row -> json(row.image))
-                .run(batch, "INSERT INTO " + name + " SELECT key, version, row_values, image::jsonb FROM <rows>"));
+        ByteWriter out = new ByteWriter();
+        List<Packed> packed = rows.stream().map(row -> pack(row, out)).toList();
+        store.batch(batch -> new BulkRows<>(packed)
+                .text("key", each -> each.row.key)
+                .text("version", each -> version(each.row.contract))
+                .bytes("row_values", Packed::values)
+                .text("slots", Packed::slots)
+                .text("image", each -> json(each.row.image))
+                .run(
+                        batch,
+                        "INSERT INTO " + name + " SELECT key, version, row_values, slots, image::jsonb FROM <rows>"));
+    }
+
+    private Packed pack(SourceRow row, ByteWriter out) {
+        if (row.values == null) {
+            return new Packed(row, null, null);
+        }
+        List<String> slots = new ArrayList<>(row.values.size());
+        byte[] values = StoredRecord.pack(out, row.values, slots);
+        if (usualSlots.isEmpty()) {
+            usualSlots = slots;
+        }
+        return new Packed(row, values, slots.equals(usualSlots) ? null : Json.write(slots));
+    }
+
+    List<String> usualSlots() {
+        return usualSlots;
     }
 
     /** Returns false if two rows have one key. */
@@ -155,12 +189,17 @@ final class StagingTable {
 
     Map<String, SourceRow> rows(List<String> keys) {
         return store
-                .rows("SELECT key, version, row_values FROM " + name + " WHERE key = ANY($1)", (Object)
-                        keys.toArray(String[]::new))
+                .rows(
+                        "SELECT key, version, row_values, " + BulkRows.texts("slots") + " AS slots FROM " + name
+                                + " WHERE key = ANY($1)",
+                        (Object) keys.toArray(String[]::new))
                 .stream()
                 .map(row -> {
-                    Map<String, @Nullable String> values =
-                            row.getString(2) == null ? null : Json.parseTexts(row.getString(2));
+                    String[] slots = row.getArrayOfStrings("slots");
+                    Map<String, @Nullable String> values = row.getBuffer("row_values") == null
+                            ? null
+                            : new ByteReader(row.getBuffer("row_values").getBytes())
+                                    .texts(slots == null ? usualSlots : List.of(slots));
                     return new SourceRow(
                             row.getString(0),
                             contract(row.getString(1)),

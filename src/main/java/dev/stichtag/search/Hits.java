@@ -35,13 +35,17 @@ final class Hits {
         this.snapshot = snapshot;
         this.table = table;
         reader = new HistoryReader(sql, table, snapshot.known());
-        Map<String, Step> outlines = new HashMap<>(reader.outlinesAt(keys(found, false), snapshot.visibleMicros()));
-        Map<String, List<Step>> histories = reader.history(keys(found, true));
-        for (Match match : found) {
-            histories.getOrDefault(match.key(), List.of()).stream()
-                    .filter(step -> Provenance.idOf(match.key(), step).seq() == match.seq())
-                    .forEach(step -> outlines.put(match.key(), step));
-        }
+        Map<String, Step> outlines = new HashMap<>(reader.outlinesAt(
+                found.stream()
+                        .filter(match -> match.deletedSeq() == null)
+                        .map(Match::key)
+                        .toList(),
+                snapshot.visibleMicros()));
+        reader.outlinesOf(found.stream()
+                        .filter(match -> match.deletedSeq() != null)
+                        .map(match -> new ChangeId(match.key(), match.seq()))
+                        .toList())
+                .forEach((id, step) -> outlines.put(id.key(), step));
         reader.pageOfRows(found.stream()
                         .map(match -> requireNonNull(outlines.get(match.key())))
                         .toList())
@@ -52,13 +56,6 @@ final class Hits {
     /** The first of those found, as many as fit. */
     List<Match> matches() {
         return matches;
-    }
-
-    private static List<String> keys(List<Match> matches, boolean superseded) {
-        return matches.stream()
-                .filter(match -> superseded == (match.deletedSeq() != null))
-                .map(Match::key)
-                .toList();
     }
 
     List<SearchResult.Hit> describe(Map<UUID, SearchResult.Snippet> snippets) {

@@ -189,7 +189,7 @@ final class Indexer {
             return true;
         }
         Set<String> keys = records.stream().map(row -> row.getString(0)).collect(Collectors.toSet());
-        Documents.write(batch, index, spans.of(keys), null);
+        spans.of(keys, (some, all) -> Documents.write(batch, index, some, all ? null : through + 1));
         advance(batch, index, target, null, null);
         unsummarised.merge(index.table().id(), records.size(), Integer::sum);
         return target < head;
@@ -206,12 +206,12 @@ final class Indexer {
 
     /** One page of a pass over all keys. No read sees what it writes before its end, since all of it has later numbers. */
     private static void pass(Batch batch, StoredIndex index, long through, long target, @Nullable String afterKey) {
-        ValiditySpans.Page page = spans(batch, index, through, target).page(afterKey);
-        Documents.write(batch, index, page.spans(), through + 1);
-        if (page.lastKey() == null) {
+        String lastKey = spans(batch, index, through, target)
+                .page(afterKey, (some, all) -> Documents.write(batch, index, some, through + 1));
+        if (lastKey == null) {
             advance(batch, index, target, null, null);
         } else {
-            advance(batch, index, through, target, page.lastKey());
+            advance(batch, index, through, target, lastKey);
         }
     }
 
@@ -234,7 +234,7 @@ final class Indexer {
         Row row = store.row("""
                 SELECT i.through, (SELECT stored_us FROM batch WHERE number = i.through),
                        micros(clock_timestamp()) - (SELECT stored_us FROM batch WHERE number = i.through + 1),
-                       (SELECT least(number, $2) FROM head WHERE only_row)
+                       (SELECT least(number, $2) FROM newest_batch WHERE only_row)
                 FROM search_index i WHERE id = $1""", index.id(), number);
         long through = row.getLong(0);
         long target = row.getLong(3);

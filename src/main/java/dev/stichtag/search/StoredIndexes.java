@@ -111,7 +111,7 @@ final class StoredIndexes {
     /** The indexes that lack a batch for which they answer to one of these names, and these others if they lack any. */
     List<StoredIndex> behind(Collection<String> names, Collection<Integer> others) {
         return store.rows("""
-                        SELECT i.id FROM search_index i, head h
+                        SELECT i.id FROM search_index i, newest_batch h
                         WHERE h.only_row AND i.through < h.number AND (i.id = ANY($2) OR i.id IN (
                             SELECT index_id FROM (
                                 SELECT index_id, lead(number) OVER (PARTITION BY name ORDER BY number) AS replaced

@@ -1,13 +1,12 @@
 package dev.stichtag.server;
 
 import dev.stichtag.feature.Definitions;
+import dev.stichtag.feature.HistoryViews;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.TableRows;
 import dev.stichtag.feature.engine.Evaluator;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypeChecker;
-import dev.stichtag.feature.engine.timeline.Packer;
 import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.feature.lineage.TransactionImpact;
@@ -18,7 +17,9 @@ import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.LossySources;
 import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.index.Sealer;
 import dev.stichtag.history.quarantine.QuarantineReader;
+import dev.stichtag.history.upgrade.HistoryUpgrade;
 import dev.stichtag.history.watermark.StoredOffsets;
 import dev.stichtag.history.watermark.Topics;
 import dev.stichtag.history.watermark.Watermarks;
@@ -42,6 +43,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +103,7 @@ public final class Services implements AutoCloseable {
             MeterRegistry meters) {
         Store store = Store.open(vertx, url);
         try {
+            new HistoryUpgrade(store, Logger.getLogger(HistoryUpgrade.class)::info).run();
             Mistakes mistakes = new Mistakes();
             new TypeChecker(store, mistakes).check(project.catalog());
             mistakes.throwIfAny();
@@ -149,10 +152,10 @@ public final class Services implements AutoCloseable {
                 catalog);
         status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler);
         gauges = new Gauges(store, catalog, offsets, reconciler, cache, meters);
-        startTasks(new Packer(store, entityIndexes), backfill);
+        startTasks(backfill);
     }
 
-    private void startTasks(Packer packer, Backfill backfill) {
+    private void startTasks(Backfill backfill) {
         Leases leases = new Leases(store);
         CountDownLatch inForce = new CountDownLatch(1);
         tasks.repeat("definitions", Duration.ofSeconds(30), () -> {
@@ -181,13 +184,18 @@ public final class Services implements AutoCloseable {
             }
         });
 
-        tasks.every("packing", Duration.ofSeconds(10), () -> {
-            if (inForce.getCount() == 0
-                    && leases.hold("packing " + definitions.serving().id())) {
-                packer.pack(definitions.serving().views().values().stream()
-                        .flatMap(ServedView::timelines)
-                        .distinct()
-                        .toList());
+        AtomicBoolean viewsInstalled = new AtomicBoolean();
+        tasks.every("history views", Duration.ofMillis(200), () -> {
+            if (inForce.getCount() == 0 && !viewsInstalled.get()) {
+                HistoryViews.install(store, project, catalog);
+                viewsInstalled.set(true);
+            }
+        });
+        Sealer sealer = new Sealer(store);
+        tasks.every("upkeep", Duration.ofSeconds(3), () -> {
+            if (leases.hold("upkeep")) {
+                sealer.sealDue();
+                project.sources().values().forEach(watermarks::pruneMarkers);
             }
         });
         tasks.repeat(

@@ -3,14 +3,17 @@ package dev.stichtag.store;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.RowSet;
 import io.vertx.sqlclient.SqlConnection;
 import io.vertx.sqlclient.Tuple;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collector;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,56 +27,120 @@ public final class Batch implements StoreReader {
     private final SqlConnection connection;
     private final Set<Integer> exclusive = new HashSet<>();
     private final Touches touches = new Touches();
+    private boolean mayWait;
+    /** Ends when all that was sent has, and fails with the first that did. */
+    private CompletableFuture<Void> sent = CompletableFuture.allOf();
+
+    private boolean committed;
     private long id;
     private @Nullable Stamp stamp;
 
     /** A batch's place in commit order, and its stored time. */
     public record Stamp(long number, long storedMicros) {}
 
-    Batch(SqlConnection connection) {
+    Batch(SqlConnection connection, boolean mayWait) {
         this.connection = connection;
+        this.mayWait = mayWait;
+        follow(Store.settle(() -> connection.query("BEGIN").execute(), "BEGIN", Store.WRITE_LIMIT));
     }
 
-    <T> T run(Function<Batch, T> work) {
-        try {
-            execute("BEGIN");
-            T result = work.apply(this);
-            if (id != 0) {
-                stamp();
-                if (touches.takeNews()) {
-                    rows(
-                            "UPDATE batch SET touched = $2, rewrote = $3 WHERE id = $1",
-                            id,
-                            touches.hashes(),
-                            touches.isRewrite());
-                }
-            }
-            commit();
-            return result;
-        } catch (RuntimeException | Error e) {
-            // Statements run in order, so the connection's next user comes after this.
-            connection.query("ROLLBACK").execute();
-            throw e;
-        }
+    /** What follows runs on a worker. */
+    @Override
+    public <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters) {
+        return query(statement, rows, parameters).emitOn(Workers.POOL);
+    }
+
+    private <T> Uni<T> query(String statement, Collector<Row, ?, T> rows, @Nullable Object[] parameters) {
+        CompletableFuture<Void> earlier = sent;
+        return Store.settle(() -> Store.query(connection, statement, rows, parameters), statement, Store.WRITE_LIMIT)
+                .onFailure()
+                .recoverWithUni(failure -> Uni.createFrom()
+                        .completionStage(earlier)
+                        .chain(() -> Uni.createFrom().failure(failure)));
     }
 
     @Override
-    public <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters) {
-        return Store.settle(() -> Store.query(connection, statement, rows, parameters), statement, Store.WRITE_LIMIT);
+    public List<Row> rows(String statement, @Nullable Object... parameters) {
+        return await(query(statement, Collectors.toList(), parameters));
+    }
+
+    @Override
+    public <T> T await(Uni<T> work) {
+        if (!mayWait) {
+            throw new IllegalStateException("No thread may wait for this batch");
+        }
+        return work.await().indefinitely();
+    }
+
+    /** Runs the one part of a batch that waits, on a worker. */
+    public Uni<Void> waiting(Runnable part) {
+        return Uni.createFrom().voidItem().emitOn(Workers.POOL).invoke(() -> {
+            boolean before = mayWait;
+            mayWait = true;
+            part.run();
+            mayWait = before;
+        });
+    }
+
+    /** Queues a statement whose result is not needed. Later ones run after it, and fail with its failure. */
+    public void send(String statement, @Nullable Object... parameters) {
+        follow(query(statement, Collectors.counting(), parameters));
+        awaitIfItMay();
+    }
+
+    /** The same for statements that are run once, and take no parameters. */
+    public void execute(String statements) {
+        follow(Store.settle(() -> connection.query(statements).execute(), statements, Store.WRITE_LIMIT));
+        awaitIfItMay();
+    }
+
+    private void follow(Uni<?> statement) {
+        CompletableFuture<Void> own = statement.replaceWithVoid().subscribeAsCompletionStage();
+        sent = sent.thenCompose(earlier -> own);
+    }
+
+    private void awaitIfItMay() {
+        if (mayWait) {
+            await(Uni.createFrom().completionStage(sent));
+        }
+    }
+
+    /** PostgreSQL answers the COMMIT of a failed transaction with no error, so all that was sent must have ended well. */
+    Uni<Void> commit() {
+        return (id == 0 ? Sequence.done() : takeNumber().replaceWithVoid())
+                .chain(() -> {
+                    if (id != 0 && touches.takeNews()) {
+                        follow(query(
+                                "UPDATE batch SET touched = $2, rewrote = $3 WHERE id = $1",
+                                Collectors.counting(),
+                                new @Nullable Object[] {id, touches.hashes(), touches.isRewrite()}));
+                    }
+                    return Uni.createFrom().completionStage(sent);
+                })
+                .chain(() -> Store.settle(this::sendCommit, "COMMIT", Store.WRITE_LIMIT))
+                .invoke(() -> committed = true)
+                .replaceWithVoid()
+                .emitOn(Workers.POOL);
     }
 
     /** Notes when the batch became visible, which is later than its stored time, so that no known_at shows it too early. */
-    private void commit() {
-        Future<?> committed = connection.query("COMMIT").execute();
-        Future<?> noted = id == 0
-                ? committed
+    private Future<RowSet<Row>> sendCommit() {
+        Future<RowSet<Row>> ended = connection.query("COMMIT").execute();
+        Future<RowSet<Row>> noted = id == 0
+                ? ended
                 : connection
                         .preparedQuery(
                                 "UPDATE batch SET committed_us = micros(clock_timestamp()) WHERE id = $1 AND set_config('synchronous_commit', 'off', true) = 'off'")
                         .execute(Tuple.of(id));
-        Store.settle(() -> committed.compose(done -> noted.otherwiseEmpty()), "COMMIT", Store.WRITE_LIMIT)
-                .await()
-                .indefinitely();
+        return ended.compose(done -> noted.otherwiseEmpty());
+    }
+
+    /** Statements run in order, so the connection's next user comes after the rollback. */
+    void close() {
+        if (!committed) {
+            connection.query("ROLLBACK").execute();
+        }
+        connection.close();
     }
 
     /** Whoever changes an entity index, or its marks, says so here. */
@@ -81,37 +148,41 @@ public final class Batch implements StoreReader {
         return touches;
     }
 
-    /** For statements that are run once or take no parameters, and return nothing. */
-    public void execute(String statements) {
-        Store.settle(() -> connection.query(statements).execute(), statements, Store.WRITE_LIMIT)
-                .await()
-                .indefinitely();
+    /** Take table locks first: whoever then holds a table exclusively knows that its writers' ids are all final. */
+    public Uni<Long> takeId() {
+        return id != 0
+                ? Uni.createFrom().item(id)
+                : ask("SELECT nextval('batch_id')").map(rows -> id = rows.get(0).getLong(0));
     }
 
-    /** Take table locks first: whoever then holds a table exclusively knows that its writers' ids are all final. */
+    /** Waits for it, unless it has been taken. */
     public long id() {
-        if (id == 0) {
-            id = row("SELECT nextval('batch_id')").getLong(0);
-        }
-        return id;
+        return id != 0 ? id : await(takeId());
+    }
+
+    /** Comes after every other lock, and as late as possible. */
+    public Uni<Stamp> takeNumber() {
+        return stamp != null
+                ? Uni.createFrom().item(stamp)
+                : takeId().chain(taken -> {
+                            touches.takeNews();
+                            return ask("""
+                    WITH next AS (
+                        UPDATE newest_batch SET number = number + 1, stored_us = greatest(stored_us + 1, micros(clock_timestamp()))
+                        RETURNING number, stored_us)
+                    INSERT INTO batch SELECT $1, number, stored_us, $2, $3 FROM next RETURNING number, stored_us""", taken, touches.hashes(), touches.isRewrite());
+                        })
+                        .map(rows -> stamp = new Stamp(
+                                rows.get(0).getLong("number"), rows.get(0).getLong("stored_us")));
+    }
+
+    /** Waits for it, unless it has been taken. */
+    public Stamp stamp() {
+        return stamp != null ? stamp : await(takeNumber());
     }
 
     public long number() {
         return stamp().number();
-    }
-
-    /** Comes after every other lock, and as late as possible. */
-    public Stamp stamp() {
-        if (stamp == null) {
-            Row row = row("""
-                    WITH next AS (
-                        UPDATE head SET number = number + 1, stored_us = greatest(stored_us + 1, micros(clock_timestamp()))
-                        RETURNING number, stored_us)
-                    INSERT INTO batch SELECT $1, number, stored_us, $2, $3 FROM next RETURNING number, stored_us""", id(), touches.hashes(), touches.isRewrite());
-            touches.takeNews();
-            stamp = new Stamp(row.getLong(0), row.getLong(1));
-        }
-        return stamp;
     }
 
     /** Writers share a table. What must see or change all of it at once takes it alone. */
@@ -119,7 +190,7 @@ public final class Batch implements StoreReader {
         if (tableIds.isEmpty()) {
             return;
         }
-        rows(
+        send(
                 alone
                         ? "SELECT pg_advisory_xact_lock($1, id)::text FROM unnest($2::int[]) id"
                         : "SELECT pg_advisory_xact_lock_shared($1, id)::text FROM unnest($2::int[]) id",
@@ -136,6 +207,6 @@ public final class Batch implements StoreReader {
 
     /** Lets one batch at a time, across all pods, do the work of this name. Comes before table locks. */
     public void lock(String name) {
-        rows("SELECT pg_advisory_xact_lock($1, $2)::text", NAMED_LOCKS, name.hashCode());
+        send("SELECT pg_advisory_xact_lock($1, $2)::text", NAMED_LOCKS, name.hashCode());
     }
 }

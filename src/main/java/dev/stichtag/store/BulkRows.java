@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Many rows as one array for each column, so that a single statement takes them through {@code unnest}. */
@@ -73,9 +74,20 @@ public final class BulkRows<T> {
 
     /** Runs a statement in which {@code <rows>} stands for the items, as a table {@code r}. Without items, runs nothing. */
     public Uni<List<Row>> ask(StoreReader sql, String statement) {
-        if (items.isEmpty()) {
-            return Uni.createFrom().item(List.of());
+        return items.isEmpty() ? Uni.createFrom().item(List.of()) : bind(statement, sql::ask);
+    }
+
+    /** See {@link Batch#send}. */
+    public void send(Batch batch, String statement) {
+        if (!items.isEmpty()) {
+            bind(statement, (bound, parameters) -> {
+                batch.send(bound, parameters);
+                return batch;
+            });
         }
+    }
+
+    private <R> R bind(String statement, BiFunction<String, @Nullable Object[], R> run) {
         // Item by item, since a batch is larger than the processor's cache.
         int index = 0;
         for (T item : items) {
@@ -93,10 +105,16 @@ public final class BulkRows<T> {
             String value = "$" + parameters.size() + "::" + column.type;
             selected.add((constant ? value : "unnest(" + value + "[])") + " AS \"" + column.name + "\"");
         }
-        return sql.ask(statement.replace("<rows>", selected.toString()), parameters.toArray());
+        return run.apply(statement.replace("<rows>", selected.toString()), parameters.toArray());
     }
 
     public List<Row> run(StoreReader sql, String statement) {
-        return ask(sql, statement).await().indefinitely();
+        return sql.await(ask(sql, statement));
+    }
+
+    /** SQL for the {@code text[]} of a column that holds a JSON array, or null. */
+    public static String texts(String column) {
+        return "CASE WHEN %1$s IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(%1$s::json)) END"
+                .formatted(column);
     }
 }

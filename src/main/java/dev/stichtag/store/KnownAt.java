@@ -6,7 +6,7 @@ public final class KnownAt {
 
     /** The number of the newest batch. Not for the event loop. */
     public static long newest(StoreReader sql) {
-        return sql.row("SELECT number FROM head WHERE only_row").getLong(0);
+        return sql.row("SELECT number FROM newest_batch WHERE only_row").getLong(0);
     }
 
     /**

@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -40,7 +41,8 @@ final class Migrations implements ResourceProvider {
             "V11__comparison_keys.sql",
             "V12__evidence.sql",
             "V13__reconciliation_and_staleness.sql",
-            "V14__engine.sql");
+            "V14__engine.sql",
+            "V15__packed_history.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 
@@ -86,8 +88,27 @@ final class Migrations implements ResourceProvider {
                         "version " + version + " with " + encoding.getString(1),
                         "Use another database.");
             }
+            requireStoppedPods(connection);
         } catch (SQLException e) {
             throw new StoreFailures.Outage(url + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Pods that know the table {@code head} fail once it is gone, so a rolling update must not get that far. */
+    private static void requireStoppedPods(Connection connection) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement("SELECT count(DISTINCT application_name) "
+                + Sessions.OURS.replace("$1", "?") + " AND to_regclass('" + SCHEMA + ".head') IS NOT NULL")) {
+            statement.setString(1, Sessions.PREFIX);
+            try (ResultSet pods = statement.executeQuery()) {
+                if (pods.next() && pods.getInt(1) > 0) {
+                    throw new UserError(
+                            UserError.Kind.CONFLICT,
+                            "pods_running",
+                            "that all pods are stopped, since this release changes the form of the store's history",
+                            pods.getInt(1) + " connected",
+                            "Nothing was changed. Stop them, and start again. 'stichtag migrate --dry-run' says how much disk it needs.");
+                }
+            }
         }
     }
 

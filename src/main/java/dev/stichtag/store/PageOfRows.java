@@ -1,5 +1,6 @@
 package dev.stichtag.store;
 
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,17 +16,24 @@ public record PageOfRows(List<Row> rows, boolean more) {
      */
     public static PageOfRows read(
             StoreReader sql, String statement, String bytes, int limit, @Nullable Object... parameters) {
-        List<Row> rows = sql.rows("""
+        return sql.await(ask(sql, statement, bytes, limit, parameters));
+    }
+
+    public static Uni<PageOfRows> ask(
+            StoreReader sql, String statement, String bytes, int limit, @Nullable Object... parameters) {
+        Uni<List<Row>> asked = sql.ask("""
                 SELECT * FROM (
                     SELECT *, coalesce(sum("$bytes") OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) < %1$d AS "$fits",
                               coalesce(sum("$bytes") OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING), 0) < %1$d AS "$sent"
                     FROM (SELECT *, %2$s AS "$bytes" FROM (%3$s) p OFFSET 0) p) p
                 WHERE "$sent\"""".formatted(PageSize.BYTES, bytes, statement), parameters);
-        List<Row> page = rows.stream()
-                .filter(row -> row.getBoolean("$fits"))
-                .limit(limit)
-                .toList();
-        return new PageOfRows(page, page.size() < rows.size());
+        return asked.map(rows -> {
+            List<Row> page = rows.stream()
+                    .filter(row -> row.getBoolean("$fits"))
+                    .limit(limit)
+                    .toList();
+            return new PageOfRows(page, page.size() < rows.size());
+        });
     }
 
     /** The last row's {@code id}, if there are more. */

@@ -7,9 +7,9 @@ import org.jboss.logging.Logger;
 
 /** What the sessions of all pods are doing in the store. Those of one pod share a name. */
 public final class Sessions {
-    private static final String PREFIX = "stichtag ";
+    static final String PREFIX = "stichtag ";
     private static final Duration PATIENCE = Duration.ofSeconds(2);
-    private static final String OURS =
+    static final String OURS =
             "FROM pg_stat_activity WHERE datname = current_database() AND usename = session_user AND starts_with(application_name, $1)";
 
     private final StoreWriter store;

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collector;
 import java.util.stream.Collectors;
@@ -125,12 +126,51 @@ public final class Store implements StoreWriter, AutoCloseable {
     }
 
     @Override
+    public <T> Uni<T> transact(Function<Batch, Uni<T>> work) {
+        return settle(() -> connect(writers), "connect", WRITE_LIMIT)
+                .emitOn(Workers.POOL)
+                .chain(connection -> {
+                    Batch batch = new Batch(connection, false);
+                    return Uni.createFrom()
+                            .deferred(() -> work.apply(batch))
+                            .call(batch::commit)
+                            .eventually(batch::close);
+                });
+    }
+
+    @Override
     public <T> T batch(Function<Batch, T> work) {
-        SqlConnection connection =
-                settle(() -> connect(writers), "connect", WRITE_LIMIT).await().indefinitely();
+        Batch batch = new Batch(await(settle(() -> connect(writers), "connect", WRITE_LIMIT)), true);
         try {
-            return new Batch(connection).run(work);
+            T result = work.apply(batch);
+            await(batch.commit());
+            return result;
         } finally {
+            batch.close();
+        }
+    }
+
+    /**
+     * Runs long work while no other process runs that of this name, and waits for that. The lock is a session's, so it holds
+     * back no vacuum, and goes with a process that is killed. Not for the event loop.
+     */
+    public void alone(String name, Runnable work) {
+        SqlConnection connection = await(settle(() -> connect(writers), "connect", WRITE_LIMIT));
+        Predicate<String> call = function -> await(settle(
+                        () -> query(connection, "SELECT " + function + "($1)", Collectors.toList(), new Object[] {
+                            (long) name.hashCode()
+                        }),
+                        function,
+                        WRITE_LIMIT))
+                .get(0)
+                .getBoolean(0);
+        try {
+            while (!call.test("pg_try_advisory_lock")) {
+                await(Sequence.done().onItem().delayIt().by(Duration.ofSeconds(1)));
+            }
+            work.run();
+        } finally {
+            connection.query("SELECT pg_advisory_unlock_all()").execute();
             connection.close();
         }
     }

@@ -19,7 +19,12 @@ public interface StoreReader {
 
     /** Waits for the rows. Not for the event loop. */
     default List<Row> rows(String statement, @Nullable Object... parameters) {
-        return ask(statement, parameters).await().indefinitely();
+        return await(ask(statement, parameters));
+    }
+
+    /** Waits for work that uses this reader. Not for the event loop. */
+    default <T> T await(Uni<T> work) {
+        return work.await().indefinitely();
     }
 
     default Row row(String statement, @Nullable Object... parameters) {

@@ -1,15 +1,19 @@
 package dev.stichtag.store;
 
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The two ways to change the store. Neither is for the event loop. */
+/** The ways to change the store. */
 public interface StoreWriter extends StoreReader {
-    /** Runs the work in one transaction, and numbers it if the work asked for a batch id. */
+    /** Runs the work in one transaction, and numbers it if the work took a batch id. No thread waits for the store. */
+    <T> Uni<T> transact(Function<Batch, Uni<T>> work);
+
+    /** The same for work that waits on its caller's thread. Not for the event loop. */
     <T> T batch(Function<Batch, T> work);
 
-    /** One statement of bookkeeping, such as a lease. It waits for no batch's connection. */
+    /** One statement of bookkeeping, such as a lease. It waits for no batch's connection. Not for the event loop. */
     List<Row> write(String statement, @Nullable Object... parameters);
 }

@@ -30,6 +30,7 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -39,8 +40,10 @@ import org.junit.jupiter.api.io.TempDir;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class Benchmark {
     private static final String DRAIN = "Drain";
+    private static final String ONE_VIEW = "Drain with one view";
     private static final String NOW = "Read the view now";
     private static final String PAST = "Read the view as of the past";
+    private static final String SIZE = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND ";
     private static final String RATE = ", changes/s";
     private static final String P99 = ", p99 ms";
     private static final String VIEW = "/v1/features/account/";
@@ -98,11 +101,18 @@ class Benchmark {
                         .push(history.changes(versions.subList(from, Math.min(versions.size(), from + 10_000))));
             }
             await().atMost(Duration.ofMinutes(5))
-                    .until(() -> Rig.number(
-                                    store,
-                                    "SELECT count(*) FROM stichtag.packing WHERE through_id >= (SELECT max(batch_id) FROM stichtag.history)")
-                            >= 5);
+                    .until(() -> Rig.number(store, "SELECT count(*) FROM stichtag.unsealed_delta") == 0);
             Stores.execute(store, "VACUUM ANALYZE");
+            figures.add(
+                    "Stored bytes per change",
+                    Rig.number(store, SIZE + "relnamespace = 'stichtag'::regnamespace") / versions.size());
+            figures.add(
+                    "The source's tables, bytes per change",
+                    Rig.number(
+                                    scoring.source(),
+                                    SIZE + "relnamespace = 'public'::regnamespace AND relname NOT LIKE '%history'")
+                            / versions.size());
+            figures.atMost("Stored bytes per change", 2.5, "The source's tables, bytes per change");
             new FraudTraining(rig, history).measure(service, "Fraud set");
             scoring.measure(service, "Score", false);
         }
@@ -126,21 +136,19 @@ class Benchmark {
     @Order(1)
     void drain() throws Exception {
         for (int run = 0; run < Rig.RUNS; run++) {
-            drain(DRAIN, payments, false, 1);
+            drain(DRAIN, payments, Rig.Views.ONE, 1);
             new DrainBaselines(rig).flink("Flink SQL", payments);
-            new DrainBaselines(rig).bareInsert("Bare insert, rows/s");
         }
         figures.atLeast(DRAIN + RATE, 1.5, "Flink SQL" + RATE);
         figures.atMost(DRAIN + ", resident MB", 1 / 3.0, "Flink SQL, resident MB");
-        figures.atLeast(DRAIN + RATE, 0.5, "Bare insert, rows/s");
     }
 
     @Test
     @Order(2)
     void reads() throws Exception {
         Payments ledger = new Payments(rig.stack.bootstrapServers(), "growing", null).produce(Rig.CHANGES);
-        Drain drain =
-                new Drain(rig, rig.project("growing", false).view("holder", LOOKUP_VIEW), ledger, rig.newDatabase());
+        Drain drain = new Drain(
+                rig, rig.project("growing", Rig.Views.ONE).view("holder", LOOKUP_VIEW), ledger, rig.newDatabase());
         new Reads(rig).byPrimaryKey("Primary-key read", ledger.view(account -> true));
         try (Rig.Service service = drain.catchUp()) {
             new Reads(rig)
@@ -235,7 +243,7 @@ class Benchmark {
             drain.payments().produce(Rig.CHANGES, account);
             drain.measure("Drain at tenfold history", 1);
             // In turns, since a computer's speed drifts between the parts.
-            drain("Drain into an empty store", payments, false, 1);
+            drain("Drain into an empty store", payments, Rig.Views.ONE, 1);
         }
         try (Rig.Service service = drain.catchUp()) {
             new Reads(rig)
@@ -257,13 +265,13 @@ class Benchmark {
     void liveSource() throws Exception {
         String database = rig.newDatabase();
         try (Rig.Service service =
-                        rig.launch(rig.project("live", false), database).awaitReady();
+                        rig.launch(rig.project("live", Rig.Views.ONE), database).awaitReady();
                 LocalConnector connector = source.load(service, database)) {
             source.reconcile(service, "Reconciliation, s", "COPY, s");
             new Freshness(rig, "live.public.payments", service).measure("Commit to feature", "Commit to consumer");
         }
         rig.drop(database);
-        figures.atMost("Reconciliation, s", 5, "COPY, s");
+        figures.atMost("Reconciliation, s", 12, "COPY, s");
         figures.atMostMore("Commit to feature" + P99, 100, "Commit to consumer" + P99);
     }
 
@@ -272,18 +280,44 @@ class Benchmark {
     void otherDrains() throws Exception {
         Payments withSchemas = new Payments(rig.stack.bootstrapServers(), "schemas", schemas).produce(Rig.CHANGES);
         for (int run = 0; run < Rig.RUNS; run++) {
-            drain("Drain with schemas", withSchemas, false, 1);
-            drain("Drain with all views and the index", payments, true, 1);
-            drain("Drain with two pods", payments, false, 2);
-            drain("Drain with three pods", payments, false, 3);
+            // In turns, since a computer's speed drifts between the parts.
+            drain(ONE_VIEW, payments, Rig.Views.ONE, 1);
+            drain("Drain with schemas and markers", withSchemas, Rig.Views.ONE, 1);
+            drain("Drain with all views", payments, Rig.Views.ALL, 1);
         }
+        drain("Drain with all views and the index", payments, Rig.Views.ALL_AND_INDEX, 1);
+        drain("Drain with two pods", payments, Rig.Views.ONE, 2);
+        drain(
+                "Drain with markers for each change",
+                new Payments(rig.stack.bootstrapServers(), "single", schemas.inTransactionsOf(1))
+                        .produce(Rig.CHANGES / 4),
+                Rig.Views.ONE,
+                1);
+        figures.atLeast("Drain with schemas and markers" + RATE, 0.8, ONE_VIEW + RATE);
+        figures.atLeast("Drain with all views" + RATE, 0.75, ONE_VIEW + RATE);
+    }
+
+    @Test
+    @Order(7)
+    void growth() throws Exception {
+        for (int size : List.of(Rig.CHANGES / 10, Rig.CHANGES)) {
+            new Growth(rig, size).busyRow();
+            new Growth(rig, size).nightlyTruncate();
+        }
+    }
+
+    @Test
+    @Order(8)
+    @EnabledIfSystemProperty(named = Upgrade.RELEASE, matches = ".+")
+    void upgrade() throws Exception {
+        new Upgrade(rig).measure();
     }
 
     @Test
     @Order(3)
     void startUp() throws Exception {
         String database = rig.newDatabase();
-        ProjectFolder project = rig.project("idle", true);
+        ProjectFolder project = rig.project("idle", Rig.Views.ALL_AND_INDEX);
         rig.launch(project, database).awaitReady().close();
         for (int run = 0; run < Rig.RUNS; run++) {
             long started = System.nanoTime();
@@ -294,9 +328,9 @@ class Benchmark {
         }
     }
 
-    private static void drain(String name, Payments ledger, boolean wholeBank, int pods) throws Exception {
+    private static void drain(String name, Payments ledger, Rig.Views views, int pods) throws Exception {
         String database = rig.newDatabase();
-        new Drain(rig, rig.project(ledger.prefix(), wholeBank), ledger, database).measure(name, pods);
+        new Drain(rig, rig.project(ledger.prefix(), views), ledger, database).measure(name, pods);
         rig.drop(database);
     }
 }

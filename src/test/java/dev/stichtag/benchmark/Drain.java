@@ -41,7 +41,7 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
                     * 1e6
                     / count;
             double megabytes = services.get(0).process().peakResidentMegabytes();
-            assertThat(Rig.number(database, "SELECT count(kafka_offset) FROM stichtag.history"))
+            assertThat(Rig.number(database, "SELECT count(*) FROM stichtag.history"))
                     .isEqualTo(payments.changes());
             services.get(0).assertView(payments.view(account -> account % 101 == 0 && account < Payments.ACCOUNTS));
             String[] commits =
@@ -101,7 +101,7 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
                         connection.prepareStatement("SELECT sum(next_offset) FROM stichtag.kafka_offset")) {
             service.process().awaitThat(Duration.ofMillis(500), () -> {
                 try (ResultSet sum = offsets.executeQuery()) {
-                    return sum.next() && sum.getLong(1) == payments.changes();
+                    return sum.next() && sum.getLong(1) == payments.records();
                 }
             });
         }

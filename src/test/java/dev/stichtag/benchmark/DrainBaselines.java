@@ -6,20 +6,14 @@ import dev.stichtag.harness.Stores;
 import dev.stichtag.store.DatabaseUrl;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.LongStream;
 
-/** What does less with the same changes: Flink SQL, and a bare insert. */
+/** What does less with the same changes: Flink SQL. */
 record DrainBaselines(Rig rig) {
     private static final Path JARS = Path.of("target/flink").toAbsolutePath();
-    private static final int ROWS_PER_COMMIT = 5000;
 
     /** Timed like a {@link Drain}. */
     void flink(String name, Payments payments) throws Exception {
@@ -83,37 +77,5 @@ record DrainBaselines(Rig rig) {
                     .as(Files.readString(maven.log()))
                     .isZero();
         }
-    }
-
-    /** Payments without Kafka or JSON, into a table with two indexes. */
-    void bareInsert(String name) throws SQLException {
-        String database = rig.newDatabase();
-        Stores.execute(database, """
-                CREATE TABLE bare (id bigint PRIMARY KEY, account_id bigint, counterparty text, amount numeric(18,2), status text, memo text, booked_at timestamptz);
-                CREATE INDEX ON bare (account_id, id)""");
-        Random random = new Random(1);
-        long started = System.nanoTime();
-        try (Connection connection = Stores.connect(database);
-                PreparedStatement insert = connection.prepareStatement("""
-                        INSERT INTO bare SELECT unnest(?::bigint[]), unnest(?::bigint[]), unnest(?::text[]), unnest(?::bigint[]) / 100.0, 'pending', unnest(?::text[]), now()
-                        ON CONFLICT DO NOTHING""")) {
-            for (long from = 0; from < Rig.CHANGES; from += ROWS_PER_COMMIT) {
-                long[] ids = LongStream.range(from, Math.min(from + ROWS_PER_COMMIT, Rig.CHANGES))
-                        .toArray();
-                insert.setObject(1, ids);
-                insert.setObject(
-                        2, random.longs(ids.length, 0, Payments.ACCOUNTS).toArray());
-                insert.setObject(
-                        3, LongStream.of(ids).mapToObj(id -> "shop-" + id % 500).toArray(String[]::new));
-                insert.setObject(4, random.longs(ids.length, 1, 100_000).toArray());
-                insert.setObject(
-                        5, LongStream.of(ids).mapToObj(id -> "payment " + id).toArray(String[]::new));
-                insert.execute();
-            }
-        }
-        double seconds = Figures.secondsSince(started);
-        assertThat(Rig.number(database, "SELECT count(*) FROM bare")).isEqualTo(Rig.CHANGES);
-        rig.figures.add(name, Rig.CHANGES / seconds);
-        rig.drop(database);
     }
 }

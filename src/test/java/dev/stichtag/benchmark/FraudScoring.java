@@ -200,4 +200,9 @@ final class FraudScoring {
                 ? Json.parseTexts(text)
                 : text.matches("[\\d.]+") ? new BigDecimal(text).stripTrailingZeros() : text;
     }
+
+    /** The address of the source's database. */
+    String source() {
+        return source;
+    }
 }

@@ -32,7 +32,7 @@ final class LiveSource {
         }
     }
 
-    /** The schemas that Debezium puts before a payment. Ask while the table is small. */
+    /** The schemas that Debezium puts before a payment and a transaction marker. Ask while the table is small. */
     Payments.Schemas schemas() {
         try (LocalConnector connector = rig.stack.startConnector(Map.of(
                         "topic.prefix",
@@ -49,7 +49,15 @@ final class LiveSource {
                         new StringDeserializer())) {
             consumer.assign(List.of(new TopicPartition("sample.public.payments", 0)));
             var record = consumer.poll(Duration.ofMinutes(1)).iterator().next();
-            return new Payments.Schemas(schemaOf(record.key()), schemaOf(record.value()));
+            Stores.execute(rig.stack.sourceUrl(), "UPDATE payments SET memo = memo");
+            consumer.assign(List.of(new TopicPartition("sample.transaction", 0)));
+            var marker = consumer.poll(Duration.ofMinutes(1)).iterator().next();
+            return new Payments.Schemas(
+                    schemaOf(record.key()),
+                    schemaOf(record.value()),
+                    schemaOf(marker.key()),
+                    schemaOf(marker.value()),
+                    10);
         }
     }
 

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
 /** The servers that all contenders share: a source, a broker and a durable PostgreSQL. */
 final class Rig implements AutoCloseable {
     static final int CHANGES = Integer.getInteger("stichtag.changes", 1_000_000);
+    static final String LAUNCHER = System.getProperty("stichtag.launcher");
     static final int RUNS = Integer.getInteger("stichtag.runs", 3);
 
     final Path folder;
@@ -29,6 +31,13 @@ final class Rig implements AutoCloseable {
 
     private final LocalPostgres postgres;
     private int names;
+
+    /** How much of the example bank is served. */
+    enum Views {
+        ONE,
+        ALL,
+        ALL_AND_INDEX
+    }
 
     /** One packaged service. */
     record Service(Measured process, String url) implements AutoCloseable {
@@ -97,10 +106,10 @@ final class Rig implements AutoCloseable {
         }
     }
 
-    /** The example bank with the {@code account} view alone, or with all its views and its index. */
-    ProjectFolder project(String topicPrefix, boolean whole) throws IOException {
+    /** The example bank. Its one view is {@code account}. */
+    ProjectFolder project(String topicPrefix, Views views) throws IOException {
         ProjectFolder project = ProjectFolder.bank(folder.resolve(name("project")));
-        if (!whole) {
+        if (views == Views.ONE) {
             Files.delete(project.path().resolve("features/account_activity.yaml"));
             Files.delete(project.path().resolve("features/customer.yaml"));
         }
@@ -110,7 +119,9 @@ final class Rig implements AutoCloseable {
                 %s""".formatted(
                         topicPrefix,
                         stack.sourceUrl(),
-                        whole ? "indexes:\n  memos: {table: payments, text: [memo, counterparty]}\n" : ""));
+                        views == Views.ALL_AND_INDEX
+                                ? "indexes:\n  memos: {table: payments, text: [memo, counterparty]}\n"
+                                : ""));
     }
 
     /** Pods on one database form one consumer group. Each has the launcher's heap of 512 MB. */
@@ -120,21 +131,31 @@ final class Rig implements AutoCloseable {
 
     /** @param options for its JVM */
     Service launch(ProjectFolder project, String database, String options) throws IOException {
+        return launch(
+                LAUNCHER,
+                project,
+                database,
+                Map.of(
+                        "KAFKA_BOOTSTRAP_SERVERS",
+                        stack.bootstrapServers(),
+                        "KAFKA_GROUP_ID",
+                        database.substring(database.lastIndexOf('/') + 1),
+                        "STICHTAG_JAVA_OPTS",
+                        System.getProperty("stichtag.options", "") + " " + options));
+    }
+
+    /** Without further variables, it takes changes over HTTP alone. */
+    Service launch(String launcher, ProjectFolder project, String database, Map<String, String> variables)
+            throws IOException {
         int port = LoopbackPorts.next();
+        Map<String, String> environment = new HashMap<>(variables);
+        environment.put("STICHTAG_STORE_URL", database);
         return new Service(
                 Measured.start(
                         folder.resolve(name("service") + ".log"),
-                        Map.of(
-                                "STICHTAG_STORE_URL",
-                                database,
-                                "KAFKA_BOOTSTRAP_SERVERS",
-                                stack.bootstrapServers(),
-                                "KAFKA_GROUP_ID",
-                                database.substring(database.lastIndexOf('/') + 1),
-                                "STICHTAG_JAVA_OPTS",
-                                System.getProperty("stichtag.options", "") + " " + options),
+                        environment,
                         List.of(
-                                System.getProperty("stichtag.launcher"),
+                                launcher,
                                 "serve",
                                 "--project",
                                 project.path().toString(),

@@ -20,11 +20,10 @@ record Training(Rig rig, Rig.Service service, String database) {
     /** The same history, made ready for the join: typed, with validity, and indexed by account. This is not timed. */
     private static final String VERSIONS = """
             CREATE TABLE versions AS
-            SELECT (v ->> 'account_id')::bigint AS account_id, v ->> 'counterparty' AS counterparty, (v ->> 'amount')::numeric(18,2) AS amount,
-                   v ->> 'status' AS status, valid_from, valid_to
-            FROM (SELECT op, row_values::jsonb AS v, stichtag.instant(event_us) AS valid_from,
-                         coalesce(stichtag.instant(lead(event_us) OVER (PARTITION BY key ORDER BY position)), 'infinity') AS valid_to
-                  FROM stichtag.history OFFSET 0) h
+            SELECT account_id, counterparty, amount, status, valid_from, valid_to
+            FROM (SELECT __op AS op, account_id, counterparty COLLATE "default", amount::numeric(18,2), status COLLATE "default", __event_time AS valid_from,
+                    coalesce(lead(__event_time) OVER (PARTITION BY __key ORDER BY __position), 'infinity') AS valid_to
+                FROM stichtag.payments_changes OFFSET 0) h
             WHERE op <> 'd' ORDER BY valid_from;
             CREATE INDEX ON versions (account_id, valid_from);
             CREATE UNLOGGED TABLE labels (account_id bigint, time timestamptz);

@@ -158,7 +158,8 @@ final class Audit {
         return concat(
                 cluster.query("""
                 SELECT t.name, h.key, count(*) FROM stichtag.history h
-                JOIN stichtag.contract c ON c.id = h.contract_id JOIN stichtag.source_table t ON t.id = c.table_id
+                JOIN stichtag.layout l ON l.id = h.layout_id
+                JOIN stichtag.contract c ON c.id = l.contract_id JOIN stichtag.source_table t ON t.id = c.table_id
                 WHERE h.origin <> 's' AND h.event_us <= %d GROUP BY 1, 2""".formatted(Micros.of(at))),
                 cluster.query("SELECT cause, detail FROM stichtag.quarantine"));
     }
@@ -177,9 +178,9 @@ final class Audit {
         String entries = " FROM stichtag.window_entry WHERE series_id = " + SERIES + " AND end_us <= " + end;
         found.addAll(differences(
                 cluster.query("""
-                SELECT row_values ->> 'account_id', event_us / 2000000, sum((row_values ->> 'amount')::numeric) FROM stichtag.history
-                WHERE kafka_topic = '%s' AND origin = 'l' AND op <> 'd' AND event_us < %d GROUP BY 1, 2
-                HAVING sum((row_values ->> 'amount')::numeric) <> 0""".formatted(Cluster.PAYMENTS, end)),
+                SELECT account_id, stichtag.micros(__event_time) / 2000000, sum(amount) FROM stichtag.payments_changes
+                WHERE __origin = 'log' AND __op <> 'd' AND stichtag.micros(__event_time) < %d GROUP BY 1, 2
+                HAVING sum(amount) <> 0""".formatted(end)),
                 cluster.query("SELECT entity, start_us / 2000000, value" + entries + " AND value::numeric <> 0")));
         List<String> before = closings;
         closings = cluster.query("SELECT id, batch_id, entity, start_us, value" + entries + " ORDER BY id");

@@ -219,8 +219,7 @@ final class Faults {
     private void resetOffsets() throws Exception {
         cluster.scaleTo(0);
         long payments = Long.parseLong(
-                cluster.query("SELECT count(*) FROM stichtag.history WHERE kafka_topic = '" + PAYMENTS + "'")
-                        .get(0));
+                cluster.query("SELECT count(*) FROM stichtag.payments_changes").get(0));
         Map<TopicPartition, OffsetAndMetadata> zero = new HashMap<>(cluster.admin
                 .listConsumerGroupOffsets(GROUP)
                 .partitionsToOffsetAndMetadata()

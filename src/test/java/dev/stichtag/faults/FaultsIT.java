@@ -206,7 +206,7 @@ class FaultsIT {
         // While the store is locked, the pod stops reading. It keeps its partitions, and stays alive.
         try (Connection connection = Stores.connect(cluster.store.url());
                 Statement lock = connection.createStatement()) {
-            lock.execute("BEGIN; SELECT FROM stichtag.head FOR UPDATE");
+            lock.execute("BEGIN; SELECT FROM stichtag.newest_batch FOR UPDATE");
             transfers.awaitMore(25);
             Map<TopicPartition, RecordsToDelete> all = new HashMap<>();
             cluster.storedOffsets(PAYMENTS)

@@ -4,7 +4,6 @@ import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.delete;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.engine.FeatureQuery;
@@ -12,6 +11,7 @@ import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.value.Micros;
@@ -152,10 +152,9 @@ class BusyEntityTest {
     }
 
     @Test
-    void everyAggregateIsRightFromDeltasFromPackedChunksAndWithoutACache() {
+    void everyAggregateIsRightBeforeAndAfterSealingAndWithoutACache() {
         readsAsSql(pod);
-        await().until(() -> !Stores.query(pod.storeUrl(), "SELECT FROM stichtag.packed_chunk WHERE place > 0")
-                .isEmpty());
+        StoredDeltas.sealAll(pod.services().store());
         for (long cacheBytes : new long[] {0, 64 << 20}) {
             try (TestPod fresh = TestPod.start(project.load(), pod.storeUrl(), null, cacheBytes)) {
                 readsAsSql(fresh);

@@ -171,7 +171,7 @@ class CacheTest {
         List<CompletableFuture<Serving.Answers>> answers;
         try (Connection blocker = Stores.connect(one.storeUrl());
                 Statement statement = blocker.createStatement()) {
-            statement.execute("BEGIN; LOCK stichtag.packed_chunk");
+            statement.execute("BEGIN; LOCK stichtag.delta");
             // One thread asks them all, so none holds a thread while it waits.
             answers = Stream.generate(ask).limit(1000).toList();
             assertThatThrownBy(() -> answers.get(999).getNow(null))

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.quarantine.QuarantineReader;
@@ -207,8 +208,7 @@ class ReceiptTest {
                 fresh.services().definitions().keep();
                 fresh.push(payment("c", 2, 2, 1, "1.00", "settled"));
 
-                assertThat(Stores.query(store, "SELECT count(*) FROM stichtag.delta_1"))
-                        .containsExactly("1");
+                assertThat(StoredDeltas.of(fresh.services().store(), 1)).hasSize(1);
                 assertThat(fresh.features("account", 1, receipt(answer))).isEqualTo(answer);
                 assertThatThrownBy(() -> old.features("account", 1, null)).hasMessageContaining("still being built");
             }

@@ -70,7 +70,7 @@ public final class Stores {
     /** The address of a new store that is already migrated, which takes less time than migrating it. */
     public static String migrated() {
         String url = create(Migrated.NAME);
-        execute(url, "UPDATE stichtag.head SET store_id = DEFAULT");
+        execute(url, "UPDATE stichtag.newest_batch SET store_id = DEFAULT");
         return url;
     }
 

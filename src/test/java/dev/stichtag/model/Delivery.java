@@ -3,6 +3,7 @@ package dev.stichtag.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.harness.Event;
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.ingest.Outcome;
 import dev.stichtag.ingest.OutcomeCounts;
@@ -16,7 +17,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 
-/** Sends records shuffled, duplicated, cut into batches, and by several writers at once. */
+/** Sends records shuffled, duplicated, cut into batches, and by several writers at once, with sealing in between. */
 final class Delivery {
 
     private Delivery() {}
@@ -39,7 +40,13 @@ final class Delivery {
             Object[] batch = events.subList(from, Math.min(events.size(), from + 1 + random.nextInt(25)))
                     .toArray();
             TestPod pod = pods[random.nextInt(pods.length)];
-            batches.add(() -> pod.push(batch));
+            boolean sealing = from % 3 == 0;
+            batches.add(() -> {
+                if (sealing) {
+                    StoredDeltas.sealAll(pod.services().store());
+                }
+                return pod.push(batch);
+            });
             from += batch.length;
         }
         ExecutorService writers = Executors.newFixedThreadPool(4);

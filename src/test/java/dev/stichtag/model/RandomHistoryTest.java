@@ -7,6 +7,7 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.value.Json;
@@ -109,9 +110,7 @@ class RandomHistoryTest {
         try (TestPod pod = TestPod.start(bankWith("control"))) {
             deliver(ledger, PROMPT_KEYS, new Random(8), pod);
 
-            Stores.execute(
-                    pod.storeUrl(),
-                    "UPDATE stichtag.delta SET after = after || '{\"amount\": \"0.01\"}', before = before || '{\"amount\": \"0.01\"}'");
+            StoredDeltas.overwrite(pod.services().store(), key -> true, "amount", "0.01");
 
             assertThat(faults(ledger, pod, "control", new Random(8), null, PROMPT_KEYS))
                     .isNotEmpty()
@@ -308,13 +307,13 @@ class RandomHistoryTest {
                         .load(),
                 store)) {
             await().until(() -> !pod.services().definitions().isBuilding());
-            String deltas =
-                    "SELECT batch_id, entity, key, seq, sign, at_us, was, becomes, op, before, after FROM stichtag.delta_%d ORDER BY 1, 2, 3, 4, 5, 6";
+
             int rebuilt =
                     pod.services().definitions().serving().views().get("every").entityIndexId();
             assertThat(rebuilt).isNotEqualTo(1);
-            assertThat(Stores.query(store, deltas.formatted(rebuilt)))
-                    .isEqualTo(Stores.query(store, deltas.formatted(1)));
+            assertThat(StoredDeltas.described(pod.services().store(), rebuilt))
+                    .isNotEmpty()
+                    .isEqualTo(StoredDeltas.described(pod.services().store(), 1));
         }
     }
 }

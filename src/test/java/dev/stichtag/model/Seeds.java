@@ -4,14 +4,14 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /** How much the seeded tests do. {@code -Dstichtag.seeds=50} runs more seeds, and with each asks every combination. */
-final class Seeds {
+public final class Seeds {
     static final String ALL = "dev.stichtag.model.Seeds#all";
 
     private static final long COUNT = Long.getLong("stichtag.seeds", 1);
 
     private Seeds() {}
 
-    static LongStream all() {
+    public static LongStream all() {
         return LongStream.rangeClosed(1, COUNT);
     }
 

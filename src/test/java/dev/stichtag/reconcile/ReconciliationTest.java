@@ -10,6 +10,7 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.ingest.imports.Imports;
@@ -205,8 +206,7 @@ class ReconciliationTest extends SourceAndStream {
         start("");
         agreeOn(11);
         pod.push(write("c", 1, 1, "5.00"));
-        Stores.execute(
-                pod.storeUrl(), "UPDATE stichtag.delta SET after = after || '{\"amount\": \"6.00\"}' WHERE key = '1'");
+        StoredDeltas.overwrite(pod.services().store(), "1"::equals, "amount", "6.00");
         assertThat(balance(1, null)).isEqualTo("6.00");
         assertThat(differences(reconcile(REPAIR), "deltas", "action")).containsExactly("rebuilt");
         assertThat(balance(1, at(0).plus(Duration.ofDays(9000)))).isEqualTo("5.00");
@@ -325,7 +325,12 @@ class ReconciliationTest extends SourceAndStream {
         assertThat(repaired.get("values").get("total") + " " + TestPod.caveats(repaired))
                 .isEqualTo("3.00 [repaired]");
 
-        Stores.execute(pod.storeUrl(), "DELETE FROM stichtag.delta WHERE entity = '8' AND key = '9' AND after = '{}'");
+        StoredDeltas.rewrite(
+                pod.services().store(),
+                (entry, columns) ->
+                        entry.entity().equals("8") && entry.delta().key().equals("9") && columns.isEmpty()
+                                ? null
+                                : entry.delta());
         assertThat(differences(reconcile(REPAIR), "deltas", "view", "action")).containsExactly("spend rebuilt");
         assertThat(pod.value("spend", 8, "total", null)).isEqualTo("3.00");
     }

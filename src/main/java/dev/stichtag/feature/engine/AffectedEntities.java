@@ -1,28 +1,34 @@
 package dev.stichtag.feature.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.history.EntityIndex;
+import dev.stichtag.history.index.DeltaReader;
+import dev.stichtag.history.index.PackedRow;
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.DerivedInputs;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
 import dev.stichtag.project.view.Reference;
-import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
-import dev.stichtag.value.SqlQuoting;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the entities of a view whose values some deltas may have changed, back through its lookups and uses. Not for the event loop. */
@@ -134,33 +140,34 @@ public final class AffectedEntities {
         Lookup holder = indexId == null ? null : reference.holder();
         Map<String, Long> found = named.computeIfAbsent(holder, none -> new HashMap<>());
         if (indexId == null) {
-            sql.rows("SELECT DISTINCT entity FROM " + EntityIndex.deltas(view.entityIndexId()))
-                    .forEach(row -> found.put(row.getString(0), Long.MIN_VALUE));
+            new DeltaReader(view.entityIndexId()).entities(sql).forEach(entity -> found.put(entity, Long.MIN_VALUE));
             return;
         }
         List<ComparisonKey> keys = holder == null ? view.joins().groupedByKeys() : holder.comparisonKeys();
         ColumnReference at = reference.at();
-        String referrer = holder != null
-                ? "d.key"
-                : KeySql.join(view.joins().groupedBy().stream()
-                        .map(column -> KeySql.part("d.after", column.column(), ComparisonKey.EXACT))
-                        .toList());
-        new BulkRows<>(List.copyOf(targets.entrySet()))
-                .text("entity", target -> EntityIndex.stored(pick(target.getKey(), reference.parts())))
-                .text("since", target -> at == null ? "" : since(at, target.getValue()))
-                .run(
-                        sql,
-                        "SELECT DISTINCT referrer FROM <rows>, LATERAL (SELECT %s AS referrer FROM %s d WHERE d.entity = r.entity AND d.becomes = 1 AND %s OFFSET 0) d WHERE referrer IS NOT NULL"
-                                .formatted(
-                                        referrer,
-                                        EntityIndex.deltas(indexId),
-                                        at == null
-                                                ? "true"
-                                                : "(d.after ->> "
-                                                        + SqlQuoting.literal(
-                                                                at.column().name()) + ") COLLATE \"C\" >= r.since"))
-                .forEach(
-                        row -> found.put(EntityIndex.stored(ComparisonKey.of(keys, row.getString(0))), Long.MIN_VALUE));
+        DeltaReader index = new DeltaReader(indexId);
+        List<String> columns = sql.await(index.columns(sql));
+        List<Column> groupedBy =
+                view.joins().groupedBy().stream().map(ColumnReference::column).toList();
+        int time = at == null ? -1 : columns.indexOf(at.column().name());
+        Map<String, String> least = new HashMap<>();
+        targets.forEach((target, micros) -> least.merge(
+                EntityIndex.stored(pick(target, reference.parts())),
+                at == null ? "" : since(at, micros),
+                BinaryOperator.minBy(Comparator.<String>naturalOrder())));
+        DeltaReader.Sink referring = (entity, delta, number) -> {
+            PackedRow row = delta.after();
+            String when = row == null ? null : time < 0 ? "" : row.value(time);
+            if (row != null && when != null && when.compareTo(requireNonNull(least.get(entity))) >= 0) {
+                Stream.ofNullable(holder != null ? delta.key() : EntityIndex.entityOf(row, columns, groupedBy))
+                        .forEach(referrer ->
+                                found.put(EntityIndex.stored(ComparisonKey.of(keys, referrer)), Long.MIN_VALUE));
+            }
+        };
+        sql.await(
+                time < 0
+                        ? index.ofEntities(sql, least.keySet(), 0, referring)
+                        : index.since(sql, least, time, referring));
     }
 
     /** Text that no time of the column from this instant on sorts before, in whatever zone it is read. */

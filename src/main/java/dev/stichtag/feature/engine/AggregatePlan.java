@@ -27,8 +27,8 @@ import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
 import java.math.BigDecimal;
 import java.util.Comparator;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -152,7 +152,10 @@ record AggregatePlan(
                         : new Placed(
                                 Math.max(earliest, place),
                                 changes ? row.eventMicros() : 0,
-                                Objects.requireNonNullElse(row.position(), ""),
+                                row.position() == null
+                                        ? ""
+                                        : HexFormat.of()
+                                                .formatHex(row.position().bytes()),
                                 row.key(),
                                 argument),
                 depth -> new Extreme(bestFirst, each -> ((Placed) each).value, depth),

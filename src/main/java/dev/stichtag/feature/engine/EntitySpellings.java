@@ -1,18 +1,27 @@
 package dev.stichtag.feature.engine;
 
 import dev.stichtag.history.EntityIndex;
-import dev.stichtag.store.BulkRows;
+import dev.stichtag.history.index.DeltaReader;
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Folding;
+import dev.stichtag.value.Keys;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
 
 /** Deltas hold an entity by its comparison key. What names one unasked spells it as its first stored row does. */
 public final class EntitySpellings {
+    private record Spelled(String text, long number) {
+        static final Comparator<Spelled> ORDER =
+                Comparator.comparingLong(Spelled::number).thenComparing(Spelled::text, Keys::compare);
+    }
+
     private EntitySpellings() {}
 
     /** Not for the event loop. */
@@ -22,18 +31,23 @@ public final class EntitySpellings {
                         .noneMatch(column -> column.comparison().hasSeveralSpellings())) {
             return UnaryOperator.identity();
         }
-        String spelling = KeySql.join(view.view().entity().stream()
-                .map(column -> KeySql.part(
-                        "d.after", column, new ComparisonKey(column.comparison().isFixedWidth(), Folding.NONE)))
-                .toList());
-        Map<String, String> spellings = new HashMap<>();
-        new BulkRows<>(List.copyOf(keys))
-                .text("entity", key -> key)
-                .run(sql, """
-                        SELECT r.entity, s.spelling FROM <rows>, LATERAL (
-                            SELECT %s COLLATE "C" AS spelling FROM %s d WHERE d.entity = stored_entity(r.entity) AND d.becomes = 1
-                            ORDER BY d.batch_id, 1 LIMIT 1) s""".formatted(spelling, EntityIndex.deltas(view.entityIndexId())))
-                .forEach(row -> spellings.put(row.getString(0), row.getString(1)));
-        return key -> spellings.getOrDefault(key, key);
+        List<Column> entity = view.view().entity();
+        List<ComparisonKey> unpadded = entity.stream()
+                .map(column -> new ComparisonKey(column.comparison().isFixedWidth(), Folding.NONE))
+                .toList();
+        DeltaReader index = new DeltaReader(view.entityIndexId());
+        List<String> columns = sql.await(index.columns(sql));
+        Map<String, Spelled> first = new HashMap<>();
+        sql.await(index.firstEntries(
+                sql, keys.stream().map(EntityIndex::stored).distinct().toList(), (stored, delta, number) -> {
+                    String text = delta.after() == null ? null : EntityIndex.entityOf(delta.after(), columns, entity);
+                    if (text != null) {
+                        first.merge(
+                                stored,
+                                new Spelled(ComparisonKey.of(unpadded, text), number),
+                                BinaryOperator.minBy(Spelled.ORDER));
+                    }
+                }));
+        return key -> first.getOrDefault(EntityIndex.stored(key), new Spelled(key, 0)).text;
     }
 }

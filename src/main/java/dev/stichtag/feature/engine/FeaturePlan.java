@@ -21,6 +21,7 @@ import dev.stichtag.value.ColumnType;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -134,6 +135,10 @@ public final class FeaturePlan {
         return lookups;
     }
 
+    public TimelineKey.Kind kind() {
+        return kind;
+    }
+
     public TimelineKey timelineOf(String owner) {
         return new TimelineKey(view.entityIndexId(), kind, owner);
     }
@@ -205,6 +210,13 @@ public final class FeaturePlan {
         }
         chunk.keep(owner, places);
         return places;
+    }
+
+    /** Of a feature without lookups: where a row lies in time, unless it is none of its rows. Not final while something is missing. */
+    public OptionalLong place(TimelineRow row, Reading reading) {
+        return supersedes || !row.superseded()
+                ? OptionalLong.of(place(JoinedRow.of(row), reading))
+                : OptionalLong.empty();
     }
 
     long place(JoinedRow row, Reading reading) {

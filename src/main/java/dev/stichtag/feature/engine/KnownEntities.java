@@ -6,6 +6,8 @@ import dev.stichtag.feature.engine.timeline.Generation;
 import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.IndexSpec;
+import dev.stichtag.history.index.DeltaReader;
+import dev.stichtag.history.index.DeltaWriter;
 import dev.stichtag.project.view.EntityTable;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.store.BulkRows;
@@ -26,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells an entity that was never held, such as a mistyped one, from one that has no rows. */
 public final class KnownEntities {
-    private static final String HELD_IN_DELTAS = "%s h WHERE h.becomes = 1 AND h.was <> 1 AND h.entity";
 
     private final StoreReader sql;
     private final TimelineCache cache;
@@ -46,10 +47,10 @@ public final class KnownEntities {
     private record Held(KnownEntities of, String entity) {}
 
     /**
-     * @param rows SQL for rows {@code h} up to the column that is compared
-     * @param stored gives that column's text from the parts of an entity
+     * @param held SQL for whether the entity {@code r.%1$s} of the bucket {@code r.%1$s_bucket} was held by {@code r.known}
+     * @param stored gives that entity's text from the parts of the one that is asked about
      */
-    private record Probe(String table, String rows, Function<List<String>, @Nullable String> stored) {}
+    private record Probe(String table, String held, Function<List<String>, @Nullable String> stored) {}
 
     KnownEntities(StoreReader sql, TimelineCache cache, Definition definition, ServedView view) {
         this.sql = sql;
@@ -82,19 +83,23 @@ public final class KnownEntities {
         if (table.hasSeveralSpellings()) {
             return ofEntityIndex(name, view.entityIndexId(table), table.parts(), table.comparisonKeys());
         }
-        return new Probe(name, view.catalog().table(name).history() + " h WHERE h.key", entity -> {
-            try {
-                return table.table().contract().rowKey(pick(entity, table.parts()));
-            } catch (UserError tooLongForItsKey) {
-                return null;
-            }
-        });
+        return new Probe(
+                name,
+                "EXISTS (SELECT FROM " + view.catalog().table(name).history() + " WHERE key = r.%1$s AND "
+                        + KnownAt.by("batch_id", "r.known", "0") + " OFFSET 0)",
+                entity -> {
+                    try {
+                        return table.table().contract().rowKey(pick(entity, table.parts()));
+                    } catch (UserError tooLongForItsKey) {
+                        return null;
+                    }
+                });
     }
 
     private static Probe ofEntityIndex(String table, int entityIndexId, List<Integer> parts, List<ComparisonKey> keys) {
         return new Probe(
                 table,
-                HELD_IN_DELTAS.formatted(EntityIndex.deltas(entityIndexId)),
+                new DeltaReader(entityIndexId).wasEntered("r.%1$s", "r.%1$s_bucket", "r.known"),
                 entity -> EntityIndex.stored(ComparisonKey.of(keys, Keys.join(pick(entity, parts)))));
     }
 
@@ -127,9 +132,12 @@ public final class KnownEntities {
         List<String> absent = new ArrayList<>();
         for (Probe probe : probes) {
             String column = "p" + absent.size();
-            bulk.text(column, i -> probe.stored.apply(Keys.split(asked.get(i).entity)));
-            absent.add("NOT EXISTS (SELECT FROM %s = r.%s AND %s OFFSET 0)"
-                    .formatted(probe.rows, column, KnownAt.by("h.batch_id", "r.known", "0")));
+            List<@Nullable String> stored = asked.stream()
+                    .<@Nullable String>map(each -> probe.stored.apply(Keys.split(each.entity)))
+                    .toList();
+            bulk.text(column, stored::get)
+                    .integer(column + "_bucket", i -> DeltaWriter.bucket(String.valueOf(stored.get(i))));
+            absent.add("NOT " + probe.held.formatted(column));
         }
         return bulk.ask(sql, "SELECT i FROM <rows> WHERE " + String.join(" AND ", absent))
                 .map(rows ->

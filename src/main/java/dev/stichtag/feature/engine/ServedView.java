@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.CompiledExpression;
 import dev.stichtag.feature.engine.expression.Input;
-import dev.stichtag.feature.engine.timeline.Packer;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.IndexSpec;
@@ -31,7 +30,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A view of a definition in force: its typed features, and where their deltas are. */
@@ -277,15 +275,6 @@ public final class ServedView {
                 plans.put(typed.name(), new FeaturePlan(compiler, this, typed));
             }
         }
-    }
-
-    /** Those that its features fold or look up. */
-    public Stream<Packer.Timelines> timelines() {
-        return Stream.concat(
-                plans.values().stream().map(plan -> new Packer.Timelines(table.id(), entityIndexId(), plan.kind)),
-                lookups.values().stream()
-                        .map(plan ->
-                                new Packer.Timelines(plan.tableId(), plan.entityIndexId(), TimelineKey.Kind.VERSIONS)));
     }
 
     /** One object for equal descriptions. */

@@ -19,12 +19,14 @@ import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.history.IndexListener;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Batch;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.outbox.Outbox;
 import dev.stichtag.store.outbox.OutboxEvent;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -105,10 +107,12 @@ public final class FeatureEvents implements IndexListener {
     }
 
     /** The batch's last step. */
-    public void write() {
-        if (changed.isEmpty()) {
-            return;
-        }
+    public Uni<Void> write() {
+        return changed.isEmpty() ? Sequence.done() : batch.waiting(this::evaluate);
+    }
+
+    /** The engine's long reads wait on a worker. */
+    private void evaluate() {
         preload();
         Evaluator within = evaluator.within(batch);
         for (ServedView view : views) {

@@ -19,20 +19,20 @@ import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.ChangeId;
-import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.IndexSpec;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Reference;
-import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.ComparisonKey;
+import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import java.time.Instant;
@@ -170,13 +170,8 @@ public final class TransactionImpact {
         HistoryReader reader = new HistoryReader(store, table, known);
         List<ChangeId> found = reader.changesOf(transaction, skipped, limit + 1);
         List<ChangeId> ids = found.stream().limit(limit).toList();
-        Map<ChangeId, Step> outlines = new HashMap<>();
-        reader.history(ids.stream()
-                        .filter(id -> id.seq() > 0)
-                        .map(ChangeId::key)
-                        .distinct()
-                        .toList())
-                .forEach((key, history) -> history.forEach(step -> outlines.put(Provenance.idOf(key, step), step)));
+        Map<ChangeId, Step> outlines =
+                reader.outlinesOf(ids.stream().filter(id -> id.seq() > 0).toList());
         List<ChangeId> ofRows = ids.stream().filter(outlines::containsKey).toList();
         List<Step> page =
                 reader.pageOfChanges(ofRows.stream().map(outlines::get).toList());
@@ -273,14 +268,23 @@ public final class TransactionImpact {
                             ComparisonKey.of(keys, entity),
                             step.version().change().eventMicros())));
         }
-        for (ChangeId truncate : changed.ids.stream().filter(id -> id.seq() < 0).toList()) {
-            store.rows(
-                            "SELECT DISTINCT entity, event_us FROM %s d WHERE seq = $1 AND %s ORDER BY 1 LIMIT $3"
-                                    .formatted(EntityIndex.deltas(entityIndexId), KnownAt.by("d.batch_id", "$2")),
-                            truncate.seq(),
-                            changed.known,
-                            ENTITIES_REACHED)
-                    .forEach(row -> touches.add(new Touch(row.getString(0), row.getLong(1))));
+        Set<Integer> truncates =
+                changed.ids.stream().map(ChangeId::seq).filter(seq -> seq < 0).collect(Collectors.toSet());
+        if (!truncates.isEmpty()) {
+            long first = Provenance.of(store, changed.table, changed.ids).values().stream()
+                    .mapToLong(Provenance::batch)
+                    .min()
+                    .orElseThrow();
+            TreeSet<Touch> reached = new TreeSet<>(
+                    Comparator.comparing(Touch::entity, Keys::compare).thenComparingLong(Touch::atMicros));
+            new DeltaReader(entityIndexId).ofBatches(store, first - 1, changed.known, (entity, delta, number) -> {
+                if (truncates.contains(delta.seq())
+                        && reached.add(new Touch(entity, delta.eventMicros()))
+                        && reached.size() > ENTITIES_REACHED) {
+                    reached.pollLast();
+                }
+            });
+            touches.addAll(reached);
         }
         return touches;
     }

@@ -1,7 +1,5 @@
 package dev.stichtag.feature.window;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.feature.engine.AffectedEntities;
 import dev.stichtag.feature.engine.Calendar;
 import dev.stichtag.feature.engine.Evaluator;
@@ -12,47 +10,39 @@ import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.Span;
 import dev.stichtag.feature.engine.TypedFeature;
-import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.Moves;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.history.EntityIndex;
-import dev.stichtag.project.view.ColumnReference;
-import dev.stichtag.project.view.Feature;
-import dev.stichtag.project.view.Window;
+import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.value.Micros;
-import dev.stichtag.value.SqlQuoting;
-import io.vertx.sqlclient.Row;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Marks the windows as due that some batches may have changed. It evaluates no expression, so it cannot fail on a row. */
 final class WindowScan {
     private static final int OWNERS_AT_ONCE = 200;
+    private static final int ROWS_AT_ONCE = 2000;
+    private static final int WINDOWS_AT_ONCE = 100_000;
 
     private static final String MARK = """
-            INSERT INTO window_state AS w (series_id, entity, start_us, end_us, first_id, due) SELECT $1, t.*, true FROM (%s) t
+            INSERT INTO window_state AS w (series_id, entity, start_us, end_us, first_id, due) SELECT $1, entity, start_us, end_us, (SELECT id FROM batch WHERE number = first_number), true FROM <rows>
             ON CONFLICT (series_id, entity, start_us) DO UPDATE SET due = true WHERE NOT w.due""";
-
-    /** Without lookups, each delta tells its entity and its time, and no timeline need be loaded. */
-    private static final String OF_DELTAS = """
-            SELECT entity, micros(start), micros(%1$s), first_id FROM (
-              SELECT entity, %2$s AS start, min(batch_id) AS first_id
-              FROM (SELECT entity, batch_id, %3$s AS placed FROM %4$s d, LATERAL (VALUES %5$s) s (image, counts)
-                    WHERE counts AND batch_id BETWEEN $2 AND $3 OFFSET 0) s
-              WHERE placed BETWEEN '0001-01-01Z' AND '9999-12-31Z' GROUP BY 1, 2) g""";
 
     private final Batch batch;
     private final ServedView view;
     private final TypedFeature typed;
     private final long after;
     private final long through;
-    private final long firstId;
-    private final long lastId;
+
+    private record Moved(String entity, TimelineRow row, long number) {}
 
     private record Due(String entity, Calendar.Period window) {}
 
@@ -63,43 +53,70 @@ final class WindowScan {
         this.typed = typed;
         this.after = after;
         this.through = through;
-        Row ids = batch.row(
-                "SELECT min(id + 0) AS first_id, max(id + 0) AS last_id FROM batch WHERE number > $1 AND number <= $2",
-                after,
-                through);
-        firstId = ids.getLong("first_id");
-        lastId = ids.getLong("last_id");
     }
 
     void run(Evaluator evaluator) {
         if (view.joins().isUsedBy(typed.feature())) {
             markJoined(evaluator.open(through));
-            return;
+        } else {
+            markOwn(evaluator.open(through));
         }
-        Feature feature = typed.feature();
-        Window.Tumbling tumbling = requireNonNull(feature.tumbling());
-        ColumnReference time = feature.time();
-        String states = feature.deletes() == Feature.Deletes.SUPERSEDE ? "(1, 2)" : "(1)";
-        EntityIndex.byBatch(
-                batch,
-                view.entityIndexId(),
-                MARK.formatted(OF_DELTAS.formatted(
-                        Calendar.startSql(tumbling, feature.zone(), "start", 1),
-                        Calendar.startSql(tumbling, feature.zone(), "placed", 0),
-                        time == null
-                                ? "instant(event_us)"
-                                : SqlTypes.instant(
-                                        SqlTypes.fromText("image ->> " + SqlQuoting.literal(time.name()), time.type()),
-                                        time.type(),
-                                        feature.zone()),
-                        EntityIndex.deltas(view.entityIndexId()),
-                        feature.over() == Feature.Over.CHANGES
-                                ? "(after, op IS NOT NULL)"
-                                : "(before, was IN %1$s), (coalesce(after, before), becomes IN %1$s)"
-                                        .formatted(states))),
-                view.series(typed).id(),
-                firstId,
-                lastId);
+    }
+
+    /** Without lookups, each delta tells its entity and its time, and no timeline need be loaded. */
+    private void markOwn(Reading reading) {
+        FeaturePlan plan = view.plan(typed);
+        DeltaReader index = new DeltaReader(view.entityIndexId());
+        List<String> columns = batch.await(index.columns(batch));
+        List<Moved> moved = new ArrayList<>();
+        Map<Due, Long> due = new HashMap<>();
+        Runnable place = () -> {
+            reading.apart(page -> {
+                for (Moved each : moved) {
+                    plan.place(each.row, page).stream()
+                            .filter(Span::isInCalendar)
+                            .mapToObj(micros -> plan.calendar().at(micros, page))
+                            .filter(Objects::nonNull)
+                            .forEach(window -> due.merge(new Due(each.entity, window), each.number, Math::min));
+                }
+                return due;
+            });
+            moved.clear();
+            if (due.size() >= WINDOWS_AT_ONCE) {
+                mark(due);
+            }
+        };
+        index.ofBatches(batch, after, through, (entity, delta, number) -> {
+            Moves.of(delta, plan.kind(), columns, (row, at, weight) -> moved.add(new Moved(entity, row, number)));
+            if (moved.size() >= ROWS_AT_ONCE) {
+                place.run();
+            }
+        });
+        place.run();
+        mark(due);
+    }
+
+    /** @param due each with the number of the first batch that touched it. It is emptied */
+    private void mark(Map<Due, Long> due) {
+        new BulkRows<>(List.copyOf(due.entrySet()), view.series(typed).id())
+                .text("entity", each -> EntityIndex.stored(each.getKey().entity))
+                .bigint("start_us", each -> each.getKey().window.startMicros())
+                .bigint("end_us", each -> each.getKey().window.endMicros())
+                .bigint("first_number", Map.Entry::getValue)
+                .send(batch, MARK);
+        due.clear();
+    }
+
+    /** Each with the earliest instant that its deltas concern. */
+    private Map<String, Long> changedIn(int entityIndexId) {
+        Map<String, Long> changed = new HashMap<>();
+        new DeltaReader(entityIndexId)
+                .ofBatches(
+                        batch,
+                        after,
+                        through,
+                        (entity, delta, number) -> changed.merge(entity, delta.atMicros(), Math::min));
+        return changed;
     }
 
     private void markJoined(Reading reading) {
@@ -107,19 +124,7 @@ final class WindowScan {
         Map<Integer, Map<String, Long>> changed = new HashMap<>();
         Stream.concat(Stream.of(view.entityIndexId()), plan.lookups().stream().map(LookupPlan::entityIndexId))
                 .distinct()
-                .forEach(id -> changed.put(
-                        id,
-                        after == 0 && id != view.entityIndexId()
-                                ? Map.of()
-                                : EntityIndex.byBatch(
-                                                batch,
-                                                id,
-                                                "SELECT entity, min(at_us) FROM " + EntityIndex.deltas(id)
-                                                        + " WHERE batch_id BETWEEN $1 AND $2 GROUP BY 1",
-                                                firstId,
-                                                lastId)
-                                        .stream()
-                                        .collect(Collectors.toMap(row -> row.getString(0), row -> row.getLong(1)))));
+                .forEach(id -> changed.put(id, after == 0 && id != view.entityIndexId() ? Map.of() : changedIn(id)));
         AffectedEntities.Changed entities = id -> changed.getOrDefault(id, Map.of());
         List<String> owners = new AffectedEntities(batch, reading, entities)
                 .owners(view, plan.lookups().stream().map(LookupPlan::lookup).toList());
@@ -132,15 +137,7 @@ final class WindowScan {
                     leaf -> true,
                     (timeline, chunk, page) -> due(timeline.key().entity(), chunk, entities, page),
                     found -> found.forEach((window, number) -> due.merge(window, number, Math::min)));
-            new BulkRows<>(List.copyOf(due.entrySet()), view.series(typed).id())
-                    .text("entity", each -> EntityIndex.stored(each.getKey().entity))
-                    .bigint("start_us", each -> each.getKey().window.startMicros())
-                    .bigint("end_us", each -> each.getKey().window.endMicros())
-                    .bigint("first_number", Map.Entry::getValue)
-                    .run(
-                            batch,
-                            MARK.formatted(
-                                    "SELECT entity, start_us, end_us, (SELECT id FROM batch WHERE number = first_number) FROM <rows>"));
+            mark(due);
         }
     }
 

@@ -10,9 +10,11 @@ import dev.stichtag.source.debezium.InputRecord;
 import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.value.Digest;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -64,19 +66,28 @@ public final class Quarantine {
      *
      * @param appenders of the entries' tables
      */
-    public static List<Entry> add(Batch batch, List<Entry> entries, Function<StoredTable, HistoryAppender> appenders) {
+    public static Uni<List<Entry>> add(
+            Batch batch, List<Entry> entries, Function<StoredTable, HistoryAppender> appenders) {
         if (entries.isEmpty()) {
-            return entries;
+            return Uni.createFrom().item(entries);
         }
         Map<String, Entry> byDigest = new LinkedHashMap<>();
         entries.forEach(entry -> byDigest.putIfAbsent(HexFormat.of().formatHex(entry.digest()), entry));
         Map<Long, Entry> added = new LinkedHashMap<>();
-        insert(batch, List.copyOf(byDigest.values()))
-                .forEach(row -> added.put(row.getLong(0), requireNonNull(byDigest.get(row.getString(1)))));
+        return insert(batch, List.copyOf(byDigest.values()))
+                .invoke(rows ->
+                        rows.forEach(row -> added.put(row.getLong(0), requireNonNull(byDigest.get(row.getString(1))))))
+                .chain(() -> castDoubt(batch, added, appenders))
+                .invoke(() -> count(batch, added.keySet(), 1))
+                .map(counted -> List.copyOf(added.values()));
+    }
+
+    private static Uni<Void> castDoubt(
+            Batch batch, Map<Long, Entry> added, Function<StoredTable, HistoryAppender> appenders) {
         new BulkRows<>(List.copyOf(added.entrySet()), batch.id())
                 .bigint("id", Map.Entry::getKey)
                 .text("entity", each -> doubt(each.getValue()))
-                .run(batch, """
+                .send(batch, """
                         INSERT INTO doubt (quarantine_id, event_us, batch_id, scope, entity)
                         SELECT q.id, coalesce(q.event_us, 0), $1, -q.table_id, r.entity FROM <rows> JOIN quarantine q USING (id) WHERE q.table_id IS NOT NULL""");
         Map<StoredTable, List<Long>> byTable = new HashMap<>();
@@ -85,10 +96,10 @@ public final class Quarantine {
                 byTable.computeIfAbsent(entry.table, table -> new ArrayList<>()).add(id);
             }
         });
-        byTable.forEach((table, ids) ->
-                QuarantineImpact.mark(batch, table, appenders.apply(table).entityIndexes(), ids));
-        count(batch, added.keySet(), 1);
-        return List.copyOf(added.values());
+        return Sequence.each(
+                byTable.entrySet(),
+                each -> QuarantineImpact.mark(
+                        batch, each.getKey(), appenders.apply(each.getKey()).entityIndexes(), each.getValue()));
     }
 
     private static String doubt(Entry entry) {
@@ -97,7 +108,7 @@ public final class Quarantine {
                 : entry.keyed ? QuarantineImpact.KEYED : QuarantineImpact.UNPLACED;
     }
 
-    private static List<Row> insert(Batch batch, List<Entry> entries) {
+    private static Uni<List<Row>> insert(Batch batch, List<Entry> entries) {
         return new BulkRows<>(entries, batch.id())
                 .bytes("digest", Entry::digest)
                 .integer("table_id", entry -> entry.table == null ? null : entry.table.id())
@@ -115,7 +126,7 @@ public final class Quarantine {
                 .text("headers", entry -> Json.write(entry.record.headers()))
                 .bytes("record_key", entry -> entry.record.key())
                 .bytes("record_value", entry -> entry.record.value())
-                .run(batch, """
+                .ask(batch, """
                         INSERT INTO quarantine (batch_id, digest, table_id, key, cause, detail, event_us, position, transaction, row_values,
                                                 kafka_topic, kafka_partition, kafka_offset, kafka_ms, headers, record_key, record_value)
                         SELECT $1, digest, table_id, key, cause, detail, event_us, position, transaction, row_values::json,
@@ -124,25 +135,27 @@ public final class Quarantine {
     }
 
     /** Records a decision on those entries that have none yet, and returns how many. Their tables must be held alone. */
-    public static int decide(Batch batch, Collection<Long> ids, Decision decision, String reason) {
-        if (ids.isEmpty()) {
-            return 0;
-        }
-        List<Long> decided = batch.rows("""
-                        INSERT INTO quarantine_decision SELECT unnest($1::bigint[]), $2, $3, $4 ON CONFLICT DO NOTHING RETURNING quarantine_id""", ids.toArray(Long[]::new), batch.id(), Words.of(decision), reason).stream()
-                .map(row -> row.getLong(0))
-                .toList();
-        batch.touches().addAll();
-        batch.rows(
-                "UPDATE doubt SET closed_by = $2 WHERE quarantine_id = ANY($1)",
-                decided.toArray(Long[]::new),
-                batch.id());
-        count(batch, decided, -1);
-        return decided.size();
+    public static Uni<Integer> decide(Batch batch, Collection<Long> ids, Decision decision, String reason) {
+        return ids.isEmpty()
+                ? Uni.createFrom().item(0)
+                : batch.ask("""
+                        INSERT INTO quarantine_decision SELECT unnest($1::bigint[]), $2, $3, $4
+                        ON CONFLICT DO NOTHING RETURNING quarantine_id""", ids.toArray(Long[]::new), batch.id(), Words.of(decision), reason)
+                        .map(rows -> {
+                            List<Long> decided =
+                                    rows.stream().map(row -> row.getLong(0)).toList();
+                            batch.touches().addAll();
+                            batch.send(
+                                    "UPDATE doubt SET closed_by = $2 WHERE quarantine_id = ANY($1)",
+                                    decided.toArray(Long[]::new),
+                                    batch.id());
+                            count(batch, decided, -1);
+                            return decided.size();
+                        });
     }
 
     private static void count(Batch batch, Collection<Long> ids, long sign) {
-        batch.rows("""
+        batch.send("""
                 INSERT INTO quarantine_count AS c
                 SELECT coalesce(table_id, 0), cause, $2 * count(*) FROM quarantine WHERE id = ANY($1) GROUP BY 1, 2 ORDER BY 1, 2
                 ON CONFLICT (table_id, cause) DO UPDATE SET waiting = c.waiting + excluded.waiting""", ids.toArray(Long[]::new), sign);

@@ -7,8 +7,10 @@ import dev.stichtag.source.debezium.Change;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.KnownAt;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Json;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -48,52 +50,50 @@ public final class QuarantineImpact {
                 .formatted(marks, floor, KnownAt.by("u.closed_by", number, "0"));
     }
 
-    public static boolean isBroken(StoreReader sql, int tableId) {
+    public static Uni<Boolean> isBroken(StoreReader sql, int tableId) {
         return isOpen(sql, tableId, BROKEN);
     }
 
-    private static boolean isOpen(StoreReader sql, int tableId, String kind) {
-        return !sql.rows(
-                        "SELECT 1 FROM doubt WHERE scope = $1 AND entity = $2 AND closed_by = 0 LIMIT 1",
-                        -tableId,
-                        kind)
-                .isEmpty();
+    private static Uni<Boolean> isOpen(StoreReader sql, int tableId, String kind) {
+        return sql.ask("SELECT 1 FROM doubt WHERE scope = $1 AND entity = $2 AND closed_by = 0 LIMIT 1", -tableId, kind)
+                .map(rows -> !rows.isEmpty());
     }
 
     /** For records that have just entered the quarantine. */
-    static void mark(Batch batch, StoredTable table, List<EntityIndex> entityIndexes, List<Long> quarantineIds) {
-        if (!entityIndexes.isEmpty() && !quarantineIds.isEmpty()) {
-            mark(
-                    batch,
-                    entityIndexes,
-                    true,
-                    entries(batch, table, "q.id = ANY($2)", quarantineIds.toArray(Long[]::new)));
-        }
+    static Uni<Void> mark(Batch batch, StoredTable table, List<EntityIndex> entityIndexes, List<Long> quarantineIds) {
+        return entityIndexes.isEmpty() || quarantineIds.isEmpty()
+                ? Sequence.done()
+                : entries(batch, table, "q.id = ANY($2)", quarantineIds.toArray(Long[]::new))
+                        .invoke(entries -> mark(batch, entityIndexes, true, entries))
+                        .replaceWithVoid();
     }
 
     /** For changes that arrive after a later one of their key was quarantined. */
-    public static void markFollowing(
+    public static Uni<Void> markFollowing(
             Batch batch, StoredTable table, List<EntityIndex> entityIndexes, List<Change> changes) {
-        if (entityIndexes.isEmpty() || !isOpen(batch, table.id(), KEYED)) {
-            return;
-        }
-        List<Long> ids = new BulkRows<>(changes, table.id())
-                        .text("key", Change::key)
-                        .bigint("event_us", Change::eventMicros)
-                        .run(
+        return entityIndexes.isEmpty()
+                ? Sequence.done()
+                : isOpen(batch, table.id(), KEYED)
+                        .chain(
+                                open -> new BulkRows<>(open ? changes : List.of(), table.id())
+                                        .text("key", Change::key)
+                                        .bigint("event_us", Change::eventMicros)
+                                        .ask(
+                                                batch,
+                                                "SELECT DISTINCT q.id FROM <rows>, LATERAL (SELECT id FROM quarantine WHERE table_id = $1 AND key = r.key AND event_us >= r.event_us OFFSET 0) q"))
+                        .chain(rows -> mark(
                                 batch,
-                                "SELECT DISTINCT q.id FROM <rows>, LATERAL (SELECT id FROM quarantine WHERE table_id = $1 AND key = r.key AND event_us >= r.event_us OFFSET 0) q")
-                        .stream()
-                        .map(row -> row.getLong(0))
-                        .toList();
-        mark(batch, table, entityIndexes, ids);
+                                table,
+                                entityIndexes,
+                                rows.stream().map(row -> row.getLong(0)).toList()));
     }
 
     /** For a new entity index. */
     public static void markAll(Batch batch, EntityIndex entityIndex) {
         long after = 0;
         while (true) {
-            List<Row> page = entries(batch, entityIndex.table(), "q.id > $2 ORDER BY q.id LIMIT " + PAGE, after);
+            List<Row> page =
+                    batch.await(entries(batch, entityIndex.table(), "q.id > $2 ORDER BY q.id LIMIT " + PAGE, after));
             if (page.isEmpty()) {
                 return;
             }
@@ -102,10 +102,10 @@ public final class QuarantineImpact {
         }
     }
 
-    private static List<Row> entries(Batch batch, StoredTable table, String selection, Object parameter) {
-        String earlier = "h.row_values::text FROM " + table.history()
+    private static Uni<List<Row>> entries(Batch batch, StoredTable table, String selection, Object parameter) {
+        String earlier = "row_of(h.layout_id, h.row_values)::text FROM " + table.history()
                 + " h WHERE h.key = q.key AND h.event_us <= q.event_us AND h.op <> 'd'";
-        return batch.rows("""
+        return batch.ask("""
                 SELECT q.id, q.event_us, q.batch_id, q.row_values::text, coalesce(
                     (SELECT %1$s AND h.origin <> 'i' ORDER BY h.seq DESC LIMIT 1), (SELECT %1$s ORDER BY h.event_us DESC LIMIT 1))
                 FROM quarantine q
@@ -142,7 +142,7 @@ public final class QuarantineImpact {
                 .bigint("batch_id", Mark::batchId)
                 .integer("scope", Mark::scope)
                 .text("entity", Mark::entity)
-                .run(
+                .send(
                         batch,
                         "INSERT INTO doubt (quarantine_id, event_us, batch_id, scope, entity) SELECT * FROM <rows> ON CONFLICT DO NOTHING");
     }

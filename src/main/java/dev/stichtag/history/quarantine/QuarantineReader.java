@@ -11,6 +11,7 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -142,17 +143,14 @@ public final class QuarantineReader {
     }
 
     /** The next entries without a decision, with their records. */
-    public List<Waiting> waiting(Selection selection, long after, int limit) {
-        return PageOfRows.read(
+    public Uni<List<Waiting>> waiting(Selection selection, long after, int limit) {
+        return PageOfRows.ask(
                         sql,
                         "SELECT q.* " + FROM + " AND d.decision IS NULL ORDER BY q.id LIMIT $5",
                         "coalesce(octet_length(p.record_value), 0)",
                         limit,
                         selection.parameters(after, limit))
-                .rows()
-                .stream()
-                .map(QuarantineReader::waiting)
-                .toList();
+                .map(page -> page.rows().stream().map(QuarantineReader::waiting).toList());
     }
 
     private static Waiting waiting(Row row) {

@@ -60,12 +60,12 @@ public final class Commits {
                             each -> each.getKey().end
                                     ? Json.write(each.getValue().counts())
                                     : null)
-                    .run(
+                    .send(
                             batch,
                             "INSERT INTO marker SELECT commit_us, $1, source_id, ended, transaction, counts::jsonb FROM <rows> ON CONFLICT DO NOTHING");
         }
         String statement = "UPDATE source SET %1$s = $2 WHERE id = $1 AND (%1$s IS NULL OR %1$s < $2)"
                 .formatted(streamed ? "streamed_us" : "pushed_us");
-        newest.forEach((sourceId, commitMicros) -> batch.rows(statement, sourceId, commitMicros));
+        newest.forEach((sourceId, commitMicros) -> batch.send(statement, sourceId, commitMicros));
     }
 }

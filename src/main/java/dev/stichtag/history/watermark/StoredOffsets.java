@@ -4,6 +4,7 @@ import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Micros;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.time.Instant;
 import java.util.Collection;
@@ -37,15 +38,18 @@ public final class StoredOffsets {
     }
 
     /** Moves offsets forward with a batch. Returns the partitions that another pod has claimed since. */
-    public Set<Partition> advance(Batch batch, SortedMap<Partition, Long> next) {
-        Set<Partition> fenced = new HashSet<>(next.keySet());
-        fenced.removeAll(byPartition(rows(next.keySet(), owner)
-                        .bigint("next_offset", next::get)
-                        .run(batch, """
-                UPDATE kafka_offset k SET next_offset = greatest(k.next_offset, r.next_offset) FROM <rows>
-                WHERE k.topic = r.topic AND k.partition = r.partition AND k.owner = $1 RETURNING k.topic, k.partition, k.next_offset"""))
-                .keySet());
-        return fenced;
+    public Uni<Set<Partition>> advance(Batch batch, SortedMap<Partition, Long> next) {
+        return rows(next.keySet(), owner)
+                .bigint("next_offset", next::get)
+                .ask(batch, """
+                        UPDATE kafka_offset k SET next_offset = greatest(k.next_offset, r.next_offset) FROM <rows>
+                        WHERE k.topic = r.topic AND k.partition = r.partition AND k.owner = $1
+                        RETURNING k.topic, k.partition, k.next_offset""")
+                .map(moved -> {
+                    Set<Partition> fenced = new HashSet<>(next.keySet());
+                    fenced.removeAll(byPartition(moved).keySet());
+                    return fenced;
+                });
     }
 
     /** Moves an offset forward, whoever owns it. Every record before it must be stored. */

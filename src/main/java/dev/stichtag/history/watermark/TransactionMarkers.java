@@ -2,6 +2,7 @@ package dev.stichtag.history.watermark;
 
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.StoreReader;
+import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.SqlQuoting;
 import dev.stichtag.value.Words;
@@ -35,12 +36,17 @@ final class TransactionMarkers {
             long throughMicros,
             boolean endsAreLate) {
         String lacking = tables.stream()
-                .map(table -> """
+                .map(
+                        table -> """
                 CASE WHEN NOT m.counts ? %1$s THEN false
-                     WHEN (m.counts ->> %1$s)::bigint <= (SELECT count(*) FROM %2$s WHERE transaction = m.transaction) THEN false
+                     WHEN (m.counts ->> %1$s)::bigint <= (SELECT count(*) FROM %2$s WHERE %4$s) THEN false
                      ELSE (m.counts ->> %1$s)::bigint > (SELECT count(*) FROM (
-                         SELECT key, position FROM %2$s WHERE transaction = m.transaction
-                         UNION SELECT coalesce(key, id || '%%'), position FROM quarantine WHERE transaction = m.transaction AND table_id + 0 = %3$d) c) END""".formatted(SqlQuoting.literal(table.name()), table.history(), table.id()))
+                         SELECT key, position FROM %2$s WHERE %4$s
+                         UNION SELECT coalesce(key, id || '%%'), position FROM quarantine WHERE transaction = m.transaction AND table_id + 0 = %3$d) c) END""".formatted(
+                                        SqlQuoting.literal(table.name()),
+                                        table.history(),
+                                        table.id(),
+                                        "transaction_group(transaction) = transaction_group(m.transaction) AND transaction = m.transaction"))
                 .collect(Collectors.joining(" OR "));
         return sql
                 .rows(
@@ -76,5 +82,12 @@ final class TransactionMarkers {
             }
         }
         return instant;
+    }
+
+    /** No marker at or before the watermark is looked at again. The newest stays, since it shows that markers are sent. */
+    static void prune(StoreWriter store, int sourceId, long throughMicros) {
+        store.batch(batch -> batch.rows("""
+                DELETE FROM marker WHERE source_id = $1 AND commit_us <= $2
+                AND commit_us < (SELECT max(commit_us) FROM marker WHERE source_id = $1 AND commit_us <= micros(now()))""", sourceId, throughMicros));
     }
 }

@@ -88,6 +88,14 @@ public final class Watermarks {
         move(source, bound, null);
     }
 
+    /** Drops the transaction markers that a source's watermark has passed. */
+    public void pruneMarkers(Source source) {
+        Instant watermark = state(source).watermark();
+        if (watermark != null) {
+            TransactionMarkers.prune(store, catalog.sourceId(source.name()), Micros.of(watermark));
+        }
+    }
+
     /** Beside Kafka, a source counts as pushed once it has changes in the store, and until it has a topic. */
     private Feed feed(Source source) {
         if (source.polling() != null) {

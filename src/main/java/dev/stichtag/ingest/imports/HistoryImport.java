@@ -15,6 +15,7 @@ import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
+import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -102,7 +103,7 @@ public final class HistoryImport {
                         earliestMicros = Math.min(earliestMicros, entry.period().fromMicros());
                     }
                 }
-                refuseContradictions(store, file, held(entries));
+                store.await(refuseContradictions(store, file, held(entries)));
             }
             gaps = overlaps.check(layout.inclusive() != null);
             rows = file.rowCount();
@@ -165,11 +166,19 @@ public final class HistoryImport {
         return applied.size();
     }
 
-    private void refuseContradictions(StoreReader sql, HistoryFile file, List<HistoryFile.Entry> entries) {
-        Map<String, NavigableMap<Long, ImportedPeriod>> stored = ImportedPeriod.stored(
-                sql,
-                table,
-                entries.stream().map(entry -> entry.period().version().key()).collect(Collectors.toSet()));
+    private Uni<Void> refuseContradictions(StoreReader sql, HistoryFile file, List<HistoryFile.Entry> entries) {
+        return ImportedPeriod.stored(
+                        sql,
+                        table,
+                        entries.stream()
+                                .map(entry -> entry.period().version().key())
+                                .collect(Collectors.toSet()))
+                .invoke(stored -> refuseContradictions(stored, file, entries))
+                .replaceWithVoid();
+    }
+
+    private static void refuseContradictions(
+            Map<String, NavigableMap<Long, ImportedPeriod>> stored, HistoryFile file, List<HistoryFile.Entry> entries) {
         for (HistoryFile.Entry entry : entries) {
             NavigableMap<Long, ImportedPeriod> ofKey =
                     stored.get(entry.period().version().key());

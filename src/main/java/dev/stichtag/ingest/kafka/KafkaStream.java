@@ -34,7 +34,7 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pipeline from Quarkus's Kafka connector to the store. Only so many polls are in flight; beyond that the connector
+ * Feeds the {@link ChangePipeline} from Quarkus's Kafka connector. Only so many polls are in flight; beyond that the connector
  * pauses its partitions and stays in its group, which is also what happens while the store is down.
  */
 @ApplicationScoped
@@ -73,7 +73,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             return;
         }
         try {
-            current.writers.despiteOutage(() -> current.assignment.take(consumer, partitions));
+            current.pipeline.outages().waitOut(() -> current.assignment.take(consumer, partitions));
         } catch (KafkaException e) {
             throw e;
         } catch (RuntimeException e) {
@@ -108,13 +108,13 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
     /** Whether writing waits for the store or a schema registry to come back. */
     public boolean isInOutage() {
         Running current = running;
-        return current != null && current.writers.isInOutage();
+        return current != null && current.pipeline.outages().isInOutage();
     }
 
     /** Why consumption has stopped for good, or null. */
     public @Nullable Throwable halt() {
         Running current = running;
-        return halt != null || current == null ? halt : current.writers.halt();
+        return halt != null || current == null ? halt : current.pipeline.halt();
     }
 
     private void fail(Throwable failure) {
@@ -126,7 +126,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
     public void stop() {
         Running current = running;
         if (current != null) {
-            current.writers.close();
+            current.pipeline.close();
             running = null;
             Cancellable subscription = current.subscription;
             if (subscription != null) {
@@ -141,7 +141,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         private final KafkaTopics log;
         private final StoredOffsets offsets;
         private final Assignment assignment;
-        private final PartitionWriters writers;
+        private final ChangePipeline pipeline;
         private final Flow.Publisher<? extends Message<?>> polls;
         private final KafkaConsumer<byte[], byte[]> client;
         private volatile @Nullable Cancellable subscription;
@@ -151,7 +151,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             log = parts.log;
             offsets = parts.offsets;
             assignment = new Assignment(log, parts.offsets, parts.gaps, inFlight, lost);
-            writers = new PartitionWriters(parts.writer, parts.offsets, this::reclaim);
+            pipeline = new ChangePipeline(parts.writer, parts.offsets, this::reclaim);
             polls = connector.getPublisher(new SmallRyeConfigBuilder()
                     .withSources(
                             new PropertiesConfigSource(ConsumerSettings.of(topicPattern, parts.client), CHANNEL, 100))
@@ -160,7 +160,9 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
         }
 
         private void reclaim(Set<Partition> fenced) {
-            writers.despiteOutage(() -> assignment.reclaim(fenced));
+            if (!fenced.isEmpty()) {
+                pipeline.outages().waitOut(() -> assignment.reclaim(fenced));
+            }
         }
 
         /** No consumer can be made while the brokers' names do not resolve, which they may not do while they are down. */
@@ -179,30 +181,26 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
                 }
                 return false;
             }
-            subscription = Multi.createFrom()
-                    .publisher(polls)
-                    .onItem()
-                    .transformToUni(this::write)
-                    .merge(InFlight.MAX_POLLS)
+            subscription = pipeline.run(Multi.createFrom()
+                            .publisher(polls)
+                            .select()
+                            .first(poll -> halt == null)
+                            .map(this::begin))
                     .subscribe()
                     .with(stored -> {}, KafkaStream.this::fail);
             return true;
         }
 
-        private Uni<Void> write(Message<?> poll) {
+        private ChangePipeline.Poll begin(Message<?> poll) {
             ConsumerRecords<?, ?> polled = poll.getMetadata(IncomingKafkaRecordBatchMetadata.class)
                     .orElseThrow()
                     .getRecords();
             long ticket = inFlight.beginPoll(PolledRecords.nextOffsets(polled));
             restWhileFull();
-            return halt != null
-                    ? Uni.createFrom().nothing()
-                    : writers.submit(PolledRecords.records(polled))
-                            .invoke(() -> inFlight.finish(ticket))
-                            .chain(() -> Uni.createFrom().completionStage(poll.ack()))
-                            // A future that is cancelled at shutdown would be logged as an error.
-                            .memoize()
-                            .indefinitely();
+            return new ChangePipeline.Poll(PolledRecords.records(polled), () -> {
+                inFlight.finish(ticket);
+                return Uni.createFrom().completionStage(poll.ack());
+            });
         }
 
         /** The connector polls a paused consumer every two milliseconds, unless its thread has something else to do. */

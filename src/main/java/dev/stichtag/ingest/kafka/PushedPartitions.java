@@ -96,17 +96,17 @@ public final class PushedPartitions implements AutoCloseable {
     /** @param run the offsets of which these are all the records */
     private List<Outcome> write(List<InputRecord> records, Partition partition, Topics.Range run) {
         ChangeWriter writer = parts.writer();
-        return writer.write(
+        return store.await(writer.write(
                 writer.validate(records),
                 new ChangeWriter.Delivery(
                         true,
                         Set.of(),
-                        (batch, outcomes) -> batch.rows(
+                        (batch, outcomes) -> batch.ask(
                                 "UPDATE kafka_offset SET next_offset = $4 WHERE topic = $1 AND partition = $2 AND next_offset >= $3 AND next_offset < $4",
                                 partition.topic(),
                                 partition.number(),
                                 run.first(),
-                                run.end())));
+                                run.end()))));
     }
 
     /** Fetches some of what the sender has left out. Returns whether more is waiting; if not, wait {@link #PATIENCE}. */

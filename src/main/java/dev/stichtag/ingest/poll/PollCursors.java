@@ -7,6 +7,7 @@ import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.HashMap;
 import java.util.List;
@@ -86,11 +87,11 @@ final class PollCursors {
      * @param step that of the entry from which the page was read
      * @throws Overtaken which must undo the batch
      */
-    static void save(
+    static Uni<List<Row>> save(
             Batch batch, StoredTable table, long step, String method, PollCursor cursor, List<String> warnings) {
         PollCursor.Passed passed = cursor.passed();
         PollCursor.Pass pass = cursor.pass();
-        List<Row> saved = batch.rows(
+        Uni<List<Row>> saved = batch.ask(
                 """
                 INSERT INTO poll_cursor AS c (table_id, step, method, passed_us, mark, mark_found_us, phase, pass_start_us, pass_mark, place, warnings, ended_us)
                 VALUES ($1, $2::bigint + 1, $3, $4, $5, $6, $7, $8, $9, $10, $11, micros(clock_timestamp()))
@@ -109,9 +110,11 @@ final class PollCursors {
                 pass == null ? null : pass.mark(),
                 Json.write(pass == null ? List.of() : pass.place()),
                 Json.write(warnings));
-        if (saved.isEmpty()) {
-            throw new Overtaken();
-        }
+        return saved.invoke(rows -> {
+            if (rows.isEmpty()) {
+                throw new Overtaken();
+            }
+        });
     }
 
     /** Notes that a page is being read, so that every pod can tell if it never comes. */

@@ -20,11 +20,12 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.Words;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -129,7 +130,7 @@ final class PolledTable {
                 : new ColumnPoller(database, live, settings, settings.columnOf(table.name()));
     }
 
-    private void write(RowPage page, Consumer<Batch> saveCursor) {
+    private void write(RowPage page, Function<Batch, Uni<?>> saveCursor) {
         Observation observation = new Observation(
                 source.topicPrefix(), table.contract().heading().physicalName(), Origin.POLL, page.readMicros(), null);
         List<Map<String, @Nullable String>> rows = page.rows().stream()
@@ -141,10 +142,7 @@ final class PolledTable {
                 .toList();
         rows.addAll(page.gone());
         if (records.isEmpty()) {
-            store.batch(batch -> {
-                saveCursor.accept(batch);
-                return true;
-            });
+            store.await(store.transact(batch -> saveCursor.apply(batch).replaceWithVoid()));
         } else {
             List<Outcome> outcomes = writer.observe(records, saveCursor);
             IntStream.range(0, rows.size()).forEach(i -> refused.note(rows.get(i), outcomes.get(i)));

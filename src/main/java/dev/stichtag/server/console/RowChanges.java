@@ -49,9 +49,7 @@ public final class RowChanges {
         Redaction redaction = snapshot.definition().redaction();
         redaction.requireHashes(table, key);
         HistoryReader reader = new HistoryReader(store, table, snapshot.known());
-        List<Step> all = reader.history(key).stream()
-                .filter(step -> step.version().change().eventMicros() == eventMicros)
-                .toList();
+        List<Step> all = reader.committedAt(key, eventMicros);
         List<Step> steps =
                 reader.pageOfChanges(all.stream().skip(skipped).limit(limit).toList());
         Map<ChangeId, Provenance> origins = Provenance.of(

@@ -21,10 +21,10 @@ public final class Outbox {
                 .text("aggregateid", OutboxEvent::key)
                 .text("type", event -> Words.of(event.type()))
                 .text("payload", OutboxEvent::payload)
-                .run(
+                .send(
                         batch,
                         "INSERT INTO outbox SELECT id::uuid, aggregatetype, aggregateid, type, payload FROM <rows>");
-        batch.rows("DELETE FROM outbox WHERE id = ANY($1)", (Object)
+        batch.send("DELETE FROM outbox WHERE id = ANY($1)", (Object)
                 events.stream().map(OutboxEvent::id).toArray(UUID[]::new));
     }
 }

@@ -11,10 +11,11 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.harness.Event;
+import dev.stichtag.harness.Polls;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.ingest.kafka.PartitionWriters;
+import dev.stichtag.ingest.kafka.ChangePipeline;
 import dev.stichtag.project.Source;
 import dev.stichtag.source.debezium.InputRecord;
 import dev.stichtag.source.debezium.KafkaCoordinates;
@@ -68,14 +69,16 @@ class WatermarkTest {
 
     private static void consume(TestPod pod, Partition partition, long offset, Event event) {
         pod.services().offsets().claim(List.of(partition));
-        try (PartitionWriters writers =
-                new PartitionWriters(pod.services().writer(), pod.services().offsets(), fenced -> {})) {
-            writers.submit(List.of(new InputRecord(
-                            new KafkaCoordinates(partition.topic(), partition.number(), offset),
-                            null,
-                            Map.of(),
-                            null,
-                            Json.write(event.envelope()).getBytes(StandardCharsets.UTF_8))))
+        try (ChangePipeline pipeline =
+                new ChangePipeline(pod.services().writer(), pod.services().offsets(), fenced -> {})) {
+            Polls.pass(
+                            pipeline,
+                            List.of(new InputRecord(
+                                    new KafkaCoordinates(partition.topic(), partition.number(), offset),
+                                    null,
+                                    Map.of(),
+                                    null,
+                                    Json.write(event.envelope()).getBytes(StandardCharsets.UTF_8))))
                     .await()
                     .indefinitely();
         }
@@ -292,8 +295,9 @@ class WatermarkTest {
             former.claim(List.of(BUSY));
             consume(pod, BUSY, 3, payment("c", 1, 1, 1, "1.00", "settled"));
 
-            Set<Partition> fenced =
-                    pod.services().store().batch(batch -> former.advance(batch, new TreeMap<>(Map.of(BUSY, 99L))));
+            Set<Partition> fenced = pod.services()
+                    .store()
+                    .batch(batch -> batch.await(former.advance(batch, new TreeMap<>(Map.of(BUSY, 99L)))));
 
             assertThat(fenced).containsExactly(BUSY);
             assertThat(former.stored()).containsEntry(BUSY, 4L);

@@ -17,6 +17,7 @@ import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.project.KnownSince;
 import dev.stichtag.project.Project;
 import dev.stichtag.search.SearchQuery;
@@ -170,7 +171,7 @@ class ImportTest {
             Json.object(pod.rows("payments", null).get("1").value())
                     .forEach((column, value) -> polled.put(column, String.valueOf(value)));
             Observation poll = new Observation("bank", "public.payments", Origin.POLL, Micros.of(at(100)), null);
-            pod.services().writer().observe(List.of(poll.present(polled)), batch -> {});
+            pod.services().writer().observe(List.of(poll.present(polled)), ChangeWriter.NOTHING_MORE);
             pod.vouch(at(1000));
 
             assertThat(balances(pod, 99, 100)).containsExactly("21.00 reconstructed", "1.00");
@@ -282,7 +283,8 @@ class ImportTest {
             assertThat(caveats(TestPod.wire(
                             pod.services().reads().rows().row("payments", List.of("2"), TestPod.when(at(10))))))
                     .doesNotContain("unavailable_value");
-            assertThat(Stores.query(pod.storeUrl(), "SELECT row_values FROM stichtag.history WHERE op = 'r'"))
+            assertThat(Stores.query(
+                            pod.storeUrl(), "SELECT stichtag.unpack(row_values) FROM stichtag.history WHERE op = 'r'"))
                     .hasSize(3)
                     .noneMatch(values -> values.matches(".*(shop|rent|DE89).*"));
         }
@@ -324,8 +326,10 @@ class ImportTest {
             assertThat(pod.history("payments", 1).stream()
                             .map(each -> each.get("origin").text()))
                     .containsExactly("import", "snapshot");
-            assertThat(Stores.query(
-                            store, "SELECT origin FROM stichtag.history WHERE row_values::text LIKE '%secret%'"))
+            assertThat(
+                            Stores.query(
+                                    store,
+                                    "SELECT origin FROM stichtag.history WHERE stichtag.unpack(row_values)::text LIKE '%secret%'"))
                     .containsExactly("s");
         }
         Stores.execute(store, "UPDATE stichtag.known_since SET identity = 'created_at'");

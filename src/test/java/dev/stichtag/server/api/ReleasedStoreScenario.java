@@ -1,6 +1,5 @@
 package dev.stichtag.server.api;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.hamcrest.Matchers.equalTo;
 
@@ -8,6 +7,7 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.RecordedAnswer;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.value.Json;
 import java.io.IOException;
@@ -15,11 +15,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
-import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -41,7 +37,7 @@ abstract class ReleasedStoreScenario extends HttpScenario {
         for (String line : Files.readAllLines(RELEASE.resolve("answers.jsonl"))) {
             JsonValue recorded = new JsonValue(Json.parse(line));
             String path = recorded.get("path").text();
-            assertHolds(
+            RecordedAnswer.assertHolds(
                     path,
                     Json.parse(get(path).statusCode(200).extract().asString()),
                     recorded.get("answer").value());
@@ -51,18 +47,5 @@ abstract class ReleasedStoreScenario extends HttpScenario {
         get("/v1/features/account/10").body("values.balance", equalTo("130.25"));
         await().untilAsserted(() ->
                 get("/v1/search/memos?q=dinner&as_of=" + Event.at(25)).body("hits[0].values.amount", equalTo("25.00")));
-    }
-
-    /** A later release may add members. */
-    private static void assertHolds(String place, @Nullable Object found, @Nullable Object recorded) {
-        if (recorded instanceof Map<?, ?> members && found instanceof Map<?, ?> foundMembers) {
-            members.forEach((name, value) -> assertHolds(place + " " + name, foundMembers.get(name), value));
-        } else if (recorded instanceof List<?> items && found instanceof List<?> foundItems) {
-            assertThat(foundItems.size()).as(place).isEqualTo(items.size());
-            IntStream.range(0, items.size())
-                    .forEach(i -> assertHolds(place + " " + i, foundItems.get(i), items.get(i)));
-        } else {
-            assertThat(found).as(place).isEqualTo(recorded);
-        }
     }
 }

@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.stichtag.harness.Polls;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.history.watermark.Partition;
-import dev.stichtag.ingest.kafka.PartitionWriters;
+import dev.stichtag.ingest.kafka.ChangePipeline;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.UserError;
@@ -273,10 +274,12 @@ class AvroTest {
         use("outage");
         registry.failWith(503);
         pod.services().offsets().claim(List.of(new Partition(topic(), 0)));
-        try (PartitionWriters writers =
-                new PartitionWriters(pod.services().writer(), pod.services().offsets(), fenced -> {})) {
-            CompletableFuture<Void> stored = writers.submit(List.of(
-                            new InputRecord(new KafkaCoordinates(topic(), 0, 0L), null, Map.of(), null, confluent(1))))
+        try (ChangePipeline pipeline =
+                new ChangePipeline(pod.services().writer(), pod.services().offsets(), fenced -> {})) {
+            CompletableFuture<Void> stored = Polls.pass(
+                            pipeline,
+                            List.of(new InputRecord(
+                                    new KafkaCoordinates(topic(), 0, 0L), null, Map.of(), null, confluent(1))))
                     .subscribeAsCompletionStage();
             await().until(() -> registry.requests() > 1);
             assertThat(stored).isNotDone();

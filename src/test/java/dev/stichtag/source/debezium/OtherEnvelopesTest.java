@@ -132,6 +132,8 @@ class OtherEnvelopesTest {
                 .reads()
                 .quarantine()
                 .waiting(new QuarantineReader.Selection(null, null, null), 0, 1)
+                .await()
+                .indefinitely()
                 .get(0)
                 .record();
 

@@ -16,6 +16,7 @@ import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.quarantine.QuarantineReader;
+import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.ingest.Outcome;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.yaml.Mistake;
@@ -158,7 +159,7 @@ class ProtectedColumnsTest {
                         List.of(
                                 polled.present(Map.of("id", "6", "number", NUMBER, "pin", PIN, "credit", "1")),
                                 polled.present(Map.of("id", "7", "number", NUMBER, "pin", PIN, "credit", "-1"))),
-                        batch -> {}));
+                        ChangeWriter.NOTHING_MORE));
         return outcomes;
     }
 

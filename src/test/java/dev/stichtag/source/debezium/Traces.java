@@ -1,7 +1,11 @@
 package dev.stichtag.source.debezium;
 
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Store;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
@@ -12,14 +16,20 @@ import java.util.stream.Stream;
 final class Traces {
     private Traces() {}
 
-    /** Every row of every table as text, with bytes in hexadecimal. */
+    /** Every row of every table as text, with bytes in hexadecimal, and all that is packed unpacked. */
     static String ofTables(String storeUrl) {
         String everyRow = String.join(
                 " UNION ALL ",
                 Stores.query(
                         storeUrl,
                         "SELECT format('SELECT t::text FROM %I.%I t', schemaname, tablename) FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"));
-        return String.join("\n", Stores.query(storeUrl, everyRow));
+        List<String> texts = new ArrayList<>(Stores.query(storeUrl, everyRow));
+        texts.addAll(Stores.query(
+                storeUrl, "SELECT stichtag.unpack(row_values), stichtag.unpack(before_values) FROM stichtag.history"));
+        try (Store store = Store.connect(Stores.VERTX, DatabaseUrl.parse(storeUrl, "the store"))) {
+            StoredDeltas.indexIds(store).forEach(id -> texts.addAll(StoredDeltas.described(store, id)));
+        }
+        return String.join("\n", texts);
     }
 
     /** Those of the values that the text holds: as they are, in hexadecimal, or in base64 at any alignment. */

@@ -257,7 +257,7 @@ class EventsTest {
         start();
         try (Connection blocker = Stores.connect(pod.storeUrl());
                 Statement statement = blocker.createStatement()) {
-            statement.execute("BEGIN; LOCK stichtag.packed_chunk");
+            statement.execute("BEGIN; LOCK stichtag.delta");
             CompletableFuture<?> push =
                     CompletableFuture.runAsync(() -> pod.push(paid(1, 1, 1, "5.00")), work -> new Thread(work).start());
             // A cancel has the error code of a statement timeout.

@@ -2,15 +2,14 @@ package dev.stichtag.feature.engine.timeline;
 
 import static java.util.Objects.requireNonNull;
 
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import dev.stichtag.value.ByteReader;
+import dev.stichtag.value.ByteWriter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * more or one less. Over all chunks a row's weight is 1 while it counts and 0 otherwise. In one chunk it may be −1.
  */
 public final class Chunk {
-    static final Chunk EMPTY = new Chunk(List.of(), new byte[0], new int[1], new int[0], new byte[0], new long[0]);
 
     private static final long[] NO_NUMBERS = {};
 
@@ -28,7 +26,9 @@ public final class Chunk {
     /** A move is its instant, its batch's number, and then its change, row and weight in one. */
     static final int MOVE = 3;
 
-    final List<String> words;
+    /** Those of its entity index. */
+    final List<String> columns;
+
     final byte[] packed;
     final int[] offsets;
     final int[] keyHashes;
@@ -41,8 +41,8 @@ public final class Chunk {
     private final boolean plain;
     private final AtomicLong notedBytes = new AtomicLong();
 
-    Chunk(List<String> words, byte[] packed, int[] offsets, int[] keyHashes, byte[] flags, long[] moves) {
-        this.words = words;
+    Chunk(List<String> columns, byte[] packed, int[] offsets, int[] keyHashes, byte[] flags, long[] moves) {
+        this.columns = columns;
         this.packed = packed;
         this.offsets = offsets;
         this.keyHashes = keyHashes;
@@ -51,16 +51,20 @@ public final class Chunk {
         plain = Arrays.equals(flags, new byte[flags.length]);
     }
 
+    static Chunk empty(List<String> columns) {
+        return new Chunk(columns, new byte[0], new int[1], new int[0], new byte[0], new long[0]);
+    }
+
     public int size() {
         return keyHashes.length;
     }
 
     public TimelineRow row(int row) {
-        return new RowCodec(words, packed, offsets[row]).readRow();
+        return TimelineRow.read(new ByteReader(packed, offsets[row]), columns);
     }
 
     public String key(int row) {
-        return requireNonNull(new RowCodec(words, packed, offsets[row]).readText());
+        return requireNonNull(new ByteReader(packed, offsets[row]).text());
     }
 
     public int keyHash(int row) {
@@ -164,59 +168,36 @@ public final class Chunk {
     }
 
     long bytes() {
-        return 300
-                + 48L * words.size()
-                + packed.length
-                + 9L * size()
-                + (long) Long.BYTES * moves.length
-                + notedBytes.get();
+        return 300 + packed.length + 9L * size() + (long) Long.BYTES * moves.length + notedBytes.get();
     }
 
-    /** The store holds these too. A release that changes their form must empty {@code packed_chunk}. */
+    /** For a {@link ChunkFile}. */
     byte[] toBytes() {
-        RowCodec head = new RowCodec(List.of(), new byte[64], 0);
-        IntStream.of(size(), moves.length, packed.length, words.size()).forEach(head::write);
-        words.forEach(head::write);
+        ByteWriter out = new ByteWriter().count(size()).count(moves.length);
         for (int row = 0; row < size(); row++) {
-            head.write(offsets[row + 1] - offsets[row]);
-            head.write(keyHashes[row] - (row == 0 ? 0L : keyHashes[row - 1]));
-            head.write(flags[row]);
+            out.count(offsets[row + 1] - offsets[row]).number(keyHashes[row]).count(flags[row]);
         }
         for (int i = 0; i < moves.length; i++) {
-            head.write(moves[i] - (i < MOVE ? 0 : moves[i - MOVE]));
+            out.number(moves[i] - (i < MOVE ? 0 : moves[i - MOVE]));
         }
-        return ByteBuffer.allocate(head.position() + packed.length)
-                .put(head.bytes(), 0, head.position())
-                .put(packed)
-                .array();
+        return out.block(packed).take();
     }
 
-    static Chunk fromBytes(byte[] bytes) {
-        RowCodec head = new RowCodec(List.of(), bytes, 0);
-        int size = (int) head.readNumber();
-        long[] moves = new long[(int) head.readNumber()];
-        int packedLength = (int) head.readNumber();
-        List<String> words = new ArrayList<>();
-        for (long count = head.readNumber(); count > 0; count--) {
-            words.add(requireNonNull(head.readText()));
-        }
+    static Chunk fromBytes(byte[] bytes, List<String> columns) {
+        ByteReader in = new ByteReader(bytes);
+        int size = (int) in.count();
+        long[] moves = new long[(int) in.count()];
         int[] offsets = new int[size + 1];
         int[] keyHashes = new int[size];
         byte[] flags = new byte[size];
         for (int row = 0; row < size; row++) {
-            offsets[row + 1] = offsets[row] + (int) head.readNumber();
-            keyHashes[row] = (int) (head.readNumber() + (row == 0 ? 0 : keyHashes[row - 1]));
-            flags[row] = (byte) head.readNumber();
+            offsets[row + 1] = offsets[row] + (int) in.count();
+            keyHashes[row] = (int) in.number();
+            flags[row] = (byte) in.count();
         }
         for (int i = 0; i < moves.length; i++) {
-            moves[i] = head.readNumber() + (i < MOVE ? 0 : moves[i - MOVE]);
+            moves[i] = in.number() + (i < MOVE ? 0 : moves[i - MOVE]);
         }
-        return new Chunk(
-                words,
-                Arrays.copyOfRange(bytes, bytes.length - packedLength, bytes.length),
-                offsets,
-                keyHashes,
-                flags,
-                moves);
+        return new Chunk(columns, requireNonNull(in.block()), offsets, keyHashes, flags, moves);
     }
 }

@@ -1,8 +1,7 @@
 package dev.stichtag.feature.engine.timeline;
 
-import java.util.ArrayList;
+import dev.stichtag.value.ByteWriter;
 import java.util.Arrays;
-import java.util.List;
 
 /** Adds moves to a copy of a chunk. Its rows keep their places. */
 final class ChunkBuilder {
@@ -11,8 +10,8 @@ final class ChunkBuilder {
     private static final int MOST_BYTES = 128 << 10;
 
     private final Chunk start;
-    private final List<String> words;
-    private final RowCodec codec;
+
+    private final ByteWriter packed;
     private int[] offsets;
     private int[] keyHashes;
     private byte[] flags;
@@ -22,8 +21,8 @@ final class ChunkBuilder {
 
     ChunkBuilder(Chunk start) {
         this.start = start;
-        words = new ArrayList<>(start.words);
-        codec = new RowCodec(words, Arrays.copyOf(start.packed, start.packed.length + 256), start.packed.length);
+
+        packed = new ByteWriter(start.packed);
         offsets = start.offsets;
         keyHashes = start.keyHashes;
         flags = start.flags;
@@ -33,7 +32,7 @@ final class ChunkBuilder {
     }
 
     boolean isFull() {
-        return size >= MOST_ROWS || moveCount >= MOST_MOVES || codec.position() >= MOST_BYTES;
+        return size >= MOST_ROWS || moveCount >= MOST_MOVES || packed.size() >= MOST_BYTES;
     }
 
     void add(TimelineRow row, long atMicros, long number, int changeSeq, int weight, boolean retracts) {
@@ -48,14 +47,12 @@ final class ChunkBuilder {
     }
 
     private int placeOf(TimelineRow row) {
-        int from = codec.position();
-        codec.write(row);
+        int from = packed.size();
+        row.write(packed);
         int hash = row.key().hashCode();
         for (int other = size - 1; other >= 0; other--) {
-            if (keyHashes[other] == hash
-                    && Arrays.equals(
-                            codec.bytes(), offsets[other], offsets[other + 1], codec.bytes(), from, codec.position())) {
-                codec.moveTo(from);
+            if (keyHashes[other] == hash && packed.repeats(offsets[other], offsets[other + 1], from)) {
+                packed.cutTo(from);
                 return other;
             }
         }
@@ -66,14 +63,14 @@ final class ChunkBuilder {
         }
         keyHashes[size] = hash;
         flags[size] = (byte) ((row.superseded() ? Chunk.SUPERSEDED : 0) | (row.lacksAny() ? Chunk.LACKING : 0));
-        offsets[size + 1] = codec.position();
+        offsets[size + 1] = packed.size();
         return size++;
     }
 
     Chunk build() {
         Chunk chunk = new Chunk(
-                List.copyOf(words),
-                Arrays.copyOf(codec.bytes(), codec.position()),
+                start.columns,
+                packed.take(),
                 Arrays.copyOf(offsets, size + 1),
                 Arrays.copyOf(keyHashes, size),
                 Arrays.copyOf(flags, size),

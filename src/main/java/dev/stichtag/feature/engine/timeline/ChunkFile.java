@@ -4,15 +4,16 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Holds the older chunks of one busy entity, so that memory need not. It has no name, and goes with the last reference. */
 final class ChunkFile {
     private final RandomAccessFile file;
     private long length;
 
-    record Place(ChunkFile file, long offset, int length) {
+    record Place(ChunkFile file, long offset, int length, List<String> columns) {
         Chunk read() {
-            return Chunk.fromBytes(file.read(offset, length));
+            return Chunk.fromBytes(file.read(offset, length), columns);
         }
     }
 
@@ -35,7 +36,7 @@ final class ChunkFile {
             throw failure(e);
         }
         length += bytes.length;
-        return new Place(this, length - bytes.length, bytes.length);
+        return new Place(this, length - bytes.length, bytes.length, chunk.columns);
     }
 
     private synchronized byte[] read(long offset, int count) {

@@ -1,7 +1,5 @@
 package dev.stichtag.feature.engine.timeline;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -82,9 +80,8 @@ public final class EntityTimeline {
         private final List<Segment> full = new ArrayList<>();
         private int fullChunks;
         private @Nullable ChunkFile file;
-        private @Nullable Chunk last;
+        private final @Nullable Chunk last;
         private @Nullable ChunkBuilder filling;
-        private boolean grown;
 
         Builder(TimelineKey key, @Nullable EntityTimeline start) {
             this.key = key;
@@ -93,26 +90,17 @@ public final class EntityTimeline {
                 full.addAll(start.segments.subList(0, start.segments.size() - (start.open == null ? 0 : 1)));
                 fullChunks = start.fullChunks;
                 file = start.file;
-                last = start.open;
             }
-        }
-        /** After the chunks that it has, and before any move. */
-        void add(Chunk packed) {
-            if (last != null) {
-                seal(last);
-            }
-            last = packed;
-            grown = true;
+            last = start == null ? null : start.open;
         }
 
-        ChunkBuilder chunk() {
+        ChunkBuilder chunk(List<String> columns) {
             if (filling == null) {
-                filling = new ChunkBuilder(last == null ? Chunk.EMPTY : last);
-                grown = true;
+                filling = new ChunkBuilder(last == null ? Chunk.empty(columns) : last);
             }
             if (filling.isFull()) {
                 seal(filling.build());
-                filling = new ChunkBuilder(Chunk.EMPTY);
+                filling = new ChunkBuilder(Chunk.empty(columns));
             }
             return filling;
         }
@@ -131,12 +119,12 @@ public final class EntityTimeline {
         }
 
         EntityTimeline build(StoreHead.Position loaded) {
-            if (!grown) {
+            if (filling == null) {
                 return start == null
                         ? new EntityTimeline(this, List.of(), null, 0, loaded)
                         : new EntityTimeline(this, start.segments, start.open, start.serial, loaded);
             }
-            Chunk open = filling == null ? requireNonNull(last) : filling.build();
+            Chunk open = filling.build();
             full.add(new Segment(open, null));
             return new EntityTimeline(this, List.copyOf(full), open, SERIALS.incrementAndGet(), loaded);
         }

@@ -1,7 +1,11 @@
 package dev.stichtag.feature.engine.timeline;
 
+import dev.stichtag.history.index.DeltaReader;
+import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.Touches;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +23,7 @@ public final class Generation {
     private final AtomicLongArray touchedBy;
 
     private final Map<TimelineKey, CompletableFuture<EntityTimeline>> loading = new ConcurrentHashMap<>();
+    private final Map<Integer, List<String>> columns = new ConcurrentHashMap<>();
     private volatile long allTouchedBy;
     private volatile StoreHead.Position position = new StoreHead.Position(-1, 0);
 
@@ -81,6 +86,14 @@ public final class Generation {
         if (kept == null || kept.loaded.number() <= timeline.loaded.number()) {
             cache.put(timeline.key(), timeline, timeline.bytes());
         }
+    }
+
+    /** Those of an entity index. */
+    Uni<List<String>> columns(StoreReader sql, int entityIndexId) {
+        List<String> known = columns.get(entityIndexId);
+        return known != null
+                ? Uni.createFrom().item(known)
+                : new DeltaReader(entityIndexId).columns(sql).invoke(read -> columns.put(entityIndexId, read));
     }
 
     Map<TimelineKey, CompletableFuture<EntityTimeline>> loading() {

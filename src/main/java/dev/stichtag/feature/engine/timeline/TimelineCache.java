@@ -96,7 +96,7 @@ public final class TimelineCache {
             }
         }
         if (!loads.isEmpty()) {
-            TimelineLoader.load(store, loads, through)
+            TimelineLoader.load(store, generation, loads, through)
                     .invoke(timelines -> timelines.forEach(generation::keep))
                     .onTermination()
                     .invoke(() -> own.keySet().forEach(generation.loading()::remove))

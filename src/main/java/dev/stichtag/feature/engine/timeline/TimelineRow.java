@@ -2,12 +2,13 @@ package dev.stichtag.feature.engine.timeline;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.history.EntityIndex;
-import dev.stichtag.value.Json;
-import java.util.Collections;
+import dev.stichtag.history.index.PackedRow;
+import dev.stichtag.source.debezium.LogPosition;
+import dev.stichtag.value.ByteReader;
+import dev.stichtag.value.ByteWriter;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,32 +26,55 @@ public record TimelineRow(
         long eventMicros,
         boolean superseded,
         @Nullable String op,
-        @Nullable String position,
+        @Nullable LogPosition position,
         @Nullable Image before,
         @Nullable Image after) {
-    /** A column that is null has no value, and one that is not known is listed as unknown too. */
-    public record Image(Map<String, @Nullable String> values, List<String> unknown) {
-        static @Nullable Image parse(@Nullable String json) {
-            if (json == null) {
-                return null;
-            }
-            Map<String, @Nullable String> values = Json.parseTexts(json);
-            Map<String, @Nullable Object> members = requireNonNull(Json.object(values));
-            List<?> unknown = (List<?>) members.get(EntityIndex.UNKNOWN);
-            if (unknown == null) {
-                return new Image(values, List.of());
-            }
-            members.keySet().remove(EntityIndex.UNKNOWN);
-            return new Image(values, unknown.stream().map(String::valueOf).toList());
+    /** The values of the columns with these names. */
+    public record Image(List<String> columns, PackedRow row) {
+        static @Nullable Image of(List<String> columns, @Nullable PackedRow row) {
+            return row == null ? null : new Image(columns, row);
+        }
+
+        @Nullable
+        String value(String column) {
+            int index = columns.indexOf(column);
+            return index < 0 ? null : row.value(index);
         }
     }
 
+    /** Equal rows have equal bytes. */
+    void write(ByteWriter out) {
+        out.text(key)
+                .number(seq)
+                .number(eventMicros)
+                .count(superseded ? 1 : 0)
+                .text(op)
+                .block(LogPosition.bytesOf(position));
+        out.block(before == null ? null : before.row.bytes()).block(after == null ? null : after.row.bytes());
+    }
+
+    static TimelineRow read(ByteReader in, List<String> columns) {
+        return new TimelineRow(
+                requireNonNull(in.text()),
+                (int) in.number(),
+                in.number(),
+                in.count() == 1,
+                in.text(),
+                positionOf(in.block()),
+                Image.of(columns, PackedRow.of(in.block())),
+                Image.of(columns, PackedRow.of(in.block())));
+    }
+
+    private static @Nullable LogPosition positionOf(byte @Nullable [] bytes) {
+        return bytes == null ? null : LogPosition.ofBytes(bytes);
+    }
+
     public @Nullable String value(String column) {
-        return after == null ? null : after.values.get(column);
+        return after == null ? null : after.value(column);
     }
 
     public @Nullable String valueBefore(String column) {
-        return before == null ? null : before.values.get(column);
+        return before == null ? null : before.value(column);
     }
 
     /** What a lookup goes by: a delete has only the row before. */
@@ -63,10 +87,12 @@ public record TimelineRow(
     }
 
     boolean lacksAny() {
-        return (before != null && !before.unknown.isEmpty()) || (after != null && !after.unknown.isEmpty());
+        return (before != null && before.row.lacksAny()) || (after != null && after.row.lacksAny());
     }
 
     private static boolean lacks(@Nullable Image image, Set<String> columns) {
-        return image != null && !image.unknown.isEmpty() && !Collections.disjoint(image.unknown, columns);
+        return image != null
+                && IntStream.range(0, image.columns.size())
+                        .anyMatch(i -> !image.row.isKnown(i) && columns.contains(image.columns.get(i)));
     }
 }

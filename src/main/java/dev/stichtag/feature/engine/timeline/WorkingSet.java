@@ -110,6 +110,7 @@ public final class WorkingSet {
                 ? Uni.createFrom().item(timelines)
                 : TimelineLoader.load(
                         own,
+                        generation,
                         timelines.stream()
                                 .map(timeline -> new TimelineLoader.Load(timeline.key(), timeline, own.id()))
                                 .toList(),

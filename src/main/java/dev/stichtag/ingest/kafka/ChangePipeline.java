@@ -1,0 +1,145 @@
+package dev.stichtag.ingest.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.history.watermark.Partition;
+import dev.stichtag.history.watermark.StoredOffsets;
+import dev.stichtag.ingest.ChangeWriter;
+import dev.stichtag.ingest.ValidatedRecord;
+import dev.stichtag.source.debezium.InputRecord;
+import dev.stichtag.store.Workers;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The whole way from Kafka to the store. It asks for a poll only while fewer than {@link InFlight#MAX_POLLS} are on that
+ * way, so the later ones are decoded while the earlier ones commit, and a slow store pauses the consumer. No thread waits
+ * for the store.
+ */
+public final class ChangePipeline implements AutoCloseable {
+    private static final Logger LOG = Logger.getLogger(ChangePipeline.class);
+    private static final int LANES = 3;
+    private static final Duration CLOSING_PATIENCE = Duration.ofSeconds(20);
+
+    private final ChangeWriter writer;
+    private final StoredOffsets offsets;
+    private final Consumer<Set<Partition>> onFenced;
+    private final Outages outages = new Outages();
+    private final List<Lane> lanes =
+            Stream.generate(() -> new Lane(this::write)).limit(LANES).toList();
+    private volatile @Nullable Throwable halt;
+
+    /**
+     * What one poll of Kafka gave.
+     *
+     * @param acknowledge tells Kafka, once all its records are stored
+     */
+    public record Poll(List<InputRecord> records, Supplier<Uni<Void>> acknowledge) {}
+
+    /** @param onFenced told, on a worker, of partitions whose offsets another pod has claimed */
+    public ChangePipeline(ChangeWriter writer, StoredOffsets offsets, Consumer<Set<Partition>> onFenced) {
+        this.writer = writer;
+        this.offsets = offsets;
+        this.onFenced = onFenced;
+    }
+
+    /** Gives each poll once it is stored and acknowledged. */
+    public Multi<Poll> run(Multi<Poll> polls) {
+        return polls.onItem().transformToUni(this::pass).merge(InFlight.MAX_POLLS);
+    }
+
+    /** The poll takes its turn in each lane at once, since decoding may end in another order. */
+    private Uni<Poll> pass(Poll poll) {
+        Map<Lane, List<InputRecord>> byLane = poll.records.stream().collect(Collectors.groupingBy(this::laneOf));
+        List<Lane.Turn> turns = byLane.entrySet().stream()
+                .map(each -> each.getKey().takeTurn(each.getValue()))
+                .toList();
+        return Multi.createFrom()
+                .iterable(turns)
+                .onItem()
+                .transformToUniAndMerge(turn -> decodeAndCheck(turn.records())
+                        .chain(turn::write)
+                        .onFailure()
+                        .recoverWithUni(failure -> stop(failure, turn)))
+                .onItem()
+                .ignoreAsUni()
+                .chain(poll.acknowledge::get)
+                .replaceWith(poll)
+                // A future that is cancelled at shutdown would be logged as an error.
+                .memoize()
+                .indefinitely();
+    }
+
+    /** A partition always takes the same lane, so a stored offset never passes a record that is not stored. */
+    private Lane laneOf(InputRecord record) {
+        return lanes.get(Math.floorMod(
+                requireNonNull(record.topic()).hashCode()
+                        + requireNonNull(record.coordinates().partition()),
+                LANES));
+    }
+
+    private Uni<List<ValidatedRecord>> decodeAndCheck(List<InputRecord> records) {
+        return outages.despite(
+                Uni.createFrom().item(() -> writer.validate(records)).runSubscriptionOn(Workers.POOL));
+    }
+
+    /** One batch: the records, and the offsets after them. */
+    private Uni<Void> write(List<ValidatedRecord> records, SortedMap<Partition, Long> next) {
+        Set<Partition> fenced = new HashSet<>();
+        return outages.despite(writer.write(
+                        records,
+                        new ChangeWriter.Delivery(
+                                true,
+                                Set.of(),
+                                (batch, outcomes) ->
+                                        offsets.advance(batch, next).invoke(fenced::addAll))))
+                .invoke(() -> onFenced.accept(fenced))
+                .replaceWithVoid();
+    }
+
+    /** Nothing after a failure is stored or acknowledged. */
+    private synchronized Uni<Void> stop(Throwable failure, Lane.Turn turn) {
+        lanes.forEach(Lane::close);
+        if (halt == null && !outages.isClosed()) {
+            halt = failure;
+            LOG.errorf(
+                    failure,
+                    "Consumption halts at %s, since a batch cannot be written. Nothing is lost.",
+                    turn.records().get(0).coordinates());
+        }
+        return Uni.createFrom().nothing();
+    }
+
+    /** Why writing has stopped for good, or null. */
+    public @Nullable Throwable halt() {
+        return halt;
+    }
+
+    Outages outages() {
+        return outages;
+    }
+
+    /** Lets the batches under way finish. What is only queued is read again from Kafka. */
+    @Override
+    public void close() {
+        outages.close();
+        lanes.forEach(Lane::close);
+        CompletableFuture.allOf(lanes.stream().map(Lane::running).toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, CLOSING_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join();
+    }
+}

@@ -1,0 +1,33 @@
+package dev.stichtag.store;
+
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Loops whose steps wait for the store, and hold no thread meanwhile. */
+public final class Sequence {
+    private Sequence() {}
+
+    public static Uni<Void> done() {
+        return Uni.createFrom().voidItem();
+    }
+
+    /** One step for each item, each after the one before has ended. */
+    public static <T> Uni<Void> each(Collection<T> items, Function<T, Uni<?>> step) {
+        Iterator<T> rest = items.iterator();
+        return rest.hasNext() ? repeat(() -> step.apply(rest.next()).map(ended -> rest.hasNext())) : done();
+    }
+
+    /** @param step tells whether to run it again */
+    public static Uni<Void> repeat(Supplier<Uni<Boolean>> step) {
+        return Multi.createBy()
+                .repeating()
+                .uni(step::get)
+                .until(more -> !more)
+                .onItem()
+                .ignoreAsUni();
+    }
+}

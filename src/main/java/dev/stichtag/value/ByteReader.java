@@ -1,0 +1,96 @@
+package dev.stichtag.value;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what {@link ByteWriter} has packed. */
+public final class ByteReader {
+    private final byte[] bytes;
+    private int at;
+
+    public ByteReader(byte[] bytes) {
+        this(bytes, 0);
+    }
+
+    public ByteReader(byte[] bytes, int at) {
+        this.bytes = bytes;
+        this.at = at;
+    }
+
+    public int position() {
+        return at;
+    }
+
+    public boolean hasMore() {
+        return at < bytes.length;
+    }
+
+    public void skip(int count) {
+        at += count;
+    }
+
+    public long count() {
+        long bits = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = bytes[at++];
+            bits |= (next & 0x7fL) << shift;
+            if (next >= 0) {
+                return bits;
+            }
+        }
+    }
+
+    public long number() {
+        long bits = count();
+        return (bits >>> 1) ^ -(bits & 1);
+    }
+
+    public byte @Nullable [] block() {
+        int length = (int) count() - 1;
+        if (length < 0) {
+            return null;
+        }
+        at += length;
+        return Arrays.copyOfRange(bytes, at - length, at);
+    }
+
+    /** Whether the next text is not known. */
+    public boolean isAtUnknown() {
+        return bytes[at] == ByteWriter.UNKNOWN;
+    }
+
+    public void skipText() {
+        long head = count() - ByteWriter.TEXT;
+        at += head < 0 ? 0 : (int) (head % 2 == 0 ? head / 2 : (head / 2 + 1) / 2);
+    }
+
+    public @Nullable String text() {
+        long head = count() - ByteWriter.TEXT;
+        if (head < 0) {
+            return null;
+        }
+        int length = (int) (head / 2);
+        if (head % 2 == 0) {
+            at += length;
+            return new String(bytes, at - length, length, StandardCharsets.UTF_8);
+        }
+        byte[] symbols = new byte[length];
+        for (int i = 0; i < length; i++) {
+            symbols[i] = ByteWriter.SYMBOLS[bytes[at + i / 2] >> (i % 2 == 0 ? 4 : 0) & 15];
+        }
+        at += (length + 1) / 2;
+        return new String(symbols, StandardCharsets.ISO_8859_1);
+    }
+
+    /** One text for each name. */
+    public Map<String, @Nullable String> texts(List<String> names) {
+        Map<String, @Nullable String> texts = new CompactMap<>(names.size());
+        for (String name : names) {
+            texts.put(name, text());
+        }
+        return texts;
+    }
+}

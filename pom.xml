@@ -34,7 +34,7 @@
     <demo.kafka.version>4.1.2</demo.kafka.version>
     <demo.debezium.version>3.7.1.Final</demo.debezium.version>
 
-    <test.forks>2</test.forks>
+    <test.forks>3</test.forks>
     <test.folder>${java.io.tmpdir}</test.folder>
     <test.apicurio.version>2.6.13.Final</test.apicurio.version>
 

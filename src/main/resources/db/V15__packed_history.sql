@@ -39,8 +39,9 @@ CREATE TABLE layout (
 );
 
 -- Packed texts, as ByteWriter writes them. Each starts with a number of seven bits to a byte, lowest first: 0 for null,
--- or 2 + 2 × length for UTF-8, or 3 + 2 × length for a text of the symbols 0-9 - : . T Z and comma, in half a byte each.
-CREATE FUNCTION unpack(packed bytea) RETURNS text[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+-- 1 for the record's key, 2 + 2 × length for UTF-8, or 3 + 2 × length for a text of the symbols 0-9 - : . T Z and comma,
+-- in half a byte each.
+CREATE FUNCTION unpack(packed bytea, key text DEFAULT '') RETURNS text[] LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     bytes constant bytea := packed || '';
     texts text[] := '{}';
@@ -60,7 +61,7 @@ BEGIN
         END LOOP;
         size := head / 2 - 1;
         IF size < 0 THEN
-            texts := array_append(texts, NULL);
+            texts := array_append(texts, CASE WHEN head = 1 THEN key END);
         ELSIF head % 2 = 0 THEN
             texts := array_append(texts, convert_from(substr(bytes, at + 1, size), 'UTF8'));
             at := at + size;
@@ -73,8 +74,8 @@ BEGIN
 END $$;
 
 -- A record's values, by slot.
-CREATE FUNCTION row_of(layout_id bigint, row_values bytea) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (SELECT jsonb_object(slots, unpack(row_values)) FROM layout WHERE id = layout_id);
+CREATE FUNCTION row_of(layout_id bigint, row_values bytea, key text) RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (SELECT jsonb_object(slots, unpack(row_values, key)) FROM layout WHERE id = layout_id);
 
 -- By which rows are found that have some values.
 CREATE FUNCTION hashes_of(texts text[]) RETURNS integer[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -82,7 +83,7 @@ RETURN ARRAY(SELECT hashtext(t) FROM unnest(texts) t WHERE t IS NOT NULL);
 
 -- Ten successive transactions share an index entry, and a higher number goes to the index's end, where pages fill up.
 CREATE FUNCTION transaction_group(transaction text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN chr(48 + least(length(transaction), 70)) || left(transaction, -1);
+RETURN chr(48 + least(octet_length(transaction), 70)) || left(transaction, -1);
 
 -- Sorts by event time, and then by position. The twin of TimeOrder.
 CREATE FUNCTION time_order(event_us bigint, place bytea) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -92,7 +93,6 @@ RETURN int8send(event_us # (-9223372036854775807 - 1)) || coalesce(place, '');
 CREATE TABLE history (
     batch_id      bigint  NOT NULL,
     event_us      bigint  NOT NULL,
-    ingestion_us  bigint  NOT NULL,
     layout_id     bigint  NOT NULL,
     seq           integer NOT NULL, -- counts a key's records in order of arrival; two writers cannot take the same
     op            "char"  NOT NULL,
@@ -101,6 +101,7 @@ CREATE TABLE history (
     partial       boolean NOT NULL, -- its layout has unavailable slots
     key           text COLLATE "C" NOT NULL, -- '%' for a truncate
     position      bytea,
+    delay_us      numeric NOT NULL, -- from the event time to the ingestion time. Short ones take less than a bigint
     transaction   text COLLATE "C",
     details       bytea   NOT NULL, -- packed: Kafka's partition and offset, and its number in its transaction
     before_values bytea   NOT NULL, -- packed
@@ -109,7 +110,8 @@ CREATE TABLE history (
 );
 CREATE INDEX ON history (transaction_group(transaction)) WHERE transaction IS NOT NULL;
 -- The two halves of a key change find each other by position.
-CREATE INDEX ON history (position) WHERE op = 'd' OR (op = 'c' AND partial);
+CREATE INDEX ON history (position) WHERE op = 'd';
+CREATE INDEX ON history (position) WHERE op = 'c' AND partial;
 -- Only the rows with many versions pay for these two, by which a part of their history is found.
 CREATE INDEX ON history (key, time_order(event_us, position)) WHERE (seq > 64) IS TRUE;
 CREATE INDEX ON history (key, (CASE WHEN origin = 'l' THEN position END)) WHERE (seq > 64) IS TRUE;

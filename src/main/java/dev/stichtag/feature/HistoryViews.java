@@ -33,14 +33,14 @@ public final class HistoryViews {
     private static final String QUERY = """
             SELECT h.key AS __key, h.seq AS __seq, h.op::text AS __op,
                 CASE h.origin %3$s END AS __origin,
-                instant(h.event_us) AS __event_time, instant(h.ingestion_us) AS __ingestion_time, instant(b.stored_us) AS __stored_time,
+                instant(h.event_us) AS __event_time, instant(h.event_us + h.delay_us::bigint) AS __ingestion_time, instant(b.stored_us) AS __stored_time,
                 h.transaction AS __transaction, h.position AS __position, b.number AS __batch,
                 l.kafka_topic AS __topic, (unpack(h.details))[1]::integer AS __partition, (unpack(h.details))[2]::bigint AS __offset,
                 c.version AS __contract_version,
                 CASE WHEN h.op IN ('d', 't') THEN '{}' ELSE array_remove(ARRAY[%4$s]::text[], NULL) END AS __unknown,
                 %2$s
             FROM %1$s h JOIN layout l ON l.id = h.layout_id JOIN contract c ON c.id = l.contract_id JOIN batch b ON b.id = h.batch_id,
-                LATERAL (SELECT unpack(h.row_values) AS texts OFFSET 0) r""";
+                LATERAL (SELECT unpack(h.row_values, h.key) AS texts OFFSET 0) r""";
 
     private HistoryViews() {}
 

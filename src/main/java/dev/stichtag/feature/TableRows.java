@@ -156,7 +156,7 @@ public final class TableRows {
     public RowHistory history(String tableName, List<String> keyParts, ReadTime when, long after, int limit) {
         TableRead read = read(tableName, when);
         String key = read.key(keyParts);
-        ChangeId last = after == 0 ? null : new ChangeId(key, (int) after);
+        ChangeId last = after == 0 ? null : new ChangeId(key, after >>> Integer.SIZE == 0 ? (int) after : 0);
         List<Step> all = read.reader.history(key, last, limit + 1, read.snapshot.visibleMicros());
         List<Step> steps = read.reader.pageOfRows(all.stream().limit(limit).toList());
         Map<ChangeId, Provenance> origins = Provenance.of(

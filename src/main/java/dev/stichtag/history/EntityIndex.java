@@ -123,7 +123,7 @@ public final class EntityIndex {
         for (int index : columns) {
             String value = image.value(index);
             if (value == null && !image.isKnown(index)) {
-                out.unknown();
+                out.mark();
             } else {
                 out.text(value);
             }

@@ -54,7 +54,8 @@ final class Excerpt {
                 min(ingestion_us) AS first_seen_us, max(ingestion_us) AS last_seen_us, min(place) AS lowest, max(place) AS highest,
                 max(place || transaction) FILTER (WHERE op = 'c') AS last_create
             FROM (
-                SELECT gap, op, origin, layout_id, event_us, ingestion_us, transaction, encode(position, 'hex') COLLATE "C" AS place
+                SELECT gap, op, origin, layout_id, event_us, event_us + delay_us::bigint AS ingestion_us, transaction,
+                    encode(position, 'hex') COLLATE "C" AS place
                 FROM (
                     SELECT g.i::int - 1 AS gap, h.* FROM unnest($3::bytea[], $4::bytea[]) WITH ORDINALITY g (low, high, i),
                         LATERAL (SELECT * FROM %1$s WHERE %3$s AND %2$s >= low AND %2$s < high OFFSET 0) h

@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +70,7 @@ public final class HistoryAppender {
         IncomingChange.Result[] results = new IncomingChange.Result[arrivals.size()];
         return VersionOrder.load(batch, table)
                 .chain(ranking -> {
-                    Map<String, KeyChanges> byKey = new TreeMap<>();
+                    Map<String, KeyChanges> byKey = new LinkedHashMap<>(2 * arrivals.size());
                     for (int i = 0; i < arrivals.size(); i++) {
                         byKey.computeIfAbsent(
                                         arrivals.get(i).change().key(),

@@ -144,10 +144,13 @@ final class HistoryRecords {
                         : loadAncestor(create).call(versions -> loadAncestors(List.of(versions))));
     }
 
+    /** With all their values, whatever the columns. */
     private Uni<List<Version>> loadAncestor(Change create) {
-        return list(
+        return select(
+                        StoredRecord.COLUMNS,
                         "%1$s h WHERE key = (SELECT min(key || '') FROM %1$s WHERE op = 'd' AND position = $1 AND event_us = $2)",
-                        Buffer.buffer(create.logPosition().bytes()), create.eventMicros())
+                        Buffer.buffer(create.logPosition().bytes()),
+                        create.eventMicros())
                 .invoke(versions -> ancestors.put(create.logPosition(), versions));
     }
 
@@ -187,8 +190,8 @@ final class HistoryRecords {
                 .bytes("position", change -> LogPosition.bytesOf(change.position()))
                 .ask(
                         sql,
-                        "SELECT DISTINCT h.key FROM <rows> JOIN " + history
-                                + " h ON h.position = r.position AND h.op = 'c' AND h.partial")
+                        "SELECT DISTINCT h.key FROM <rows>, LATERAL (SELECT key FROM " + history
+                                + " WHERE position = r.position AND op = 'c' AND partial OFFSET 0) h")
                 .chain(rows -> all(rows.stream()
                         .map(row -> row.getString(0))
                         .filter(key -> !heirs.containsKey(key))
@@ -211,7 +214,11 @@ final class HistoryRecords {
 
     /** @param from gives records {@code h}, with {@code %s} for the table's relation */
     Uni<List<Version>> list(String from, @Nullable Object... parameters) {
-        return StoredRecord.select(sql, "SELECT " + columns + " FROM " + from.formatted(history), parameters)
+        return select(columns, from, parameters);
+    }
+
+    private Uni<List<Version>> select(String selected, String from, @Nullable Object... parameters) {
+        return StoredRecord.select(sql, "SELECT " + selected + " FROM " + from.formatted(history), parameters)
                 .map(records -> records.stream()
                         .map(StoredRecord::version)
                         .sorted(Comparator.comparingInt(Version::seq))

@@ -1,7 +1,5 @@
 package dev.stichtag.history;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.stichtag.source.debezium.RowEvidence;
 import dev.stichtag.source.debezium.SnapshotVisibility;
 import dev.stichtag.store.Batch;
@@ -23,7 +21,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What many records have in common, so that each holds its values by their places alone. See the table {@code layout}. */
@@ -38,8 +38,9 @@ record Layout(
         @Nullable SnapshotVisibility seen) {
 
     /** An id follows from the content, so it holds for every store, and after a restore. */
-    private static final Cache<Long, Layout> KNOWN =
-            Caffeine.newBuilder().maximumSize(10_000).build();
+    private static final Map<Long, Layout> KNOWN = new ConcurrentHashMap<>();
+
+    private static final int MOST_KNOWN = 10_000;
 
     long id() {
         String content = Json.write(Arrays.asList(
@@ -78,15 +79,19 @@ record Layout(
     /** Those that these rows name in {@code layout_id}. */
     static Uni<Map<Long, Layout>> of(StoreReader sql, List<Row> rows) {
         Set<Long> ids = rows.stream().map(row -> row.getLong("layout_id")).collect(Collectors.toSet());
-        Map<Long, Layout> layouts = new HashMap<>(KNOWN.getAllPresent(ids));
+        Map<Long, Layout> layouts = new HashMap<>();
+        ids.forEach(id -> layouts.computeIfAbsent(id, KNOWN::get));
         ids.removeAll(layouts.keySet());
         return ids.isEmpty()
                 ? Uni.createFrom().item(layouts)
                 : sql.ask("SELECT * FROM layout WHERE id = ANY($1)", (Object) ids.toArray(Long[]::new))
                         .emitOn(Workers.POOL)
                         .map(found -> {
-                            found.forEach(
-                                    row -> layouts.put(row.getLong("id"), KNOWN.get(row.getLong("id"), id -> of(row))));
+                            if (KNOWN.size() > MOST_KNOWN) {
+                                KNOWN.clear();
+                            }
+                            found.forEach(row -> layouts.put(
+                                    row.getLong("id"), KNOWN.computeIfAbsent(row.getLong("id"), id -> of(row))));
                             return layouts;
                         });
     }
@@ -96,12 +101,17 @@ record Layout(
         String seen = row.getString("seen");
         return new Layout(
                 row.getInteger("contract_id"),
-                List.of(row.getArrayOfStrings("slots")),
-                before == null ? null : List.of(before),
+                interned(row.getArrayOfStrings("slots")),
+                before == null ? null : interned(before),
                 Set.of(row.getArrayOfStrings("unavailable")),
                 row.getString("kafka_topic"),
                 row.getString("physical_table"),
                 Words.parse(RowEvidence.Form.class, row.getString("form")),
                 seen == null ? null : SnapshotVisibility.parse(seen));
+    }
+
+    /** See {@link CompactMap}. */
+    private static List<String> interned(String[] slots) {
+        return Stream.of(slots).map(String::intern).toList();
     }
 }

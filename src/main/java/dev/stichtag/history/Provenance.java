@@ -43,7 +43,7 @@ public record Provenance(
                 .integer("step_seq", ChangeId::seq)
                 .text("key", ChangeId::recordKey)
                 .run(sql, """
-                        SELECT r.step_key, r.step_seq, h.op::text, h.origin::text, h.transaction, h.position, h.event_us, h.ingestion_us,
+                        SELECT r.step_key, r.step_seq, h.op::text, h.origin::text, h.transaction, h.position, h.event_us, h.event_us + h.delay_us::bigint,
                                b.stored_us, b.number, l.kafka_topic, h.details, (SELECT version FROM contract WHERE id = l.contract_id)
                         FROM <rows>, LATERAL (SELECT * FROM %s WHERE key = r.key AND seq = abs(r.step_seq) OFFSET 0) h,
                              LATERAL (SELECT * FROM batch WHERE id = h.batch_id OFFSET 0) b,

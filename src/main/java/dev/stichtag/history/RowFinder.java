@@ -76,7 +76,7 @@ public final class RowFinder {
                 .chain(() -> batch.ask(
                         """
                         SELECT DISTINCT key FROM %s
-                        WHERE hashes_of(unpack(row_values)) @> hashes_of($1) AND row_of(layout_id, row_values) @> $2::text::jsonb
+                        WHERE hashes_of(unpack(row_values, key)) @> hashes_of($1) AND row_of(layout_id, row_values, key) @> $2::text::jsonb
                         LIMIT %d""".formatted(table.history(), MOST_CANDIDATES + 1),
                         stated.values().toArray(String[]::new),
                         Json.write(stated)))
@@ -97,7 +97,7 @@ public final class RowFinder {
         String name = table.history() + "_values";
         return batch.ask("SELECT WHERE to_regclass($1) IS NULL", name)
                 .invoke(missing -> missing.forEach(
-                        row -> batch.execute("CREATE INDEX %s ON %s USING gin (hashes_of(unpack(row_values)))"
+                        row -> batch.execute("CREATE INDEX %s ON %s USING gin (hashes_of(unpack(row_values, key)))"
                                 .formatted(name, table.history()))))
                 .replaceWithVoid();
     }

@@ -14,10 +14,12 @@ import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.Workers;
 import dev.stichtag.value.ByteReader;
 import dev.stichtag.value.ByteWriter;
+import dev.stichtag.value.CompactMap;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,25 +31,33 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
     /** Selects one from a history relation {@code h}. */
     public static final String COLUMNS = """
             h.key, h.seq, h.top, h.batch_id, (SELECT b.number FROM batch b WHERE b.id = h.batch_id), h.op::text, h.origin::text,
-            h.position, h.event_us, h.ingestion_us, h.transaction, h.layout_id, h.details, h.row_values, h.before_values""";
+            h.position, h.event_us, h.event_us + h.delay_us::bigint, h.transaction, h.layout_id, h.details, h.row_values, h.before_values""";
 
     private static final byte[] NOTHING = {};
 
+    /**
+     * The order of inserts is the same for all writers, so that they do not wait for each other in a circle. In the keys' own
+     * order, ids that count up would leave each page of the index half empty.
+     */
+    private static final Comparator<Packed> SCATTERED = (left, right) -> Integer.compare(left.place, right.place);
+
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Packed(
-            Version version, Change change, Long layoutId, byte[] details, byte[] before, byte[] values) {}
+            int place, Version version, Change change, Long layoutId, byte[] details, byte[] before, byte[] values) {}
 
     public static void insert(Batch batch, String relation, List<StoredRecord> records) {
         Map<Layout, Long> layouts = new HashMap<>();
         ByteWriter out = new ByteWriter();
-        List<Packed> rows =
-                records.stream().map(record -> record.pack(out, layouts)).toList();
+        List<Packed> rows = records.stream()
+                .map(record -> record.pack(out, layouts))
+                .sorted(SCATTERED)
+                .toList();
         Layout.store(batch, layouts);
         new BulkRows<>(rows)
                 .text("key", row -> row.change.key())
                 .bigint("batch_id", row -> row.version.batchId())
                 .bigint("event_us", row -> row.change.eventMicros())
-                .bigint("ingestion_us", row -> row.change.ingestionMicros())
+                .bigint("delay_us", row -> row.change.ingestionMicros() - row.change.eventMicros())
                 .bigint("layout_id", Packed::layoutId)
                 .integer("seq", row -> row.version.seq())
                 .integer("op", row -> (int) row.change.op().code().charAt(0))
@@ -60,17 +70,18 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
                 .bytes("before_values", Packed::before)
                 .bytes("row_values", Packed::values)
                 .send(batch, """
-                        INSERT INTO %s SELECT batch_id, event_us, ingestion_us, layout_id, seq, op::"char", origin::"char", top, partial,
-                            key, position, transaction, details, before_values, row_values FROM <rows>""".formatted(relation));
+                        INSERT INTO %s SELECT batch_id, event_us, layout_id, seq, op::"char", origin::"char", top, partial,
+                            key, position, delay_us, transaction, details, before_values, row_values FROM <rows>""".formatted(relation));
     }
 
     private Packed pack(ByteWriter out, Map<Layout, Long> layouts) {
         Change change = version.change();
         RowEvidence evidence = change.evidence();
         List<String> slots = new ArrayList<>(change.values().size());
-        byte[] values = pack(out, change.values(), slots);
+        byte[] values = pack(out, change.key(), change.values(), slots);
         List<String> beforeSlots = evidence.before() == null ? null : new ArrayList<>();
-        byte[] before = beforeSlots == null ? NOTHING : pack(out, requireNonNull(evidence.before()), beforeSlots);
+        byte[] before =
+                beforeSlots == null ? NOTHING : pack(out, change.key(), requireNonNull(evidence.before()), beforeSlots);
         if (coordinates.partition() != null || coordinates.offset() != null || evidence.order() != null) {
             out.text(Objects.toString(coordinates.partition(), null))
                     .text(Objects.toString(coordinates.offset(), null))
@@ -85,16 +96,42 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
                 evidence.table(),
                 evidence.form(),
                 change.seen());
-        return new Packed(version, change, layouts.computeIfAbsent(layout, Layout::id), out.take(), before, values);
+        return new Packed(
+                change.key().hashCode() * 0x9e3779b9,
+                version,
+                change,
+                layouts.computeIfAbsent(layout, Layout::id),
+                out.take(),
+                before,
+                values);
     }
 
-    /** @param slots gets their names */
-    public static byte[] pack(ByteWriter out, Map<String, @Nullable String> values, List<String> slots) {
+    /**
+     * A mark stands for a value that is the key.
+     *
+     * @param slots gets their names
+     */
+    public static byte[] pack(ByteWriter out, String key, Map<String, @Nullable String> values, List<String> slots) {
         values.forEach((slot, value) -> {
             slots.add(slot);
-            out.text(value);
+            if (key.equals(value)) {
+                out.mark();
+            } else {
+                out.text(value);
+            }
         });
         return out.take();
+    }
+
+    public static Map<String, @Nullable String> unpack(Buffer packed, String key, List<String> slots) {
+        ByteReader in = new ByteReader(packed.getBytes());
+        Map<String, @Nullable String> values = new CompactMap<>(slots.size());
+        for (String slot : slots) {
+            boolean isKey = in.isAtMark();
+            String text = in.text();
+            values.put(slot, isKey ? key : text);
+        }
+        return values;
     }
 
     /** @param statement selects {@link #COLUMNS} first. In place of values it may give null, for none */
@@ -125,7 +162,7 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
                 row.getLong(9),
                 row.getString(10),
                 layout.seen(),
-                values == null ? Map.of() : new ByteReader(values.getBytes()).texts(layout.slots()),
+                values == null ? Map.of() : unpack(values, row.getString(0), layout.slots()),
                 layout.unavailable(),
                 new RowEvidence(
                         layout.physicalTable(),
@@ -133,7 +170,7 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
                         Objects.requireNonNullElse(coordinates.offset(), RowEvidence.NO_OFFSET),
                         before == null || layout.beforeSlots() == null
                                 ? null
-                                : new ByteReader(before.getBytes()).texts(layout.beforeSlots()),
+                                : unpack(before, row.getString(0), layout.beforeSlots()),
                         layout.form()));
         return new StoredRecord(
                 new Version(

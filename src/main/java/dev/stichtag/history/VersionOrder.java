@@ -73,6 +73,7 @@ final class VersionOrder {
     private final NavigableMap<Long, List<Change>> truncatesByBatch = new TreeMap<>();
     private final NavigableSet<Long> numbers = new TreeSet<>();
     private final Map<Long, VersionOrder> earlier = new ConcurrentHashMap<>();
+    private final Comparator<Version> byRank = (left, right) -> compare(left.change(), right.change());
     private final boolean orderly;
 
     /** An event time from which the source's positions started again. */
@@ -87,7 +88,7 @@ final class VersionOrder {
         this.bounds = bounds;
         truncates = ofTable.stream()
                 .filter(each -> each.change().fromLog())
-                .sorted(Comparator.comparing(Version::change, this::compare))
+                .sorted(byRank)
                 .toList();
         handovers = ofTable.stream().filter(each -> each.change().isImported()).toList();
         reconstruction = bounds.stream().map(Bounds::moved).reduce(ImportBounds.NONE, ImportBounds::and);
@@ -278,7 +279,10 @@ final class VersionOrder {
         List<Version> logged = new ArrayList<>(truncates);
         List<Version> observed = new ArrayList<>();
         versions.forEach(version -> (version.change().fromLog() ? logged : observed).add(version));
-        logged.sort(Comparator.comparing(Version::change, this::compare));
+        logged.sort(byRank);
+        if (observed.isEmpty()) {
+            return logged;
+        }
         observed.sort(Comparator.comparing(Version::change, BY_READING));
         List<Version> ranked = new ArrayList<>(logged.size() + observed.size());
         Deque<Version> waiting = observed.stream()

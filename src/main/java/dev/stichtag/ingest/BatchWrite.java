@@ -202,7 +202,8 @@ final class BatchWrite {
     private Uni<Void> recordDrift() {
         Set<Drift> seen = new LinkedHashSet<>();
         for (ValidatedRecord record : records) {
-            if (record instanceof ValidatedRecord.Admitted change) {
+            if (record instanceof ValidatedRecord.Admitted change
+                    && !change.verdict().undeclared().isEmpty()) {
                 change.verdict()
                         .undeclared()
                         .forEach(column -> seen.add(new Drift(

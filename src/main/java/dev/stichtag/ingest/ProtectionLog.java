@@ -100,7 +100,7 @@ final class ProtectionLog {
         return !batch.rows(
                         "SELECT 1 FROM " + table.history()
                                 + " WHERE layout_id = ANY(ARRAY(SELECT id FROM layout WHERE $1 = ANY(slots)))"
-                                + " AND row_of(layout_id, row_values) ->> $1::text IS NOT NULL LIMIT 1",
+                                + " AND row_of(layout_id, row_values, key) ->> $1::text IS NOT NULL LIMIT 1",
                         slot)
                 .isEmpty();
     }

@@ -120,27 +120,41 @@ final class FeatureComparison {
         }
         String page = "SELECT entity, batch, history, odd FROM " + stage.name() + "_values WHERE n > $1 AND n <= $1 + "
                 + PAGE + " ORDER BY n";
-        long done = 0;
-        for (List<Row> rows = store.rows(page, done); !rows.isEmpty(); rows = store.rows(page, done)) {
-            log.accept(compare(
-                    chosen,
-                    rows,
-                    rows.stream()
-                            .map(row -> FeatureQuery.at(row.getString(0), asOfMicros, known))
-                            .toList()));
-            done += rows.size();
-            report.advance(rows.size());
-            report.add(view.table(), RunReport.Count.VALUES_COMPARED, (long) rows.size() * chosen.size());
+        try (PageWorker worker = new PageWorker()) {
+            for (long done = 0; ; done += PAGE) {
+                List<Row> rows = store.rows(page, done);
+                if (rows.isEmpty()) {
+                    return;
+                }
+                worker.start(
+                        () -> evaluator.results(
+                                view,
+                                chosen,
+                                rows.stream()
+                                        .map(row -> FeatureQuery.at(row.getString(0), asOfMicros, known))
+                                        .toList()),
+                        served -> {
+                            log.accept(compare(chosen, rows, served));
+                            report.advance(rows.size());
+                            report.add(
+                                    view.table(), RunReport.Count.VALUES_COMPARED, (long) rows.size() * chosen.size());
+                        });
+            }
         }
     }
 
     private void compute(List<TypedFeature> chosen, long asOfMicros) {
         StagedRows rows = new StagedRows(stage, view, chosen);
         Aggregation aggregation = new Aggregation(List.of("\"$entity\""));
+        boolean agree = rows.tables().stream()
+                .allMatch(table -> store.rows("SELECT FROM " + stage.nameOf(table) + "_odd LIMIT 1")
+                        .isEmpty());
         for (int i = 0; i < chosen.size(); i++) {
             String counts = new FeatureSql(chosen.get(i)).countsAt(asOfMicros);
             aggregation.value(chosen.get(i), "(\"$batch\" AND " + counts + ")", "b" + i);
-            aggregation.value(chosen.get(i), "(\"$history\" AND " + counts + ")", "h" + i);
+            if (!agree) {
+                aggregation.value(chosen.get(i), "(\"$history\" AND " + counts + ")", "h" + i);
+            }
         }
         int joined = rows.tables().size() > 1 ? rows.tables().size() : 0;
         IntStream.range(0, joined).forEach(i -> aggregation.distinct("\"$odd" + i + "\"", "odd" + i));
@@ -153,7 +167,7 @@ final class FeatureComparison {
                 ALTER TABLE %1$s_values ADD PRIMARY KEY (n)""".formatted(
                         stage.name(),
                         array("b", chosen.size()),
-                        array("h", chosen.size()),
+                        agree ? "NULL::text[]" : array("h", chosen.size()),
                         array("odd", joined),
                         aggregation.over(rows.rows())));
     }
@@ -164,8 +178,7 @@ final class FeatureComparison {
                 .collect(Collectors.joining(", ", "ARRAY[", "]::text[]"));
     }
 
-    private List<Runs.Difference> compare(List<TypedFeature> chosen, List<Row> rows, List<FeatureQuery> queries) {
-        List<FeatureResult> served = evaluator.results(view, chosen, queries);
+    private List<Runs.Difference> compare(List<TypedFeature> chosen, List<Row> rows, List<FeatureResult> served) {
         List<Runs.Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             String[] batches = rows.get(i).getArrayOfStrings(1);

@@ -1,34 +1,58 @@
 package dev.stichtag.reconcile;
 
 import io.smallrye.mutiny.Uni;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
-/** A second thread, which finishes one page while the caller reads the next. */
+/** Two more threads, which finish pages while the caller finds the next. */
 final class PageWorker implements AutoCloseable {
-    private final ExecutorService thread =
-            Executors.newSingleThreadExecutor(work -> new Thread(work, "stichtag-reconciliation-page"));
-    private CompletableFuture<Void> last = CompletableFuture.allOf();
+    private static final int THREADS = 2;
 
-    /** Waits for the work before it, and throws what that threw. */
+    private final ExecutorService threads =
+            Executors.newFixedThreadPool(THREADS, work -> new Thread(work, "stichtag-reconciliation-page"));
+    private final Deque<CompletableFuture<Runnable>> running = new ArrayDeque<>();
+
+    /** Waits while the threads have enough to do, and throws what earlier work threw. */
     void start(Runnable work) {
-        await();
-        last = CompletableFuture.runAsync(work, thread);
+        start(
+                () -> {
+                    work.run();
+                    return () -> {};
+                },
+                Runnable::run);
     }
 
-    private void await() {
-        CompletableFuture<Void> running = last;
-        last = CompletableFuture.allOf();
-        Uni.createFrom().completionStage(running).await().indefinitely();
+    /** @param then takes the result on the caller's thread, in the order of the pages */
+    <T> void start(Supplier<T> work, Consumer<T> then) {
+        while (running.size() > THREADS) {
+            finishOldest();
+        }
+        running.add(CompletableFuture.supplyAsync(work, threads).thenApply(result -> () -> then.accept(result)));
     }
 
+    private void finishOldest() {
+        Uni.createFrom()
+                .completionStage(running.removeFirst())
+                .await()
+                .indefinitely()
+                .run();
+    }
+
+    /** No work is left running, even after a failure. */
     @Override
     public void close() {
         try {
-            await();
+            while (!running.isEmpty()) {
+                finishOldest();
+            }
         } finally {
-            thread.shutdown();
+            running.forEach(page -> page.handle((result, failure) -> true).join());
+            threads.shutdown();
         }
     }
 }

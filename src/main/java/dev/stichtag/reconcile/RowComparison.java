@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,16 +26,29 @@ import org.jspecify.annotations.Nullable;
 final class RowComparison {
     private static final int PAGE = 5000;
 
+    /** The last of the next keys, such that neither side has more than a page up to it. */
+    private static final String PAGE_END = """
+            SELECT coalesce(min(key) FILTER (WHERE count = $2), max(key)) FROM (
+                SELECT max(key) AS key, count(*) FROM (SELECT key FROM %1$s WHERE key %3$s $1 ORDER BY key LIMIT $2) s
+                UNION ALL
+                SELECT max(key), count(*) FROM (SELECT key FROM %2$s WHERE key %3$s $1 AND seq = 1 ORDER BY key LIMIT $2) h) sides""";
+
     /**
-     * Of the next keys of either side: the last, how many the source has, how many of those are stored with the very same
-     * text, and the keys that need a closer look.
+     * Of the keys of either side up to one: how many the source has, how many of those are stored with the very same values,
+     * and the keys that need a closer look.
      */
     private static final String SIFT = """
-            SELECT max(key), count(*) FILTER (WHERE staged), count(*) FILTER (WHERE staged AND same), array_agg(key) FILTER (WHERE same IS NOT TRUE)
-            FROM (SELECT key, staged, %4$s = CASE WHEN staged THEN row_values ELSE '' END AS same FROM (
-                    SELECT * FROM (SELECT key, true AS staged, CASE WHEN slots IS NULL THEN row_values END AS row_values FROM %1$s WHERE key %3$s $1 ORDER BY key LIMIT $2) s
-                    FULL JOIN (SELECT key FROM %2$s WHERE key %3$s $1 AND key <> $3 AND seq = 1 ORDER BY key LIMIT $2) h USING (key)
-                    ORDER BY key LIMIT $2) k OFFSET 0) k""";
+            SELECT count(*) FILTER (WHERE staged) AS staged, count(*) FILTER (WHERE staged AND same) AS same,
+                array_agg(key) FILTER (WHERE same IS NOT TRUE) AS open
+            FROM (
+                SELECT key, staged, %4$s = CASE WHEN staged THEN row_values ELSE '' END AS same
+                FROM (
+                    SELECT * FROM (
+                        SELECT key, true AS staged, CASE WHEN slots IS NULL THEN row_values END AS row_values
+                        FROM %1$s WHERE key %3$s $1 AND key <= $2) s
+                    FULL JOIN (SELECT key FROM %2$s WHERE key %3$s $1 AND key <= $2 AND key <> $3 AND seq = 1) h USING (key)
+                    OFFSET 0) k
+                OFFSET 0) k""";
 
     private final StoreWriter store;
     private final long known;
@@ -71,31 +85,39 @@ final class RowComparison {
         report.set(table, RunReport.Count.STREAM_ROWS, 0);
         report.set(table, RunReport.Count.ROW_DIFFERENCES, 0);
         report.set(table, RunReport.Count.ARCHIVED_ROWS, 0);
-        long sourceRows = 0;
+        AtomicLong sourceRows = new AtomicLong();
         try (PageWorker worker = new PageWorker()) {
-            for (String after = null; ; ) {
-                Row page = sift(after);
-                after = page.getString(0);
-                if (after == null) {
-                    return sourceRows;
-                }
-                sourceRows += page.getLong(1);
-                report.add(table, RunReport.Count.STREAM_ROWS, page.getLong(2));
-                String[] open = page.getArrayOfStrings(3);
-                if (open != null) {
-                    worker.start(
-                            () -> compare(Stream.of(open).sorted(Keys::compare).toList()));
-                }
-                report.advance(page.getLong(1));
+            String after = null;
+            for (String last = pageEnd(null); last != null; last = pageEnd(last)) {
+                String from = after;
+                String through = last;
+                worker.start(() -> sift(from, through), page -> {
+                    sourceRows.addAndGet(page.getLong("staged"));
+                    report.add(table, RunReport.Count.STREAM_ROWS, page.getLong("same"));
+                    Stream.<String[]>ofNullable(page.getArrayOfStrings("open"))
+                            .forEach(open -> compare(
+                                    Stream.of(open).sorted(Keys::compare).toList()));
+                    report.advance(page.getLong("staged"));
+                });
+                after = last;
             }
         }
+        return sourceRows.get();
+    }
+
+    private @Nullable String pageEnd(@Nullable String after) {
+        return store.row(
+                        PAGE_END.formatted(stage.name(), table.history(), after == null ? ">=" : ">"),
+                        after == null ? "" : after,
+                        (long) PAGE)
+                .getString(0);
     }
 
     /**
      * A row that the stream had at the snapshot's instant just as the source shows it needs no place in the log: if the
      * snapshot did not see its change, a repair would rank below that change, and never show.
      */
-    private Row sift(@Nullable String after) {
+    private Row sift(@Nullable String after, String through) {
         return store.row(
                 SIFT.formatted(
                         stage.name(),
@@ -103,7 +125,7 @@ final class RowComparison {
                         after == null ? ">=" : ">",
                         history.plainRow("k.key", "$4", "$5", "$6")),
                 after == null ? "" : after,
-                (long) PAGE,
+                through,
                 Keys.TABLE,
                 point.readMicros(),
                 known,

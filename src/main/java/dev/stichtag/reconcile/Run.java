@@ -12,6 +12,7 @@ import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,7 @@ import java.util.Set;
 /** One reconciliation of one source. It changes nothing until every table has been compared. */
 final class Run {
 
-    /** After so long the rows are compared even if the stream has not caught up, as that of a quiet source never does. */
+    /** So long after the start, the rows are compared even if the stream has not caught up, as that of a quiet source never does. */
     private static final Duration FIRST_WAIT = Duration.ofSeconds(3);
 
     private final Reconciler.Parts parts;
@@ -31,6 +32,7 @@ final class Run {
     private final RunReport report;
     private final Throttle throttle;
     private final StoreWriter store;
+    private final long startedNanos = System.nanoTime();
     private final List<StagingTable> stages = new ArrayList<>();
 
     Run(
@@ -110,7 +112,8 @@ final class Run {
             }
         }
         Duration patience = source.reconciling().catchUp();
-        boolean caughtUp = awaitStream(point, patience.compareTo(FIRST_WAIT) < 0 ? patience : FIRST_WAIT);
+        boolean caughtUp = awaitStream(
+                point, Collections.min(List.of(patience, FIRST_WAIT.minusNanos(System.nanoTime() - startedNanos))));
         long known = compareOnce(point);
         if (caughtUp || report.total(RunReport.Count.ROW_DIFFERENCES) == 0) {
             return known;

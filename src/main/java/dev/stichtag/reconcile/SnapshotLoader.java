@@ -18,9 +18,9 @@ import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreWriter;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,7 @@ final class SnapshotLoader {
     private final RunReport report;
     private final Throttle throttle;
     private final StoreWriter store;
-    private final Map<StoredTable, Map<String, InputRecord>> refused = new HashMap<>();
+    private final Map<StoredTable, Map<String, InputRecord>> refused = new ConcurrentHashMap<>();
 
     SnapshotLoader(Reconciler.Parts parts, Source source, RunReport report, Throttle throttle) {
         this.parts = parts;
@@ -64,10 +64,9 @@ final class SnapshotLoader {
                 report.set(table, RunReport.Count.SOURCE_ROWS, 0);
                 try (PageWorker worker = new PageWorker()) {
                     snapshot.scan(table.contract(), rate == 0 ? PAGE : Math.min(PAGE, rate), rows -> {
-                        List<StagingTable.SourceRow> page = rows.stream()
+                        worker.start(() -> stage.add(rows.stream()
                                 .map(row -> admit(table, reading, row))
-                                .toList();
-                        worker.start(() -> stage.add(page));
+                                .toList()));
                         report.add(table, RunReport.Count.SOURCE_ROWS, rows.size());
                         report.advance(rows.size());
                         throttle.pause(
@@ -98,7 +97,7 @@ final class SnapshotLoader {
             throw new RunFailure("The source's " + table.name() + " does not fit its contract: " + rejected.detail()
                     + ". See 'stichtag contract diff'.");
         }
-        Map<String, InputRecord> kept = refused.computeIfAbsent(table, none -> new HashMap<>());
+        Map<String, InputRecord> kept = refused.computeIfAbsent(table, none -> new ConcurrentHashMap<>());
         if (kept.size() < MAX_REFUSED_KEPT) {
             kept.put(rejected.readable().key(), reading.present(row));
         }

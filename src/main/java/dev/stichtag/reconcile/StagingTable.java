@@ -1,5 +1,7 @@
 package dev.stichtag.reconcile;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.history.IndexSpec;
@@ -12,7 +14,6 @@ import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
-import dev.stichtag.value.ByteReader;
 import dev.stichtag.value.ByteWriter;
 import dev.stichtag.value.CompactMap;
 import dev.stichtag.value.ComparisonKey;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,8 @@ import org.jspecify.annotations.Nullable;
  * that differ, and those that have moved on since the snapshot.
  */
 final class StagingTable {
+    private static final List<String> NO_SLOTS = List.of();
+
     private final StoreWriter store;
     private final StoredTable table;
     private final String name;
@@ -44,7 +48,7 @@ final class StagingTable {
     private final List<StoredTable> staged;
     private final Map<String, Function<RowImage, @Nullable String>> entities = new HashMap<>();
     /** Those of its first row. Only a row with others names its own. */
-    private volatile List<String> usualSlots = List.of();
+    private final AtomicReference<List<String>> usualSlots = new AtomicReference<>(NO_SLOTS);
 
     private final Set<String> columns = new TreeSet<>();
 
@@ -163,15 +167,13 @@ final class StagingTable {
             return new Packed(row, null, null);
         }
         List<String> slots = new ArrayList<>(row.values.size());
-        byte[] values = StoredRecord.pack(out, row.values, slots);
-        if (usualSlots.isEmpty()) {
-            usualSlots = slots;
-        }
-        return new Packed(row, values, slots.equals(usualSlots) ? null : Json.write(slots));
+        byte[] values = StoredRecord.pack(out, row.key, row.values, slots);
+        usualSlots.compareAndSet(NO_SLOTS, slots);
+        return new Packed(row, values, slots.equals(usualSlots()) ? null : Json.write(slots));
     }
 
     List<String> usualSlots() {
-        return usualSlots;
+        return requireNonNull(usualSlots.get());
     }
 
     /** Returns false if two rows have one key. */
@@ -198,8 +200,10 @@ final class StagingTable {
                     String[] slots = row.getArrayOfStrings("slots");
                     Map<String, @Nullable String> values = row.getBuffer("row_values") == null
                             ? null
-                            : new ByteReader(row.getBuffer("row_values").getBytes())
-                                    .texts(slots == null ? usualSlots : List.of(slots));
+                            : StoredRecord.unpack(
+                                    row.getBuffer("row_values"),
+                                    row.getString("key"),
+                                    slots == null ? usualSlots() : List.of(slots));
                     return new SourceRow(
                             row.getString(0),
                             contract(row.getString(1)),

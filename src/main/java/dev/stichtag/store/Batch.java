@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Collector;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,7 @@ public final class Batch implements StoreReader {
     private CompletableFuture<Void> sent = CompletableFuture.allOf();
 
     private boolean committed;
+    private boolean closed;
     private long id;
     private @Nullable Stamp stamp;
 
@@ -52,7 +54,10 @@ public final class Batch implements StoreReader {
 
     private <T> Uni<T> query(String statement, Collector<Row, ?, T> rows, @Nullable Object[] parameters) {
         CompletableFuture<Void> earlier = sent;
-        return Store.settle(() -> Store.query(connection, statement, rows, parameters), statement, Store.WRITE_LIMIT)
+        return Store.settle(
+                        () -> whileOpen(() -> Store.query(connection, statement, rows, parameters)),
+                        statement,
+                        Store.WRITE_LIMIT)
                 .onFailure()
                 .recoverWithUni(failure -> Uni.createFrom()
                         .completionStage(earlier)
@@ -90,8 +95,14 @@ public final class Batch implements StoreReader {
 
     /** The same for statements that are run once, and take no parameters. */
     public void execute(String statements) {
-        follow(Store.settle(() -> connection.query(statements).execute(), statements, Store.WRITE_LIMIT));
+        follow(Store.settle(
+                () -> whileOpen(() -> connection.query(statements).execute()), statements, Store.WRITE_LIMIT));
         awaitIfItMay();
+    }
+
+    /** Work whose caller has given up may still go on, and its connection may be another batch's by now. */
+    private synchronized <T> Future<T> whileOpen(Supplier<Future<T>> statement) {
+        return closed ? Future.failedFuture(new IllegalStateException("The batch has ended")) : statement.get();
     }
 
     private void follow(Uni<?> statement) {
@@ -117,7 +128,7 @@ public final class Batch implements StoreReader {
                     }
                     return Uni.createFrom().completionStage(sent);
                 })
-                .chain(() -> Store.settle(this::sendCommit, "COMMIT", Store.WRITE_LIMIT))
+                .chain(() -> Store.settle(() -> whileOpen(this::sendCommit), "COMMIT", Store.WRITE_LIMIT))
                 .invoke(() -> committed = true)
                 .replaceWithVoid()
                 .emitOn(Workers.POOL);
@@ -136,7 +147,8 @@ public final class Batch implements StoreReader {
     }
 
     /** Statements run in order, so the connection's next user comes after the rollback. */
-    void close() {
+    synchronized void close() {
+        closed = true;
         if (!committed) {
             connection.query("ROLLBACK").execute();
         }

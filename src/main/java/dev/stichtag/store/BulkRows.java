@@ -1,5 +1,6 @@
 package dev.stichtag.store;
 
+import io.netty.buffer.Unpooled;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.sqlclient.Row;
@@ -28,7 +29,11 @@ public final class BulkRows<T> {
         }
 
         boolean isConstant() {
-            return values.length >= MANY && Arrays.stream(values).allMatch(value -> Objects.equals(value, values[0]));
+            int same = 0;
+            while (values.length >= MANY && same < values.length && Objects.equals(values[same], values[0])) {
+                same++;
+            }
+            return same == values.length;
         }
     }
 
@@ -63,7 +68,7 @@ public final class BulkRows<T> {
     public BulkRows<T> bytes(String name, Getter<T, byte[]> getter) {
         return add(name, "bytea", new Buffer[items.size()], item -> {
             byte[] bytes = getter.of(item);
-            return bytes == null ? null : Buffer.buffer(bytes);
+            return bytes == null ? null : Buffer.buffer(Unpooled.wrappedBuffer(bytes));
         });
     }
 
@@ -88,14 +93,7 @@ public final class BulkRows<T> {
     }
 
     private <R> R bind(String statement, BiFunction<String, @Nullable Object[], R> run) {
-        // Item by item, since a batch is larger than the processor's cache.
-        int index = 0;
-        for (T item : items) {
-            for (Column<T, ?> column : columns) {
-                column.read(index, item);
-            }
-            index++;
-        }
+        fill();
         List<@Nullable Object> parameters = new ArrayList<>(leading);
         StringJoiner selected = new StringJoiner(", ", "(SELECT ", ") r");
         for (Column<T, ?> column : columns) {
@@ -116,5 +114,16 @@ public final class BulkRows<T> {
     public static String texts(String column) {
         return "CASE WHEN %1$s IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(%1$s::json)) END"
                 .formatted(column);
+    }
+
+    /** Item by item, since a batch is larger than the processor's cache. */
+    private void fill() {
+        int index = 0;
+        for (T item : items) {
+            for (Column<T, ?> column : columns) {
+                column.read(index, item);
+            }
+            index++;
+        }
     }
 }

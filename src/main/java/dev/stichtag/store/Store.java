@@ -14,6 +14,7 @@ import io.vertx.sqlclient.Tuple;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -200,10 +201,10 @@ public final class Store implements StoreWriter, AutoCloseable {
 
     static <T> Uni<T> settle(Supplier<Future<T>> action, String statement, Duration limit) {
         return Uni.createFrom()
-                .<T>emitter(emitter -> action.get().onSuccess(emitter::complete).onFailure(emitter::fail))
-                .ifNoItem()
-                .after(limit)
-                .fail()
+                .<T>emitter(emitter -> action.get()
+                        .timeout(limit.toMillis(), TimeUnit.MILLISECONDS)
+                        .onSuccess(emitter::complete)
+                        .onFailure(emitter::fail))
                 .onFailure()
                 .transform(failure -> StoreFailures.classify(failure, statement));
     }

@@ -2,8 +2,6 @@ package dev.stichtag.value;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link ByteWriter} has packed. */
@@ -57,9 +55,28 @@ public final class ByteReader {
         return Arrays.copyOfRange(bytes, at - length, at);
     }
 
-    /** Whether the next text is not known. */
-    public boolean isAtUnknown() {
-        return bytes[at] == ByteWriter.UNKNOWN;
+    /** Whether a mark stands in the place of the next text. */
+    public boolean isAtMark() {
+        return bytes[at] == ByteWriter.MARK;
+    }
+
+    /** Whether the next text is this one, after which nothing more is read. A key is looked for in every read, so digits are compared as they lie. */
+    public boolean isAt(String text) {
+        int start = at;
+        if (count() != ByteWriter.TEXT + 2L * text.length() + 1) {
+            at = start;
+            return text.equals(text());
+        }
+        for (int i = 0; i < text.length(); i++) {
+            if (symbol(i) != text.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private byte symbol(int index) {
+        return ByteWriter.SYMBOLS[bytes[at + index / 2] >> (index % 2 == 0 ? 4 : 0) & 15];
     }
 
     public void skipText() {
@@ -79,18 +96,9 @@ public final class ByteReader {
         }
         byte[] symbols = new byte[length];
         for (int i = 0; i < length; i++) {
-            symbols[i] = ByteWriter.SYMBOLS[bytes[at + i / 2] >> (i % 2 == 0 ? 4 : 0) & 15];
+            symbols[i] = symbol(i);
         }
         at += (length + 1) / 2;
         return new String(symbols, StandardCharsets.ISO_8859_1);
-    }
-
-    /** One text for each name. */
-    public Map<String, @Nullable String> texts(List<String> names) {
-        Map<String, @Nullable String> texts = new CompactMap<>(names.size());
-        for (String name : names) {
-            texts.put(name, text());
-        }
-        return texts;
     }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ByteWriter {
     static final int NULL = 0;
-    static final int UNKNOWN = 1;
+    static final int MARK = 1;
     static final int TEXT = 2;
     static final byte[] SYMBOLS = "0123456789-:.TZ,".getBytes(StandardCharsets.ISO_8859_1);
     private static final byte[] CODES = codes();
@@ -84,9 +84,9 @@ public final class ByteWriter {
         return block == null ? count(NULL) : count(block.length + 1L).raw(block, 0, block.length);
     }
 
-    /** In the place of a text that is not known. It reads as null. */
-    public ByteWriter unknown() {
-        return count(UNKNOWN);
+    /** In the place of a text. It reads as null, and its meaning is the caller's. */
+    public ByteWriter mark() {
+        return count(MARK);
     }
 
     public ByteWriter text(@Nullable String text) {

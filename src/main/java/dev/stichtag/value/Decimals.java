@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 public final class Decimals {
     static final int MAX_DIGITS = 4000;
     private static final int FLOAT_DIGITS = 9;
+    private static final int LONG_DIGITS = 19;
 
     private Decimals() {}
 
@@ -67,6 +68,9 @@ public final class Decimals {
     }
 
     static String integer(ColumnType type, BigDecimal value) {
+        if (value.scale() == 0 && value.precision() < LONG_DIGITS) {
+            return integer(type, value.longValue());
+        }
         try {
             BigInteger whole = value.toBigIntegerExact();
             if (whole.bitLength() >= type.size()) {

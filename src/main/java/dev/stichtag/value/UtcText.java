@@ -13,7 +13,8 @@ public final class UtcText {
 
     /** The time in UTC of text like {@code 2026-03-04T13:05:00.25Z}. Null for any other, whether right or wrong. */
     public static @Nullable LocalDateTime parse(String text) {
-        int end = text.length() - (text.endsWith("Z") ? 1 : text.endsWith("+00:00") ? 6 : text.length());
+        int end = text.length()
+                - (text.endsWith("Z") ? 1 : text.endsWith("+00:00") ? 6 : text.endsWith("+00") ? 3 : text.length());
         int decimals = end - SECONDS_END - 1;
         if (end < SECONDS_END
                 || (end > SECONDS_END && (text.charAt(SECONDS_END) != '.' || decimals < 1 || decimals > NANO_DIGITS))

@@ -120,9 +120,9 @@ final class StoreProxy implements AutoCloseable {
                 for (int count; (count = in.read(buffer)) > 0; ) {
                     String text = new String(buffer, 0, count, StandardCharsets.ISO_8859_1);
                     // The topic is sent with a batch's rows, and so is the name of this column.
-                    payments = !text.endsWith("BEGIN\0")
-                            && (payments || (text.contains(Cluster.PAYMENTS) && text.contains("\"memo\"")));
-                    Commit commit = payments && text.endsWith("COMMIT\0") ? trap.getAndSet(null) : null;
+                    payments = (payments && !text.contains("BEGIN\0"))
+                            || (text.contains(Cluster.PAYMENTS) && text.contains("\"memo\""));
+                    Commit commit = payments && text.contains("COMMIT\0") ? trap.getAndSet(null) : null;
                     if (commit != null) {
                         unanswered = commit;
                         commit.held.complete(true);

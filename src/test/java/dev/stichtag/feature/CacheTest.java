@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.Catalogs;
@@ -141,12 +142,7 @@ class CacheTest {
     @Test
     void rebuiltIndexIsReadAnew() {
         one.push(paid(2, 1, 10, "1.00"));
-        Stores.execute(one.storeUrl(), """
-    DO $$ DECLARE deltas regclass; BEGIN
-      FOR deltas IN SELECT attrelid FROM pg_attribute WHERE attname = 'becomes' LOOP
-        EXECUTE format('UPDATE %s SET after = replace(after::text, ''1.00'', ''9.00'')::jsonb', deltas);
-      END LOOP;
-    END $$""");
+        StoredDeltas.overwrite(one.services().store(), key -> true, "amount", "9.00");
         assertThat(other.value("totals", 7, "total", null)).as("the damage").isEqualTo("9.00");
         new EntityIndexes(one.services().store(), new Catalogs(one.services().store()))
                 .rebuild(
@@ -191,7 +187,7 @@ class CacheTest {
     void textKeepsTheOrderOfItsStoreWhenItIsRestoredUnderAnotherLocale() {
         Stores.execute(
                 one.storeUrl(),
-                "DROP COLLATION stichtag.store_order; CREATE COLLATION stichtag.store_order (provider = icu, locale = 'en')");
+                "DROP COLLATION stichtag.store_order CASCADE; CREATE COLLATION stichtag.store_order (provider = icu, locale = 'en')");
         try (TestPod pod = TestPod.start(
                 project.view(
                                 "names",

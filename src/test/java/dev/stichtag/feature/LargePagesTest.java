@@ -199,4 +199,18 @@ class LargePagesTest {
                 .map(late -> number(late.get("value")))
                 .containsExactlyInAnyOrderElementsOf(ALL);
     }
+
+    @Test
+    void rowTakesALargeUnchangedValueFromItsFormerKey(@TempDir Path folder) {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            pod.push(
+                    Event.customer("c", 1, 1, "low").with("notes", large(7)),
+                    Event.delete("customers", 2, 1),
+                    Event.customer("c", 2, 2, "low").with("notes", "__debezium_unavailable_value"));
+            assertThat(number(pod.rows("customers", null).get("2").get("notes")))
+                    .isEqualTo(7);
+            assertThat(number(pod.history("customers", 2).get(0).get("values").get("notes")))
+                    .isEqualTo(7);
+        }
+    }
 }

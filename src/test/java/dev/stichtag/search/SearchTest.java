@@ -13,6 +13,7 @@ import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
@@ -334,7 +335,9 @@ class SearchTest {
             own.services()
                     .writer()
                     .writeAdmitted(
-                            table, List.of(new Validation.Admitted(table.contract(), repair, List.of())), batch -> {});
+                            table,
+                            List.of(new Validation.Admitted(table.contract(), repair, List.of())),
+                            ChangeWriter.NOTHING_MORE);
 
             assertThat(TestPod.caveats(searches.ask("gamma", null))).containsExactly("repaired");
             assertThat(searches.keys("beta", null)).isEmpty();

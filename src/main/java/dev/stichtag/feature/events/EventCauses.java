@@ -33,6 +33,8 @@ final class EventCauses {
 
     private record Found(TableChange change, long eventMicros) {}
 
+    private record Blamed(List<TableChange> listed, long count, boolean arrived) {}
+
     private record IndexedEntity(int entityIndexId, String entity) {}
 
     /**
@@ -59,14 +61,16 @@ final class EventCauses {
                                                         requireNonNull(tables.get(id)),
                                                         new ChangeId(delta.key(), delta.seq())),
                                                 delta.eventMicros())))));
-        Map<TableChange, Provenance> origins = TableChange.describe(
+        Set<TableChange> brought = TableChange.storedBy(
                 batch,
-                steps.values().stream().flatMap(Set::stream).map(Found::change).toList());
-        Predicate<Found> isNew =
-                found -> requireNonNull(origins.get(found.change)).batch() == batch.number();
-        return timelines.stream()
+                steps.values().stream()
+                        .flatMap(Set::stream)
+                        .map(found -> found.change.record())
+                        .collect(Collectors.toSet()));
+        Predicate<Found> isNew = found -> brought.contains(found.change.record());
+        List<Blamed> all = timelines.stream()
                 .map(keys -> {
-                    List<Found> all = keys.stream()
+                    List<Found> own = keys.stream()
                             .flatMap(
                                     key -> steps
                                             .getOrDefault(
@@ -74,19 +78,29 @@ final class EventCauses {
                                             .stream())
                             .distinct()
                             .toList();
-                    boolean arrived = all.stream().anyMatch(isNew);
-                    List<Found> blamed = all.stream()
+                    boolean arrived = own.stream().anyMatch(isNew);
+                    List<Found> blamed = own.stream()
                             .filter(found -> isNew.test(found) == arrived)
                             .sorted(NEWEST_FIRST)
                             .toList();
-                    return new Causes(
+                    return new Blamed(
                             blamed.stream()
                                     .limit(OutboxEvent.LISTED_CAUSES)
-                                    .map(found -> requireNonNull(origins.get(found.change)))
+                                    .map(Found::change)
                                     .toList(),
                             blamed.size(),
                             arrived);
                 })
+                .toList();
+        Map<TableChange, Provenance> origins = TableChange.describe(
+                batch, all.stream().flatMap(each -> each.listed.stream()).toList());
+        return all.stream()
+                .map(each -> new Causes(
+                        each.listed.stream()
+                                .map(change -> requireNonNull(origins.get(change)))
+                                .toList(),
+                        each.count,
+                        each.arrived))
                 .toList();
     }
 }

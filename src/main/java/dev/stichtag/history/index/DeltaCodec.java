@@ -6,6 +6,8 @@ import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.value.ByteReader;
 import dev.stichtag.value.ByteWriter;
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -38,8 +40,8 @@ public final class DeltaCodec {
                 .text(delta.key())
                 .number(delta.seq())
                 .number(delta.eventMicros())
-                .number(delta.eventMicros() - delta.atMicros())
-                .block(LogPosition.bytesOf(delta.position()));
+                .number(delta.eventMicros() - delta.atMicros());
+        writePosition(out, delta.position());
         Delta.Before before = delta.before();
         if (before != null) {
             out.number(before.seq())
@@ -49,6 +51,24 @@ public final class DeltaCodec {
         if (delta.after() != null) {
             out.block(delta.after().bytes());
         }
+    }
+
+    /** Its length, and then each four bytes as a number, since most of them are small. */
+    private static void writePosition(ByteWriter out, @Nullable LogPosition position) {
+        IntBuffer parts = ByteBuffer.wrap(position == null ? new byte[0] : position.bytes())
+                .asIntBuffer();
+        out.count(parts.remaining());
+        while (parts.hasRemaining()) {
+            out.count(Integer.toUnsignedLong(parts.get()));
+        }
+    }
+
+    private static @Nullable LogPosition readPosition(ByteReader in) {
+        ByteBuffer parts = ByteBuffer.allocate(Integer.BYTES * (int) in.count());
+        while (parts.hasRemaining()) {
+            parts.putInt((int) in.count());
+        }
+        return parts.capacity() == 0 ? null : LogPosition.ofBytes(parts.array());
     }
 
     private static int codeOf(@Nullable Op op) {
@@ -63,7 +83,7 @@ public final class DeltaCodec {
         int seq = (int) in.number();
         long event = in.number();
         long at = event - in.number();
-        byte[] position = in.block();
+        LogPosition position = readPosition(in);
         return new Delta(
                 (flags & 1) != 0,
                 key,
@@ -71,7 +91,7 @@ public final class DeltaCodec {
                 at,
                 event,
                 OPS.get(flags >> 5),
-                position == null ? null : LogPosition.ofBytes(position),
+                position,
                 was,
                 becomes,
                 was == Delta.State.ABSENT

@@ -14,7 +14,7 @@ import java.util.Map;
  * less each costs. {@link Sealer} gathers them by entity later.
  */
 public final class DeltaWriter {
-    static final int BUCKETS = 128;
+    static final int BUCKETS = 64;
 
     private final int entityIndexId;
     private final Map<RunKey, List<Delta>> runs = new HashMap<>();

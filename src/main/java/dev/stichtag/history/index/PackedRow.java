@@ -4,7 +4,7 @@ import dev.stichtag.value.ByteReader;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The values of an entity index's columns, in their order. */
+/** The values of an entity index's columns, in their order. A mark stands for one that is not known. */
 @SuppressWarnings("ArrayRecordComponent") // It is compared by their content.
 public record PackedRow(byte[] bytes) {
     public static @Nullable PackedRow of(byte @Nullable [] bytes) {
@@ -21,12 +21,12 @@ public record PackedRow(byte[] bytes) {
     }
 
     public boolean isKnown(int column) {
-        return !at(column).isAtUnknown();
+        return !at(column).isAtMark();
     }
 
     public boolean lacksAny() {
         for (ByteReader in = new ByteReader(bytes); in.hasMore(); in.skipText()) {
-            if (in.isAtUnknown()) {
+            if (in.isAtMark()) {
                 return true;
             }
         }

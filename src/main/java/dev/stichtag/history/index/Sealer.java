@@ -26,8 +26,8 @@ public final class Sealer {
     /** A load that misses the cache looks at one in {@link DeltaWriter#BUCKETS} of the unsealed rows. */
     private static final int MOST_UNSEALED_ROWS = 50_000;
 
-    private static final int ROWS_AT_ONCE = 20_000;
-    private static final int BYTES_AT_ONCE = 4 << 20;
+    private static final int ROWS_AT_ONCE = 1000;
+    private static final int BYTES_AT_ONCE = 1 << 20;
     /** Before it is deflated. */
     private static final int FULL_BYTES = 16 << 10;
     /** An entity's newest rows are merged once so many of them are not full. */

@@ -103,7 +103,7 @@ public final class QuarantineImpact {
     }
 
     private static Uni<List<Row>> entries(Batch batch, StoredTable table, String selection, Object parameter) {
-        String earlier = "row_of(h.layout_id, h.row_values)::text FROM " + table.history()
+        String earlier = "row_of(h.layout_id, h.row_values, h.key)::text FROM " + table.history()
                 + " h WHERE h.key = q.key AND h.event_us <= q.event_us AND h.op <> 'd'";
         return batch.ask("""
                 SELECT q.id, q.event_us, q.batch_id, q.row_values::text, coalesce(

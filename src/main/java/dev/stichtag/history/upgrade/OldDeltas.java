@@ -77,7 +77,7 @@ record OldDeltas(int entityIndexId, List<String> names) implements OldTable {
     private PackedRow pack(Map<String, @Nullable Object> row, ByteWriter out) {
         for (String name : names) {
             if (row.get(UNKNOWN) instanceof List<?> unknown && unknown.contains(name)) {
-                out.unknown();
+                out.mark();
             } else {
                 out.text((String) row.get(name));
             }

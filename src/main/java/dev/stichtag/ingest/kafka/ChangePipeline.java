@@ -7,7 +7,6 @@ import dev.stichtag.history.watermark.StoredOffsets;
 import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.ingest.ValidatedRecord;
 import dev.stichtag.source.debezium.InputRecord;
-import dev.stichtag.store.Workers;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -17,6 +16,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -41,6 +42,10 @@ public final class ChangePipeline implements AutoCloseable {
     private final Outages outages = new Outages();
     private final List<Lane> lanes =
             Stream.generate(() -> new Lane(this::write)).limit(LANES).toList();
+    /** Decoding is half of the work. More threads would only push each other's records out of the processor's cache. */
+    private final ExecutorService decoders = Executors.newFixedThreadPool(
+            Math.max(1, Runtime.getRuntime().availableProcessors() / 2), work -> new Thread(work, "stichtag-decoder"));
+
     private volatile @Nullable Throwable halt;
 
     /**
@@ -94,7 +99,7 @@ public final class ChangePipeline implements AutoCloseable {
 
     private Uni<List<ValidatedRecord>> decodeAndCheck(List<InputRecord> records) {
         return outages.despite(
-                Uni.createFrom().item(() -> writer.validate(records)).runSubscriptionOn(Workers.POOL));
+                Uni.createFrom().item(() -> writer.validate(records)).runSubscriptionOn(decoders));
     }
 
     /** One batch: the records, and the offsets after them. */
@@ -138,6 +143,7 @@ public final class ChangePipeline implements AutoCloseable {
     public void close() {
         outages.close();
         lanes.forEach(Lane::close);
+        decoders.shutdown();
         CompletableFuture.allOf(lanes.stream().map(Lane::running).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, CLOSING_PATIENCE.toSeconds(), TimeUnit.SECONDS)
                 .join();

@@ -15,7 +15,7 @@ public final class ConsumerSettings {
     /** Settings that a user's {@code KAFKA_…} variables may override. */
     private static final Map<String, String> DEFAULTS = Map.of(
             "group.id", "stichtag",
-            "max.poll.records", "2200",
+            "max.poll.records", "1500",
             "max.partition.fetch.bytes", "1500000",
             "fetch.max.bytes", Integer.toString(8 << 20),
             "receive.buffer.bytes", "-1",

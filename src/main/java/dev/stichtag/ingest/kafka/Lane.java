@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * written is the next: small ones when the stream is calm, and large ones when it is behind.
  */
 final class Lane {
-    private static final int BATCH_RECORDS = 4000;
+    private static final int BATCH_RECORDS = 1500;
     private static final long BATCH_BYTES = 16 << 20;
 
     private final BiFunction<List<ValidatedRecord>, SortedMap<Partition, Long>, Uni<Void>> store;
@@ -97,22 +97,23 @@ final class Lane {
                         });
     }
 
-    /** None while a batch is under way. */
+    /** None while a batch is under way, or while a small one is about to grow, since every batch has a cost of its own. */
     private synchronized List<Turn> takeReady(CompletableFuture<Boolean> ended) {
         List<Turn> turns = new ArrayList<>();
+        int count = 0;
         long bytes = 0;
-        for (int count = 0;
-                !closed
-                        && running.isDone()
-                        && !waiting.isEmpty()
-                        && waiting.getFirst().ready != null
-                        && count < BATCH_RECORDS
-                        && bytes < BATCH_BYTES; ) {
-            Turn turn = waiting.removeFirst();
+        for (Turn turn : closed || !running.isDone() ? List.<Turn>of() : waiting) {
+            if (count >= BATCH_RECORDS || bytes >= BATCH_BYTES) {
+                break;
+            }
+            if (turn.ready == null) {
+                return List.of();
+            }
             turns.add(turn);
             count += turn.records.size();
             bytes += turn.records.stream().mapToLong(InputRecord::size).sum();
         }
+        turns.forEach(turn -> waiting.removeFirst());
         running = turns.isEmpty() ? running : ended;
         return turns;
     }

@@ -34,6 +34,12 @@ public record Column(
     /** Parts a slot into an identity and a type. No name can hold it. */
     static final char TYPE_MARK = '\t';
 
+    /** The JSON parser interns the names of fields too, so that a {@link CompactMap} finds them without reading them. */
+    public Column {
+        sourceName = sourceName.intern();
+        slot = slot.intern();
+    }
+
     /** Stays the same as long as its values mean the same: across a rename and a new type, but not a conversion. */
     public String identity() {
         int mark = slot.indexOf(TYPE_MARK);

@@ -28,7 +28,7 @@ public final class Traffic {
     /** Buckets count back from now: each is (end − width, end], and the oldest also holds its start. */
     private static final String BUCKETED = """
             WITH tail AS MATERIALIZED (
-                SELECT b.stored_us, h.event_us, h.ingestion_us, h.origin = '%2$s' AS logged
+                SELECT b.stored_us, h.event_us, h.event_us + h.delay_us::bigint AS ingestion_us, h.origin = '%2$s' AS logged
                 FROM %1$s h, LATERAL (SELECT stored_us FROM batch WHERE id = h.batch_id OFFSET 0) b
                 WHERE h.ctid >= ('(' || $1::bigint || ',0)')::tid AND b.stored_us <= $2),
             span AS (

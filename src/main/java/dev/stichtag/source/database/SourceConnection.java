@@ -9,6 +9,7 @@ import io.vertx.sqlclient.Cursor;
 import io.vertx.sqlclient.DatabaseException;
 import io.vertx.sqlclient.PreparedStatement;
 import io.vertx.sqlclient.Row;
+import io.vertx.sqlclient.RowSet;
 import io.vertx.sqlclient.SqlConnection;
 import io.vertx.sqlclient.Tuple;
 import java.time.Duration;
@@ -66,12 +67,14 @@ final class SourceConnection {
     void stream(String statement, int pageRows, Consumer<List<Row>> page) {
         PreparedStatement prepared = answer(connection.prepare(statement));
         Cursor cursor = prepared.cursor();
-        do {
-            List<Row> rows = listOf(answer(cursor.read(pageRows)));
+        for (Future<RowSet<Row>> next = cursor.read(pageRows); next != null; ) {
+            List<Row> rows = listOf(answer(next));
+            // The source reads on while the caller works.
+            next = cursor.hasMore() ? cursor.read(pageRows) : null;
             if (!rows.isEmpty()) {
                 page.accept(rows);
             }
-        } while (cursor.hasMore());
+        }
         answer(cursor.close());
         answer(prepared.close());
     }

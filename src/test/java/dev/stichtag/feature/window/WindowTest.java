@@ -10,6 +10,7 @@ import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.source.debezium.Change;
@@ -192,7 +193,9 @@ class WindowTest {
         pod.services()
                 .writer()
                 .writeAdmitted(
-                        table, List.of(new Validation.Admitted(table.contract(), repair, List.of())), batch -> {});
+                        table,
+                        List.of(new Validation.Admitted(table.contract(), repair, List.of())),
+                        ChangeWriter.NOTHING_MORE);
 
         WindowListings listings = pod.services().reads().windows();
         assertThat(Stream.of(

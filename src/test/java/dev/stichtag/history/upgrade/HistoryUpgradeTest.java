@@ -75,7 +75,8 @@ class HistoryUpgradeTest {
                 .last()
                 .asString()
                 .startsWith("The store is upgraded");
-        assertThat(Stores.query(url, "SELECT key, seq, stichtag.row_of(layout_id, row_values) FROM stichtag.history"))
+        assertThat(Stores.query(
+                        url, "SELECT key, seq, stichtag.row_of(layout_id, row_values, key) FROM stichtag.history"))
                 .isNotEmpty()
                 .containsExactlyInAnyOrderElementsOf(records);
         assertThat(Stores.query(url, OLD_TABLES)).containsExactly("0");

@@ -74,7 +74,7 @@ public final class Chunk {
     public int find(String key, int from) {
         int hash = key.hashCode();
         for (int row = from; row < keyHashes.length; row++) {
-            if (keyHashes[row] == hash && key.equals(key(row))) {
+            if (keyHashes[row] == hash && new ByteReader(packed, offsets[row]).isAt(key)) {
                 return row;
             }
         }

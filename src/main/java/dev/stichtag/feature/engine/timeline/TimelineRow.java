@@ -30,7 +30,11 @@ public record TimelineRow(
         @Nullable Image before,
         @Nullable Image after) {
     /** The values of the columns with these names. */
-    public record Image(List<String> columns, PackedRow row) {
+    public record Image(List<String> columns, PackedRow row, boolean lacksAny) {
+        Image(List<String> columns, PackedRow row) {
+            this(columns, row, row.lacksAny());
+        }
+
         static @Nullable Image of(List<String> columns, @Nullable PackedRow row) {
             return row == null ? null : new Image(columns, row);
         }
@@ -87,11 +91,12 @@ public record TimelineRow(
     }
 
     boolean lacksAny() {
-        return (before != null && before.row.lacksAny()) || (after != null && after.row.lacksAny());
+        return (before != null && before.lacksAny) || (after != null && after.lacksAny);
     }
 
     private static boolean lacks(@Nullable Image image, Set<String> columns) {
         return image != null
+                && image.lacksAny
                 && IntStream.range(0, image.columns.size())
                         .anyMatch(i -> !image.row.isKnown(i) && columns.contains(image.columns.get(i)));
     }

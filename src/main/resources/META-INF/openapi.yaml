@@ -386,6 +386,65 @@ paths:
         - $ref: "#/components/parameters/after"
       responses:
         default: {$ref: "#/components/responses/Problem"}
+  /v1/erasures:
+    post:
+      summary: Erase a subject, in the background. With dry_run, only say what would change.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {subject: {type: string}, key: {type: [string, number, array], items: {type: [string, number]}}, reason: {type: string}, dry_run: {type: boolean}}}
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      summary: The erasures, oldest first, or those of one subject.
+      parameters:
+        - {name: subject, in: query, schema: {type: string}}
+        - {name: key, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/erasures/{id}:
+    get:
+      summary: One erasure. Its state is planned, held, running or done.
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/erasures/secret:
+    get:
+      summary: The secret of the hashes of erased keys, for an export.
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/erasures/apply:
+    post:
+      summary: Take exported erasures and holds over, after a restore.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {secret: {type: string}, erasures: {type: array, items: {type: object}}, holds: {type: array, items: {type: object}}}}
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/holds:
+    post:
+      summary: Keep a subject or a table from erasure and retention.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {subject: {type: string}, key: {type: [string, number, array], items: {type: [string, number]}}, table: {type: string}, reason: {type: string}}}
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      summary: The holds in force, oldest first.
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [active, all]}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/holds/{id}:
+    delete:
+      summary: Lift a hold.
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer, description: An API key or an OIDC token.}

@@ -26,7 +26,8 @@ public record Caveat(Code code, String detail) {
         INDEX_BEHIND,
         APPROXIMATE,
         VECTORS_BEHIND,
-        TEXT_REFUSED;
+        TEXT_REFUSED,
+        ERASED;
 
         @JsonValue
         public String word() {
@@ -49,6 +50,11 @@ public record Caveat(Code code, String detail) {
                 "Reconciliation later found " + row + " wrong, and it may have been wrong at this time");
     }
 
+    /** @param whose as in "this entity" */
+    public static Caveat erased(String whose) {
+        return new Caveat(Code.ERASED, "Versions or values of " + whose + " were erased");
+    }
+
     public static Caveat lossy(String subject, String loss) {
         return new Caveat(Code.LOSSY_SOURCE, subject + " is polled: " + loss);
     }
@@ -66,6 +72,7 @@ public record Caveat(Code code, String detail) {
             case QUARANTINED -> new Caveat(Code.QUARANTINED_CHANGES, "The quarantine holds a change of this entity");
             case REPAIRED -> new Caveat(Code.REPAIRED, "Reconciliation has repaired a row of this entity");
             case BEFORE_REPAIR -> beforeRepair("a row of this entity");
+            case ERASED -> erased("this entity");
             case CONTRADICTED -> inconsistent("a row of this entity");
         };
     }

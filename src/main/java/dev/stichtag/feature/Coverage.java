@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.history.Horizon;
 import dev.stichtag.history.ImportBounds;
 import dev.stichtag.history.watermark.OffsetGaps;
 import dev.stichtag.value.Micros;
@@ -27,11 +28,13 @@ public record Coverage(
         ImportBounds imported,
         boolean datedByStart,
         @Nullable Long freshThroughMicros,
-        boolean stale) {
+        boolean stale,
+        Horizon horizon) {
 
     /** Of a table of which nothing is stored yet. */
     public static Coverage empty(String table, @Nullable String loss) {
-        return new Coverage(table, null, null, null, loss, List.of(), ImportBounds.NONE, false, null, false);
+        return new Coverage(
+                table, null, null, null, loss, List.of(), ImportBounds.NONE, false, null, false, Horizon.NONE);
     }
 
     boolean isStaleAt(long micros) {
@@ -50,7 +53,8 @@ public record Coverage(
                 imported,
                 datedByStart,
                 freshThroughMicros,
-                isStaleAt(micros));
+                isStaleAt(micros),
+                horizon);
     }
 
     String staleness() {
@@ -111,6 +115,21 @@ public record Coverage(
         }
         caveats.addAll(reconstructed(visibleMicros, memoryMicros));
         return caveats;
+    }
+
+    /**
+     * The caveat, if retention has dropped what an answer would count.
+     *
+     * @param versionsMicros from when it counts versions that have ended
+     * @param rowsMicros from when it counts rows by their own time
+     */
+    public List<Caveat> expired(long versionsMicros, long rowsMicros) {
+        return versionsMicros < horizon.versionsMicros() || rowsMicros < horizon.rowsMicros()
+                ? List.of(new Caveat(
+                        Caveat.Code.BEFORE_HISTORY,
+                        "The history of " + table + " is retained from " + Micros.text(horizon.versionsMicros())
+                                + " on"))
+                : List.of();
     }
 
     /** The caveat, if imported versions may have held at an instant from the reach on. */

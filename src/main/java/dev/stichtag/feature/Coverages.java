@@ -1,6 +1,7 @@
 package dev.stichtag.feature;
 
 import dev.stichtag.feature.engine.timeline.StoreHead;
+import dev.stichtag.history.Horizon;
 import dev.stichtag.history.ImportBounds;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.StreamTraits;
@@ -21,7 +22,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the {@link Coverage} of tables at a batch. That never changes, so the newest batch's is kept for the next read. */
+/** Reads the {@link Coverage} of tables at a batch. Only a later batch changes that, so the newest batch's is kept for the next read. */
 final class Coverages {
     private static final int KEPT = 1000;
 
@@ -33,7 +34,7 @@ final class Coverages {
                    least(%3$s, %4$s),
                    EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number),
                    (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number),
-                   %5$s, %6$s, %7$s AS fresh_through_us, %8$s AS dated_by_start
+                   %5$s, %6$s, %7$s AS fresh_through_us, %8$s AS dated_by_start, %9$s AS horizon
             FROM (SELECT number, stored_us, known_floor(number) AS floor FROM batch
                   WHERE number = ANY($1) OFFSET 0) b,
                  unnest($2::int[], $3::int[]) t (id, source_id)""".formatted(
@@ -44,7 +45,8 @@ final class Coverages {
             OffsetGaps.knownAt("t.source_id", "b.number"),
             ImportBounds.knownAt("t.id", "b.number", "b.floor"),
             Staleness.freshThrough("t.source_id", "b.number"),
-            StreamTraits.knownAt(StreamTrait.DATED_BY_START, "t.id", "b.number", "b.floor"));
+            StreamTraits.knownAt(StreamTrait.DATED_BY_START, "t.id", "b.number", "b.floor"),
+            Horizon.ofTable("t.id"));
 
     private final StoreReader store;
     private final Map<Asked, Kept> newest = new ConcurrentHashMap<>();
@@ -139,6 +141,7 @@ final class Coverages {
                 imported,
                 row.getBoolean("dated_by_start"),
                 row.getLong("fresh_through_us"),
-                false);
+                false,
+                Horizon.of(row, "horizon"));
     }
 }

@@ -190,6 +190,20 @@ public final class Definitions {
                 "Try again shortly. /v1/status shows when it is done.");
     }
 
+    /** All that have been in force, newest first. Each is loaded as the stream gets to it. Not for the event loop. */
+    public Stream<Definition> newestFirst() {
+        return store.rows("SELECT id FROM definition ORDER BY number DESC").stream()
+                .map(row -> load(row.getInteger("id")));
+    }
+
+    /** The one in force at a stored time, or the first if there was none yet. Not for the event loop. */
+    public Definition at(long storedMicros) {
+        return load(store.row(
+                        "SELECT coalesce(max(id) FILTER (WHERE (SELECT stored_us FROM batch WHERE number = d.number) <= $1), min(id)) FROM definition d",
+                        storedMicros)
+                .getInteger(0));
+    }
+
     Uni<Definition> find(int id) {
         Definition known = loaded.get(id);
         return known != null

@@ -2,11 +2,13 @@ package dev.stichtag.feature;
 
 import dev.stichtag.feature.engine.expression.SqlTypes;
 import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Conversion;
 import dev.stichtag.project.expression.ComparisonSql;
+import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
@@ -37,10 +39,11 @@ public final class HistoryViews {
                 h.transaction AS __transaction, h.position AS __position, b.number AS __batch,
                 l.kafka_topic AS __topic, (unpack(h.details))[1]::integer AS __partition, (unpack(h.details))[2]::bigint AS __offset,
                 c.version AS __contract_version,
-                CASE WHEN h.op IN ('d', 't') THEN '{}' ELSE array_remove(ARRAY[%4$s]::text[], NULL) END AS __unknown,
+                CASE WHEN h.op IN ('d', 't') THEN '{}' ELSE array_remove(ARRAY[%4$s]::text[], NULL) END AS __unknown, $erased = ANY(l.slots) AS __erased,
                 %2$s
             FROM %1$s h JOIN layout l ON l.id = h.layout_id JOIN contract c ON c.id = l.contract_id JOIN batch b ON b.id = h.batch_id,
-                LATERAL (SELECT unpack(h.row_values, h.key) AS texts OFFSET 0) r""";
+                LATERAL (SELECT unpack(h.row_values, h.key) AS texts OFFSET 0) r
+            WHERE NOT h.$whole""";
 
     private HistoryViews() {}
 
@@ -100,7 +103,9 @@ public final class HistoryViews {
         String origins = Stream.of(Origin.values())
                 .map(origin -> "WHEN '%s' THEN '%s'".formatted(origin.code(), Words.of(origin)))
                 .collect(Collectors.joining(" "));
-        return QUERY.formatted(table.history(), String.join(",\n", values), origins, String.join(", ", unknown));
+        return QUERY.replace("$erased", SqlQuoting.literal(Change.ERASED))
+                .replace("$whole", StoredRecord.ERASED_WHOLE)
+                .formatted(table.history(), String.join(",\n", values), origins, String.join(", ", unknown));
     }
 
     /** Those in which this column's values are, under any version. */

@@ -1,6 +1,7 @@
 package dev.stichtag.feature;
 
 import dev.stichtag.feature.engine.timeline.TimelineCache;
+import dev.stichtag.history.Horizon;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
@@ -82,7 +83,7 @@ public final class ReadSnapshots {
                 .flatMap(head -> number == null || number == head.number()
                         ? coverages.newest(head, definition, tables)
                         : coverages.at(number, definition, tables))
-                .map(batch -> snapshot(batch, when, definition));
+                .map(batch -> retained(snapshot(batch, when, definition)));
     }
 
     private ReadSnapshot snapshot(Coverages.@Nullable AtBatch batch, ReadTime when, Definition definition) {
@@ -115,6 +116,23 @@ public final class ReadSnapshots {
                 definition,
                 new Receipt(storeId, batch.number(), batch.storedMicros(), definition.id(), time, micros),
                 batch.byTable());
+    }
+
+    private static ReadSnapshot retained(ReadSnapshot snapshot) {
+        snapshot.coverages()
+                .values()
+                .forEach(coverage ->
+                        coverage.horizon().require(coverage.table(), snapshot.edgeMicros(), snapshot.known()));
+        return snapshot;
+    }
+
+    /**
+     * For a long read, whose tables' horizons may have moved since it began.
+     *
+     * @throws UserError unless they are answered for that instant and batch
+     */
+    public void requireRetained(List<StoredTable> tables, long asOfMicros, long known) {
+        tables.forEach(table -> Horizon.load(store, table).require(table.name(), asOfMicros, known));
     }
 
     private static void refuseStale(Collection<Coverage> coverages, long micros) {

@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.StoredCatalog;
@@ -41,6 +42,29 @@ public final class Redaction {
                 column.versions().forEach(version -> names.add(version.name()));
             }
         });
+    }
+
+    private Redaction(Map<String, Set<String>> columns) {
+        dropped.putAll(columns);
+    }
+
+    /**
+     * The features, as view:feature, that read some columns or rows.
+     *
+     * @param columns by table
+     */
+    public static List<String> featuresReading(
+            Definition definition, Map<String, Set<String>> columns, Set<String> wholeTables) {
+        Redaction without = new Redaction(columns);
+        return definition.views().values().stream()
+                .flatMap(view -> view.features().stream()
+                        .filter(feature -> !without.allows(view, feature)
+                                || new Dependencies(view, List.of(feature))
+                                        .tables().stream()
+                                                .map(StoredTable::name)
+                                                .anyMatch(wholeTables::contains))
+                        .map(feature -> view.name() + ":" + feature.name()))
+                .toList();
     }
 
     public Set<String> dropped(String table) {

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.history.ChangeId;
+import dev.stichtag.history.ErasureMarks;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.source.debezium.Origin;
+import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
@@ -18,6 +20,7 @@ import java.util.Base64;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -60,8 +63,11 @@ public final class TableRows {
 
     /** One request's read of one table. */
     private record TableRead(ReadSnapshot snapshot, StoredTable table, HistoryReader reader) {
-        /** @param key null for the whole table */
-        List<Caveat> caveats(@Nullable String key, Collection<Step> steps) {
+        /**
+         * @param key null for the whole table
+         * @param past whether the answer has earlier versions too
+         */
+        List<Caveat> caveats(@Nullable String key, Collection<Step> steps, boolean past) {
             List<Caveat> caveats = snapshot.coverage(table).caveats(snapshot.visibleMicros(), snapshot.visibleMicros());
             if (key == null
                     ? reader.hasQuarantined(snapshot.visibleMicros())
@@ -82,6 +88,20 @@ public final class TableRows {
             if (steps.stream().anyMatch(step -> step.version().change().isImported())) {
                 caveats.add(Caveat.reconstructed(table.name()));
             }
+            Set<ErasureMarks.Kind> erasures = reader.erasures(key, snapshot.visibleMicros());
+            boolean intact = key != null
+                    && !past
+                    && !steps.isEmpty()
+                    && steps.stream()
+                            .noneMatch(step -> step.after() == null
+                                    || step.version().change().hasErasedValues());
+            if (erasures.contains(ErasureMarks.Kind.EXPIRED) || (!erasures.isEmpty() && !intact)) {
+                caveats.add(Caveat.erased(key == null ? "rows of " + table.name() : "this row"));
+            }
+            caveats.addAll(snapshot.coverage(table)
+                    .expired(
+                            past ? Long.MIN_VALUE : Long.MAX_VALUE,
+                            key == null || steps.isEmpty() ? Long.MIN_VALUE : Long.MAX_VALUE));
             List<String> unknown = steps.stream()
                     .flatMap(step -> snapshot.definition().redaction().unknownColumns(table, step.after()).stream())
                     .distinct()
@@ -116,6 +136,10 @@ public final class TableRows {
     }
 
     public RowPage page(String tableName, ReadTime when, @Nullable String after, int limit) {
+        return KnownAt.despiteRewrites(store, () -> readPage(tableName, when, after, limit));
+    }
+
+    private RowPage readPage(String tableName, ReadTime when, @Nullable String after, int limit) {
         TableRead read = read(tableName, when);
         Map<String, Step> found =
                 read.reader.rowsAfter(after == null ? null : keyOf(after), limit + 1, read.snapshot.visibleMicros());
@@ -125,24 +149,28 @@ public final class TableRows {
                 ? cursor(steps.get(steps.size() - 1).version().change().key())
                 : null;
         return new RowPage(
-                read.table.name(), describe(read, steps), next, read.caveats(null, steps), read.snapshot.time());
+                read.table.name(), describe(read, steps), next, read.caveats(null, steps, false), read.snapshot.time());
     }
 
     public OneRow row(String tableName, List<String> keyParts, ReadTime when) {
+        return KnownAt.despiteRewrites(store, () -> readRow(tableName, keyParts, when));
+    }
+
+    private OneRow readRow(String tableName, List<String> keyParts, ReadTime when) {
         TableRead read = read(tableName, when);
         String key = read.key(keyParts);
         List<Step> steps = read.reader.pageOfRows(List.copyOf(read.reader
                 .outlinesAt(List.of(key), read.snapshot.visibleMicros())
                 .values()));
         Step step = steps.isEmpty() ? null : steps.get(0);
-        List<Caveat> caveats = read.caveats(key, steps);
+        List<Caveat> caveats = read.caveats(key, steps, false);
         if (step == null || step.after() == null) {
             throw new UserError(
                     UserError.Kind.NOT_FOUND,
                     "row_not_found",
                     "a row of " + read.table.name() + " with the key " + UserError.quote(key) + " as of "
                             + Micros.text(read.snapshot.edgeMicros()),
-                    step == null
+                    step == null || step.version().change().isErasedWhole()
                             ? "none"
                             : "that it was deleted at "
                                     + Micros.text(step.version().change().eventMicros()),
@@ -154,6 +182,10 @@ public final class TableRows {
 
     /** @param after the {@code next} of the page before, or 0 */
     public RowHistory history(String tableName, List<String> keyParts, ReadTime when, long after, int limit) {
+        return KnownAt.despiteRewrites(store, () -> readHistory(tableName, keyParts, when, after, limit));
+    }
+
+    private RowHistory readHistory(String tableName, List<String> keyParts, ReadTime when, long after, int limit) {
         TableRead read = read(tableName, when);
         String key = read.key(keyParts);
         ChangeId last = after == 0 ? null : new ChangeId(key, after >>> Integer.SIZE == 0 ? (int) after : 0);
@@ -174,7 +206,7 @@ public final class TableRows {
                         ? Integer.toUnsignedString(Provenance.idOf(key, steps.get(steps.size() - 1))
                                 .seq())
                         : null,
-                read.caveats(key, steps),
+                read.caveats(key, steps, true),
                 read.snapshot.time());
     }
 

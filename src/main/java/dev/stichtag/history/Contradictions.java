@@ -4,6 +4,7 @@ import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.KnownAt;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,13 @@ public final class Contradictions {
                 }
             }
         }
+    }
+
+    /** Removes the marks that cancel each other within a batch, as those do that were derived anew. */
+    static void compact(Batch batch, int scope, Collection<String> entities) {
+        batch.send("""
+                WITH gone AS (DELETE FROM contradiction WHERE scope = $1 AND entity = ANY($2) RETURNING *)
+                INSERT INTO contradiction SELECT at_us, batch_id, $1, sum(sign), entity FROM gone GROUP BY at_us, batch_id, entity HAVING sum(sign) <> 0""", scope, entities.toArray(String[]::new));
     }
 
     int size() {

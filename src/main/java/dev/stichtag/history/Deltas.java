@@ -42,8 +42,16 @@ final class Deltas {
     private final IndexListener listener;
     private final Contradictions contradictions = new Contradictions();
     private final List<EntityIndexes.Live> entityIndexes;
+    private final ErasureMarks erased = new ErasureMarks();
+    private @Nullable Observer observer;
+    private boolean undoing;
     private @Nullable StoredTable marked;
     private @Nullable KeysSinceTruncate listed;
+
+    /** Sees each delta that is derived anew. */
+    interface Observer {
+        void accept(int entityIndexId, String entity, long batchId, Delta delta);
+    }
 
     private record OfEntity(String entity, Delta delta) {}
 
@@ -86,6 +94,17 @@ final class Deltas {
         return this;
     }
 
+    /**
+     * For records that are rewritten, whose repairs stay marked as they are.
+     *
+     * @param undo whether to write no deltas, and to take the contradictions back
+     */
+    Deltas anew(boolean undo, Observer each) {
+        undoing = undo;
+        observer = each;
+        return this;
+    }
+
     /** Adds what the batch with this number and id changed for one key. */
     void derive(String key, List<Version> versions, long number, long batchId) {
         byContract.forEach((contract, entityIndexes) -> {
@@ -98,8 +117,8 @@ final class Deltas {
             Timelines.Timeline without = timeline.timeline(versions, number - 1);
             Timelines.Timeline with = timeline.timeline(versions, number);
             if (!with.contradictions().equals(without.contradictions())) {
-                mark(key, contract, without.contradictions(), -1, batchId);
-                mark(key, contract, with.contradictions(), 1, batchId);
+                mark(key, contract, without.contradictions(), undoing ? 1 : -1, batchId);
+                mark(key, contract, with.contradictions(), undoing ? -1 : 1, batchId);
             }
             List<Step> before = without.steps();
             List<Step> after = with.steps();
@@ -156,9 +175,19 @@ final class Deltas {
     /** @param step null for one that is taken back */
     private void add(EntityIndex index, String entity, Delta delta, @Nullable Step step, long batchId) {
         DeltaWriter writer = requireNonNull(writers.get(index.id()));
-        writer.add(entity, batchId, delta);
+        if (!undoing) {
+            writer.add(entity, batchId, delta);
+        }
         listener.changed(index.id(), entity, delta.atMicros());
-        if (step != null && step.version().change().origin() == Origin.REPAIR) {
+        if (observer != null) {
+            observer.accept(index.id(), entity, batchId, delta);
+        } else if (step != null
+                && delta.after() != null
+                && step.version().change().hasErasedValues()
+                && index.readsErased(step.version().change())) {
+            erased.add(index.id(), entity, delta.atMicros());
+        }
+        if (observer == null && step != null && step.version().change().origin() == Origin.REPAIR) {
             repairs.add(new RepairMark(
                     index,
                     entity,
@@ -214,6 +243,7 @@ final class Deltas {
     }
 
     void flush() {
+        erased.flush(batch);
         contradictions.flush(batch);
         writers.values().forEach(writer -> writer.flush(batch));
         if (listed != null) {

@@ -61,6 +61,13 @@ public final class EntityIndex {
         return IntStream.concat(IntStream.of(entity), IntStream.of(columns)).noneMatch(image::isUnchanged);
     }
 
+    /** Whether a change has lost a value by erasure that this entity index would hold. */
+    public boolean readsErased(Change change) {
+        return IntStream.concat(IntStream.of(entity), IntStream.of(columns))
+                .anyMatch(
+                        i -> change.hasErased(table.contract().columns().get(i).identity()));
+    }
+
     /** The text of the entity that some columns of a stored row name, or null if one of them is null. */
     public static @Nullable String entityOf(PackedRow row, List<String> columns, List<Column> entity) {
         List<String> parts = new ArrayList<>(entity.size());
@@ -78,7 +85,7 @@ public final class EntityIndex {
     void deltasOf(String key, Step step, ByteWriter scratch, BiConsumer<String, Delta> sink) {
         Step.Held held = step.before();
         String from = held == null ? null : entityOf(held.image());
-        String to = step.after() == null ? from : entityOf(step.after());
+        String to = step.after() == null && !step.version().change().isErasedWhole() ? from : entityOf(step.after());
         if (held == null && step.after() == null) {
             to = entityOf(RowImage.of(table.contract(), step.version().change()));
         }

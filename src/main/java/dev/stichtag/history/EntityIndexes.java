@@ -1,5 +1,7 @@
 package dev.stichtag.history;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.history.index.Sealer;
 import dev.stichtag.history.quarantine.QuarantineImpact;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +57,16 @@ public final class EntityIndexes {
                         row -> catalogs.find(batch, row.getInteger("catalog_id"))
                                 .invoke(catalog -> all.add(live(row, catalog, tableId)))))
                 .replaceWith(all);
+    }
+
+    /** All of a table that have deltas, by the last batch that they reflect. The table must be locked. */
+    Map<Long, List<Live>> stored(Batch batch, int tableId) {
+        return batch.rows("SELECT * FROM grouping WHERE table_id = $1 AND NOT pruned ORDER BY id", tableId).stream()
+                .collect(Collectors.groupingBy(
+                        row -> requireNonNullElse(row.getLong("retired_after"), Version.PENDING),
+                        Collectors.mapping(
+                                row -> live(row, catalogs.load(batch, row.getInteger("catalog_id")), tableId),
+                                Collectors.toList())));
     }
 
     private static Live live(Row row, StoredCatalog catalog, int tableId) {
@@ -107,6 +120,27 @@ public final class EntityIndexes {
         });
     }
 
+    /** The id of one that tells the keys of each entity, as any with that entity does. A new one is empty until it is built. */
+    public int provideAny(StoredCatalog catalog, IndexSpec wanted) {
+        StoredTable table = catalog.table(wanted.table());
+        return store.batch(batch -> {
+            batch.lock("groupings");
+            return batch
+                    .rows(
+                            """
+                    UPDATE grouping SET needed_us = micros(now()) WHERE id = (SELECT id FROM grouping
+                        WHERE contract_id = $1 AND entity = $2 AND entity_keys = $3 AND retired_after IS NULL ORDER BY ready DESC, id DESC LIMIT 1)
+                    RETURNING id""",
+                            table.contractId(table.contract()),
+                            wanted.entity().toArray(String[]::new),
+                            keyNames(wanted))
+                    .stream()
+                    .map(row -> row.getInteger("id"))
+                    .findFirst()
+                    .orElseGet(() -> create(batch, catalog, List.of(wanted)));
+        });
+    }
+
     private static String[] keyNames(IndexSpec spec) {
         return spec.keys().stream().map(ComparisonKey::toString).toArray(String[]::new);
     }
@@ -153,6 +187,7 @@ public final class EntityIndexes {
             String lastKey = replay(batch, live.entityIndex, live.builtThrough);
             if (lastKey == null) {
                 QuarantineImpact.markAll(batch, live.entityIndex);
+                ErasureMarks.inherit(batch, entityIndexId);
                 batch.rows("UPDATE grouping SET ready = true WHERE id = $1", entityIndexId);
                 return true;
             }
@@ -188,6 +223,20 @@ public final class EntityIndexes {
                                 + unused,
                         row.getInteger(0));
             });
+        }
+    }
+
+    /** Empties those of a table that no batch from this one on has used, and those that none ever has. */
+    public static void prune(Batch batch, StoredTable table, long firstNumber) {
+        for (Row row : batch.rows(
+                "UPDATE grouping SET pruned = true WHERE table_id = $1 AND NOT pruned AND retired_after IS NOT NULL AND (retired_after < $2 OR NOT ready) RETURNING id",
+                table.id(),
+                firstNumber)) {
+            int id = row.getInteger("id");
+            Sealer.lock(batch, id);
+            batch.execute("""
+                    TRUNCATE %s; DELETE FROM unsealed_delta WHERE grouping_id = %2$d; DELETE FROM repair_mark WHERE grouping_id = %2$d;
+                    DELETE FROM contradiction WHERE scope = %2$d; DELETE FROM doubt WHERE scope = %2$d""".formatted(new DeltaReader(id).relation(), id));
         }
     }
 

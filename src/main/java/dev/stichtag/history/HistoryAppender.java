@@ -254,6 +254,10 @@ public final class HistoryAppender {
 
     /** @throws NeedsTableAlone unless the batch holds the table alone */
     public void requireAlone() {
+        requireAlone(batch, table);
+    }
+
+    public static void requireAlone(Batch batch, StoredTable table) {
         if (!batch.holdsAlone(table.id())) {
             throw new NeedsTableAlone();
         }

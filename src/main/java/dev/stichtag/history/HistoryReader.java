@@ -5,6 +5,7 @@ import dev.stichtag.source.debezium.Change;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
+import dev.stichtag.value.Words;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -96,7 +97,7 @@ public final class HistoryReader {
         OptionalInt list = sql.await(lists.listAt(sql, visibleMicros));
         for (int look = limit; rows.size() < limit; look = KEYS_PER_LOOK) {
             List<String> keys = list.isEmpty()
-                    ? keysAfter(after, look)
+                    ? new RecordScan(sql, table).keysAfter(after, look)
                     : sql.await(lists.keysAfter(sql, list.getAsInt(), after, look));
             Map<String, Step> steps = outlinesAt(keys, visibleMicros);
             for (String key : keys) {
@@ -138,7 +139,7 @@ public final class HistoryReader {
                 .rows(
                         "SELECT key, seq FROM (SELECT * FROM " + table.history()
                                 + " WHERE transaction_group(transaction) = transaction_group($1) AND transaction = $1 OFFSET 0) h WHERE "
-                                + KnownAt.by("batch_id", "$2")
+                                + KnownAt.by("batch_id", "$2") + " AND NOT " + StoredRecord.ERASED_WHOLE
                                 + " ORDER BY key, seq OFFSET $3 LIMIT $4",
                         transaction,
                         known,
@@ -148,6 +149,31 @@ public final class HistoryReader {
                 .map(row -> new ChangeId(
                         row.getString(0), row.getString(0).equals(Keys.TABLE) ? -row.getInteger(1) : row.getInteger(1)))
                 .toList();
+    }
+
+    /** Whether {@link #changesOf} leaves an erased one out. */
+    public boolean hasErased(String transaction) {
+        return sql.row(
+                        "SELECT EXISTS (SELECT FROM " + table.history()
+                                + " WHERE transaction_group(transaction) = transaction_group($1) AND transaction = $1 AND "
+                                + StoredRecord.ERASED_WHOLE + ")",
+                        transaction)
+                .getBoolean(0);
+    }
+
+    /** The kinds of {@link ErasureMarks} that this row, or with null any, has at the instant. */
+    public Set<ErasureMarks.Kind> erasures(@Nullable String key, long visibleMicros) {
+        return sql
+                .rows(
+                        "SELECT kind FROM erasure_mark WHERE scope = $1 AND hash = " + ErasureMarks.hash("$2")
+                                + " AND from_us <= $3 AND until_number > $4",
+                        -table.id(),
+                        key == null ? Keys.TABLE : key,
+                        visibleMicros,
+                        known)
+                .stream()
+                .map(row -> Words.parse(ErasureMarks.Kind.class, row.getString("kind")))
+                .collect(Collectors.toSet());
     }
 
     /** Of these keys, those with a change in the quarantine that was committed by the instant. */
@@ -200,20 +226,6 @@ public final class HistoryReader {
                         "$1", key == null ? "coalesce($2, c.entity)" : "$2", "$3", "$4", KnownAt.floor("$4"));
         return Boolean.TRUE.equals(
                 sql.row(statement, -table.id(), key, visibleMicros, known).getBoolean(0));
-    }
-
-    /** The next keys that have any record, in the order of their text. */
-    private List<String> keysAfter(@Nullable String after, int limit) {
-        return sql
-                .rows(
-                        "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
-                                + " $1 AND key <> $2 AND seq = 1 ORDER BY key LIMIT $3",
-                        after == null ? "" : after,
-                        Keys.TABLE,
-                        (long) limit)
-                .stream()
-                .map(row -> row.getString(0))
-                .toList();
     }
 
     /** The steps of each key, from the newest back to at least the last one that an observation saw. */

@@ -40,6 +40,10 @@ public record ImportedPeriod(Change version, long untilMicros) {
             changes.sort(ImportedVersions.ORDER);
             NavigableMap<Long, ImportedPeriod> periods = new TreeMap<>();
             for (Change change : changes) {
+                if (change.op() == Op.DELETE && periods.isEmpty()) {
+                    // Retention has dropped the version that it ends.
+                    continue;
+                }
                 Change version = change.op() == Op.DELETE ? periods.lastEntry().getValue().version : change;
                 periods.put(
                         version.eventMicros(),

@@ -49,6 +49,9 @@ final class KeyHistory {
         for (Version version : ranking.rank(
                 versions.stream().filter(each -> each.number() <= known).toList())) {
             Step step = steps.get(version.stepSeq());
+            if (version.change().isErasedWhole()) {
+                continue;
+            }
             if (step != null) {
                 all.add(step);
             } else if (version.change().isImported()

@@ -129,9 +129,10 @@ final class KeyReplay {
         Uni<Boolean> next() {
             return records.list("""
                             %1$s h WHERE key = $1 AND seq > $2 AND seq <= coalesce((
-                                SELECT seq - 1 FROM %1$s WHERE key = $1 AND seq > $2 + $4 AND seq <= $3
-                                AND batch_id <> (SELECT batch_id FROM %1$s WHERE key = $1 AND seq = $2 + $4) ORDER BY seq LIMIT 1), $3)""", key, doneSeq, lastSeq, SLICE).chain(slice -> {
-                int seq = doneSeq + slice.size();
+                                SELECT seq - 1 FROM %1$s WHERE key = $1 AND seq > (SELECT seq FROM %1$s WHERE key = $1 AND seq > $2 ORDER BY seq OFFSET $4 LIMIT 1) AND seq <= $3
+                                        AND batch_id <> (SELECT batch_id FROM %1$s WHERE key = $1 AND seq > $2 ORDER BY seq OFFSET $4 LIMIT 1) ORDER BY seq LIMIT 1), $3)""", key, doneSeq, lastSeq, (long) SLICE).chain(slice -> {
+                int seq =
+                        slice.isEmpty() ? lastSeq : slice.get(slice.size() - 1).seq();
                 long number = seq < lastSeq ? slice.get(slice.size() - 1).number() : through;
                 return context(slice.stream().map(Version::change).toList(), number)
                         .map(earlier ->

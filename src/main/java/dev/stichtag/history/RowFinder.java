@@ -67,9 +67,7 @@ public final class RowFinder {
     }
 
     private Uni<Optional<Change>> search(Change delete) {
-        if (!batch.holdsAlone(table.id())) {
-            throw new HistoryAppender.NeedsTableAlone();
-        }
+        HistoryAppender.requireAlone(batch, table);
         Map<String, @Nullable String> stated =
                 Change.ofStated(delete.rowBefore()).values();
         return createIndex()

@@ -142,7 +142,8 @@ final class RowsOfKey {
     /** Notes it if the change does not follow from the row that it replaces. */
     private void check(Change change, @Nullable LiveRow row, long atMicros) {
         if (row == null) {
-            boolean followsDelete = previous != null && previous.fromLog() && previous.op() == Op.DELETE;
+            boolean followsDelete =
+                    previous != null && previous.fromLog() && previous.op() == Op.DELETE && !previous.isErasedWhole();
             if (change.evidence().before() != null && followsDelete) {
                 doubt(previousMicros, RowImage.of(contract, Change.ofStated(change.rowBefore())));
             }
@@ -156,7 +157,7 @@ final class RowsOfKey {
             }
         } else if (change.op() == Op.CREATE) {
             doubt(row.atMicros, RowImage.of(contract, row.change));
-        } else if (change.statesRowBefore() && precedes(row.change, change)) {
+        } else if (change.statesRowBefore() && !row.change.hasErasedValues() && precedes(row.change, change)) {
             // Only what that version itself says counts, so that the verdict needs no earlier ones.
             RowImage ours = RowImage.of(contract, row.change);
             if (ours.differsFrom(RowImage.of(contract, Change.ofValues(change.rowBefore())))) {

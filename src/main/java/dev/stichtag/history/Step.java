@@ -33,6 +33,9 @@ public record Step(
     /** What the step is for features over changes, or null if it is no change. */
     public @Nullable Op op() {
         Change change = version.change();
+        if (change.isErasedWhole()) {
+            return null;
+        }
         if (update) {
             return Op.UPDATE;
         }

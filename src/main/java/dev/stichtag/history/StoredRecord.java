@@ -33,6 +33,9 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
             h.key, h.seq, h.top, h.batch_id, (SELECT b.number FROM batch b WHERE b.id = h.batch_id), h.op::text, h.origin::text,
             h.position, h.event_us, h.event_us + h.delay_us::bigint, h.transaction, h.layout_id, h.details, h.row_values, h.before_values""";
 
+    /** Whether a record is {@linkplain Change#isErasedWhole erased whole}, so that its one value is a null. */
+    public static final String ERASED_WHOLE = "row_values = '\\x00'";
+
     private static final byte[] NOTHING = {};
 
     /**

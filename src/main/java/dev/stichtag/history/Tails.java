@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.ToIntFunction;
-import java.util.stream.IntStream;
 
 /** Reads the newest records of keys, back to one that hides all earlier ones. Most keys need only their last. */
 final class Tails {
@@ -44,13 +43,10 @@ final class Tails {
     /** Offers each key's newest records, and gives the keys for which those did not suffice. */
     static Uni<List<String>> look(
             HistoryRecords records, List<String> keys, int count, BiPredicate<String, List<Version>> suffices) {
-        int atOnce = RECORDS_AT_ONCE / count;
         List<String> open = new ArrayList<>();
         return Sequence.each(
-                        IntStream.iterate(0, from -> from < keys.size(), from -> from + atOnce)
-                                .boxed()
-                                .toList(),
-                        from -> records.newest(keys.subList(from, Math.min(keys.size(), from + atOnce)), count)
+                        Sequence.pages(keys, RECORDS_AT_ONCE / count),
+                        some -> records.newest(some, count)
                                 .invoke(newest -> newest.forEach((key, versions) -> {
                                     if (!suffices.test(key, versions)) {
                                         open.add(key);

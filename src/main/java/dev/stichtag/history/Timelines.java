@@ -76,6 +76,11 @@ final class Timelines {
             }
             RowsOfKey.LiveRow served = rowsOfKey.served();
             RowsOfKey.LiveRow taken = rowsOfKey.take(change, at[i]);
+            if (change.isErasedWhole()) {
+                held = erase(version, at[i], held, steps);
+                halved = false;
+                continue;
+            }
             if (change.op().removes()) {
                 halved = i + 1 < at.length
                         && change.isFirstHalfOf(ranked.get(i + 1).change());
@@ -163,7 +168,9 @@ final class Timelines {
         Step.Held held = null;
         for (Version version : counting) {
             long at = version.change().eventMicros();
-            if (!version.change().op().removes()) {
+            if (version.change().isErasedWhole()) {
+                held = erase(version, at, held, steps);
+            } else if (!version.change().op().removes()) {
                 RowImage image = RowImage.of(contract, version.change()).after(null);
                 steps.add(new Step(version, at, held, image));
                 held = new Step.Held(version, image, true);
@@ -173,6 +180,15 @@ final class Timelines {
             }
         }
         return held;
+    }
+
+    /** An erased version ends the one before it, and leaves nothing: not even a deleted row. */
+    private static Step.@Nullable Held erase(
+            Version version, long atMicros, Step.@Nullable Held held, List<Step> steps) {
+        if (held != null) {
+            steps.add(new Step(version, atMicros, held, null));
+        }
+        return null;
     }
 
     /** The row that the old key held when the key changed. */

@@ -65,6 +65,11 @@ public final class ValiditySpans {
         replay(replay -> replay.withHeirs(keys).replaceWith(true), sink);
     }
 
+    /** Of just these keys. */
+    public void only(Collection<String> keys, Sink sink) {
+        replay(replay -> replay.keys(keys).replaceWith(true), sink);
+    }
+
     private <T> T replay(Function<KeyReplay, Uni<T>> work, Sink sink) {
         List<ValiditySpan> spans = new ArrayList<>();
         AtomicBoolean all = new AtomicBoolean(true);
@@ -127,12 +132,15 @@ public final class ValiditySpans {
     /** Until when each version is the row, as known at a batch. A deleted row has the values that it last had. */
     private Map<ValiditySpan.Content, Long> ends(String key, List<Version> versions, long known) {
         List<Step> steps = timelines.steps(versions, known).stream()
-                .filter(step -> step.after() != null || step.aliveBefore() != null)
+                .filter(step -> step.after() != null
+                        || step.aliveBefore() != null
+                        || step.version().change().isErasedWhole())
                 .toList();
         Map<ValiditySpan.Content, Long> ends = new HashMap<>();
         for (int i = 0; i < steps.size(); i++) {
             long until = i + 1 < steps.size() ? steps.get(i + 1).atMicros() : OPEN;
-            if (steps.get(i).atMicros() < until) {
+            if (steps.get(i).atMicros() < until
+                    && !steps.get(i).version().change().isErasedWhole()) {
                 ends.put(content(key, steps.get(i)), until);
             }
         }

@@ -6,7 +6,7 @@ import dev.stichtag.source.debezium.Op;
 /**
  * One record of history.
  *
- * @param seq counts its key's records in order of arrival, from 1
+ * @param seq counts its key's records in order of arrival, from 1. Retention leaves gaps, but always a first
  * @param top whether it ranked above, and was no older than, every earlier record of its key
  * @param number of its batch, or {@link #PENDING}
  */

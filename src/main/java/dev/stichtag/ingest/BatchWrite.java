@@ -7,6 +7,7 @@ import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.HistoryAppender;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.StreamTraits;
+import dev.stichtag.history.erasure.ErasureFilter;
 import dev.stichtag.history.quarantine.Quarantine;
 import dev.stichtag.history.quarantine.QuarantineImpact;
 import dev.stichtag.history.watermark.Commits;
@@ -22,6 +23,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +33,7 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +54,7 @@ final class BatchWrite {
     private final List<Quarantine.Entry> rejected = new ArrayList<>();
     private final Map<Integer, HistoryAppender> appenders = new HashMap<>();
 
+    private final Map<StoredTable, ErasureFilter> filters = new TreeMap<>(BY_ID);
     private List<String> drift = List.of();
     private List<Quarantine.Entry> quarantined = List.of();
     private List<Quarantine.Entry> breaks = List.of();
@@ -76,6 +80,7 @@ final class BatchWrite {
                 .chain(() -> open(delivery, alone))
                 .chain(() -> Sequence.each(admitted.keySet(), this::append))
                 .chain(this::recordDrift)
+                .chain(this::eraseRejected)
                 .chain(this::quarantine)
                 .invoke(() -> commits.store(batch, delivery.streamed()))
                 .call(() -> delivery.beforeCommit().run(batch, List.of(outcomes)))
@@ -99,7 +104,30 @@ final class BatchWrite {
                 .chain(() -> Sequence.each(
                         tables,
                         table -> HistoryAppender.open(batch, table, entityIndexes, featureEvents)
-                                .invoke(appender -> appenders.put(table.id(), appender))));
+                                .invoke(appender -> appenders.put(table.id(), appender))
+                                .chain(() -> ErasureFilter.load(batch, table))
+                                .invoke(filter -> filters.put(table, filter))));
+    }
+
+    private Uni<Void> eraseRejected() {
+        return Sequence.each(
+                filters.entrySet().stream()
+                        .filter(each -> !rejected.isEmpty() && !each.getValue().erasesNothing())
+                        .toList(),
+                each -> {
+                    Predicate<Quarantine.Entry> own = entry -> entry.table() != null
+                            && entry.table().id() == each.getKey().id();
+                    return each.getValue()
+                            .admit(
+                                    batch,
+                                    rejected.stream().filter(own).toList(),
+                                    appender(each.getKey()).entityIndexes(),
+                                    validator)
+                            .invoke(erased -> {
+                                Iterator<Quarantine.Entry> next = erased.iterator();
+                                rejected.replaceAll(entry -> own.test(entry) ? next.next() : entry);
+                            });
+                });
     }
 
     private Uni<Void> quarantine() {
@@ -190,7 +218,7 @@ final class BatchWrite {
         List<ValidatedRecord.Admitted> changes = indexes.stream()
                 .map(index -> (ValidatedRecord.Admitted) records.get(index))
                 .toList();
-        return new TableWrite(batch, table, appender(table), changes, rejected::add)
+        return new TableWrite(batch, table, appender(table), requireNonNull(filters.get(table)), changes, rejected::add)
                 .write(validator::validate)
                 .invoke(results -> {
                     for (int i = 0; i < results.size(); i++) {

@@ -8,6 +8,7 @@ import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.HistoryAppender;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.RecordRedactor;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.project.contract.Validation;
@@ -122,6 +123,11 @@ public final class ChangeWriter {
     private FeatureEvents featureEvents(Batch batch) {
         return new FeatureEvents(batch, definitions.servingOrNull(), snapshots, evaluator);
     }
+
+    public RecordRedactor redactor() {
+        return validator;
+    }
+
     /** Decodes the records, and holds them to their contracts. It may wait for a schema registry. */
     public List<ValidatedRecord> validate(List<InputRecord> records) {
         return records.stream().map(validator::validate).toList();

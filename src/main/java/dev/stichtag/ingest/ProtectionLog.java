@@ -69,7 +69,7 @@ final class ProtectionLog {
         if (now.equals(DROPPED)) {
             if (before.equals(PLAIN) && holdsValues(slot)) {
                 LOG.warnf(
-                        "%s is dropped from now on. The values from before stay in the store, and are not served.",
+                        "%s is dropped from now on. The values from before are not served, and are erased once no pod keeps them.",
                         name);
             }
         } else {

@@ -43,7 +43,8 @@ final class Protections {
                 : record;
     }
 
-    InputRecord keepableUnread(InputRecord record, TopicRouter.Route route) {
+    /** @param erased whether it is known to hold an erased value */
+    InputRecord keepableUnread(InputRecord record, TopicRouter.Route route, boolean erased) {
         Source source = route.source();
         StoredTable table = route.table();
         boolean harmless = source == null
@@ -53,7 +54,7 @@ final class Protections {
                                 && !byTable.containsKey(table.name())
                                 && !route.routed()
                                 && !mayQuoteOtherTables(source));
-        return harmless ? record : RedactedRecords.withoutContent(record);
+        return harmless && !erased ? record : RedactedRecords.withoutContent(record);
     }
 
     /** MySQL's {@code source.query} is the statement, which can name the values of any table. */

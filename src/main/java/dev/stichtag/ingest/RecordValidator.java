@@ -2,10 +2,13 @@ package dev.stichtag.ingest;
 
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.RecordRedactor;
 import dev.stichtag.history.quarantine.Quarantine;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.RegistrySettings;
 import dev.stichtag.project.Source;
+import dev.stichtag.project.contract.ProtectedColumn;
+import dev.stichtag.project.contract.Protection;
 import dev.stichtag.project.contract.QuarantineCause;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.source.debezium.AvroFormat;
@@ -15,16 +18,18 @@ import dev.stichtag.source.debezium.InputRecord;
 import dev.stichtag.source.debezium.Message;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.source.debezium.RecordDecoder;
+import dev.stichtag.source.debezium.RedactedRecords;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Keys;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes a record and holds it to its contract. Safe for several threads, and not for the event loop. */
-final class RecordValidator {
+final class RecordValidator implements RecordRedactor {
     private static final ValidatedRecord CONTROL = new ValidatedRecord.Skipped(Outcome.CONTROL);
     private static final ValidatedRecord IGNORED = new ValidatedRecord.Skipped(Outcome.IGNORED);
 
@@ -51,9 +56,7 @@ final class RecordValidator {
     ValidatedRecord validate(InputRecord record) {
         TopicRouter.Route route = router.route(record.topic());
         Source topicSource = route.source();
-        Message message = topicSource == null
-                ? decoder.decode(record, null)
-                : decoder.decode(record, topicSource.wire(), avro.get(topicSource.name()));
+        Message message = decode(record, topicSource);
         if (message instanceof Message.Envelope envelope) {
             return change(record, route, envelope);
         }
@@ -80,6 +83,43 @@ final class RecordValidator {
         return message instanceof Message.Control control && control.tombstone() && topicSource != null
                 ? tombstone(record, route, topicSource)
                 : CONTROL;
+    }
+
+    private Message decode(InputRecord record, @Nullable Source source) {
+        return source == null
+                ? decoder.decode(record, null)
+                : decoder.decode(record, source.wire(), avro.get(source.name()));
+    }
+
+    @Override
+    public @Nullable Change read(InputRecord record) {
+        ValidatedRecord validated = validate(record);
+        return validated instanceof ValidatedRecord.Admitted admitted
+                ? admitted.verdict().change()
+                : validated instanceof ValidatedRecord.Rejected rejected
+                        ? rejected.entry().change()
+                        : null;
+    }
+
+    @Override
+    public InputRecord without(
+            InputRecord record, StoredTable table, List<ProtectedColumn> columns, boolean keepBefore) {
+        TopicRouter.Route route = router.route(record.topic());
+        Message message = decode(record, route.source());
+        Source source = message instanceof Message.Envelope envelope
+                ? router.source(route, record.topic(), envelope.sourceName())
+                : null;
+        if (source == null
+                || !(message instanceof Message.Envelope envelope)
+                || !table.equals(router.table(source, route, envelope.tableNames()))) {
+            return record.value() == null ? record : protections.keepableUnread(record, route, !columns.isEmpty());
+        }
+        Message.Envelope rest = new Protection(table.table(), columns, false)
+                .apply(keepBefore ? envelope : envelope.withoutBefore(), source.wire());
+        return RedactedRecords.of(
+                record,
+                protections.apply(rest, table, source),
+                table.contract().heading().physicalName());
     }
 
     private ValidatedRecord tombstone(InputRecord record, TopicRouter.Route route, Source source) {
@@ -119,7 +159,7 @@ final class RecordValidator {
     }
 
     private ValidatedRecord unreadable(InputRecord record, TopicRouter.Route route, String reason) {
-        InputRecord kept = protections.keepableUnread(record, route);
+        InputRecord kept = protections.keepableUnread(record, route, false);
         return new ValidatedRecord.Rejected(
                 new Quarantine.Entry(kept, route.table(), QuarantineCause.UNREADABLE, reason, null, false));
     }

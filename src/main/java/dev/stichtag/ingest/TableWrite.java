@@ -4,6 +4,7 @@ import dev.stichtag.history.HistoryAppender;
 import dev.stichtag.history.IncomingChange;
 import dev.stichtag.history.RowFinder;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.ErasureFilter;
 import dev.stichtag.history.quarantine.Quarantine;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.project.contract.QuarantineCause;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the records that one batch has for one table, and the waiting deletes whose rows they bring. */
@@ -31,6 +33,7 @@ final class TableWrite {
     private final Batch batch;
     private final StoredTable table;
     private final HistoryAppender appender;
+    private final ErasureFilter erasures;
     private final Consumer<Quarantine.Entry> quarantine;
     private final Outcome[] outcomes;
     private final List<IncomingChange> removals = new ArrayList<>();
@@ -48,11 +51,13 @@ final class TableWrite {
             Batch batch,
             StoredTable table,
             HistoryAppender appender,
+            ErasureFilter erasures,
             List<ValidatedRecord.Admitted> records,
             Consumer<Quarantine.Entry> quarantine) {
         this.batch = batch;
         this.table = table;
         this.appender = appender;
+        this.erasures = erasures;
         this.quarantine = quarantine;
         outcomes = new Outcome[records.size()];
         Arrays.fill(outcomes, Outcome.DUPLICATE);
@@ -154,16 +159,37 @@ final class TableWrite {
         if (some.isEmpty()) {
             return Sequence.done();
         }
-        List<IncomingChange> arrivals = some.stream()
-                .map(part -> new IncomingChange(
-                        part.change,
-                        table.contractId(part.record.verdict().contract()),
-                        part.record.record().coordinates()))
-                .toList();
+        return erasures.admit(batch, some.stream().map(Part::change).toList()).chain(admitted -> {
+            List<Part> kept = new ArrayList<>(some.size());
+            List<IncomingChange> arrivals = new ArrayList<>(some.size());
+            for (int i = 0; i < some.size(); i++) {
+                Part part = some.get(i);
+                admitted.get(i).ifPresent(change -> {
+                    kept.add(part);
+                    arrivals.add(new IncomingChange(
+                            change,
+                            table.contractId(part.record.verdict().contract()),
+                            part.record.record().coordinates()));
+                });
+            }
+            return append(kept, arrivals);
+        });
+    }
+
+    private Uni<Void> append(List<Part> some, List<IncomingChange> arrivals) {
         return appender.append(arrivals).chain(results -> {
             List<Long> released = note(some, arrivals, results);
             if (!released.isEmpty()) {
                 appender.requireAlone();
+            }
+            if (!erasures.erasesNothing()) {
+                erasures.mark(
+                        batch,
+                        IntStream.range(0, some.size())
+                                .filter(i -> results.get(i) == IncomingChange.Result.APPLIED)
+                                .mapToObj(i -> some.get(i).change)
+                                .toList(),
+                        appender.entityIndexes());
             }
             return Quarantine.decide(batch, released, Quarantine.Decision.RELEASED, "Its row has arrived")
                     .replaceWithVoid();
@@ -191,7 +217,10 @@ final class TableWrite {
             } else if (result == IncomingChange.Result.APPLIED && outcomes[part.index] != Outcome.QUARANTINED) {
                 outcomes[part.index] = Outcome.APPLIED;
             }
-            if (result == IncomingChange.Result.APPLIED && part.change.op().removes() && !part.change.isImported()) {
+            if (result == IncomingChange.Result.APPLIED
+                    && part.change.op().removes()
+                    && !part.change.isImported()
+                    && !arrivals.get(i).change().isErasedWhole()) {
                 removals.add(arrivals.get(i));
             }
         }

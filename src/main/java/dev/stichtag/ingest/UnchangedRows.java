@@ -3,6 +3,7 @@ package dev.stichtag.ingest;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.ErasureFilter;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.source.debezium.Origin;
@@ -40,12 +41,16 @@ final class UnchangedRows {
         Map<String, Step> stored = history.stepsAt(keys, Long.MAX_VALUE);
         // A row that returns from a quarantined state to the stored one must outrank that state once it is released.
         Set<String> changed = new HashSet<>(history.quarantined(keys, Long.MAX_VALUE));
+        ErasureFilter erasures = store.await(ErasureFilter.load(store, table));
+        store.await(erasures.read(
+                admitted.stream().map(each -> each.verdict().change()).toList()));
         List<ValidatedRecord> rest = new ArrayList<>();
         for (ValidatedRecord each : observations) {
             Change change =
                     each instanceof ValidatedRecord.Admitted one ? one.verdict().change() : null;
-            boolean confirms =
-                    change != null && !changed.contains(change.key()) && confirms(change, stored.get(change.key()));
+            boolean confirms = change != null
+                    && !changed.contains(change.key())
+                    && confirms(erasures.erase(change), stored.get(change.key()), erasures);
             if (change != null && !confirms) {
                 changed.add(change.key());
             }
@@ -54,9 +59,9 @@ final class UnchangedRows {
         return rest;
     }
 
-    private static boolean confirms(Change observed, @Nullable Step step) {
+    private static boolean confirms(Change observed, @Nullable Step step, ErasureFilter erasures) {
         if (step == null || step.after() == null) {
-            return observed.op() == Op.DELETE;
+            return observed.op() == Op.DELETE || (observed.isErasedWhole() && erasures.wasErased(observed.key()));
         }
         // An imported row ends where polling starts, so the poll must store its own.
         return observed.op() != Op.DELETE

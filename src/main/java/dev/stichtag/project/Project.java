@@ -22,6 +22,8 @@ public record Project(
         Map<String, TableOptions> tableOptions,
         Map<String, KnownSince> knownSince,
         Map<String, ArchiveHorizon> archives,
+        Map<String, Subject> subjects,
+        Map<String, Retention> retention,
         Map<String, SearchIndex> indexes) {
     /** The columns of a table of which no value may be stored. */
     public Stream<ProtectedColumn> droppedColumns(Table table) {
@@ -60,7 +62,7 @@ public record Project(
         sources.forEach((name, source) -> dialects.put(name, source.wire().dialect()));
         Catalog catalog = Catalog.read(dialects, files, mistakes);
         return settings == null
-                ? new Project(sources, catalog, Map.of(), Map.of(), Map.of(), Map.of())
+                ? new Project(sources, catalog, Map.of(), Map.of(), Map.of(), Map.of(), Map.of(), Map.of())
                 : new SettingsReader(environment).complete(settings, sources, catalog);
     }
 

@@ -40,7 +40,7 @@ final class SettingsReader {
     }
 
     Map<String, Source> sources(Yaml file) {
-        file.allowOnly("sources", "tables", "indexes", "reconciliation");
+        file.allowOnly("sources", "tables", "indexes", "reconciliation", "subjects", "receipts");
         if (file.get("sources").entries().isEmpty()) {
             file.get("sources")
                     .reject(
@@ -97,6 +97,8 @@ final class SettingsReader {
                 options,
                 KnownSince.read(file.get("tables"), catalog, options),
                 ArchiveHorizon.read(file.get("tables"), catalog, options),
+                SubjectReader.read(file.get("subjects"), catalog, options),
+                Retention.read(file, catalog, options),
                 SearchIndexReader.read(file.get("indexes"), catalog, options, this::expand));
     }
 

@@ -42,7 +42,8 @@ public record TableOptions(
     static Map<String, TableOptions> read(Yaml section, Catalog catalog, SettingsReader.Expander expand) {
         Map<String, TableOptions> options = new TreeMap<>();
         for (Yaml entry : section.entries()) {
-            entry.allowOnly("drop", "hash", "hash_key", "undeclared", KnownSince.KEY, ArchiveHorizon.KEY);
+            entry.allowOnly(
+                    "drop", "hash", "hash_key", "undeclared", KnownSince.KEY, ArchiveHorizon.KEY, Retention.KEY);
             // A copy of a protected value can arrive in a column that nobody has looked at.
             boolean protects = !entry.get("drop").items().isEmpty()
                     || !entry.get("hash").items().isEmpty();
@@ -90,7 +91,7 @@ public record TableOptions(
     }
 
     /** The fingerprint of the secret with which a column is hashed, or empty text. */
-    private static String secretOf(Map<String, TableOptions> options, Table table, Column column) {
+    static String secretOf(Map<String, TableOptions> options, Table table, Column column) {
         TableOptions own = options.get(table.name());
         return own != null && own.key != null && own.hashes(table, column) ? own.key.fingerprint() : "";
     }

@@ -3,8 +3,7 @@ package dev.stichtag.reconcile;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Definition;
-import dev.stichtag.feature.ReadSnapshots;
-import dev.stichtag.feature.ReadTime;
+import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.store.PageOfRows;
 import dev.stichtag.store.StoreReader;
@@ -16,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists what a run found, without the values of columns that are dropped by now. Not for the event loop. */
 public final class Differences {
-    private static final List<String> SIDES = List.of("stream_value", "batch_value");
+    static final List<String> SIDES = List.of("stream_value", "batch_value");
 
     private final StoreReader store;
-    private final ReadSnapshots snapshots;
+    private final Definitions definitions;
 
-    public Differences(StoreReader store, ReadSnapshots snapshots) {
+    public Differences(StoreReader store, Definitions definitions) {
         this.store = store;
-        this.snapshots = snapshots;
+        this.definitions = definitions;
     }
 
     /** @param differences each with the members of its {@code kind} */
@@ -44,27 +43,15 @@ public final class Differences {
                 .map(row -> Fields.copyOf(requireNonNull(Json.object(Json.parse(row.getString("content"))))))
                 .toList();
         if (!differences.isEmpty()) {
-            Definition definition = definitionOf(runId);
+            Definition definition =
+                    definitions.at(store.row("SELECT started_us FROM reconciliation WHERE id = $1", runId)
+                            .getLong(0));
             differences.forEach(difference -> withhold(difference, definition));
         }
         return new DifferencePage(List.copyOf(differences), page.nextId());
     }
 
-    /** The one in force when the run started, or the first if there was none yet. */
-    private Definition definitionOf(long runId) {
-        long started = store.row("""
-                        SELECT greatest(started_us, (SELECT stored_us FROM batch WHERE number = (SELECT min(number) FROM definition)))
-                        FROM reconciliation WHERE id = $1""", runId).getLong(0);
-        return snapshots
-                .resolve(
-                        new ReadTime(null, false, started, null),
-                        definition -> List.copyOf(definition.catalog().tables().values()))
-                .await()
-                .indefinitely()
-                .definition();
-    }
-
-    private static void withhold(Fields difference, Definition definition) {
+    static void withhold(Fields difference, Definition definition) {
         ServedView view = definition.views().get(String.valueOf(difference.get("view")));
         boolean hidden = view != null
                 && view.features().stream()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.ErasureFilter;
 import dev.stichtag.project.ArchiveHorizon;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Op;
@@ -59,6 +60,7 @@ final class RowComparison {
     private final RunReport report;
     private final StoredTable table;
     private final @Nullable ArchiveHorizon archive;
+    private final ErasureFilter erasures;
 
     /** @param known the number of the last batch that counts */
     RowComparison(
@@ -77,6 +79,7 @@ final class RowComparison {
         layoutIds = history.layoutsOf(stage.usualSlots());
         this.report = report;
         table = stage.table();
+        erasures = store.await(ErasureFilter.load(store, table));
     }
 
     /** Returns how many of the source's rows it has seen. */
@@ -173,6 +176,9 @@ final class RowComparison {
                 && archive != null
                 && archive.covers(table.contract(), stream, point.readMicros())) {
             report.add(table, RunReport.Count.ARCHIVED_ROWS, 1);
+            return new StagingTable.Odd(key, null, timed, timed, null);
+        }
+        if (source == null && stream != null && erasures.hasExpired(stream)) {
             return new StagingTable.Odd(key, null, timed, timed, null);
         }
         boolean refused = source != null && batch == null;

@@ -3,6 +3,7 @@ package dev.stichtag.reconcile;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.Erasures;
 import dev.stichtag.history.quarantine.QuarantineImpact;
 import dev.stichtag.project.ArchiveHorizon;
 import dev.stichtag.project.Source;
@@ -57,6 +58,10 @@ final class Run {
         Definition definition = parts.definitions().serving();
         if (parts.definitions().isBuilding()) {
             throw new RunFailure("New views are being built. Run it again when that is done.");
+        }
+        while (Erasures.isAnyRunning(store)) {
+            report.phase("waiting for an erasure");
+            throttle.pause(Duration.ofMillis(200));
         }
         List<StoredTable> tables = definition.catalog().tablesOf(source.name());
         List<String> broken = tables.stream()

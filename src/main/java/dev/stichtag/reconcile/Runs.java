@@ -111,6 +111,12 @@ public final class Runs {
                 members);
     }
 
+    public boolean isAnyRunning() {
+        buryAbandoned();
+        return !store.rows("SELECT FROM reconciliation WHERE state = 'running' LIMIT 1")
+                .isEmpty();
+    }
+
     void dropStaged(long id) {
         store.batch(batch -> {
             batch.rows(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.ErasureFilter;
 import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.project.Source;
 import dev.stichtag.project.contract.QuarantineCause;
@@ -12,16 +13,20 @@ import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.source.database.Snapshot;
 import dev.stichtag.source.database.SourceDatabase;
+import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.InputRecord;
 import dev.stichtag.source.debezium.Observation;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreWriter;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Copies a source's snapshot into stages, through the contracts, and keeps the rows that those refuse. */
@@ -64,9 +69,11 @@ final class SnapshotLoader {
                 report.set(table, RunReport.Count.SOURCE_ROWS, 0);
                 try (PageWorker worker = new PageWorker()) {
                     snapshot.scan(table.contract(), rate == 0 ? PAGE : Math.min(PAGE, rate), rows -> {
-                        worker.start(() -> stage.add(rows.stream()
-                                .map(row -> admit(table, reading, row))
-                                .toList()));
+                        worker.start(() -> {
+                            List<StagingTable.SourceRow> kept = admit(table, reading, rows);
+                            stage.add(kept);
+                            report.add(table, RunReport.Count.SOURCE_ROWS, kept.size() - rows.size());
+                        });
                         report.add(table, RunReport.Count.SOURCE_ROWS, rows.size());
                         report.advance(rows.size());
                         throttle.pause(
@@ -83,15 +90,36 @@ final class SnapshotLoader {
         }
     }
 
-    private StagingTable.SourceRow admit(StoredTable table, Observation reading, Map<String, @Nullable String> row) {
-        Validation verdict = parts.writer().preview(table, source, reading.decoded(row));
-        if (verdict instanceof Validation.Admitted admitted) {
-            return new StagingTable.SourceRow(
-                    admitted.change().key(),
-                    admitted.contract(),
-                    admitted.change().values(),
-                    RowImage.of(table.contract(), admitted.change()));
+    /** The rows as the store would take them: without what is erased, and without those that retention drops. */
+    private List<StagingTable.SourceRow> admit(
+            StoredTable table, Observation reading, List<Map<String, @Nullable String>> rows) {
+        List<Validation> verdicts = rows.stream()
+                .map(row -> parts.writer().preview(table, source, reading.decoded(row)))
+                .toList();
+        Function<Validation, @Nullable Change> read = verdict -> verdict instanceof Validation.Admitted admitted
+                ? admitted.change()
+                : ((Validation.Rejected) verdict).readable();
+        ErasureFilter erasures = store.await(ErasureFilter.load(store, table));
+        store.await(erasures.read(
+                verdicts.stream().map(read).filter(Objects::nonNull).toList()));
+        List<StagingTable.SourceRow> kept = new ArrayList<>(rows.size());
+        for (int i = 0; i < rows.size(); i++) {
+            Change change = read.apply(verdicts.get(i));
+            Change rest = change == null ? null : erasures.erase(change);
+            RowImage image = rest == null ? null : RowImage.of(table.contract(), rest);
+            if (rest != null && image != null && (rest.isErasedWhole() || erasures.hasExpired(image))) {
+                continue;
+            }
+            kept.add(
+                    rest != null && verdicts.get(i) instanceof Validation.Admitted admitted
+                            ? new StagingTable.SourceRow(rest.key(), admitted.contract(), rest.values(), image)
+                            : refuse(table, reading, rows.get(i), verdicts.get(i)));
         }
+        return kept;
+    }
+
+    private StagingTable.SourceRow refuse(
+            StoredTable table, Observation reading, Map<String, @Nullable String> row, Validation verdict) {
         Validation.Rejected rejected = (Validation.Rejected) verdict;
         if (rejected.readable() == null || rejected.cause() == QuarantineCause.COLUMN_GONE) {
             throw new RunFailure("The source's " + table.name() + " does not fit its contract: " + rejected.detail()

@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,17 +68,7 @@ final class Documents {
     static void write(Batch batch, StoredIndex index, List<ValiditySpan> spans, @Nullable Long passFrom) {
         List<Document> begun = new ArrayList<>();
         List<Document> ended = new ArrayList<>();
-        for (ValiditySpan span : spans) {
-            if (span.content().deletedSeq() == null || index.index().supersedes()) {
-                String whole = SearchText.join(
-                        span.content().values().subList(0, index.index().text().size()));
-                String text = SearchText.start(whole, SearchText.MAX_CHARACTERS);
-                if (!text.isEmpty() || span.content().unknown()) {
-                    (span.firstNumber() == null ? ended : begun)
-                            .add(new Document(span, text, Digest.hex(text), text.length() < whole.length()));
-                }
-            }
-        }
+        of(index, spans).forEach(document -> (document.span.firstNumber() == null ? ended : begun).add(document));
         // By ctid, so that no plan can do anything but probe the index.
         times(ended).run(batch, """
                 UPDATE %1$s d SET until_us = coalesce(r.until_us, d.until_us), until_number = coalesce(r.until_number, d.until_number),
@@ -88,6 +79,48 @@ final class Documents {
         begun.sort(Comparator.comparingLong(document -> requireNonNull(document.span.firstNumber())));
         insertTexts(batch, index, begun, passFrom);
         insert(batch, index, begun);
+    }
+
+    private static List<Document> of(StoredIndex index, List<ValiditySpan> spans) {
+        List<Document> documents = new ArrayList<>();
+        for (ValiditySpan span : spans) {
+            if (span.content().deletedSeq() == null || index.index().supersedes()) {
+                String whole = SearchText.join(
+                        span.content().values().subList(0, index.index().text().size()));
+                String text = SearchText.start(whole, SearchText.MAX_CHARACTERS);
+                if (!text.isEmpty() || span.content().unknown()) {
+                    documents.add(new Document(span, text, Digest.hex(text), text.length() < whole.length()));
+                }
+            }
+        }
+        return documents;
+    }
+
+    /** Removes every document that has the key and the text of one of these spans, and returns their digests. */
+    static List<UUID> remove(Batch batch, StoredIndex index, List<ValiditySpan> spans) {
+        return times(of(index, spans)).run(batch, """
+                DELETE FROM %1$s WHERE ctid = ANY(ARRAY(SELECT d.place FROM (SELECT DISTINCT digest, key FROM <rows>) r,
+                    LATERAL (SELECT ctid AS place FROM %1$s WHERE digest = r.digest::uuid AND key = r.key OFFSET 0) d)) RETURNING digest""".formatted(index.documents())).stream()
+                .map(row -> row.getUUID(0))
+                .toList();
+    }
+
+    /** Of these, and returns them. The newest text only becomes empty, so that no later one takes its number. */
+    static List<UUID> removeUnusedTexts(Batch batch, StoredIndex index, Set<UUID> digests) {
+        UUID[] unused = batch
+                .rows(
+                        "SELECT g FROM unnest($1::uuid[]) g WHERE NOT EXISTS (SELECT FROM " + index.documents()
+                                + " WHERE digest = g OFFSET 0)",
+                        (Object) digests.toArray(UUID[]::new))
+                .stream()
+                .map(row -> row.getUUID(0))
+                .toArray(UUID[]::new);
+        batch.send(
+                "UPDATE %1$s SET digest = gen_random_uuid(), words = '', text = '' WHERE id = (SELECT max(id) FROM %1$s) AND digest = ANY($1)"
+                        .formatted(index.texts()),
+                (Object) unused);
+        batch.send("DELETE FROM " + index.texts() + " WHERE digest = ANY($1)", (Object) unused);
+        return List.of(unused);
     }
 
     private static BulkRows<Document> times(List<Document> documents) {

@@ -191,7 +191,7 @@ final class Embedder {
         List<Text> texts =
                 store.rows("""
                         SELECT id, digest, left(text, $1) FROM (%s) t
-                        WHERE id <= $2 AND NOT EXISTS (SELECT FROM %s v WHERE v.digest = t.digest OFFSET 0) ORDER BY id LIMIT $3""".formatted(next, space.vectors()), space.characters(), lastId, (long) most).stream()
+                        WHERE id <= $2 AND text <> '' AND NOT EXISTS (SELECT FROM %s v WHERE v.digest = t.digest OFFSET 0) ORDER BY id LIMIT $3""".formatted(next, space.vectors()), space.characters(), lastId, (long) most).stream()
                         .map(row -> new Text(row.getLong(0), row.getUUID(1), row.getString(2)))
                         .toList();
         long throughId = texts.size() < most ? lastId : texts.get(most - 1).id;
@@ -215,8 +215,8 @@ final class Embedder {
                     .text("embedding", each -> Objects.toString(each.vector, null))
                     .run(
                             batch,
-                            "INSERT INTO %s SELECT $1, digest::uuid, embedding::%s FROM <rows> ON CONFLICT DO NOTHING"
-                                    .formatted(space.vectors(), space.type()));
+                            "INSERT INTO %s SELECT $1, digest::uuid, embedding::%s FROM <rows> WHERE EXISTS (SELECT FROM %s WHERE digest = r.digest::uuid OFFSET 0) ON CONFLICT DO NOTHING"
+                                    .formatted(space.vectors(), space.type(), index.texts()));
             return batch.rows(
                     "INSERT INTO vector_progress VALUES ($1, $2, $3, greatest($4, %s))"
                             .formatted(VectorSpaces.progress(space, index, "$3::bigint")),

@@ -99,6 +99,10 @@ final class Hits {
         if (steps.values().stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
             caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired the row of a hit"));
         }
+        if (!reader.erasures(null, snapshot.visibleMicros()).isEmpty()) {
+            caveats.add(Caveat.erased("rows of " + table.name()));
+        }
+        caveats.addAll(snapshot.coverage(table).expired(Long.MAX_VALUE, Long.MIN_VALUE));
         if (reader.isBeforeRepair(null, snapshot.visibleMicros())) {
             caveats.add(Caveat.beforeRepair("a row of " + table.name()));
         }

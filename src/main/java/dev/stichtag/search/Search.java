@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.erasure.DerivedData;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.SearchIndex;
 import dev.stichtag.store.StoreWriter;
@@ -33,6 +34,7 @@ public final class Search implements AutoCloseable {
     private final StoredIndexes indexes;
     private final Indexer indexer;
     private final Searcher searcher;
+    private final DerivedData derived;
     private final List<Meter> gauges = new ArrayList<>();
     private final Map<String, State> gauged = new ConcurrentHashMap<>();
     private final Map<String, SemanticSearch.Lag> vectorLags = new ConcurrentHashMap<>();
@@ -83,6 +85,7 @@ public final class Search implements AutoCloseable {
         indexes = new StoredIndexes(store, catalogs);
         project.indexes().forEach((name, index) -> own.put(name, indexes.provide(catalog, index)));
         indexer = new Indexer(store, indexes, own);
+        derived = new ErasedDocuments(store, indexes, own.values());
         searcher = new Searcher(store, new IndexSnapshots(snapshots, indexes, indexer));
         project.indexes().forEach((name, index) -> {
             gauge("stichtag.index.building", name, gauged, state -> state.building ? 1 : 0);
@@ -103,6 +106,10 @@ public final class Search implements AutoCloseable {
                 })
                 .tag("index", index)
                 .register(meters));
+    }
+
+    public DerivedData derived() {
+        return derived;
     }
 
     public List<Task> tasks() {

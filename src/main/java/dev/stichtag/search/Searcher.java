@@ -6,6 +6,7 @@ import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.Redaction;
 import dev.stichtag.project.SearchIndex;
+import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
@@ -31,6 +32,10 @@ final class Searcher {
 
     /** @param semantics null if the index has no endpoint */
     SearchResult answer(SearchIndex declared, @Nullable SemanticSearch semantics, SearchQuery search) {
+        return KnownAt.despiteRewrites(store, () -> find(declared, semantics, search));
+    }
+
+    private SearchResult find(SearchIndex declared, @Nullable SemanticSearch semantics, SearchQuery search) {
         if (semantics == null && search.mode() != SearchQuery.Mode.TEXT) {
             throw new UserError(
                     UserError.Kind.UNPROCESSABLE,

@@ -104,7 +104,7 @@ final class SemanticSearch {
         StoredIndex index = finder.index();
         Row row = store.row(
                 """
-                SELECT coalesce((SELECT first_number <= $1 FROM %s WHERE id = %s + 1), false),
+                SELECT coalesce((SELECT first_number <= $1 FROM %s WHERE id > %s ORDER BY id LIMIT 1), false),
                        EXISTS (SELECT FROM %s v WHERE embedding IS NULL AND %s
                                AND EXISTS (SELECT FROM %s d WHERE d.digest = v.digest AND %s OFFSET 0))""".formatted(
                                 index.texts(),
@@ -135,7 +135,7 @@ final class SemanticSearch {
         Row row =
                 store.row("""
                 SELECT (SELECT coalesce(max(id), 0) FROM %1$s) - done,
-                       coalesce(micros(clock_timestamp()) - (SELECT indexed_us FROM %1$s WHERE id = done + 1), 0)
+                       coalesce(micros(clock_timestamp()) - (SELECT indexed_us FROM %1$s WHERE id > done ORDER BY id LIMIT 1), 0)
                 FROM (SELECT %2$s AS done) p""".formatted(own.texts(), VectorSpaces.progress(space, own, Long.toString(Long.MAX_VALUE))));
         return new Lag(row.getLong(0), row.getLong(1) / 1e6, spaces.problem());
     }

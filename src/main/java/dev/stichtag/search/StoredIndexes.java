@@ -65,7 +65,7 @@ final class StoredIndexes {
         }));
     }
 
-    private StoredIndex load(int id) {
+    StoredIndex load(int id) {
         StoredIndex known = loaded.get(id);
         if (known != null) {
             return known;
@@ -116,7 +116,8 @@ final class StoredIndexes {
                             SELECT index_id FROM (
                                 SELECT index_id, lead(number) OVER (PARTITION BY name ORDER BY number) AS replaced
                                 FROM search_definition WHERE name = ANY($1)) d
-                            WHERE replaced IS NULL OR replaced > i.through))""", names.toArray(String[]::new), others.toArray(Integer[]::new)).stream()
+                            WHERE replaced IS NULL
+                                    OR replaced > greatest(i.through, (SELECT first_number FROM horizon WHERE table_id = i.table_id))))""", names.toArray(String[]::new), others.toArray(Integer[]::new)).stream()
                 .map(row -> load(row.getInteger(0)))
                 .toList();
     }

@@ -16,6 +16,10 @@ record VectorSpace(int id, String model, int characters, Vector probe, String sc
     private static final int CANDIDATES = 1000;
 
     String vectors() {
+        return vectors(id);
+    }
+
+    static String vectors(int id) {
         return "vectors_" + id;
     }
 

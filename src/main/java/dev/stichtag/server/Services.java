@@ -74,6 +74,7 @@ public final class Services implements AutoCloseable {
     private final Search search;
     private final Pollers pollers;
     private final Reconciler reconciler;
+    private final ErasureServices erasure;
     private final Status status;
     private final Gauges gauges;
     private final BackgroundTasks tasks = new BackgroundTasks();
@@ -152,6 +153,7 @@ public final class Services implements AutoCloseable {
                 catalog);
         status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler);
         gauges = new Gauges(store, catalog, offsets, reconciler, cache, meters);
+        erasure = ErasureServices.of(this, entityIndexes);
         startTasks(backfill);
     }
 
@@ -210,6 +212,7 @@ public final class Services implements AutoCloseable {
             }
         }
         search.tasks().forEach(task -> tasks.repeat(task.name(), task.pause(), task.step()));
+        erasure.start(tasks, evaluator);
         tasks.every("gauges", Duration.ofSeconds(2), gauges::refresh);
         try {
             if (!inForce.await(BUILD_BEFORE_READY.toMillis(), TimeUnit.MILLISECONDS)) {
@@ -272,6 +275,10 @@ public final class Services implements AutoCloseable {
 
     public Reconciler reconciler() {
         return reconciler;
+    }
+
+    public ErasureServices erasure() {
+        return erasure;
     }
 
     public Actions actions() {

@@ -1,7 +1,12 @@
 package dev.stichtag.store;
 
+import dev.stichtag.value.UserError;
+import java.util.function.Supplier;
+
 /** The SQL for "what we knew at batch N". */
 public final class KnownAt {
+    private static final int MOST_ATTEMPTS = 5;
+
     private KnownAt() {}
 
     /** The number of the newest batch. Not for the event loop. */
@@ -26,5 +31,23 @@ public final class KnownAt {
 
     public static String floor(String number) {
         return "(SELECT known_floor(" + number + "))";
+    }
+
+    /** A read of several statements can find a record gone that an erasure has taken meanwhile. It then starts again. */
+    public static <T> T despiteRewrites(StoreReader sql, Supplier<T> read) {
+        for (int attempt = 1; ; attempt++) {
+            long started = System.nanoTime();
+            try {
+                return read.get();
+            } catch (UserError | StoreFailures.Outage | StoreFailures.Rejected e) {
+                throw e;
+            } catch (RuntimeException e) {
+                if (attempt == MOST_ATTEMPTS
+                        || !sql.row("""
+                        SELECT coalesce((SELECT coalesce(committed_us, micros(now())) > micros(now()) - $1 FROM batch WHERE rewrote ORDER BY number DESC LIMIT 1), false)""", (System.nanoTime() - started) / 1000).getBoolean(0)) {
+                    throw e;
+                }
+            }
+        }
     }
 }

@@ -23,4 +23,13 @@ public final class Leases {
                 WHERE l.holder = excluded.holder OR l.until_us < excluded.until_us - $3
                 RETURNING name""", name, holder, Micros.of(TERM)).isEmpty();
     }
+
+    /** Whether a lease of the same kind is held under another name. */
+    public boolean isHeldOtherwise(String kind, String name) {
+        return store.row(
+                        "SELECT EXISTS (SELECT FROM lease WHERE starts_with(name, $1) AND name <> $2 AND until_us > micros(clock_timestamp()))",
+                        kind,
+                        name)
+                .getBoolean(0);
+    }
 }

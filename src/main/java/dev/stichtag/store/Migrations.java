@@ -42,7 +42,8 @@ final class Migrations implements ResourceProvider {
             "V12__evidence.sql",
             "V13__reconciliation_and_staleness.sql",
             "V14__engine.sql",
-            "V15__packed_history.sql");
+            "V15__packed_history.sql",
+            "V16__erasure.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

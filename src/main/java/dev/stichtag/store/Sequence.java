@@ -4,8 +4,10 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Loops whose steps wait for the store, and hold no thread meanwhile. */
 public final class Sequence {
@@ -29,5 +31,13 @@ public final class Sequence {
                 .until(more -> !more)
                 .onItem()
                 .ignoreAsUni();
+    }
+
+    /** The items in lists of up to so many. */
+    public static <T> List<List<T>> pages(Collection<T> items, int size) {
+        List<T> all = List.copyOf(items);
+        return IntStream.iterate(0, from -> from < all.size(), from -> from + size)
+                .mapToObj(from -> all.subList(from, Math.min(all.size(), from + size)))
+                .toList();
     }
 }

@@ -40,6 +40,12 @@ public final class Touches {
         addAll();
     }
 
+    /** The same for the timelines that it touches alone. */
+    public void rewriteTouched() {
+        rewrite = true;
+        news = true;
+    }
+
     boolean isRewrite() {
         return rewrite;
     }

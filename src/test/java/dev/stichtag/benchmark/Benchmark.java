@@ -307,6 +307,15 @@ class Benchmark {
     }
 
     @Test
+    @Order(9)
+    void erasure() throws Exception {
+        for (int size : List.of(Rig.CHANGES / 10, Rig.CHANGES)) {
+            new Growth(rig, size).erasure();
+        }
+        figures.atMost("An erasure, at " + Rig.CHANGES + ", ms", 2, "An erasure, at " + Rig.CHANGES / 10 + ", ms");
+    }
+
+    @Test
     @Order(8)
     @EnabledIfSystemProperty(named = Upgrade.RELEASE, matches = ".+")
     void upgrade() throws Exception {

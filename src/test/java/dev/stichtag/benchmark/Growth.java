@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.value.Fields;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
@@ -129,6 +132,83 @@ record Growth(Rig rig, int size) {
                             .get("payments")
                             .number())
                     .isEqualTo(1000);
+        }
+        rig.drop(database);
+    }
+
+    /** Customers with two accounts and a thousand payments each, which lie evenly among so many others. */
+    void erasure() throws IOException {
+        String database = rig.newDatabase();
+        ProjectFolder project = rig.project("bank", Rig.Views.ALL_AND_INDEX).settings("""
+                subjects:
+                  customer: {table: customers, erase: all, owns: {accounts: {by: customer_id, erase: all}, payments: {by: account_id, of: accounts, erase: [memo, counterparty]}}}
+                """);
+        int subjects = Rig.RUNS + 1;
+        try (Rig.Service service =
+                rig.launch(Rig.LAUNCHER, project, database, Map.of()).awaitReady()) {
+            push(
+                    service,
+                    IntStream.range(0, size / 100)
+                            .boxed()
+                            .flatMap(n -> Stream.of(
+                                    Event.customer("c", 0, n, "low").atPosition(1),
+                                    Event.of(
+                                                    "accounts",
+                                                    "c",
+                                                    0,
+                                                    n,
+                                                    Fields.of("id", n)
+                                                            .and("customer_id", n / 2)
+                                                            .and("currency", "EUR")
+                                                            .and("status", "open"))
+                                            .atPosition(1))));
+            for (int from = 0; from < size; from += BATCH) {
+                push(
+                        service,
+                        IntStream.rangeClosed(from + 1, from + BATCH)
+                                .mapToObj(n -> event("c", n, n)
+                                        .with("memo", "order " + n)
+                                        .with(
+                                                "account_id",
+                                                n % (size / 1000) < subjects
+                                                        ? 2 * (n % (size / 1000)) + n / (size / 1000) % 2
+                                                        : 2 * subjects + n % (size / 100 - 2 * subjects))));
+            }
+            service.process()
+                    .awaitThat(
+                            Duration.ofSeconds(1),
+                            () -> Rig.number(database, "SELECT count(*) FROM stichtag.unsealed_delta") == 0
+                                    && service.client()
+                                            .get("/v1/status")
+                                            .get("indexes")
+                                            .items()
+                                            .get(0)
+                                            .get("lag_seconds")
+                                            .text()
+                                            .matches("0(\\.0*)?"));
+            for (int customer = 0; customer < subjects; customer++) {
+                Fields order =
+                        Fields.of("subject", "customer").and("key", customer).and("reason", "a benchmark");
+                JsonValue erasure = time(customer == 0 ? "A pod's first erasure" : "An erasure", () -> {
+                    String path = "/v1/erasures/"
+                            + service.client().post("/v1/erasures", order).get("id");
+                    service.process()
+                            .awaitThat(
+                                    Duration.ofMillis(50),
+                                    () -> service.client()
+                                            .get(path)
+                                            .get("state")
+                                            .text()
+                                            .equals("done"));
+                    return service.client().get(path);
+                });
+                assertThat(erasure.get("records").get("payments").number()).isEqualTo(1000);
+                assertThat(service.client()
+                                .get("/v1/features/account/" + 2 * customer)
+                                .get("values")
+                                .text())
+                        .contains("\"payments\":500", "\"counterparties\":0");
+            }
         }
         rig.drop(database);
     }

@@ -122,7 +122,7 @@ final class Upgrade {
                                     ? Event.delete("payments", n, n - 19).committed(Payments.timeOf(n))
                                     : n % 4 == 0 ? payment("u", n, n - 2) : payment("c", n, n)));
         }
-        assertThat(push(old, Stream.of(payment("c", Rig.CHANGES + 1, 3).with("status", "unheard of")))
+        assertThat(push(old, Stream.of(payment("c", Rig.CHANGES + 1, 3).with("status", null)))
                         .get("quarantined")
                         .number())
                 .isEqualTo(1);

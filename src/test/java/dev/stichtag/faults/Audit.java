@@ -6,8 +6,10 @@ import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -45,6 +47,8 @@ final class Audit {
     private final Transfers transfers;
     private final Reader reader;
     private List<String> closings = List.of();
+    private final Deque<Truth> truths = new ArrayDeque<>(
+            List.of(new Truth(Instant.now().minusSeconds(60), List.of(), List.of(), List.of(), List.of())));
     private Duration catchUp = Duration.ZERO;
 
     enum Check {
@@ -80,7 +84,7 @@ final class Audit {
                         features(
                                 pod, truth.at, "account", "balance", "payments", "largest_payment", "counterparties")));
         findings.put(Check.FEATURES_OVER_CHANGES, differences(truth.flows, features(pod, truth.at, "flow", "changes")));
-        findings.put(Check.EACH_CHANGE_ONCE, differences(truth.changes, changes(truth.at)));
+        findings.put(Check.EACH_CHANGE_ONCE, changes(truth));
         findings.put(Check.EACH_WINDOW_ONCE, windows(pod, truth.at));
         findings.put(Check.WATERMARK_NEVER_BACK, concat(reader.stepsBack, cluster.query("""
                 SELECT * FROM (SELECT number, watermark_us, lag(watermark_us) OVER (ORDER BY number) AS before FROM stichtag.watermark) w
@@ -112,7 +116,7 @@ final class Audit {
                         "SELECT a, coalesce(sum(amount) FILTER (WHERE status = 'settled'), 0.00), count(id), max(amount), count(DISTINCT counterparty) "
                                 + accounts.formatted("payments")),
                 source("SELECT a, count(id) " + accounts.formatted("change_log")),
-                source("SELECT source_table, id, count(*) FROM change_log GROUP BY 1, 2"));
+                source("SELECT source_table, id FROM change_log"));
     }
 
     private List<String> source(String sql) {
@@ -153,15 +157,25 @@ final class Audit {
                 .collect(Collectors.joining("|", first + "|", ""));
     }
 
-    /** A record in the quarantine counts against it too, since the source sends none that belongs there. */
-    private List<String> changes(Instant at) {
-        return concat(
-                cluster.query("""
-                SELECT t.name, h.key, count(*) FROM stichtag.history h
-                JOIN stichtag.layout l ON l.id = h.layout_id
+    /**
+     * A record in the quarantine counts against it too, since the source sends none that belongs there. The changes of
+     * customers are counted from the oldest audit that retention has not reached.
+     */
+    private List<String> changes(Truth truth) {
+        truths.add(truth);
+        truths.removeIf(earlier -> earlier != truth
+                && earlier.at.isBefore(Instant.now().minus(Cluster.RETAINED).plusSeconds(10)));
+        Truth since = truths.getFirst();
+        List<String> expected = new ArrayList<>(truth.changes);
+        since.changes.stream().filter(change -> change.startsWith("customers|")).forEach(expected::remove);
+        return differences(
+                expected,
+                concat(
+                        cluster.query("""
+                SELECT t.name, h.key FROM stichtag.history h JOIN stichtag.layout l ON l.id = h.layout_id
                 JOIN stichtag.contract c ON c.id = l.contract_id JOIN stichtag.source_table t ON t.id = c.table_id
-                WHERE h.origin <> 's' AND h.event_us <= %d GROUP BY 1, 2""".formatted(Micros.of(at))),
-                cluster.query("SELECT cause, detail FROM stichtag.quarantine"));
+                WHERE h.origin <> 's' AND h.event_us <= %d AND (t.name <> 'customers' OR h.event_us > %d) AND NOT starts_with(h.key, '%%!')""".formatted(Micros.of(truth.at), Micros.of(since.at))),
+                        cluster.query("SELECT cause, detail FROM stichtag.quarantine")));
     }
 
     /**

@@ -28,6 +28,7 @@ import org.awaitility.core.ConditionFactory;
 final class Cluster implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(5);
     static final Duration WEDGED = Duration.ofSeconds(3);
+    static final Duration RETAINED = Duration.ofSeconds(90);
     static final String PAYMENTS = "bank.public.payments";
     static final String GROUP = "stichtag";
 
@@ -97,7 +98,16 @@ final class Cluster implements AutoCloseable {
                             debezium: {decimal.handling.mode: string}
                             watermark: {settle: 300ms}
                         reconciliation: {cron: 'off'}
-                        """.formatted(stack.sourceUrl()))
+                        tables:
+                          customers: {retain: %ds}
+                        subjects:
+                          customer:
+                            table: customers
+                            erase: all
+                            owns:
+                              accounts: {by: customer_id, erase: all}
+                              payments: {by: account_id, of: accounts, erase: [memo, counterparty]}
+                        """.formatted(stack.sourceUrl(), RETAINED.toSeconds()))
                 .view("ledger", "table: payments\nentity: memo\nfeatures: {total: sum(amount), legs: count(*)}")
                 .view("books", "table: accounts\nentity: currency\nfeatures: {transfers: count(*)}")
                 .view("held", "table: payments\nentity: account_id\nevents: true\nfeatures: {total: sum(amount)}")

@@ -5,10 +5,14 @@ import static dev.stichtag.faults.Cluster.PAYMENTS;
 import static dev.stichtag.faults.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.faults.StoreProxy.Commit;
 import dev.stichtag.faults.StoreProxy.Fate;
 import dev.stichtag.harness.Stores;
+import dev.stichtag.value.Fields;
 import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -44,6 +48,7 @@ final class Faults {
         PARTITION_ADDED,
         POD_FROZEN,
         POD_KILLED,
+        POD_KILLED_WHILE_ERASING,
         POD_WEDGED,
         STORE_RESTARTED,
         CONNECTOR_KILLED,
@@ -68,6 +73,7 @@ final class Faults {
             case PARTITION_ADDED -> addPartition();
             case POD_FROZEN -> freeze(victim);
             case POD_KILLED -> kill(victim);
+            case POD_KILLED_WHILE_ERASING -> killWhileErasing(victim);
             case POD_WEDGED -> wedge(victim);
             case STORE_RESTARTED -> restartStore(victim);
             case CONNECTOR_KILLED -> cluster.connector.restart();
@@ -157,6 +163,49 @@ final class Faults {
         victim.service().close();
         commit.meet(random.nextBoolean() ? Fate.PASS : Fate.CUT_BEFORE_THE_STORE_HEARS);
         cluster.scaleTo(3);
+    }
+
+    /** It dies with a subject's rows rewritten and not committed. Afterwards the source erases too, and so agrees again. */
+    private void killWhileErasing(Member asked) throws Exception {
+        long id = -1 - random.nextInt(1_000_000_000) - 10L;
+        String source = cluster.stack.sourceUrl();
+        Stores.execute(source, """
+                INSERT INTO customers VALUES (%1$d, 'quillfeather', 'low', 'DE', NULL); INSERT INTO accounts VALUES (%1$d, %1$d, 'EUR', 'open');
+                INSERT INTO payments VALUES (%1$d, %1$d, 'quillfeather', 5, 'settled', 'quillfeather')""".formatted(id));
+        Cluster.awaitWatermark(asked, Instant.now());
+        JsonValue erasure;
+        try (Connection connection = Stores.connect(cluster.store.url());
+                Statement lock = connection.createStatement()) {
+            lock.execute("BEGIN; LOCK stichtag.erased_row IN SHARE MODE");
+            erasure = asked.client.post(
+                    "/v1/erasures",
+                    Fields.of("subject", "customer").and("key", id).and("reason", "a fault"));
+            int port = Integer.parseInt(patiently("the erasure waits")
+                    .until(
+                            () -> cluster.query(
+                                    "SELECT client_port FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO erased_row%'"),
+                            ports -> !ports.isEmpty())
+                    .get(0));
+            cluster.running().stream()
+                    .filter(pod -> pod.proxy.connectsFrom(port))
+                    .findFirst()
+                    .orElseThrow()
+                    .service()
+                    .close();
+        }
+        patiently("another pod finishes it")
+                .until(() -> anyPod().client
+                        .get("/v1/erasures/" + erasure.get("id"))
+                        .get("state")
+                        .text()
+                        .equals("done"));
+        assertThat(
+                        cluster.query(
+                                "SELECT key FROM stichtag.history WHERE stichtag.unpack(row_values)::text LIKE '%quillfeather%'"))
+                .isEmpty();
+        Stores.execute(source, """
+                UPDATE payments SET memo = NULL, counterparty = NULL WHERE id = %1$d; DELETE FROM accounts WHERE id = %1$d; DELETE FROM customers WHERE id = %1$d;
+                DELETE FROM change_log WHERE id = %1$d AND source_table <> 'payments'""".formatted(id));
     }
 
     /** A connection that stays open and silent. The pod is then restarted, as Kubernetes would do. */

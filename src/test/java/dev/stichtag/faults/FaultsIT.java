@@ -149,6 +149,9 @@ class FaultsIT {
         }
         assertThat(reader.answers.get()).isPositive();
         assertThat(audit.closedWindows()).isPositive();
+        patiently("retention has dropped versions meanwhile")
+                .until(() -> !cluster.query("SELECT FROM stichtag.history WHERE row_values = '\\x00' AND key = '1'")
+                        .isEmpty());
         catchUps.forEach((kind, times) -> {
             Collections.sort(times);
             System.out.printf(

@@ -9,7 +9,9 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ final class StoreProxy implements AutoCloseable {
 
     private final int storePort;
     private final ServerSocket listener;
+    private final Set<Integer> localPorts = ConcurrentHashMap.newKeySet();
     private final AtomicReference<@Nullable Commit> trap = new AtomicReference<>();
 
     /** What becomes of a commit that is held. */
@@ -63,6 +66,11 @@ final class StoreProxy implements AutoCloseable {
 
     int port() {
         return listener.getLocalPort();
+    }
+
+    /** Whether the store sees one of its connections as from this port. */
+    boolean connectsFrom(int port) {
+        return localPorts.contains(port);
     }
 
     /** Waits for the next one. */
@@ -111,6 +119,7 @@ final class StoreProxy implements AutoCloseable {
             try (pod;
                     store) {
                 store.connect(new InetSocketAddress(LOOPBACK, storePort));
+                localPorts.add(store.getLocalPort());
                 store.setTcpNoDelay(true);
                 pod.setTcpNoDelay(true);
                 spawn(this::toPod);

@@ -253,7 +253,15 @@ class ComparisonKeyTest {
         String store = Stores.migrated();
         JsonValue served;
         try (TestPod old = TestPod.start(
-                new Project(now.sources(), first, now.tableOptions(), now.knownSince(), now.archives(), now.indexes()),
+                new Project(
+                        now.sources(),
+                        first,
+                        now.tableOptions(),
+                        now.knownSince(),
+                        now.archives(),
+                        now.subjects(),
+                        now.retention(),
+                        now.indexes()),
                 store)) {
             load(old);
             served = old.features("v", "Ann@Example.org", null);

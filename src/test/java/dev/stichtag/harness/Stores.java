@@ -31,7 +31,7 @@ public final class Stores {
 
     static {
         // On a busy computer, a store can take seconds to flush.
-        Awaitility.setDefaultTimeout(Duration.ofSeconds(60));
+        Awaitility.setDefaultTimeout(Duration.ofSeconds(Long.getLong("stichtag.patience", 60)));
     }
 
     private Stores() {}

@@ -1,9 +1,13 @@
 package dev.stichtag.harness;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.lineage.Lineage;
+import dev.stichtag.history.erasure.Erasures;
+import dev.stichtag.history.erasure.RetentionJob;
 import dev.stichtag.history.watermark.Topics;
 import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.ingest.Outcome;
@@ -17,6 +21,7 @@ import dev.stichtag.value.Micros;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -129,6 +134,32 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
     public Watermarks.State vouch(Instant through) {
         return services.watermarks()
                 .vouch(services.project().sources().values().iterator().next(), Micros.of(through), null);
+    }
+
+    /** Asks for an erasure, and returns its id. */
+    public long requestErasure(String subject, Object key) {
+        Erasures erasures = services.erasure().erasures();
+        return erasures.request(erasures.plan(subject, Keys.split(key.toString())), "a request", "tester");
+    }
+
+    public Erasures.Erasure awaitErasure(long id, String state) {
+        return await().pollInterval(Duration.ofMillis(20))
+                .until(
+                        () -> services.erasure().erasures().show(id),
+                        erasure -> erasure.state().equals(state));
+    }
+
+    public Erasures.Erasure erase(String subject, Object key) {
+        return awaitErasure(requestErasure(subject, key), "done");
+    }
+
+    /** Does all that retention would at an instant. */
+    public void retainAt(Instant now) {
+        RetentionJob job = new RetentionJob(services.erasure().parts());
+        await().until(services.erasure().parts().settled()::getAsBoolean);
+        for (Instant step : List.of(now, now.plusSeconds(10))) {
+            await().pollInterval(Duration.ofMillis(1)).until(() -> !job.step(step));
+        }
     }
 
     public JsonValue status() {

@@ -76,6 +76,20 @@ final class Ledger {
         }
     }
 
+    /** What it held, had no version that names an account ever been there. A row that came from there has none before. */
+    void erase(long account) {
+        commits.replaceAll(commit -> new Commit(
+                commit.at,
+                commit.alive.stream().filter(row -> row.account != account).toList(),
+                commit.deleted.stream().filter(row -> row.account != account).toList(),
+                commit.edits.stream()
+                        .filter(edit -> (edit.after == null ? edit.before : edit.after).account != account)
+                        .map(edit -> edit.before != null && edit.before.account == account
+                                ? new Edit(edit.at, edit.position, edit.id, edit.after, edit.after)
+                                : edit)
+                        .toList()));
+    }
+
     Instant closing() {
         return now;
     }

@@ -6,10 +6,12 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
+import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.StoredDeltas;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.ingest.Outcome;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import java.math.BigDecimal;
@@ -26,6 +28,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -46,8 +49,19 @@ class RandomHistoryTest {
             SPECS,
             "additive",
             ADDITIVE,
+            "amounts",
+            ADDITIVE.stream()
+                    .filter(spec -> !spec.aggregate().contains("counterparty"))
+                    .toList(),
+            "retained",
+            SPECS.stream()
+                    .filter(spec -> spec.rows() == Spec.Rows.ALIVE
+                            || (spec.rows() == Spec.Rows.CHANGES && spec.span() == Spec.Span.SLIDING))
+                    .toList(),
             "control",
             ADDITIVE.stream().filter(spec -> spec.span() == Spec.Span.ALL).toList());
+    private static final String SUBJECT =
+            "subjects: {account: {table: accounts, erase: all, owns: {payments: {by: account_id, erase: %s}}}}";
     private static final LongPredicate EVERY_KEY = id -> true;
     private static final LongPredicate PROMPT_KEYS = id -> id < Ledger.FIRST_LAGGING_KEY;
 
@@ -86,6 +100,84 @@ class RandomHistoryTest {
                     .as("seed %d, timelines", seed)
                     .isEmpty();
             assertRebuildGivesTheSameDeltas(project(), store);
+        }
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource(Seeds.ALL)
+    void erasedAccountIsAsIfItHadNeverBeen(long seed) throws Exception {
+        Ledger ledger = new Ledger(seed, 110);
+        Random random = new Random(seed);
+        ProjectFolder project = bankWith("additive").settings(SUBJECT.formatted("all"));
+        try (TestPod pod = TestPod.start(project)) {
+            deliver(ledger, EVERY_KEY, random, pod);
+            pod.vouch(ledger.closing().plus(Duration.ofDays(3)));
+
+            pod.erase("account", 1);
+
+            assertThat(pod.push(ledger.events.toArray())).containsOnly(Outcome.DUPLICATE);
+            assertThat(faults(ledger, pod, "additive", random, null, EVERY_KEY, EVERY_KEY, Instant.MIN))
+                    .as("the control")
+                    .isNotEmpty();
+            ledger.erase(1);
+            assertThat(faults(ledger, pod, "additive", random, null, EVERY_KEY, EVERY_KEY, Instant.MIN))
+                    .as("seed %d", seed)
+                    .isEmpty();
+            assertRebuildGivesTheSameDeltas(
+                    project.view("every", "table: payments\nentity: account_id\nfeatures: {all: count(*)}"),
+                    pod.storeUrl());
+        }
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource(Seeds.ALL)
+    void columnsThatAreErasedMidStreamLeaveAllOthersAsTheyAre(long seed) throws Exception {
+        Ledger ledger = new Ledger(seed, 110);
+        Random random = new Random(seed);
+        try (TestPod pod = TestPod.start(bankWith("amounts").settings(SUBJECT.formatted("[counterparty]")))) {
+            Predicate<Event> early = event -> event.lsn() % 2 == 0;
+            Delivery.deliver(ledger.events.stream().filter(early).toList(), random, pod);
+            long id = pod.requestErasure("account", 1);
+            Delivery.deliver(ledger.events.stream().filter(early.negate()).toList(), random, pod);
+            pod.awaitErasure(id, "done");
+            pod.vouch(ledger.closing().plus(Duration.ofDays(3)));
+
+            assertThat(faults(ledger, pod, "amounts", random, null, EVERY_KEY, EVERY_KEY, Instant.MIN))
+                    .as("seed %d", seed)
+                    .isEmpty();
+            assertThat(ledger.commits)
+                    .allMatch(commit -> pod.value("account", 1, "counterparties", commit.at())
+                            .equals("0"));
+        }
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource(Seeds.ALL)
+    void answersWithinTheHorizonStayExact(long seed) throws Exception {
+        Ledger ledger = new Ledger(seed, 110);
+        Random random = new Random(seed);
+        ProjectFolder project = bankWith()
+                .view("retained", Spec.view(VIEWS.get("retained")))
+                .settings("tables: {payments: {retain: 30000d}}");
+        try (TestPod pod = TestPod.start(project)) {
+            deliver(ledger, EVERY_KEY, random, pod);
+            pod.vouch(ledger.closing().plus(Duration.ofDays(3)));
+            for (int commit : List.of(15, 50)) {
+                Instant horizon = ledger.commits.get(commit).at();
+                String records = "SELECT FROM stichtag.history WHERE length(row_values) > 1";
+                int before = Stores.query(pod.storeUrl(), records).size();
+
+                pod.retainAt(horizon.plus(Duration.ofDays(30_000)));
+
+                assertThat(Stores.query(pod.storeUrl(), records)).hasSizeLessThan(before);
+                assertThat(faults(ledger, pod, "retained", random, null, EVERY_KEY, EVERY_KEY, horizon))
+                        .as("seed %d, from %s", seed, horizon)
+                        .isEmpty();
+                pod.push(Delivery.scrambled(ledger.events, 60, random).toArray());
+                assertThat(faults(ledger, pod, "retained", random, null, EVERY_KEY, EVERY_KEY, horizon))
+                        .as("seed %d, delivered again", seed)
+                        .isEmpty();
+            }
         }
     }
 
@@ -138,8 +230,23 @@ class RandomHistoryTest {
 
     private static List<String> faults(
             Ledger ledger, TestPod pod, String view, Random random, @Nullable Receipt receipt, LongPredicate stored) {
+        return faults(ledger, pod, view, random, receipt, stored, PROMPT_KEYS, Instant.MIN);
+    }
+
+    /** Beyond a horizon, a value that says that it lacks history is let off. */
+    private static List<String> faults(
+            Ledger ledger,
+            TestPod pod,
+            String view,
+            Random random,
+            @Nullable Receipt receipt,
+            LongPredicate stored,
+            LongPredicate storedAtClosing,
+            Instant horizon) {
         List<String> faults = new ArrayList<>();
-        List<Instant> instants = ledger.instants(random);
+        List<Instant> instants = ledger.instants(random).stream()
+                .map(instant -> instant.isBefore(horizon) ? horizon : instant)
+                .toList();
         for (int i = 0; i < instants.size(); i++) {
             Instant asOf = instants.get(i);
             for (long account : Seeds.asked(Ledger.ACCOUNTS, i)) {
@@ -155,10 +262,18 @@ class RandomHistoryTest {
                 JsonValue values =
                         pod.features(view, account, then == null ? asOf : then).get("values");
                 for (Spec spec : VIEWS.get(view)) {
+                    if (!horizon.equals(Instant.MIN)
+                            && asOf.isBefore(horizon.plus(Duration.ofDays(3)))
+                            && pod.features(view, account, asOf, spec.name())
+                                    .get("caveats")
+                                    .text()
+                                    .contains("is retained from")) {
+                        continue;
+                    }
                     compare(
                             faults,
                             spec,
-                            spec.value(ledger, account, asOf, stored, PROMPT_KEYS),
+                            spec.value(ledger, account, asOf, stored, storedAtClosing),
                             values.get(spec.name()),
                             account + " as of " + asOf);
                 }

@@ -117,7 +117,7 @@ abstract class SourceAndStream {
 
     List<String> differences(JsonValue run, String kind, String... members) {
         return TestPod.wire(
-                        new Differences(pod.services().store(), pod.services().snapshots())
+                        new Differences(pod.services().store(), pod.services().definitions())
                                 .page(run.get("id").number(), 0, 1000))
                 .get("differences")
                 .items()

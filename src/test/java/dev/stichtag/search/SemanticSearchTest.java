@@ -18,9 +18,9 @@ import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Store;
 import dev.stichtag.store.embedded.LocalPostgres;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -93,6 +93,23 @@ class SemanticSearchTest {
             assertThat(searches.pagesFrom(searches.page(both, null, null, 1), both, 1))
                     .isEqualTo(searches.keys(both, null));
         }
+    }
+
+    @Test
+    void erasedTextLosesItsVectorAndLaterTextsStillGetTheirs() {
+        String store = store();
+        Searches meaning = start(store, "mini", "");
+        TestPod pod = meaning.pod();
+        pod.push(memo("c", 1, 1, "Flight to Lisbon"), memo("c", 2, 2, "Monthly rent for the apartment"));
+        caughtUp(meaning);
+
+        pod.erase("payment", 2);
+
+        assertThat(Stores.query(store, "SELECT count(*) FROM stichtag.vectors_1"))
+                .containsExactly("1");
+        pod.push(memo("c", 3, 3, "Rent for the flat"));
+        caughtUp(meaning);
+        assertThat(meaning.keys(HOUSING, null)).containsExactly("3", "1");
     }
 
     @Test
@@ -176,20 +193,26 @@ class SemanticSearchTest {
     }
 
     @Test
-    void theManualsStatementRemovesAnIndexWhichCanThenBeBuiltAnew() throws IOException {
+    void anIndexThatIsGivenUpIsEmptiedWithItsReceiptsAndCanBeBuiltAnew() {
         String store = store();
         Searches first = start(store, "mini", "");
         pushMemos(first.pod());
         caughtUp(first);
         pods.remove(0).close();
-        String tables = "SELECT tablename FROM pg_tables WHERE tablename ~ '^(documents|texts|vectors)_'";
-        assertThat(Stores.query(store, tables)).hasSize(3);
+        String rows =
+                "SELECT FROM stichtag.documents_1 UNION ALL SELECT FROM stichtag.texts_1 UNION ALL SELECT FROM stichtag.vectors_1";
+        int before = Stores.query(store, rows).size();
+        assertThat(before).isGreaterThanOrEqualTo(12);
+        Stores.execute(store, "DELETE FROM stichtag.lease");
 
-        Stores.execute(
-                store,
-                Files.readString(Path.of("docs/search.md")).split("```sql")[1].split("```")[0]);
+        try (TestPod pod =
+                TestPod.start(Searches.bank(folder, "receipts: {retain: 30d}").load(), store)) {
+            pod.retainAt(Instant.now());
+            assertThat(Stores.query(store, rows)).hasSize(before);
+            pod.retainAt(Instant.now().plus(Duration.ofDays(31)));
+        }
 
-        assertThat(Stores.query(store, tables)).isEmpty();
+        assertThat(Stores.query(store, rows)).isEmpty();
         Searches again = start(store, "mini", "");
         caughtUp(again);
         assertThat(again.keys(HOUSING, null)).hasSize(4).startsWith("1");
@@ -268,6 +291,7 @@ class SemanticSearchTest {
 
     private Searches open(String store, String model, String more) {
         String index = """
+                subjects: {payment: {table: payments, erase: all}}
                 indexes:
                   memos:
                     table: payments

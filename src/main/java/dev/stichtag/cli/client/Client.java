@@ -17,6 +17,8 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -91,8 +93,27 @@ public final class Client {
         return read(send(request(path).GET()));
     }
 
+    /**
+     * The items of all pages of a listing.
+     *
+     * @param path ends in ? or &
+     */
+    public List<JsonValue> all(String path, String member) {
+        List<JsonValue> items = new ArrayList<>();
+        for (String after = "0"; after != null; ) {
+            JsonValue page = get(path + "limit=1000&after=" + after);
+            items.addAll(page.get(member).items());
+            after = (String) page.get("next").value();
+        }
+        return items;
+    }
+
     public JsonValue post(String path, Fields body) {
         return read(open(path, "application/json", HttpRequest.BodyPublishers.ofString(Json.write(body))));
+    }
+
+    public JsonValue delete(String path) {
+        return read(send(request(path).DELETE()));
     }
 
     public JsonValue push(byte[] lines) {

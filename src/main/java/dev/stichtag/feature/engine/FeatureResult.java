@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,13 +53,14 @@ public record FeatureResult(
             long memory = Long.MAX_VALUE;
             for (Feature feature : features) {
                 reach = Math.min(reach, reach(feature, query));
-                memory = !remembers(feature)
+                memory = !feature.remembers()
                         ? memory
                         : Math.min(memory, hasStart(feature) ? windowStart(feature, query) : Long.MIN_VALUE);
             }
             Coverage coverage = coverages.apply(table);
             caveats.addAll(coverage.caveats(query.visibleMicros(), reach, Math.min(reach, memory)));
         }
+        caveats.addAll(expired(dependencies, coverages, query));
         marks.forEach(mark -> caveats.add(Caveat.of(mark)));
         if (unknown) {
             caveats.add(new Caveat(
@@ -68,19 +70,38 @@ public record FeatureResult(
         return caveats;
     }
 
+    /** The caveats for the tables of which it needs more history than is retained. */
+    public List<Caveat> expired(
+            Dependencies dependencies, Function<StoredTable, Coverage> coverages, FeatureQuery query) {
+        List<Caveat> caveats = new ArrayList<>(0);
+        for (StoredTable table : dependencies.tables()) {
+            Coverage coverage = coverages.apply(table);
+            if (coverage.horizon().versionsMicros() != Long.MIN_VALUE) {
+                List<Feature> features = dependencies.featuresOf(table);
+                ToLongFunction<Feature> start =
+                        feature -> hasStart(feature) ? windowStart(feature, query) : Long.MIN_VALUE;
+                long remembered = features.stream()
+                        .filter(Feature::remembers)
+                        .mapToLong(start)
+                        .min()
+                        .orElse(Long.MAX_VALUE);
+                caveats.addAll(coverage.expired(
+                        Math.min(
+                                remembered,
+                                Math.min(
+                                        query.visibleMicros(),
+                                        lookedUpMicros.getOrDefault(table.id(), Long.MAX_VALUE))),
+                        features.stream().mapToLong(start).min().orElse(Long.MIN_VALUE)));
+            }
+        }
+        return caveats;
+    }
+
     /** The earliest commit time on which a feature depends. Rows are whole from a snapshot on; changes are not. */
     private static long reach(Feature feature, FeatureQuery query) {
         return feature.over() == Feature.Over.ROWS || !hasStart(feature)
                 ? query.visibleMicros()
                 : windowStart(feature, query);
-    }
-
-    /** Whether a feature counts versions that are no longer rows at the instant asked about. */
-    private static boolean remembers(Feature feature) {
-        Window.Tumbling tumbling = feature.tumbling();
-        return feature.over() == Feature.Over.CHANGES
-                || feature.deletes() == Feature.Deletes.SUPERSEDE
-                || (tumbling != null && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE);
     }
 
     private static boolean hasStart(Feature feature) {

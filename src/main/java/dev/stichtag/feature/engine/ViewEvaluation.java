@@ -8,6 +8,7 @@ import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.expression.Failure;
 import dev.stichtag.feature.engine.expression.StoreCalls;
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.project.view.Operand;
 import dev.stichtag.value.CompactMap;
 import dev.stichtag.value.ComparisonKey;
@@ -18,6 +19,7 @@ import dev.stichtag.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
@@ -195,6 +197,11 @@ public final class ViewEvaluation {
             boolean hasRows = totals.rows > rowsBefore;
             findings.seen |= hasRows && plan.ownerDecidesEntity;
             findings.add(timeline.marks().at(query.visibleMicros(), query.known()));
+            // A frozen window is read as of its closing.
+            if (frame.visibleMicros() != query.visibleMicros()
+                    && timeline.marks().at(frame.visibleMicros(), query.known()).contains(Mark.ERASED)) {
+                findings.add(Set.of(Mark.ERASED));
+            }
             for (int i = 0; i < plan.lookups.size(); i++) {
                 FoundRow found = plan.lookups.get(i).isSameForOwner()
                         ? resolved.shared().found()[plan.lookups.get(i).lookup().index()]

@@ -3,6 +3,7 @@ package dev.stichtag.feature.lineage;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Caveat;
+import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.Dependencies;
@@ -13,6 +14,7 @@ import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.ViewEvaluation;
+import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.lineage.Explanation.Contribution;
 import dev.stichtag.feature.lineage.Explanation.Input;
 import dev.stichtag.feature.lineage.Explanation.InputSource;
@@ -23,6 +25,7 @@ import dev.stichtag.history.TableChange;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
+import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.PageSize;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Json;
@@ -65,20 +68,26 @@ public final class Lineage {
 
     /** @param request for one feature */
     public Explanation of(Serving.Request request, ReadTime when, Page page) {
+        return KnownAt.despiteRewrites(store, () -> explain(request, when, page));
+    }
+
+    private Explanation explain(Serving.Request request, ReadTime when, Page page) {
         Serving.Answers answers = serving.answer(when, List.of(request)).await().indefinitely();
         Serving.Answer answer = answers.answers().get(0);
         TypedFeature feature = answer.features().get(0);
         FeatureQuery query =
                 FeatureQuery.at(answer.entity(), answers.snapshot()).with(answer.inputs());
+        List<Caveat> caveats = new ArrayList<>(answer.caveats());
         boolean derived = feature.feature().isDerived();
         Listed<Contribution> changes = derived
                 ? new Listed<>(List.of(), false)
                 : new Contributions(store, answer.view(), feature).page(query, page, evaluator.open(query.known()));
-        Listed<ValueStep> steps =
-                derived ? new Listed<>(List.of(), false) : timeline(answer.view(), feature, query, page);
+        Listed<ValueStep> steps = derived
+                ? new Listed<>(List.of(), false)
+                : timeline(answer.view(), feature, query, page, answers.snapshot(), caveats);
         List<ValueStep> timeline = new ArrayList<>(steps.items);
         Collections.reverse(timeline);
-        List<Caveat> caveats = new ArrayList<>(answer.caveats());
+
         if (!timeline.isEmpty()) {
             // A step shows the value just before it, too.
             long reach = Micros.of(timeline.get(0).at()) - 1;
@@ -151,8 +160,15 @@ public final class Lineage {
         });
     }
 
-    /** Newest first. */
-    private Listed<ValueStep> timeline(ServedView view, TypedFeature feature, FeatureQuery query, Page page) {
+    /** Newest first, back to where retention has dropped what a value needs. It adds the caveats of earlier values. */
+    private Listed<ValueStep> timeline(
+            ServedView view,
+            TypedFeature feature,
+            FeatureQuery query,
+            Page page,
+            ReadSnapshot snapshot,
+            List<Caveat> caveats) {
+        Dependencies dependencies = new Dependencies(view, List.of(feature));
         Reading reading = evaluator.open(query.known());
         ValueChanges finder = view.joins().isUsedBy(feature.feature())
                 ? new JoinedChanges(view, view.plan(feature), query, reading)
@@ -178,6 +194,17 @@ public final class Lineage {
                                         .with(query.inputs()))
                                 .toList());
                 for (int i = 0; i < instants.size(); i++) {
+                    List<Caveat> expired = results.get(2 * i)
+                            .expired(
+                                    dependencies,
+                                    snapshot::coverage,
+                                    FeatureQuery.at(query.entity(), instants.get(i) - 1, query.known()));
+                    if (!expired.isEmpty()) {
+                        return new Listed<>(steps, false);
+                    }
+                    if (results.get(2 * i).marks().contains(Mark.ERASED)) {
+                        caveats.add(Caveat.of(Mark.ERASED));
+                    }
                     String old = results.get(2 * i).orThrow().values().get(0);
                     String now = results.get(2 * i + 1).orThrow().values().get(0);
                     if (Objects.equals(old, now)) {

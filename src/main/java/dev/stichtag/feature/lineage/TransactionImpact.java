@@ -2,8 +2,10 @@ package dev.stichtag.feature.lineage;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.AnswerTime;
+import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadSnapshots;
@@ -30,6 +32,7 @@ import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Reference;
+import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Keys;
@@ -69,7 +72,8 @@ public final class TransactionImpact {
     }
 
     /** As many of a transaction's changes to one table as a page holds. */
-    private record Found(StoredTable table, List<ChangeId> ids, Map<ChangeId, Step> steps, boolean more) {}
+    private record Found(
+            StoredTable table, List<ChangeId> ids, Map<ChangeId, Step> steps, boolean more, boolean erased) {}
 
     /** A transaction's changes to one table. */
     private record Changed(StoredTable table, List<ChangeId> ids, Collection<Step> steps, long known) {}
@@ -83,6 +87,7 @@ public final class TransactionImpact {
             List<FailedFeature> failedFeatures,
             Set<String> unlistedViews,
             @Nullable String next,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Caveat> caveats,
             @JsonUnwrapped AnswerTime time) {}
 
     public record ChangedValue(
@@ -103,6 +108,10 @@ public final class TransactionImpact {
 
     /** A page has up to {@code limit} changes of each table, fewer if one table's rows fill it, and the features of their entities. */
     public Impact of(String source, String transaction, ReadTime when, long skipped, int limit) {
+        return KnownAt.despiteRewrites(store, () -> trace(source, transaction, when, skipped, limit));
+    }
+
+    private Impact trace(String source, String transaction, ReadTime when, long skipped, int limit) {
         ReadSnapshot snapshot = snapshots
                 .resolve(when, definition -> tables(definition, source, transaction))
                 .await()
@@ -126,6 +135,10 @@ public final class TransactionImpact {
             Map<ChangeId, Step> steps = found.steps;
             steps.keySet().retainAll(Set.copyOf(ids));
             Map<ChangeId, Provenance> origins = Provenance.of(store, table, ids);
+            origins.values()
+                    .forEach(origin -> snapshot.coverage(table)
+                            .horizon()
+                            .require(table.name(), Micros.of(origin.eventTime()) - 1, snapshot.known()));
             for (ChangeId id : ids) {
                 Step step = steps.get(id);
                 changes.add(new RowChange(
@@ -141,7 +154,8 @@ public final class TransactionImpact {
                 }
             }
         }
-        if (changes.isEmpty() && skipped == 0) {
+        boolean erased = all.stream().anyMatch(Found::erased);
+        if (changes.isEmpty() && skipped == 0 && !erased) {
             throw unknown(source, transaction);
         }
         List<ChangedValue> features = new ArrayList<>();
@@ -163,6 +177,7 @@ public final class TransactionImpact {
                 failed,
                 unlisted,
                 more ? Long.toString(skipped + taken) : null,
+                erased ? List.of(Caveat.erased("this transaction")) : List.of(),
                 snapshot.time());
     }
 
@@ -178,7 +193,14 @@ public final class TransactionImpact {
         Map<ChangeId, Step> steps = new HashMap<>();
         IntStream.range(0, page.size()).forEach(i -> steps.put(ofRows.get(i), page.get(i)));
         int fitting = page.size() < ofRows.size() ? ids.indexOf(ofRows.get(page.size())) : ids.size();
-        return new Found(table, ids.subList(0, fitting), steps, fitting < found.size());
+        return new Found(
+                table,
+                ids.subList(0, fitting),
+                steps,
+                fitting < found.size(),
+                reader.hasErased(transaction)
+                        || page.stream()
+                                .anyMatch(step -> step.version().change().hasErasedValues()));
     }
 
     private static List<StoredTable> tables(Definition definition, String source, String transaction) {

@@ -12,6 +12,7 @@ import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.value.UserError;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -99,6 +100,11 @@ final class LabelPartition {
                 .indefinitely();
         Map<Long, Function<StoredTable, Coverage>> coverages =
                 batches.coverages(join.dependencies().tables(), Set.copyOf(known));
+        batches.snapshots()
+                .requireRetained(
+                        join.dependencies().tables(),
+                        sorted.stream().mapToLong(Label::micros).min().orElseThrow(),
+                        Collections.min(known));
         int[] byPlace = new int[sorted.size()];
         IntStream.range(0, byPlace.length).forEach(i -> byPlace[sorted.get(i).place] = i);
         for (int i : byPlace) {

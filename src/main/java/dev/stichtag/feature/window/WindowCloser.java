@@ -27,6 +27,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,7 +96,8 @@ public final class WindowCloser implements AutoCloseable {
     void await(ServedView view, TypedFeature feature, @Nullable String entity, long known) {
         if (store.row(
                         "SELECT scanned_through >= $3 AND NOT EXISTS (SELECT FROM window_state w WHERE "
-                                + due(view, feature, entity) + ") FROM window_series WHERE id = $1",
+                                + due(view, feature, entity)
+                                + ") AND NOT EXISTS (SELECT FROM window_state WHERE series_id = $1 AND stale) FROM window_series WHERE id = $1",
                         view.series(feature).id(),
                         entity,
                         known)
@@ -146,7 +148,21 @@ public final class WindowCloser implements AutoCloseable {
                                     table.sourceId(),
                                     graceMicros(feature)));
         }
-        return condition.toString();
+        return condition + " AND NOT " + expired(view, feature);
+    }
+
+    /** SQL for whether retention has dropped what the window {@code w} is made of. */
+    static String expired(ServedView view, TypedFeature feature) {
+        return "EXISTS (SELECT FROM horizon h WHERE h.table_id IN (%s) AND (w.%s < h.versions_us OR w.start_us < h.rows_us))"
+                .formatted(
+                        view.plan(feature).tables().stream()
+                                .map(table -> Integer.toString(table.id()))
+                                .collect(Collectors.joining(", ")),
+                        feature.feature().remembers() ? "start_us" : "end_us");
+    }
+
+    static void lock(Batch batch, int seriesId) {
+        batch.lock("windows " + seriesId);
     }
 
     private static long graceMicros(TypedFeature feature) {
@@ -158,7 +174,12 @@ public final class WindowCloser implements AutoCloseable {
         List<WindowEntry> written = new ArrayList<>();
         boolean more = store.batch(batch -> {
             int seriesId = view.series(feature).id();
-            batch.lock("windows " + seriesId);
+            lock(batch, seriesId);
+            // An erasure that has held the lock must have reached the cache.
+            evaluator.newest();
+            if (new StaleWindows(batch, evaluator, view, feature).refresh()) {
+                return true;
+            }
             long scanned = batch.row("SELECT scanned_through FROM window_series WHERE id = $1", seriesId)
                     .getLong(0);
             if (scanned < known) {

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -94,7 +95,12 @@ final class WindowEvents {
             String entity = spelled.apply(entry.window().entity());
             Fields members = members(view, entity, feature, entry).and("caveats", Caveat.distinct(caveats));
             if (entry.number() > 1) {
-                members.and("causes", listedCauses(entry).map(origins::get).toList())
+                members.and(
+                                "causes",
+                                listedCauses(entry)
+                                        .map(origins::get)
+                                        .filter(Objects::nonNull)
+                                        .toList())
                         .and("cause_count", entry.causes().size());
             }
             events.add(OutboxEvent.of(

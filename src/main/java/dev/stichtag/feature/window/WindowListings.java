@@ -1,7 +1,5 @@
 package dev.stichtag.feature.window;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshot;
@@ -19,7 +17,6 @@ import dev.stichtag.feature.window.WindowAnswers.LateChangePage;
 import dev.stichtag.feature.window.WindowAnswers.ListedWindow;
 import dev.stichtag.feature.window.WindowAnswers.WindowPage;
 import dev.stichtag.feature.window.WindowAnswers.WindowValue;
-import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.StoredTable;
@@ -29,7 +26,6 @@ import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.PageOfRows;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Fields;
-import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -275,7 +271,11 @@ public final class WindowListings {
                 instant(row, "visible_us"),
                 row.getLong("known"),
                 instant(row, "stored_us"),
-                causes(subject, row).limit(CAUSES_PER_ENTRY).map(origins::get).toList(),
+                causes(subject, row)
+                        .limit(CAUSES_PER_ENTRY)
+                        .map(origins::get)
+                        .filter(Objects::nonNull)
+                        .toList(),
                 causes(subject, row).count(),
                 row.getString("failure"));
     }
@@ -289,13 +289,6 @@ public final class WindowListings {
     }
 
     private static Stream<TableChange> causes(Subject subject, Row row) {
-        return ((List<?>) requireNonNull(Json.parse(Objects.requireNonNullElse(row.getString("causes"), "[]"))))
-                .stream()
-                        .map(pair -> (List<?>) pair)
-                        .map(pair -> new TableChange(
-                                pair.size() > 2
-                                        ? subject.view.catalog().table((String) pair.get(2))
-                                        : subject.view.table(),
-                                new ChangeId((String) pair.get(0), ((Long) pair.get(1)).intValue())));
+        return WindowEntry.causes(subject.view, row.getString("causes"));
     }
 }

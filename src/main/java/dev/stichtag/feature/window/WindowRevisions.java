@@ -9,7 +9,6 @@ import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.TableChange;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
-import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
@@ -167,9 +166,8 @@ final class WindowRevisions {
                                         each.point.known))
                                 .toList())
                 .stream()
-                .map(result -> new Outcome(
-                        result.values().get(0),
-                        result.failures().isEmpty() ? null : "The expression fails for a row of this window"))
+                .map(result ->
+                        new Outcome(result.values().get(0), result.failures().isEmpty() ? null : WindowEntry.FAILED))
                 .toList();
     }
 
@@ -198,21 +196,7 @@ final class WindowRevisions {
                 .integer("entry", WindowEntry::number)
                 .text("entity", entry -> entry.window().entity())
                 .text("value", WindowEntry::value)
-                .text(
-                        "causes",
-                        entry -> entry.causes().isEmpty()
-                                ? null
-                                : Json.write(entry.causes().stream()
-                                        .map(cause -> cause.table().id()
-                                                        == view.table().id()
-                                                ? List.of(
-                                                        cause.id().key(),
-                                                        cause.id().seq())
-                                                : List.of(
-                                                        cause.id().key(),
-                                                        cause.id().seq(),
-                                                        cause.table().name()))
-                                        .toList()))
+                .text("causes", entry -> WindowEntry.toText(view, entry.causes()))
                 .text("failure", WindowEntry::failure)
                 .run(batch, """
                         INSERT INTO window_entry (batch_id, series_id, start_us, end_us, known, visible_us, entry, entity, value, causes, failure)

@@ -5,6 +5,7 @@ import dev.stichtag.feature.engine.Calendar;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.LookupPlan;
+import dev.stichtag.feature.engine.Owners;
 import dev.stichtag.feature.engine.PossibleJoins;
 import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
@@ -20,6 +21,7 @@ import dev.stichtag.store.BulkRows;
 import dev.stichtag.value.Micros;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,7 +46,7 @@ final class WindowScan {
 
     private record Moved(String entity, TimelineRow row, long number) {}
 
-    private record Due(String entity, Calendar.Period window) {}
+    record Due(String entity, Calendar.Period window) {}
 
     /** Of the batches with numbers in (after, through]. */
     WindowScan(Batch batch, ServedView view, TypedFeature typed, long after, long through) {
@@ -139,6 +141,25 @@ final class WindowScan {
                     found -> found.forEach((window, number) -> due.merge(window, number, Math::min)));
             mark(due);
         }
+    }
+
+    /** All windows that some entities' rows have been in. For a scan from the first batch on. */
+    Set<Due> windowsOf(Set<String> entities, Reading reading) {
+        FeaturePlan plan = view.plan(typed);
+        Set<Due> all = new HashSet<>();
+        reading.forEachChunk(
+                reading.apart(page -> entities.stream()
+                        .flatMap(entity -> new Owners(view, entity, Long.MAX_VALUE, through).candidates(page).stream())
+                        .distinct()
+                        .map(plan::timelineOf)
+                        .toList()),
+                leaf -> true,
+                (timeline, chunk, page) -> due(timeline.key().entity(), chunk, id -> Map.of(), page),
+                found -> found.keySet().stream()
+                        .map(due -> new Due(EntityIndex.stored(due.entity), due.window))
+                        .filter(due -> entities.contains(due.entity))
+                        .forEach(all::add));
+        return all;
     }
 
     /** Each with the number of the first batch that touched it. */

@@ -2,6 +2,7 @@ package dev.stichtag.history.index;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
@@ -191,6 +192,19 @@ public record DeltaReader(int entityIndexId) {
         return page.size() < size
                 ? null
                 : Stream.of(columns).map(page.get(page.size() - 1)::getValue).toArray();
+    }
+
+    /** Those of these entities that have no delta. Not for the event loop. */
+    public List<String> emptyAmong(StoreReader sql, Collection<String> entities) {
+        return new BulkRows<>(List.copyOf(entities))
+                        .text("entity", entity -> entity)
+                        .integer("bucket", DeltaWriter::bucket)
+                        .run(sql, """
+                        SELECT entity FROM <rows> WHERE NOT EXISTS (SELECT FROM %s WHERE entity = r.entity OFFSET 0)
+                        AND NOT EXISTS (SELECT FROM unsealed_delta WHERE grouping_id = %d AND bucket = r.bucket AND r.entity = ANY(entities) OFFSET 0)""".formatted(relation(), entityIndexId))
+                        .stream()
+                        .map(row -> row.getString(0))
+                        .toList();
     }
 
     /** Each entity that has a delta. Not for the event loop. */

@@ -46,6 +46,12 @@ public final class DeltaWriter {
     }
 
     public void flush(Batch batch) {
+        runs.keySet().forEach(key -> batch.touches().add(entityIndexId, key.entity));
+        write(batch);
+    }
+
+    /** For deltas that were stored already, and so touch no timeline. */
+    void write(Batch batch) {
         ByteWriter out = new ByteWriter();
         List<Run> packed = new ArrayList<>(runs.size());
         runs.forEach((key, deltas) -> {
@@ -57,7 +63,6 @@ public final class DeltaWriter {
                 entering |= delta.enters();
             }
             packed.add(new Run(key, entering, out.take()));
-            batch.touches().add(entityIndexId, key.entity);
         });
         new BulkRows<>(packed, entityIndexId)
                 .text("entity", run -> run.key.entity)

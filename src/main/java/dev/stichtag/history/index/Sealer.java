@@ -2,6 +2,7 @@ package dev.stichtag.history.index;
 
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
+import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ByteWriter;
 import dev.stichtag.value.Json;
@@ -55,7 +56,7 @@ public final class Sealer {
     private Map<Integer, Long> unsealedBefore = Map.of();
 
     /** A series of runs of one entity. */
-    private static final class Part {
+    static final class Part {
         final String entity;
         final ByteWriter series = new ByteWriter();
         long firstNumber = Long.MAX_VALUE;
@@ -74,7 +75,7 @@ public final class Sealer {
     }
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Sealed(Part part, boolean full, @Nullable String highest, byte[] deltas) {}
+    record Sealed(Part part, boolean full, @Nullable String highest, byte[] deltas) {}
 
     public Sealer(StoreWriter store) {
         this.store = store;
@@ -107,10 +108,7 @@ public final class Sealer {
 
     /** Goes through each bucket once. */
     public void seal(int entityIndexId) {
-        Row index = store.row(
-                "SELECT purpose = 'referrers' AS referrers, cardinality(columns) FROM grouping WHERE id = $1",
-                entityIndexId);
-        int ranked = index.getBoolean("referrers") ? index.getInteger("cardinality") : 0;
+        int ranked = ranked(store, entityIndexId);
         Deflater deflater = new Deflater(Deflater.BEST_SPEED);
         try {
             for (int next = 0; next < DeltaWriter.BUCKETS; ) {
@@ -142,6 +140,14 @@ public final class Sealer {
         } finally {
             deflater.end();
         }
+    }
+
+    /** Of how many columns the greatest text is noted. */
+    static int ranked(StoreReader sql, int entityIndexId) {
+        return sql.row(
+                        "SELECT CASE WHEN purpose = 'referrers' THEN cardinality(columns) ELSE 0 END FROM grouping WHERE id = $1",
+                        entityIndexId)
+                .getInteger(0);
     }
 
     /** A merged row is never cut, so that a delta's row only ever gets a higher last number. */
@@ -183,8 +189,7 @@ public final class Sealer {
         return parts;
     }
 
-    /** @param ranked of how many columns the greatest text is noted */
-    private static Sealed seal(Part part, int ranked, Deflater deflater) {
+    static Sealed seal(Part part, int ranked, Deflater deflater) {
         byte[] series = part.series.take();
         String[] highest = new String[ranked];
         if (ranked > 0) {
@@ -203,7 +208,7 @@ public final class Sealer {
                 DeltaCodec.deflate(series, deflater));
     }
 
-    private static void insert(Batch batch, String relation, List<Sealed> rows) {
+    static void insert(Batch batch, String relation, List<Sealed> rows) {
         new BulkRows<>(rows)
                 .text("entity", row -> row.part.entity)
                 .bigint("first_number", row -> row.part.firstNumber)

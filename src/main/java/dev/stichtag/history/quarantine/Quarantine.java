@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps the records that could not be applied, whole, until an operator or a new contract version decides on them. */
 public final class Quarantine {
+    /** The reason for discarding an erased subject's record. */
+    public static final String ERASED = "Erased";
+
     private Quarantine() {}
 
     /**
@@ -79,6 +82,13 @@ public final class Quarantine {
                         rows.forEach(row -> added.put(row.getLong(0), requireNonNull(byDigest.get(row.getString(1))))))
                 .chain(() -> castDoubt(batch, added, appenders))
                 .invoke(() -> count(batch, added.keySet(), 1))
+                .call(() -> decide(
+                        batch,
+                        added.keySet().stream()
+                                .filter(id -> requireNonNull(added.get(id)).cause == QuarantineCause.ERASED)
+                                .toList(),
+                        Decision.DISCARDED,
+                        ERASED))
                 .map(counted -> List.copyOf(added.values()));
     }
 

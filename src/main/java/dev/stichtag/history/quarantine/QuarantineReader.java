@@ -153,7 +153,8 @@ public final class QuarantineReader {
                 .map(page -> page.rows().stream().map(QuarantineReader::waiting).toList());
     }
 
-    private static Waiting waiting(Row row) {
+    /** From all columns of an entry. */
+    public static Waiting waiting(Row row) {
         Map<String, String> headers = new LinkedHashMap<>();
         Json.parseTexts(row.getString("headers")).forEach((name, value) -> headers.put(name, String.valueOf(value)));
         KafkaCoordinates coordinates = new KafkaCoordinates(

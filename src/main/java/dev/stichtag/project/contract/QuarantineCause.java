@@ -8,6 +8,8 @@ public enum QuarantineCause {
     RULE(false),
     UNSTORABLE(false),
     CONFLICT(false),
+    /** It could not be applied, and is an erased subject's. Only its place is kept. */
+    ERASED(false),
     COLUMN_GONE(true),
     COLUMN_RETYPED(true),
     KEY_CHANGED(true),

@@ -12,6 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -108,6 +111,20 @@ public final class RowImage {
             }
         }
         return filled;
+    }
+
+    /** The change that gave this image, with this image's values for some columns that it left out as unchanged. */
+    public Change completing(Change change, IntPredicate columns) {
+        RowImage own = of(contract, change);
+        Map<String, @Nullable String> all = new LinkedHashMap<>(change.values());
+        Set<String> unavailable = new TreeSet<>(change.unavailable());
+        for (int i = 0; i < values.length; i++) {
+            if (own.isUnchanged(i) && isKnown(i) && columns.test(i)) {
+                all.put(contract.columns().get(i).slot(), values[i]);
+                unavailable.removeIf(contract.columns().get(i)::isOtherTypeIn);
+            }
+        }
+        return change.with(all, unavailable, change.evidence().before());
     }
 
     public @Nullable String value(int index) {

@@ -77,6 +77,14 @@ public record Feature(
                 place);
     }
 
+    /** Whether it counts versions that are no longer rows at the instant asked about. */
+    public boolean remembers() {
+        Window.Tumbling tumbling = tumbling();
+        return over == Over.CHANGES
+                || deletes == Deletes.SUPERSEDE
+                || (tumbling != null && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE);
+    }
+
     public boolean isDerived() {
         return value.aggregate == Aggregate.DERIVED;
     }

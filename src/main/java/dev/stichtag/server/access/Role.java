@@ -14,11 +14,15 @@ public enum Role {
     MONITOR,
     READ,
     INGEST,
-    OPERATE;
+    OPERATE,
+    /** Erasing, and lifting a hold. No other role includes it, since neither can be undone. */
+    ERASE;
 
     /** An operator may not ingest, since pushes leave no record of who made them. */
     boolean includes(Role other) {
-        return this == other || (this == OPERATE && other != INGEST) || (this == READ && other == MONITOR);
+        return this == other
+                || (this == OPERATE && other != INGEST && other != ERASE)
+                || (this == READ && other == MONITOR);
     }
 
     /** Reads {@code read+ingest}. The error does not quote the text, where a misplaced key may stand. */

@@ -2,6 +2,7 @@ package dev.stichtag.server.api;
 
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.value.Json;
+import dev.stichtag.value.Keys;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A JSON object that a client sent. Each getter refuses what it does not expect, and names the place. */
 record JsonBody(Map<String, @Nullable Object> fields, String path) {
     static final int MAX_BYTES = 4 << 20;
+    private static final int MAX_NOTE = 2000;
 
     /** No body at all counts as an empty object. */
     static JsonBody read(@Nullable InputStream in) throws IOException {
@@ -97,6 +99,19 @@ record JsonBody(Map<String, @Nullable Object> fields, String path) {
             throw wrong(path + name, "a text");
         }
         return text;
+    }
+
+    /** The parts of a key, given as a list, or as one value with commas between them. */
+    List<String> key(String name) {
+        return fields.get(name) instanceof List<?> ? texts(name) : Keys.split(required(name));
+    }
+
+    /** A text that goes on record. */
+    String note(String name) {
+        if (required(name).length() > MAX_NOTE) {
+            throw wrong(path + name, "a text of up to " + MAX_NOTE + " characters");
+        }
+        return required(name);
     }
 
     boolean flag(String name) {

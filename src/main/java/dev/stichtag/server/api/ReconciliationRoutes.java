@@ -88,7 +88,7 @@ public class ReconciliationRoutes {
         QueryParameters parameters = QueryParameters.of(uri, "limit", "after");
         lifecycle.services().reconciler().runs().show(id);
         return new Differences(
-                        lifecycle.services().store(), lifecycle.services().snapshots())
+                        lifecycle.services().store(), lifecycle.services().definitions())
                 .page(id, parameters.after(), parameters.limit());
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.value.CompactMap;
 import dev.stichtag.value.Keys;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -30,6 +31,12 @@ public record Change(
         Map<String, @Nullable String> values,
         Set<String> unavailable,
         RowEvidence evidence) {
+    /**
+     * A slot that no column has. It lists the identities of the erased columns, with a tab after each. If it is the only
+     * one, the whole version is erased, and only its rank is left.
+     */
+    public static final String ERASED = "\terased";
+
     /** For a reading of our own, which says nothing beyond its key. */
     public Change(
             String key,
@@ -136,7 +143,43 @@ public record Change(
                 && !before.values().stream().allMatch(RowEvidence::isBlank);
     }
 
-    /** This delete, of another key. */
+    public boolean hasErasedValues() {
+        return values.containsKey(ERASED);
+    }
+
+    public boolean isErasedWhole() {
+        return values.size() == 1 && hasErasedValues();
+    }
+
+    /** Whether it has lost the value of the column with this identity, or all. */
+    public boolean hasErased(String identity) {
+        return isErasedWhole() || (hasErasedValues() && ("\t" + values.get(ERASED)).contains("\t" + identity + "\t"));
+    }
+
+    public Change erasedWhole() {
+        return with(Collections.singletonMap(ERASED, null), Set.of(), null);
+    }
+
+    /** @param before see {@link RowEvidence#before} */
+    public Change with(
+            Map<String, @Nullable String> otherValues,
+            Set<String> otherUnavailable,
+            @Nullable Map<String, @Nullable String> before) {
+        return new Change(
+                key,
+                op,
+                origin,
+                position,
+                eventMicros,
+                ingestionMicros,
+                transaction,
+                seen,
+                otherValues,
+                otherUnavailable,
+                new RowEvidence(evidence.table(), evidence.order(), evidence.offset(), before, evidence.form()));
+    }
+
+    /** This change, of another key. */
     public Change ofRow(String otherKey, Map<String, @Nullable String> keyValues) {
         return new Change(
                 otherKey,
@@ -168,11 +211,18 @@ public record Change(
 
     private static boolean agree(Map<String, @Nullable String> values, Map<String, @Nullable String> others) {
         for (Map.Entry<String, @Nullable String> value : values.entrySet()) {
-            if (others.containsKey(value.getKey()) && !Objects.equals(value.getValue(), others.get(value.getKey()))) {
+            if (others.containsKey(value.getKey())
+                    && !Objects.equals(value.getValue(), others.get(value.getKey()))
+                    && !mayBeErased(values, value.getKey())
+                    && !mayBeErased(others, value.getKey())) {
                 return false;
             }
         }
         return true;
+    }
+
+    private static boolean mayBeErased(Map<String, @Nullable String> values, String slot) {
+        return values.containsKey(ERASED) && (slot.equals(ERASED) || values.get(slot) == null);
     }
 
     /** Those of these bare values that are not {@linkplain RowEvidence#isBlank blank}. */

@@ -72,6 +72,23 @@ public sealed interface Message {
                     RecordMetadata.NONE);
         }
 
+        public Envelope withoutBefore() {
+            return new Envelope(
+                    op,
+                    origin,
+                    sourceName,
+                    tableNames,
+                    position,
+                    eventMicros,
+                    ingestionMicros,
+                    transaction,
+                    seen,
+                    key,
+                    row,
+                    schema,
+                    remarks.withBefore(null));
+        }
+
         /** This change with its key, its row and the row before rewritten. */
         public Envelope withValues(UnaryOperator<Map<String, @Nullable Object>> rewrite) {
             Map<String, @Nullable Object> before = remarks.before();

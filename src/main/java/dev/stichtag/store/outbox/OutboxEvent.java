@@ -30,6 +30,7 @@ public record OutboxEvent(UUID id, Type type, String key, String payload) {
         ROW_DELETED("row"),
         TABLE_TRUNCATED("row"),
         CONTRACT_BROKEN("contract"),
+        SUBJECT_ERASED("erasure"),
         RECONCILIATION_FINISHED("reconciliation");
 
         private final String topic;

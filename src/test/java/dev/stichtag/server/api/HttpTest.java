@@ -16,6 +16,9 @@ class HttpTest {
     class Access extends AccessScenario {}
 
     @Nested
+    class Erasure extends ErasureScenario {}
+
+    @Nested
     class FraudExample extends FraudExampleScenario {}
 
     @Nested

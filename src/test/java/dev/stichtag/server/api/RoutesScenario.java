@@ -19,8 +19,6 @@ import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.source.debezium.RecordLines;
 import dev.stichtag.value.Json;
 import io.restassured.path.json.JsonPath;
-import jakarta.ws.rs.GET;
-import jakarta.ws.rs.POST;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -333,7 +331,7 @@ abstract class RoutesScenario extends HttpScenario {
         for (JavaClass type : new ClassFileImporter().importPath("target/classes/dev/stichtag/server/api")) {
             type.tryGetAnnotationOfType(jakarta.ws.rs.Path.class)
                     .ifPresent(base -> type.getMethods().stream()
-                            .filter(method -> method.isAnnotatedWith(GET.class) || method.isAnnotatedWith(POST.class))
+                            .filter(method -> method.isMetaAnnotatedWith(jakarta.ws.rs.HttpMethod.class))
                             .forEach(method -> routes.add(base.value()
                                     + method.tryGetAnnotationOfType(jakarta.ws.rs.Path.class)
                                             .map(jakarta.ws.rs.Path::value)

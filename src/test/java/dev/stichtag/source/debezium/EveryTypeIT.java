@@ -298,7 +298,7 @@ class EveryTypeIT {
                         shown -> !shown.get("state").text().equals("running"));
         assertThat(run.get("state").text()).as(run.text()).isEqualTo("succeeded");
         return TestPod.wire(
-                        new Differences(pod.services().store(), pod.services().snapshots()).page(id, 0, 1000))
+                        new Differences(pod.services().store(), pod.services().definitions()).page(id, 0, 1000))
                 .get("differences")
                 .items()
                 .stream()

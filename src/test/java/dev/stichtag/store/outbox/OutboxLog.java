@@ -14,13 +14,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Reads a store's events from a replication slot, as the connector does, and holds each to its schema. */
-final class OutboxLog implements AutoCloseable {
+public final class OutboxLog implements AutoCloseable {
     private final Connection connection;
     private final List<Sent> sent = new ArrayList<>();
 
     record Sent(String topic, String key, JsonValue event) {}
 
-    OutboxLog(String storeUrl) throws SQLException {
+    public OutboxLog(String storeUrl) throws SQLException {
         connection = Stores.connect(storeUrl);
         try (Statement statement = connection.createStatement()) {
             statement.execute("CREATE PUBLICATION events FOR TABLE stichtag.outbox WITH (publish = 'insert')");
@@ -45,7 +45,7 @@ final class OutboxLog implements AutoCloseable {
         }
     }
 
-    List<JsonValue> of(String type) {
+    public List<JsonValue> of(String type) {
         return all().stream()
                 .map(Sent::event)
                 .filter(event -> event.get("type").text().equals(type))

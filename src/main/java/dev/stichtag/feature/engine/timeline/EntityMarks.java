@@ -16,7 +16,7 @@ public final class EntityMarks {
      * @param detail of a quarantined record the batch that decided on it, of a repair the instant from which the row may
      *     have been wrong, and of a contradiction its sign
      */
-    private record Note(Mark mark, long atMicros, long batch, long detail) {}
+    private record Note(Mark mark, long atMicros, long batch, long detail, long untilMicros) {}
 
     private EntityMarks(List<Note> notes) {
         this.notes = notes;
@@ -29,7 +29,7 @@ public final class EntityMarks {
         Set<Mark> marks = EnumSet.noneOf(Mark.class);
         long contradictions = 0;
         for (Note note : notes) {
-            if (note.batch > known) {
+            if (note.batch > known || (note.untilMicros <= visibleMicros && note.untilMicros != Long.MAX_VALUE)) {
                 continue;
             }
             if (note.atMicros > visibleMicros) {
@@ -56,7 +56,12 @@ public final class EntityMarks {
         private final List<Note> notes = new ArrayList<>(0);
 
         void add(Mark mark, long atMicros, long batch, @Nullable Long detail) {
-            notes.add(new Note(mark, atMicros, batch, detail == null ? Long.MAX_VALUE : detail));
+            notes.add(new Note(mark, atMicros, batch, detail == null ? Long.MAX_VALUE : detail, Long.MAX_VALUE));
+        }
+
+        /** For the instants in [from, until), under the batches before a number. */
+        void addErased(long fromMicros, long untilMicros, long untilNumber) {
+            notes.add(new Note(Mark.ERASED, fromMicros, 0, untilNumber, untilMicros));
         }
 
         EntityMarks build() {

@@ -5,5 +5,6 @@ public enum Mark {
     QUARANTINED,
     REPAIRED,
     BEFORE_REPAIR,
-    CONTRADICTED
+    CONTRADICTED,
+    ERASED
 }

@@ -27,7 +27,7 @@ public final class StoreHead {
               CASE WHEN h.number <> $1 THEN (SELECT id FROM batch WHERE number = h.number) END AS head_id,
               h.number <= $1 + %1$d AND $2 = CASE WHEN h.number = $1 THEN h.stored_us ELSE (SELECT stored_us FROM batch WHERE number = $1) END AS continues
             FROM newest_batch h LEFT JOIN LATERAL (
-              SELECT min(id) AS first_id, max(id) AS last_id, bool_or(rewrote) AS rewrote, bool_and(touched IS NOT NULL AND h.number <= $1 + %2$d) AS listed,
+              SELECT min(id) AS first_id, max(id) AS last_id, bool_or(rewrote AND touched IS NULL) AS rewrote, bool_and(touched IS NOT NULL AND h.number <= $1 + %2$d) AS listed,
                 string_agg(touched, '') FILTER (WHERE h.number <= $1 + %2$d) AS touched
               FROM batch WHERE h.number > $1 AND h.number <= $1 + %1$d AND number > $1 AND number <= h.number) b ON true WHERE only_row""".formatted(MOST_BATCHES, MOST_TOUCHES);
 

@@ -1,19 +1,26 @@
 package dev.stichtag.feature.engine.timeline;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.stichtag.history.ErasureMarks;
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.history.index.DeltaWriter;
 import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
+import dev.stichtag.store.Touches;
+import dev.stichtag.value.Words;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.sqlclient.Row;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collector;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the timelines of some entities of one entity index, or only what they lack, in one statement. */
@@ -22,13 +29,12 @@ final class TimelineLoader {
     private static final int PAGE = 2000;
 
     /**
-     * For each entity its deltas, and its marks, of which most indexes have none. A page ends with a batch number, which
+     * For each entity its deltas, its marks, of which most indexes have none, and as mark −1 a batch that has rewritten it. A page ends with a batch number, which
      * holds whatever is sealed or merged before the next one.
      */
     private static final String LOAD = """
             SELECT q.i::int, p.last_number, d.*
-            FROM unnest($1::text[], $2::int[], $3::bigint[], $4::bigint[])
-                WITH ORDINALITY q (entity, bucket, first_id, after, i)
+            FROM unnest($1::text[], $2::int[], $3::bigint[], $4::bigint[], $7::bigint[], $8::int[]) WITH ORDINALITY q (entity, bucket, first_id, after, since, hash, i)
             LEFT JOIN LATERAL (
                 SELECT last_number FROM %1$s WHERE entity = q.entity AND last_number > q.after
                 ORDER BY last_number OFFSET %4$d LIMIT 1) p ON true,
@@ -47,7 +53,11 @@ final class TimelineLoader {
                 WHERE $5 AND (
                     EXISTS (SELECT FROM doubt WHERE scope = %2$d)
                     OR EXISTS (SELECT FROM repair_mark WHERE grouping_id = %2$d)
-                    OR EXISTS (SELECT FROM contradiction WHERE scope = %2$d))) d""";
+                    OR EXISTS (SELECT FROM contradiction WHERE scope = %2$d))
+                UNION ALL SELECT until_number, NULL, 4, from_us, until_us FROM erasure_mark
+                    WHERE $5 AND EXISTS (SELECT FROM erasure_mark WHERE scope = %2$d) AND scope = %2$d AND hash = %5$s AND kind <> $6
+                UNION ALL (SELECT number, NULL, -1, NULL, NULL FROM batch
+                    WHERE rewrote AND number > q.since AND (position(int4send(q.hash) IN touched) = 0) IS NOT TRUE ORDER BY number DESC LIMIT 1)) d""";
 
     private static final Map<Integer, String> STATEMENTS = new ConcurrentHashMap<>();
 
@@ -60,11 +70,23 @@ final class TimelineLoader {
         private long afterNumber;
         private @Nullable Long endOfPage;
 
+        /** The batch up to which its start was loaded; null without one. */
+        private final @Nullable Long since;
+
+        /** For its start and each page, the last batch that had rewritten its deltas. Parts with others do not fit together. */
+        private final Set<Long> rewrites = new HashSet<>(2);
+
+        private long rewrite;
+
         /** @param firstId no batch after that of the start has a lower id */
         Load(TimelineKey key, @Nullable EntityTimeline start, long firstId) {
             timeline = new EntityTimeline.Builder(key, start);
             afterNumber = start == null ? 0 : start.loaded.number();
             this.firstId = firstId;
+            since = start == null ? null : start.loaded.number();
+            if (start != null) {
+                rewrites.add(0L);
+            }
         }
     }
 
@@ -74,8 +96,21 @@ final class TimelineLoader {
         return generation
                 .columns(sql, loads.get(0).timeline.key.entityIndexId())
                 .chain(columns -> pages(sql, loads, columns, through.number(), true))
-                .map(done ->
-                        loads.stream().map(load -> load.timeline.build(through)).toList());
+                .chain(() -> {
+                    List<Load> again = loads.stream()
+                            .filter(load -> load.rewrites.size() > 1)
+                            .map(load -> new Load(load.timeline.key, null, 0))
+                            .toList();
+                    return again.isEmpty()
+                            ? Uni.createFrom().item(List.<EntityTimeline>of())
+                            : load(sql, generation, again, through);
+                })
+                .map(anew -> Stream.concat(
+                                anew.stream(),
+                                loads.stream()
+                                        .filter(load -> load.rewrites.size() == 1)
+                                        .map(load -> load.timeline.build(through)))
+                        .toList());
     }
 
     private static Uni<Void> pages(
@@ -94,8 +129,20 @@ final class TimelineLoader {
                                 .toArray(Integer[]::new),
                         loads.stream().map(load -> load.firstId).toArray(Long[]::new),
                         loads.stream().map(load -> load.afterNumber).toArray(Long[]::new),
-                        withMarks)
+                        withMarks,
+                        Words.of(
+                                loads.get(0).timeline.key.kind() == TimelineKey.Kind.CHANGES
+                                        ? ErasureMarks.Kind.ROWS
+                                        : ErasureMarks.Kind.CHANGES),
+                        loads.stream()
+                                .map(load -> requireNonNullElse(load.since, throughNumber))
+                                .toArray(Long[]::new),
+                        loads.stream()
+                                .map(load ->
+                                        Touches.hash(load.timeline.key.entityIndexId(), load.timeline.key.entity()))
+                                .toArray(Integer[]::new))
                 .chain(() -> {
+                    loads.forEach(load -> load.rewrites.add(load.rewrite));
                     List<Load> unfinished = loads.stream()
                             .filter(load -> load.endOfPage != null && load.endOfPage < throughNumber)
                             .toList();
@@ -118,7 +165,8 @@ final class TimelineLoader {
                         "q",
                         "last_number > q.after AND (first_number > p.last_number) IS NOT TRUE",
                         "batch_id >= q.first_id"),
-                PAGE);
+                PAGE,
+                ErasureMarks.hash("q.entity"));
     }
 
     /** By place, since this runs for every row. */
@@ -126,7 +174,14 @@ final class TimelineLoader {
         EntityTimeline.Builder timeline = load.timeline;
         Buffer deltas = row.getBuffer(3);
         if (deltas == null) {
-            timeline.marks.add(Mark.values()[row.getInteger(4)], row.getLong(5), row.getLong(2), row.getLong(6));
+            int mark = row.getInteger(4);
+            if (mark < 0) {
+                load.rewrite = row.getLong(2);
+            } else if (mark == Mark.ERASED.ordinal()) {
+                timeline.marks.addErased(row.getLong(5), row.getLong(6), row.getLong(2));
+            } else {
+                timeline.marks.add(Mark.values()[mark], row.getLong(5), row.getLong(2), row.getLong(6));
+            }
             return;
         }
         load.endOfPage = row.getLong(1);

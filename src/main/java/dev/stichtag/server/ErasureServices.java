@@ -1,0 +1,87 @@
+package dev.stichtag.server;
+
+import dev.stichtag.feature.engine.Evaluator;
+import dev.stichtag.feature.window.ErasedWindows;
+import dev.stichtag.history.EntityIndexes;
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.Eraser;
+import dev.stichtag.history.erasure.ErasureExport;
+import dev.stichtag.history.erasure.ErasureParts;
+import dev.stichtag.history.erasure.Erasures;
+import dev.stichtag.history.erasure.Holds;
+import dev.stichtag.history.erasure.RetentionJob;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.Retention;
+import dev.stichtag.project.contract.ProtectedColumn;
+import dev.stichtag.reconcile.ErasedDifferences;
+import dev.stichtag.store.Leases;
+import dev.stichtag.store.Store;
+import dev.stichtag.value.Digest;
+import dev.stichtag.value.Json;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+
+/** Erasure, holds and retention of one pod. */
+public record ErasureServices(ErasureParts parts, Erasures erasures, Holds holds, ErasureExport export) {
+    private static final String PROJECT_LEASE = "project ";
+
+    static ErasureServices of(Services services, EntityIndexes entityIndexes) {
+        Store store = services.store();
+        Leases leases = new Leases(store);
+        String lease = leaseOf(services.project(), services.catalog());
+        leases.hold(lease);
+        ErasureParts parts = new ErasureParts(
+                store,
+                services.project(),
+                services.catalog(),
+                entityIndexes,
+                services.writer().redactor(),
+                List.of(
+                        services.search().derived(),
+                        new ErasedWindows(store, services.definitions(), services.evaluator()),
+                        new ErasedDifferences(store, services.definitions(), services.evaluator())),
+                services.reconciler().runs()::isAnyRunning,
+                () -> !services.definitions().isBuilding() && !leases.isHeldOtherwise(PROJECT_LEASE, lease));
+        return new ErasureServices(parts, new Erasures(parts), new Holds(parts), new ErasureExport(parts));
+    }
+
+    /** Pods that keep the same share a lease, which one of them holds for as long as any runs. */
+    private static String leaseOf(Project project, StoredCatalog catalog) {
+        List<Object> kept = new ArrayList<>(new TreeSet<>(project.indexes().keySet()));
+        for (StoredTable table : catalog.tables().values()) {
+            Retention retention = project.retention().get(table.name());
+            kept.add(project.droppedColumns(table.table())
+                    .map(ProtectedColumn::name)
+                    .toList());
+            kept.add(
+                    retention == null
+                            ? ""
+                            : retention.age() + " " + retention.receipts() + " "
+                                    + (retention.by() == null
+                                            ? ""
+                                            : retention.by().name()));
+        }
+        return PROJECT_LEASE + catalog.id() + " " + Digest.hex(Json.write(kept));
+    }
+
+    void start(BackgroundTasks tasks, Evaluator evaluator) {
+        Leases leases = new Leases(parts.store());
+        String lease = leaseOf(parts.project(), parts.catalog());
+        tasks.every("project", Duration.ofSeconds(1), () -> {
+            leases.hold(lease);
+            // An idle pod, too, must learn that its cache holds erased values.
+            evaluator.newest();
+        });
+        tasks.repeat("erasures", Duration.ofMillis(500), new Eraser(parts)::step);
+        RetentionJob retention = new RetentionJob(parts);
+        tasks.repeat(
+                "retention",
+                Duration.ofSeconds(1),
+                () -> (parts.project().retention().isEmpty() || leases.hold("retention"))
+                        && retention.step(Instant.now()));
+    }
+}

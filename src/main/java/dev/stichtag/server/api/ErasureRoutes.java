@@ -1,0 +1,168 @@
+package dev.stichtag.server.api;
+
+import dev.stichtag.feature.ReadTime;
+import dev.stichtag.feature.Redaction;
+import dev.stichtag.history.erasure.ErasureExport;
+import dev.stichtag.history.erasure.ErasurePlan;
+import dev.stichtag.history.erasure.Erasures;
+import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
+import dev.stichtag.server.access.Caller;
+import dev.stichtag.value.Fields;
+import dev.stichtag.value.Keys;
+import dev.stichtag.value.UserError;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.UriInfo;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Erasures. A subject's key goes on no record, so neither does it into that of the actions. */
+@Path("/v1/erasures")
+@Produces(MediaType.APPLICATION_JSON)
+@RegisterForReflection
+public class ErasureRoutes {
+    private final Lifecycle lifecycle;
+
+    /**
+     * An erasure that was asked for, or with no id what a dry run has found.
+     *
+     * @param records how many will change, by table
+     * @param rows the first of each table
+     * @param features those that read what will be erased, as view:feature
+     * @param hold one that it waits for
+     */
+    public record ErasureOutlook(
+            @Nullable Long id,
+            String state,
+            Map<String, Long> records,
+            List<ErasurePlan.ErasedRow> rows,
+            List<String> features,
+            @Nullable Long hold) {}
+
+    public record ErasureSecret(String secret) {}
+
+    record Recorded(long id) {}
+
+    ErasureRoutes(Lifecycle lifecycle) {
+        this.lifecycle = lifecycle;
+    }
+
+    @POST
+    @RolesAllowed("erase")
+    public ErasureOutlook erase(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
+            throws IOException {
+        QueryParameters.of(uri);
+        JsonBody body = JsonBody.read(in).allowOnly("subject", "key", "reason", "dry_run");
+        String reason = body.flag("dry_run") ? null : body.note("reason");
+        Services services = lifecycle.services();
+        Erasures erasures = services.erasure().erasures();
+        Erasures.Planned planned = erasures.plan(body.required("subject"), body.key("key"));
+        ErasurePlan plan = planned.plan();
+        List<String> features =
+                Redaction.featuresReading(services.definitions().serving(), plan.columns(), plan.wholeTables());
+        Caller caller = Authentication.caller(context);
+        Long id = reason == null
+                ? null
+                : services.actions()
+                        .perform(
+                                caller,
+                                "erasure.request",
+                                Fields.of("subject", planned.subject()).and("reason", reason),
+                                () -> new Recorded(erasures.request(planned, reason, caller.name())))
+                        .id;
+        return new ErasureOutlook(
+                id, planned.hold() == null ? "planned" : "held", plan.records(), plan.rows(), features, planned.hold());
+    }
+
+    @GET
+    @RolesAllowed({"read", "erase"})
+    public Erasures.ErasurePage list(@Context UriInfo uri) {
+        QueryParameters parameters = QueryParameters.of(uri, "subject", "key", "limit", "after");
+        Erasures erasures = lifecycle.services().erasure().erasures();
+        String subject = parameters.text("subject");
+        String key = parameters.text("key");
+        if ((subject == null) != (key == null)) {
+            throw UserError.invalid(
+                    "invalid_parameter", "both subject and key, or neither", "one of them", "Add the other.");
+        }
+        return subject == null || key == null
+                ? erasures.list(parameters.after(), parameters.limit())
+                : erasures.list(subject, Keys.split(key), parameters.after(), parameters.limit());
+    }
+
+    @GET
+    @Path("/{id}")
+    @RolesAllowed({"read", "erase"})
+    public Erasures.Erasure show(@PathParam("id") long id, @Context UriInfo uri) {
+        QueryParameters.of(uri);
+        return lifecycle.services().erasure().erasures().show(id);
+    }
+
+    @GET
+    @Path("/secret")
+    @RolesAllowed("erase")
+    public ErasureSecret secret(@Context UriInfo uri) {
+        QueryParameters.of(uri);
+        return new ErasureSecret(lifecycle.services().erasure().export().secret());
+    }
+
+    @POST
+    @Path("/apply")
+    @RolesAllowed("erase")
+    public ErasureExport.Applied apply(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
+            throws IOException {
+        QueryParameters.of(uri);
+        JsonBody body = JsonBody.read(in).allowOnly("secret", "erasures", "holds");
+        byte[] secret = hex(body, "secret", 32);
+        List<ErasureExport.Entry> entries = new ArrayList<>();
+        for (String list : List.of("erasures", "holds")) {
+            List<?> items = body.list(list);
+            IntStream.range(0, items.size())
+                    .forEach(i ->
+                            entries.add(entry(JsonBody.of(items.get(i), list + "[" + i + "]"), list.equals("holds"))));
+        }
+        return lifecycle
+                .services()
+                .actions()
+                .perform(
+                        Authentication.caller(context),
+                        "erasure.apply",
+                        Fields.of("entries", entries.size()),
+                        () -> lifecycle.services().erasure().export().apply(secret, entries));
+    }
+
+    private static ErasureExport.Entry entry(JsonBody item, boolean hold) {
+        String table = hold ? item.text("table") : null;
+        String time = hold ? "placed" : "requested";
+        return new ErasureExport.Entry(
+                hold,
+                table == null ? item.required("subject") : null,
+                table == null ? hex(item, "key_hash", 16) : null,
+                table,
+                item.note("reason"),
+                item.note("caller"),
+                ReadTime.instant(item.path() + time, item.required(time)));
+    }
+
+    private static byte[] hex(JsonBody body, String name, int bytes) {
+        if (!body.required(name).matches("\\p{XDigit}{" + 2 * bytes + "}")) {
+            throw JsonBody.wrong(body.path() + name, 2 * bytes + " hexadecimal digits");
+        }
+        return HexFormat.of().parseHex(body.required(name));
+    }
+}

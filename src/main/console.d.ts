@@ -28,7 +28,7 @@ interface Project {
   tables: { table: string; source: string }[];
   views: View[];
 }
-interface View { view: string; table: string; entity: string[]; request: string[]; features: Feature[] }
+interface View { view: string; table: string; entity: string[]; request: string[]; counted_tables: string[]; features: Feature[] }
 interface Feature {
   feature: string;
   type: string;
@@ -38,8 +38,10 @@ interface Feature {
   grouped: boolean;
   request: string[];
   lists_windows: boolean;
+  zone: string;
+  definition: Record<string, string>;
 }
-interface Held { batch: number; stored_time: string; as_of: string | null }
+interface Held { batch: number; time: string; stored_time: string; as_of: string | null }
 interface Values { entity: string; values: Row; caveats: Caveat[]; as_of: string; watermark: string | null; receipt: string }
 
 interface Change {
@@ -56,17 +58,18 @@ interface Change {
   kafka: Coordinates | null;
   contract_version: string;
 }
-interface FullChange extends Change { before: Row | null; after: Row | null; unavailable?: string[] }
-interface Cause extends Change { cause?: string }
+interface FullChange extends Change { before: Row | null; after: Row | null; unavailable: string[]; unavailable_before: string[] }
+interface Cause extends Change { cause?: string; lookups?: Record<string, Change | null>; looked_up?: Record<string, Row> }
 interface Step { at: string; old_value: Value; new_value: Value; causes: Cause[]; cause_count: number }
-interface Lineage { value: Value; timeline: Step[]; earlier: string | null; inputs?: Input[] }
-interface Input { name: string; value: Value; view?: string; entity?: string | null; feature?: string }
+interface Lineage { value: Value; timeline: Step[]; earlier: string | null; inputs?: Input[]; caveats: Caveat[] }
+interface Input { name: string; value: Value; view?: string; entity?: string | null; feature?: string; request?: State; exclude?: State }
 interface Effect { view: string; entity: string; feature: string; at: string; old_value: Value; new_value: Value }
 interface Transaction {
   changes: FullChange[];
   features: Effect[];
   failed_features: { view: string; feature: string; detail: string }[];
   unlisted_views: string[];
+  caveats?: Caveat[];
   next: string | null;
 }
 
@@ -79,21 +82,39 @@ interface WindowEntry {
   causes: Cause[];
   cause_count: number;
 }
+interface LateChange extends WindowEntry { entity: string; start: string }
+interface RevisedWindows { features: { view: string; feature: string; late_changes: LateChange[] }[]; complete: boolean; caveats?: Caveat[] }
 interface ClosedWindow { start: string; end: string; revision: number; revisions: WindowEntry[]; late_changes: WindowEntry[] }
 
 interface Status {
   sources: SourceStatus[];
-  indexes: { index: string; table: string; text: string[]; filters: string[]; vectors: Value }[];
+  now: string;
+  indexes: IndexStatus[];
   halted: boolean;
   building: boolean;
   quarantined: number;
-  kafka_gaps: Value[];
+  kafka_gaps: { topic: string; partition: number; stored_offset: Value; resumed_from: Value; noticed: string; topic_recreated: boolean }[];
 }
+interface IndexStatus {
+  index: string;
+  table: string;
+  text: string[];
+  filters: string[];
+  building: boolean;
+  lag_seconds: Value;
+  vectors: { model: string; answering: string | null; waiting: number; problem: string | null } | null;
+}
+interface TablePoll extends Record<'last_pass' | 'failure' | 'failing_since' | 'hanging_since', string | null> { table: string; warnings: string[] }
 interface SourceStatus {
   source: string;
   newest_commit: string | null;
+  watermark: string | null;
+  holding: string | null;
+  stale: boolean;
+  caveats: Caveat[];
   reconciliation: Run | null;
-  polling: { failing: boolean } | null;
+  dry_run: Run | null;
+  polling: { tables: TablePoll[] } | null;
   tables: TableStatus[];
 }
 interface TableStatus {
@@ -123,6 +144,8 @@ interface QuarantineEntry {
   kafka: Coordinates | null;
   decision: string | null;
   reason: string | null;
+  decided_by: string | null;
+  decided_time: string | null;
 }
 interface QuarantinedRecord extends Record<'key' | 'key_base64' | 'value' | 'value_base64', string | null> { headers: Value }
 
@@ -144,9 +167,22 @@ interface Run extends RunTotals {
   tables: Record<string, RunCounts>;
   not_checked: { what: string; reason: string }[];
 }
-type Difference =
-  | { kind: 'row'; table: string; key: string; fault: string; stream_value: Row | null; batch_value: Row | null; action: string }
-  | { kind: 'feature'; view: string; entity: string; feature: string; stream_value: Value; batch_value: Value; rows: string[]; tolerated: boolean }
-  | { kind: 'deltas'; view: string; entity?: string; feature?: string; action: string };
+type Difference = { erased?: true } & (
+  | { kind: 'row'; table: string; key: string | null; fault: string; refusal?: string; stream_value: Row | null; batch_value: Row | null; unavailable?: string[]; action: string }
+  | { kind: 'feature'; view: string; entity: string | null; feature: string; stream_value: Value; batch_value: Value; fault: string; rows: string[]; tolerated: boolean }
+  | { kind: 'deltas'; view: string; entity?: string; feature?: string; action: string }
+);
+
+interface Erasure extends Record<'subject' | 'table' | 'ended', string | null>, Record<'state' | 'reason' | 'caller' | 'requested', string> {
+  id: number;
+  columns: string[] | null;
+  hold: number | null;
+  records: Record<string, number>;
+}
+interface ErasureOutlook extends Pick<Erasure, 'id' | 'hold' | 'records'> {
+  rows: { table: string; key: string; records: number; columns: string[] | null }[];
+  features: string[];
+}
+interface Hold extends Record<'subject' | 'key' | 'table' | 'lifted' | 'lifted_by', string | null>, Record<'reason' | 'caller' | 'placed', string> { id: number }
 
 interface Hit { key: string; values: Row; snippet: string; highlights: [number, number][]; change: Change; superseded: boolean }

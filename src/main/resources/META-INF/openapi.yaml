@@ -78,6 +78,23 @@ paths:
         - {name: before, in: query, description: "The 'earlier' of a page, for the steps before its timeline.", schema: {type: string, format: date-time}}
       responses:
         default: {$ref: "#/components/responses/Problem"}
+  /v1/features/{view}/{entity}/missed-changes:
+    get:
+      summary: The changes that an earlier answer did not know, and that bear on an entity's values.
+      parameters:
+        - {name: entity, in: path, required: true, description: "Its percent-encoded parts, joined by commas.", schema: {type: string}}
+        - {name: by, in: query, required: true, description: "The earlier answer's receipt.", schema: {type: string}}
+        - {name: features, in: query, description: "Their names, joined by commas. Default: all.", schema: {type: string}}
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/stale"
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/exclude"
+        - $ref: "#/components/parameters/given"
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
   /v1/features/{view}/{entity}/{feature}/windows:
     get:
       summary: An entity's closed windows, newest first.
@@ -279,6 +296,14 @@ paths:
         - $ref: "#/components/parameters/receipt"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sources/{source}/transactions/{id}/windows:
+    get:
+      summary: The closed windows for which one source transaction came late.
+      parameters:
+        - $ref: "#/components/parameters/known_at"
+        - $ref: "#/components/parameters/receipt"
       responses:
         default: {$ref: "#/components/responses/Problem"}
   /v1/sources/{source}/watermark:

@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Takes records out of the quarantine: into history if they pass now, or for good. Not for the event loop. */
 public final class QuarantineReplay {
@@ -49,11 +50,11 @@ public final class QuarantineReplay {
      * Sends the records down the one path again, with their own event times. Those that fail again stay. One that had
      * the wrong shape and now fails by itself gets a new entry, so that it no longer holds up its whole table.
      */
-    public Result release(QuarantineReader.Selection selection, String reason) {
-        return eachPage(selection, 0, page -> release(page, reason));
+    public Result release(QuarantineReader.Selection selection, String reason, @Nullable String caller) {
+        return eachPage(selection, 0, page -> release(page, reason, caller));
     }
 
-    private int release(List<QuarantineReader.Waiting> page, String reason) {
+    private int release(List<QuarantineReader.Waiting> page, String reason, @Nullable String caller) {
         List<ValidatedRecord> validated =
                 writer.validate(page.stream().map(QuarantineReplay::resent).toList());
         List<Integer> moving = IntStream.range(0, page.size())
@@ -76,8 +77,9 @@ public final class QuarantineReplay {
                             }
                         }
 
-                        return Quarantine.decide(batch, refiled, Quarantine.Decision.RELEASED, REFILED)
-                                .chain(() -> Quarantine.decide(batch, passed, Quarantine.Decision.RELEASED, reason))
+                        return Quarantine.decide(batch, refiled, Quarantine.Decision.RELEASED, REFILED, caller)
+                                .chain(() ->
+                                        Quarantine.decide(batch, passed, Quarantine.Decision.RELEASED, reason, caller))
                                 .invoke(released::set);
                     })));
         }
@@ -108,7 +110,7 @@ public final class QuarantineReplay {
     }
 
     /** The records stay readable in the quarantine, and no longer cast doubt or hold a watermark. */
-    public Result discard(QuarantineReader.Selection selection, String reason) {
+    public Result discard(QuarantineReader.Selection selection, String reason, @Nullable String caller) {
         return eachPage(
                 selection,
                 0,
@@ -118,7 +120,8 @@ public final class QuarantineReplay {
                             batch,
                             page.stream().map(QuarantineReader.Waiting::id).toList(),
                             Quarantine.Decision.DISCARDED,
-                            reason));
+                            reason,
+                            caller));
                 }));
     }
 
@@ -140,7 +143,7 @@ public final class QuarantineReplay {
                 return new QuarantineReader(batch).newestId();
             });
             String reason = "Admitted by contract version " + table.contract().version();
-            released += eachPage(selection, after, page -> release(page, reason)).decided;
+            released += eachPage(selection, after, page -> release(page, reason, null)).decided;
             triedThrough.put(table.id(), newest);
         }
         return released;
@@ -167,7 +170,8 @@ public final class QuarantineReplay {
             for (QuarantineCause cause : List.of(QuarantineCause.POSITION_RESET, QuarantineCause.CONFLICT)) {
                 released += release(
                                 new QuarantineReader.Selection(null, table, cause),
-                                "An epoch started at " + Micros.text(startMicros))
+                                "An epoch started at " + Micros.text(startMicros),
+                                null)
                         .decided;
             }
         }

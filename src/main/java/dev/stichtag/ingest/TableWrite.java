@@ -191,7 +191,7 @@ final class TableWrite {
                                 .toList(),
                         appender.entityIndexes());
             }
-            return Quarantine.decide(batch, released, Quarantine.Decision.RELEASED, "Its row has arrived")
+            return Quarantine.decide(batch, released, Quarantine.Decision.RELEASED, "Its row has arrived", null)
                     .replaceWithVoid();
         });
     }

@@ -182,7 +182,9 @@ final class RowComparison {
             return new StagingTable.Odd(key, null, timed, timed, null);
         }
         boolean refused = source != null && batch == null;
-        Fields difference = refused ? describe(key, "refused", stream, null) : difference(key, stream, batch);
+        Fields difference = source != null && refused
+                ? describe(key, "refused", stream, null).and("refusal", source.refusal())
+                : difference(key, stream, batch);
         if (difference == null || (!refused && isUndecided(steps, seen))) {
             return difference == null && Objects.equals(seen, atThatTime)
                     ? null
@@ -226,7 +228,8 @@ final class RowComparison {
                 .and("key", key)
                 .and("fault", fault)
                 .and("stream_value", stream == null ? null : stream.toJson())
-                .and("batch_value", batch == null ? null : batch.toJson());
+                .and("batch_value", batch == null ? null : batch.toJson())
+                .and("unavailable", stream == null ? List.of() : stream.unknownColumns());
     }
 
     private Map<String, @Nullable String> keyValues(RowImage image) {

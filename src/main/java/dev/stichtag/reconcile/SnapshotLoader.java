@@ -112,7 +112,7 @@ final class SnapshotLoader {
             }
             kept.add(
                     rest != null && verdicts.get(i) instanceof Validation.Admitted admitted
-                            ? new StagingTable.SourceRow(rest.key(), admitted.contract(), rest.values(), image)
+                            ? new StagingTable.SourceRow(rest.key(), admitted.contract(), rest.values(), image, null)
                             : refuse(table, reading, rows.get(i), verdicts.get(i)));
         }
         return kept;
@@ -129,7 +129,7 @@ final class SnapshotLoader {
         if (kept.size() < MAX_REFUSED_KEPT) {
             kept.put(rejected.readable().key(), reading.present(row));
         }
-        return new StagingTable.SourceRow(rejected.readable().key(), null, null, null);
+        return new StagingTable.SourceRow(rejected.readable().key(), null, null, null, rejected.detail());
     }
 
     /** A row that breaks its contract, and whose change never came, must still cast doubt on its entity. */

@@ -52,12 +52,13 @@ final class StagingTable {
 
     private final Set<String> columns = new TreeSet<>();
 
-    /** @param values null if the contract refused the row */
+    /** @param refusal why the contract refused the row, which then has nothing but its key */
     record SourceRow(
             String key,
             @Nullable Contract contract,
             @Nullable Map<String, @Nullable String> values,
-            @Nullable RowImage image) {}
+            @Nullable RowImage image,
+            @Nullable String refusal) {}
 
     /**
      * @param difference null if the row has only moved on
@@ -114,7 +115,7 @@ final class StagingTable {
             }
         }
         execute("""
-                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values bytea, slots text, image jsonb);
+                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values bytea, slots text, image jsonb, refusal text);
                 CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch jsonb, stream jsonb, op text, version text, repair text,
                     wrong_from_us bigint, entities text[] COLLATE "C", tolerated boolean NOT NULL DEFAULT false, exceeded boolean NOT NULL DEFAULT false,
                     held boolean NOT NULL DEFAULT false);
@@ -157,9 +158,11 @@ final class StagingTable {
                 .bytes("row_values", Packed::values)
                 .text("slots", Packed::slots)
                 .text("image", each -> json(each.row.image))
+                .text("refusal", each -> each.row.refusal)
                 .run(
                         batch,
-                        "INSERT INTO " + name + " SELECT key, version, row_values, slots, image::jsonb FROM <rows>"));
+                        "INSERT INTO " + name
+                                + " SELECT key, version, row_values, slots, image::jsonb, refusal FROM <rows>"));
     }
 
     private Packed pack(SourceRow row, ByteWriter out) {
@@ -192,8 +195,8 @@ final class StagingTable {
     Map<String, SourceRow> rows(List<String> keys) {
         return store
                 .rows(
-                        "SELECT key, version, row_values, " + BulkRows.texts("slots") + " AS slots FROM " + name
-                                + " WHERE key = ANY($1)",
+                        "SELECT key, version, row_values, refusal, " + BulkRows.texts("slots") + " AS slots FROM "
+                                + name + " WHERE key = ANY($1)",
                         (Object) keys.toArray(String[]::new))
                 .stream()
                 .map(row -> {
@@ -208,7 +211,8 @@ final class StagingTable {
                             row.getString(0),
                             contract(row.getString(1)),
                             values,
-                            values == null ? null : RowImage.of(table.contract(), Change.ofValues(values)));
+                            values == null ? null : RowImage.of(table.contract(), Change.ofValues(values)),
+                            row.getString("refusal"));
                 })
                 .collect(Collectors.toMap(SourceRow::key, row -> row));
     }

@@ -9,6 +9,7 @@ import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.TypeChecker;
 import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.feature.lineage.Lineage;
+import dev.stichtag.feature.lineage.MissedChanges;
 import dev.stichtag.feature.lineage.TransactionImpact;
 import dev.stichtag.feature.training.TrainingSets;
 import dev.stichtag.feature.window.WindowCloser;
@@ -84,6 +85,7 @@ public final class Services implements AutoCloseable {
             Serving features,
             TableRows rows,
             Lineage lineage,
+            MissedChanges missedChanges,
             TransactionImpact transactionImpact,
             WindowListings windows,
             TrainingSets trainingSets,
@@ -140,6 +142,7 @@ public final class Services implements AutoCloseable {
                 serving,
                 new TableRows(store, snapshots),
                 new Lineage(store, serving, evaluator),
+                new MissedChanges(store, snapshots, serving, evaluator),
                 new TransactionImpact(store, snapshots, evaluator),
                 new WindowListings(store, definitions, snapshots, closer, evaluator),
                 new TrainingSets(definitions, snapshots, evaluator),

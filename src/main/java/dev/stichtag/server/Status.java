@@ -41,6 +41,7 @@ public final class Status {
 
     public record StoreStatus(
             long batch,
+            Instant now,
             List<SourceStatus> sources,
             Set<String> views,
             boolean building,
@@ -110,6 +111,7 @@ public final class Status {
         Definition serving = definitions.servingOrNull();
         return new StoreStatus(
                 KnownAt.newest(store),
+                Micros.instant(store.row("SELECT micros(clock_timestamp())").getLong(0)),
                 sources,
                 serving == null ? Set.of() : serving.views().keySet(),
                 definitions.isBuilding(),

@@ -43,7 +43,8 @@ final class Migrations implements ResourceProvider {
             "V13__reconciliation_and_staleness.sql",
             "V14__engine.sql",
             "V15__packed_history.sql",
-            "V16__erasure.sql");
+            "V16__erasure.sql",
+            "V17__deciders.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

@@ -5,6 +5,10 @@ import { ask } from './dialog.js';
 
 const CREDENTIAL = 'stichtag.credential';
 
+/** The service gives a statement 30 seconds, and an operator's action can take many. */
+const READ_SECONDS = 40;
+const ACTION_SECONDS = 300;
+
 /** A path's segments. An array is the parts of one key. @typedef {(string | number | string[])[]} Path */
 
 export class Problem extends Error {
@@ -21,30 +25,43 @@ let page = new AbortController();
 /** @type {Promise<boolean> | null} */
 let signingIn = null;
 
+/** Once the user has declined to sign in, only they bring the dialog back. */
+let declined = false;
+
 /** Gives up the reads of the page before. The signal tells the new page when its own time is over. */
 export function beginPage() {
   page.abort();
   page = new AbortController();
+  declined = false;
   return page.signal;
 }
 
-/** @template T @param {Path} path @param {Arguments} [parameters] @returns {Promise<T>} */
-export async function get(path, parameters = {}) {
-  return send(url(path) + query(parameters), { signal: page.signal });
+/** @template T @param {Path} path @param {Arguments} [parameters] @param {number} [seconds] @returns {Promise<T>} */
+export async function get(path, parameters = {}, seconds = READ_SECONDS) {
+  return send(url(path) + query(parameters), { signal: page.signal }, seconds);
 }
 
 /** @template T @param {Path} path @param {object} body @returns {Promise<T>} */
 export async function post(path, body) {
-  return send(url(path), {
-    method: 'POST',
-    body: JSON.stringify(body),
-    headers: { 'Content-Type': 'application/json' },
-  });
+  return send(url(path), { method: 'POST', body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } }, ACTION_SECONDS);
 }
 
-/** @returns {Promise<Caller | null>} null if the service did not want a credential */
-export async function caller() {
-  return sessionStorage.getItem(CREDENTIAL) === null ? null : send(url(['caller']), {});
+/** @template T @param {Path} path @returns {Promise<T>} */
+export async function remove(path) {
+  return send(url(path), { method: 'DELETE' }, ACTION_SECONDS);
+}
+
+/** @returns {Promise<Caller>} */
+export function caller() {
+  return send(url(['caller']), {}, READ_SECONDS);
+}
+
+export function isSignedIn() {
+  return sessionStorage.getItem(CREDENTIAL) !== null;
+}
+
+export function offerSignIn() {
+  declined = false;
 }
 
 export function signOut() {
@@ -63,27 +80,40 @@ function url(path) {
   return `v1/${segments.join('/')}`;
 }
 
-/** @template T @param {string} address @param {RequestInit} request @returns {Promise<T>} */
-async function send(address, request) {
+/** @template T @param {string} address @param {RequestInit} request @param {number} seconds @returns {Promise<T>} */
+async function send(address, request, seconds) {
   for (;;) {
     const credential = sessionStorage.getItem(CREDENTIAL);
     const headers = { ...request.headers, ...(credential === null ? {} : { Authorization: `Bearer ${credential}` }) };
+    const limit = AbortSignal.timeout(seconds * 1000);
     let response, text;
     try {
-      response = await fetch(address, { ...request, headers, cache: 'no-store' });
+      response = await fetch(address, { ...request, headers, cache: 'no-store', signal: AbortSignal.any([limit, request.signal ?? limit]) });
       text = await response.text();
     } catch {
-      throw new Problem(0, 'no_answer', 'The service did not answer. Check that it runs and can be reached.');
+      const next = request.method ? 'It may have been done all the same, so look before you try again.' : 'Check that it runs and can be reached.';
+      throw new Problem(0, 'no_answer', `The service did not answer${limit.aborted ? ` within ${seconds} s` : ''}. ${next}`);
     }
     if (response.ok) {
       return parse(text);
     }
-    const problem = problemOf(response, text);
-    const renewed = credential !== sessionStorage.getItem(CREDENTIAL);
-    if (response.status !== 401 || !(renewed || (await signIn(credential === null ? null : problem)))) {
+    const problem = problemOf(response, text, request.method !== undefined);
+    if (response.status !== 401) {
       throw problem;
     }
+    if (credential === sessionStorage.getItem(CREDENTIAL)) {
+      keep(null);
+      if (declined || !(await signIn(credential === null ? null : problem))) {
+        throw problem;
+      }
+    }
   }
+}
+
+/** @param {string | null} credential */
+function keep(credential) {
+  credential === null ? sessionStorage.removeItem(CREDENTIAL) : sessionStorage.setItem(CREDENTIAL, credential);
+  dispatchEvent(new Event('credential'));
 }
 
 /** A number that a double would alter keeps its digits. @template T @param {string} text @returns {T} */
@@ -94,10 +124,12 @@ function parse(text) {
   return JSON.parse(text, exact);
 }
 
-/** @param {Response} response @param {string} text */
-function problemOf(response, text) {
+/** @param {Response} response @param {string} text @param {boolean} acts whether the request changes something */
+function problemOf(response, text, acts) {
   if (!response.headers.get('Content-Type')?.startsWith('application/problem+json')) {
-    return new Problem(response.status, 'unexpected_answer', `The answer had the status ${response.status}.`);
+    // A proxy may have given up on a service that went on.
+    const doubt = acts && response.status >= 500 ? ' It may have been done all the same.' : '';
+    return new Problem(response.status, 'unexpected_answer', `The answer had the status ${response.status}.${doubt}`);
   }
   /** @type {{code: string, detail: string, expected: string, found: string}} */
   const { code, detail, expected, found } = JSON.parse(text);
@@ -111,14 +143,12 @@ function signIn(refusal) {
     title: 'Sign in',
     text: 'This service needs an API key or an OIDC token. It is kept in this tab until you close it or sign out.',
     error: refusal?.message,
-    field: { label: 'Key or token', type: 'password', pattern: '\\s*[!-~]+\\s*', title: 'ASCII without spaces' },
+    field: { label: 'Key or token', type: 'password', pattern: '\\s*[!-~]{1,16000}\\s*', title: 'Up to 16,000 ASCII characters, without spaces' },
     confirm: 'Sign in',
   }).then((credential) => {
     signingIn = null;
-    if (credential !== null) {
-      sessionStorage.setItem(CREDENTIAL, credential);
-      dispatchEvent(new Event('signin'));
-    }
+    declined = credential === null;
+    keep(credential);
     return credential !== null;
   });
   return signingIn;

@@ -1,42 +1,41 @@
-// One change: where it came from, the row before and after, and its source transaction.
+// One change: where it came from, the row before and after, the rows that it looked up, and its source transaction.
 
-import { address, splitKey } from './address.js';
+import { splitKey } from './address.js';
 import { get } from './api.js';
 import { h } from './dom.js';
-import { absent, badge, counted, disclosure, facts, featureValue, link, load, notice, row, table, text, time, value } from './parts.js';
+import { load } from './loading.js';
+import { absent, badge, counted, disclosure, facts, keyValue, link, row, table, text, time, value } from './parts.js';
 import { between } from './time.js';
+import { briefTransaction } from './transaction.js';
 
 const OPS = { c: 'created', u: 'updated', d: 'deleted', r: 'observed', t: 'truncated' };
-const BRIEF_CHANGES = 10;
 
-/** Holds further reads to the batch that the page shows. @typedef {{project: Project, known_at?: string}} Standpoint */
+/** @typedef {import('./context.js').Context} Context */
 
-/** @param {State} state @returns {Promise<Standpoint>} */
-export async function standpoint({ known_at }) {
-  /** @type {Project} */
-  const project = await get(['project'], { known_at });
-  return { project, known_at };
+/** @param {Change} change @param {Context} context */
+export function headline(change, context) {
+  const { table: name, key, op, origin } = change;
+  return [`${name} `, key !== null && [keyValue(key), ' '], OPS[op], origin !== 'log' && [' ', badge(origin === 'repair' ? 'warn' : 'plain', origin)], missedBadge(change, context)];
 }
 
-/** @param {Change} change */
-export function headline({ table: name, key, op, origin }) {
-  return [`${name} `, key !== null && [value(key), ' '], OPS[op], origin !== 'log' && [' ', badge(origin === 'repair' ? 'warn' : 'plain', origin)]];
+/** @param {Cause} change @param {Context} context */
+function missedBadge(change, context) {
+  const own = context.isMissed({ ...change, lookups: {} });
+  const rows = Object.values(change.lookups ?? {}).flatMap((each) => (each && context.isMissed(each) ? [each] : []));
+  return [
+    own && [' ', badge('warn', 'Unknown to the receipt')],
+    rows.map((each) => [' ', badge('warn', ['The receipt did not know its ', `${each.table} `, keyValue(each.key)])]),
+  ];
 }
 
-/** @param {Change} change @param {Standpoint} at */
-export function transactionLink({ table: name, transaction }, { project, known_at }) {
-  const source = sourceOf(name, project);
-  return transaction === null ? absent('none') : link(address('transaction', { source, id: transaction, known_at }), value(transaction));
+/** @param {Change} change @param {Context} context */
+export function transactionLink({ table: name, transaction: id }, context) {
+  return id === null ? absent('none') : link(context.address('transaction', { source: context.sourceOf(name), id }), value(id));
 }
 
-/** @param {string} name of a table @param {string} key @param {string} [known_at] */
-export function rowLink(name, key, known_at) {
-  return link(address('row', { table: name, key, known_at }), value(key));
-}
-
-/** @param {string} name of a table @param {Project} project */
-function sourceOf(name, project) {
-  return project.tables.find((each) => each.table === name)?.source ?? '';
+/** @param {string} name of a table @param {string | null} key @param {Context} context @param {Child} [label] */
+export function rowLink(name, key, context, label = keyValue(key)) {
+  return key === null ? label : link(context.address('row', { table: name, key }), label);
 }
 
 /** @param {Coordinates | null} kafka */
@@ -44,38 +43,46 @@ export function coordinates(kafka) {
   return kafka && [value(kafka.topic), kafka.offset !== null && ` partition ${text(kafka.partition)}, offset ${text(kafka.offset)}`];
 }
 
-/** @param {Change} change @param {Standpoint} at */
-export function provenance(change, at) {
+/** @param {Change} change @param {Context} context */
+export function provenance(change, context) {
   /** @param {string} from @param {string} to */
   const later = (from, to) => [time(to), h('span', { class: 'muted' }, ` +${between(from, to)}`.replace('+-', '−'))];
   return facts({
     'Event time': time(change.event_time),
     'Ingestion time': later(change.event_time, change.ingestion_time),
     'Stored time': later(change.ingestion_time, change.stored_time),
-    Transaction: transactionLink(change, at),
+    Transaction: transactionLink(change, context),
     'Log position': change.position !== null && value(change.position),
     Topic: change.origin !== 'poll' && coordinates(change.kafka),
     Batch: `${change.batch}, under contract ${change.contract_version}`,
-    Row: change.key !== null && link(address('row', { table: change.table, key: change.key, known_at: at.known_at }), 'All its versions'),
+    Row: change.key !== null && rowLink(change.table, change.key, context, 'All its versions'),
   });
 }
 
-/**
- * Two states of a row, with the columns that differ marked.
- * @param {[string, string]} headings @param {Row | null} left @param {Row | null} right @param {string[]} [unavailable] of the right one
- */
-export function compareRows(headings, left, right, unavailable = []) {
-  const columns = [...new Set([left, right].flatMap((each) => Object.keys(each ?? {})))];
+/** One side of a comparison. @typedef {{heading: string, row: Row | null, unavailable?: string[]}} Side */
+
+/** Two states of a row, with the columns that differ marked. @param {Side} left @param {Side} right */
+export function compareRows(left, right) {
+  const columns = [...new Set([left, right].flatMap((side) => Object.keys(side.row ?? {})))];
+  /** @param {Side} side @param {string} column */
+  const cell = (side, column) => (side.unavailable?.includes(column) ? absent('not known') : side.row ? value(side.row[column]) : absent('no row'));
   const compared = table(
-    ['Column', ...headings],
+    ['Column', left.heading, right.heading],
     columns.map((column) => {
-      const differs = left !== null && right !== null && !same(left[column], right[column]);
-      const after = unavailable.includes(column) ? absent('not known') : right ? value(right[column]) : absent('no row');
-      return row([column, left ? value(left[column]) : absent('no row'), differs ? h('mark', {}, after) : after], differs);
+      const known = [left, right].every((side) => side.row && !side.unavailable?.includes(column));
+      const differs = known && !same(left.row?.[column], right.row?.[column]);
+      return row([column, cell(left, column), differs ? h('mark', {}, cell(right, column)) : cell(right, column)], differs);
     }),
   );
   compared.classList.add('compared');
   return compared;
+}
+
+/** @param {FullChange} change */
+export function beforeAndAfter({ before, after, unavailable, unavailable_before }) {
+  return before || after
+    ? compareRows({ heading: 'Before', row: before, unavailable: unavailable_before }, { heading: 'After', row: after, unavailable })
+    : absent('There was no row before it, and none after.');
 }
 
 /** @param {Value | undefined} left @param {Value | undefined} right */
@@ -83,89 +90,57 @@ export function same(left, right) {
   return JSON.stringify(left) === JSON.stringify(right);
 }
 
-/** @param {Value} before @param {Value} after */
-export function transition(before, after) {
-  return h('span', { class: 'transition' }, featureValue(before), h('span', { class: 'muted' }, ' → '), featureValue(after));
-}
-
-/** All about a change, of which an answer gave only the origin. @param {Change} change @param {Standpoint} at */
-export function changeDetail(change, at) {
+/** All about a change. @param {Cause} change @param {Context} context */
+export function changeDetail(change, context) {
+  const { key, transaction } = change;
   return [
-    change.key !== null && load(() => aroundChange(change, change.key ?? '', at)),
-    provenance(change, at),
-    change.transaction !== null && load(() => briefTransaction(change, change.transaction ?? '', at)),
+    key !== null && load(() => aroundChange(change, key, context)),
+    change.lookups && lookedUpRows(change, context),
+    provenance(change, context),
+    transaction !== null && briefTransaction(context.sourceOf(change.table), transaction, context),
   ];
 }
 
-/** @param {Change} change @param {string} key @param {Standpoint} at */
-async function aroundChange(change, key, { project }) {
+/** @param {Cause} change @param {Context} context */
+function lookedUpRows({ lookups = {}, looked_up = {} }, context) {
+  const rows = Object.entries(lookups).map(([name, found]) => {
+    const read = Object.entries(looked_up[name] ?? {}).map(([column, each]) => h('div', {}, `${column} `, value(each)));
+    const origin = found && [rowLink(found.table, found.key, context, [`${found.table} `, keyValue(found.key)]), h('div', {}, time(found.event_time))];
+    return row([name, origin ?? absent('no row was found'), read], found !== null && context.isMissed(found));
+  });
+  return table(['Lookup', 'Row, and its commit', 'Read'], rows);
+}
+
+/** @param {Change} change @param {string} key @param {Context} context */
+async function aroundChange(change, key, context) {
   /** @type {string | null} */
   let after = null;
   do {
     /** @type {{changes: FullChange[], next: string | null}} */
-    const page = await get(['tables', change.table, 'rows', splitKey(key), 'changes', change.event_time], { receipt: project.receipt, after });
+    const page = await get(['tables', change.table, 'rows', splitKey(key), 'changes', change.event_time], { ...context.when(), after });
     const found = page.changes.find((each) =>
       /** @type {const} */ (['position', 'origin', 'op', 'ingestion_time']).every((part) => each[part] === change[part]),
     );
     if (found) {
-      return found.before || found.after
-        ? compareRows(['Before', 'After'], found.before, found.after, found.unavailable)
-        : absent('There was no row before it, and none after.');
+      return beforeAndAfter(found);
     }
     after = page.next;
   } while (after !== null);
   return absent("This change is not in the row's history.");
 }
 
-/** @param {Change} change @param {string} id @param {Standpoint} at */
-async function briefTransaction(change, id, at) {
-  /** @type {Transaction} */
-  const answer = await get(['sources', sourceOf(change.table, at.project), 'transactions', id], {
-    receipt: at.project.receipt,
-    limit: BRIEF_CHANGES,
-  });
-  const { changes, features, next } = answer;
-  const doubts = omissions(answer);
-  const more = next === null && doubts.length === 0 ? '' : 'at least ';
-  return disclosure(`Its transaction changed ${more}${counted(changes.length, 'row')} and ${counted(features.length, 'feature')}`, () => [
-    h('ul', {}, changes.map((each) => h('li', {}, headline(each)))),
-    features.length > 0 && table(EFFECT_HEADINGS, features.map((effect) => effectRow(effect, at))),
-    doubts.map((doubt) => notice('warn', doubt)),
-  ]);
-}
-
-/** A sentence for each thing that a transaction may have changed beyond its listed features. @param {Transaction} transaction */
-export function omissions({ failed_features, unlisted_views }) {
-  return [
-    ...failed_features.map(({ view, feature, detail }) => `${view}:${feature} may have changed too. ${detail}`),
-    ...unlisted_views.map((view) => `The view ${view} looks up these rows, and may have changed too.`),
-  ];
-}
-
-export const EFFECT_HEADINGS = ['Entity', 'Feature', 'Step'];
-
-/** @param {Effect} effect @param {Standpoint} at */
-export function effectRow({ view, entity, feature, at: as_of, old_value, new_value }, { known_at }) {
-  const target = address('entity', { view, entity, feature, as_of, known_at });
-  return row([[`${view} `, value(entity)], link(target, feature), transition(old_value, new_value)]);
-}
-
 /**
  * The changes behind a step or a revision, each of which opens.
- * @param {{causes: Cause[], cause_count: number}} step @param {Standpoint} at
- * @param {{open?: boolean, unseenAfter?: number}} [options] whether the first is open, and the last batch that a receipt knew
+ * @param {{causes: Cause[], cause_count: number}} step @param {Context} context @param {boolean} [open] whether the first is
  */
-export function causeList({ causes, cause_count }, at, { open, unseenAfter = Infinity } = {}) {
+export function causeList({ causes, cause_count }, context, open) {
   return h(
     'div',
     { class: 'causes' },
     causes.map((cause, i) => {
       const window = cause.cause === 'entry' ? 'entered' : cause.cause === 'expiry' ? 'left' : null;
-      const summary = [
-        window ? [`${cause.table} `, value(cause.key), ` ${window} the window`] : headline(cause),
-        cause.batch > unseenAfter && [' ', badge('warn', 'Unknown to the receipt')],
-      ];
-      const body = () => [window && h('p', { class: 'muted' }, 'Nothing was committed then. This is the change that gave the row its values.'), changeDetail(cause, at)];
+      const summary = window ? [`${cause.table} `, keyValue(cause.key), ` ${window} the window`, missedBadge(cause, context)] : headline(cause, context);
+      const body = () => [window && h('p', { class: 'muted' }, 'Nothing was committed then. This is the change that gave the row its values.'), changeDetail(cause, context)];
       return disclosure(summary, body, open && i === 0);
     }),
     cause_count > causes.length && absent(`and ${counted(cause_count - causes.length, 'further change')}`),

@@ -2,11 +2,12 @@ import { h } from './dom.js';
 
 /**
  * Asks a question in a modal dialog.
- * @param {{title: string, text: string, confirm: string, danger?: boolean, error?: string,
+ * @param {{title: string, text: string, confirm: string, danger?: boolean, error?: string, more?: Child,
  *   field?: {label: string, type?: string, pattern?: string, title?: string}}} question
+ * @param {AbortSignal} [signal] of the page that asks, with which the dialog ends
  * @returns {Promise<string | null>} the field's text, which is required, or null if the user declines
  */
-export function ask({ title, text, confirm, danger, error, field }) {
+export function ask({ title, text, confirm, danger, error, more, field }, signal) {
   return new Promise((resolve) => {
     const { label, ...attributes } = field ?? {};
     const input = h('input', { id: 'answer', required: true, pattern: '.*\\S.*', autocomplete: 'off', ...attributes });
@@ -28,6 +29,7 @@ export function ask({ title, text, confirm, danger, error, field }) {
         { submit },
         h('h2', { id: 'question' }, title),
         h('p', {}, text),
+        more,
         error && h('p', { class: 'notice bad', role: 'alert' }, error),
         field && h('label', {}, label, input),
         h(
@@ -38,6 +40,7 @@ export function ask({ title, text, confirm, danger, error, field }) {
         ),
       ),
     );
+    signal?.addEventListener('abort', () => dialog.open && dialog.close());
     document.body.append(dialog);
     dialog.showModal();
   });

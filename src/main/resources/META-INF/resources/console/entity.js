@@ -1,63 +1,50 @@
 // An entity's features over time. This is the page that an auditor is shown.
 
-import { address, go } from './address.js';
-import { get } from './api.js';
-import { standpoint } from './changes.js';
+import { EXCLUDE, isSent, REQUEST } from './context.js';
 import { fill, h } from './dom.js';
-import { choice, entityFields, entityOf, field, form, submit } from './forms.js';
-import { empty, link, load, notice, problem, time } from './parts.js';
+import { choice, entityFields, entityOf, field, form, submit, valuesOf } from './forms.js';
+import { load, problem } from './loading.js';
+import { empty } from './parts.js';
 import { comparison } from './receipt.js';
 import { Timeline } from './timeline.js';
-import { sendable, sent } from './values.js';
 
-/** @param {State} given @param {AbortSignal} signal */
-export async function entityPage(given, signal) {
-  const at = await standpoint(given);
-  const { views } = at.project;
-  if (views.length === 0) {
+/** @typedef {import('./context.js').Context} Context */
+
+/** @param {State} state @param {Context} context @param {AbortSignal} signal */
+export function entityPage({ view: name, entity }, context, signal) {
+  const { project, held, refusal } = context;
+  if (project.views.length === 0) {
     return empty('This project has no views', 'Add one under features/, and restart the service.');
   }
-  const view = views.find((each) => each.view.toLowerCase() === given.view?.toLowerCase());
-  const state = { ...given, view: view?.view ?? given.view };
-  const controls = controlsOf(views, view ?? views[0], state);
-  const pinned =
-    given.known_at &&
-    notice('info', 'This shows what was stored by ', time(given.known_at), '. ', link(address('entity', { ...given, known_at: null }), 'Show what is known now'));
-  if (!view || !given.entity) {
+  const view = project.views.find((each) => each.view.toLowerCase() === name?.toLowerCase());
+  const controls = controlsOf(view ?? project.views[0], entity, context);
+  if (!view || !entity) {
     const hint = 'Its features are plotted over time. With a receipt, you also see what a model saw.';
-    return [controls, pinned, given.view && !view ? empty(`There is no view '${given.view}'`) : empty('Enter an entity', hint)];
+    return [controls, name && !view ? empty(`There is no view '${name}'`) : empty('Enter an entity', hint)];
   }
-  /** @type {Held | null} */
-  let held;
-  try {
-    held = given.receipt ? await get(['receipts', given.receipt]) : null;
-  } catch (failure) {
-    return [controls, problem(failure, () => go('entity', given))];
+  if (refusal) {
+    return [controls, problem(refusal, () => context.go('entity', { view: name, entity }))];
   }
   const compared = h('div', { class: 'stack' });
-  /** @param {string | undefined} asOf */
-  const compare = (asOf) => {
-    const receipt = held;
-    fill(compared, receipt && load(() => comparison(state, receipt, receipt.as_of ?? asOf, at.project)));
-  };
-  /** @param {string | undefined} asOf */
-  const moved = (asOf) => {
-    /** @type {HTMLInputElement} */ (controls.elements.namedItem('as_of')).value = asOf ?? '';
+  const compare = () => fill(compared, held && load(() => comparison(view, entity, context, held)));
+  const moved = () => {
+    /** @type {HTMLInputElement} */ (controls.elements.namedItem('as_of')).value = context.values.as_of ?? '';
     if (held?.as_of === null) {
-      compare(asOf);
+      compare();
     }
   };
-  compare(given.as_of);
-  const timeline = new Timeline(view, state, at, { unseenAfter: held?.batch ?? Infinity, moved, signal });
-  timeline.read(given.as_of ?? held?.as_of ?? undefined);
-  return [controls, pinned, compared, timeline.element];
+  compare();
+  const timeline = new Timeline(view, entity, context, { moved, signal });
+  timeline.read(context.values.as_of ?? held?.as_of ?? undefined);
+  return [controls, compared, timeline.element];
 }
 
-/** @param {View[]} views @param {View} first @param {State} state */
-function controlsOf(views, first, state) {
+/** @param {View} first @param {string | undefined} entity @param {Context} context */
+function controlsOf(first, entity, context) {
+  const { views } = context.project;
   let view = first;
-  const parts = h('div', { class: 'contents' }, entityFields(view.entity, state.entity, true));
-  const request = h('div', { class: 'contents' }, requestFields(view, state));
+  const parts = h('div', { class: 'contents' }, entityFields(view.entity, entity, true));
+  const sent = h('div', { class: 'contents' }, sentFields(view, context.values));
   /** @param {string} name */
   const changeView = (name) => {
     const next = views.find((each) => each.view === name) ?? view;
@@ -65,32 +52,29 @@ function controlsOf(views, first, state) {
       fill(parts, entityFields(next.entity, undefined, true));
     }
     view = next;
-    fill(request, requestFields(view, state));
+    fill(sent, sentFields(view, { ...context.values, ...valuesOf(controls) }));
   };
   /** @param {State} values */
-  const show = (values) => {
-    const receipt = values.receipt?.trim();
-    go('entity', {
-      view: view.view,
-      entity: entityOf(values),
-      as_of: values.as_of?.trim(),
-      known_at: state.known_at,
-      receipt,
-      ...sent(view, values),
-    });
-  };
-  return form(
+  const show = (values) =>
+    context
+      .sending(Object.fromEntries(Object.entries(values).filter(([name]) => isSent(name))))
+      .with({ as_of: values.as_of?.trim(), receipt: values.receipt?.trim() })
+      .go('entity', { view: view.view, entity: entityOf(values) });
+  const controls = form(
     show,
     choice('View', 'view', view.view, views.map((each) => each.view), changeView),
     parts,
-    field('As of', 'as_of', state.as_of, { size: 'instant', placeholder: 'latest, watermark or an instant' }),
-    field('Receipt', 'receipt', state.receipt, { size: 'long', placeholder: 'Paste one to see what a model saw' }),
-    request,
+    field('As of', 'as_of', context.values.as_of, { size: 'instant', placeholder: 'latest, watermark or an instant' }),
+    field('Receipt', 'receipt', context.values.receipt, { size: 'long', placeholder: 'Paste one to see what a model saw' }),
+    sent,
     submit('Show'),
   );
+  return controls;
 }
 
-/** @param {View} view @param {State} state */
-function requestFields(view, state) {
-  return sendable(view, state).map((name) => field(name, name, state[name]));
+/** What a model may have sent along, which no receipt holds. @param {View} view @param {State} values */
+function sentFields(view, values) {
+  const excluded = Object.keys(values).filter((name) => name.startsWith(EXCLUDE) && values[name]);
+  const names = new Set([...view.request.map((name) => REQUEST + name), ...view.counted_tables.map((name) => EXCLUDE + name), ...excluded]);
+  return [...names].map((name) => field(name, name, values[name]));
 }

@@ -8,15 +8,20 @@ export function form(use, ...controls) {
   /** @param {SubmitEvent} event */
   const submit = (event) => {
     event.preventDefault();
-    use(Object.fromEntries([...new FormData(element)].map(([name, value]) => [name, String(value)])));
+    use(valuesOf(element));
   };
   const element = h('form', { class: 'controls', submit }, controls);
   return element;
 }
 
+/** @param {HTMLFormElement} element @returns {State} */
+export function valuesOf(element) {
+  return Object.fromEntries([...new FormData(element)].map(([name, value]) => [name, String(value)]));
+}
+
 /** @param {string} label */
-export function submit(label) {
-  return h('button', { id: 'submit', class: 'primary' }, label);
+export function submit(label, id = 'submit') {
+  return h('button', { id, class: 'primary' }, label);
 }
 
 /** @param {string} label @param {string} name @param {string | undefined} value @param {import('./dom.js').Attributes} [more] */

@@ -1,29 +1,42 @@
 // The frame around the pages: navigation, the focus, the theme and who is signed in.
 
 import { address, current } from './address.js';
-import { beginPage, caller, signOut } from './api.js';
+import { beginPage, caller, isSignedIn, signOut } from './api.js';
+import { Context } from './context.js';
 import { byId, fill, h } from './dom.js';
 import { entityPage } from './entity.js';
+import { erasuresPage } from './erasures.js';
 import { overviewPage } from './overview.js';
-import { button, empty, link, load, notice } from './parts.js';
+import { button, empty, link, notice } from './parts.js';
+import { load } from './loading.js';
 import { quarantinePage } from './quarantine.js';
 import { reconciliationPage } from './reconciliation.js';
-import { rowPage, transactionPage } from './records.js';
+import { rowPage } from './row.js';
 import { searchPage } from './search.js';
+import { transactionPage } from './transaction.js';
 import { windowsPage } from './windows.js';
 
 const THEME = 'stichtag.theme';
 
-/** @type {Map<string, {title: string, make: (state: State, signal: AbortSignal) => Promise<Child>, unlisted?: boolean}>} */
+/** @typedef {(state: State, signal: AbortSignal) => Promise<Child>} Page */
+
+/** @param {(state: State, context: Context, signal: AbortSignal) => Promise<Child> | Child} make @returns {Page} */
+const inContext = (make) => async (state, signal) => {
+  const context = await Context.open(state);
+  return [context.banner(), await make(state, context, signal)];
+};
+
+/** @type {Map<string, {title: string, make: Page, unlisted?: boolean}>} */
 const PAGES = new Map([
   ['overview', { title: 'Overview', make: overviewPage }],
-  ['entity', { title: 'Entity', make: entityPage }],
-  ['windows', { title: 'Windows', make: windowsPage }],
+  ['entity', { title: 'Entity', make: inContext(entityPage) }],
+  ['windows', { title: 'Windows', make: inContext(windowsPage) }],
   ['quarantine', { title: 'Quarantine', make: quarantinePage }],
-  ['reconciliation', { title: 'Reconciliation', make: reconciliationPage }],
-  ['search', { title: 'Search', make: searchPage }],
-  ['row', { title: 'Row', make: rowPage, unlisted: true }],
-  ['transaction', { title: 'Source transaction', make: transactionPage, unlisted: true }],
+  ['reconciliation', { title: 'Reconciliation', make: inContext(reconciliationPage) }],
+  ['search', { title: 'Search', make: inContext(searchPage) }],
+  ['erasures', { title: 'Erasures', make: erasuresPage }],
+  ['row', { title: 'Row', make: inContext(rowPage), unlisted: true }],
+  ['transaction', { title: 'Source transaction', make: inContext(transactionPage), unlisted: true }],
 ]);
 
 const NO_PAGE = {
@@ -49,10 +62,12 @@ function show(moved) {
   }
 }
 
+/** Signing out must not depend on an answer, since the credential may be what prevents one. */
 async function showCaller() {
-  const known = await caller().catch(() => null);
-  const name = known && h('span', {}, h('bdi', {}, known.name), ` · ${known.roles.join(', ') || 'no role'}`);
-  fill(byId('caller'), name && [name, button('Sign out', signOut)]);
+  const name = h('span');
+  fill(byId('caller'), isSignedIn() && [name, button('Sign out', signOut)]);
+  const known = isSignedIn() ? await caller().catch(() => null) : null;
+  fill(name, known && [h('bdi', {}, known.name), ` · ${known.roles.join(', ') || 'no role'}`]);
 }
 
 function offerThemes() {
@@ -70,7 +85,7 @@ if (typeof JSON.rawJSON === 'function') {
   fill(byId('pages'), [...PAGES].map(([page, { title, unlisted }]) => !unlisted && link(address(page), title)));
   byId('skip').addEventListener('click', () => byId('title').focus());
   addEventListener('hashchange', () => show(true));
-  addEventListener('signin', showCaller);
+  addEventListener('credential', showCaller);
   show(false);
   showCaller();
 } else {

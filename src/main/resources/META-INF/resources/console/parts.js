@@ -1,7 +1,7 @@
 // What the pages are built from.
 
-import { Problem, signOut } from './api.js';
-import { fill, h } from './dom.js';
+import { splitKey } from './address.js';
+import { h } from './dom.js';
 
 /** A value's text, with every digit that the service sent. @param {Value | undefined} content */
 export function text(content) {
@@ -17,7 +17,12 @@ export function isObject(content) {
 export function value(content) {
   return content == null || content === ''
     ? absent(content === '' ? 'empty' : 'null')
-    : h('bdi', { class: text(content).length > 16 ? 'value long' : 'value' }, text(content));
+    : h('bdi', { class: /^\S{0,32}$/.test(text(content)) ? 'value whole' : 'value' }, text(content));
+}
+
+/** A key or an entity, as its parts. @param {string | null | undefined} key as answers spell it */
+export function keyValue(key) {
+  return key == null ? absent('erased') : splitKey(key).map((part, i) => [i > 0 && ', ', value(part)]);
 }
 
 /** A feature's value, with a line for each group if it has groups. @param {Value | undefined} content */
@@ -26,6 +31,11 @@ export function featureValue(content) {
   return groups.length === 0
     ? value(content)
     : h('span', { class: 'groups' }, groups.map(([group, each]) => h('span', {}, h('bdi', {}, group), ' ', value(each))));
+}
+
+/** @param {Value} before @param {Value} after */
+export function transition(before, after) {
+  return h('span', { class: 'transition' }, featureValue(before), h('span', { class: 'muted' }, ' → '), featureValue(after));
 }
 
 /** @param {string} words */
@@ -83,11 +93,6 @@ export function empty(title, hint) {
   return h('div', { class: 'empty' }, h('strong', {}, title), hint && h('p', {}, hint));
 }
 
-/** @param {Caveat[]} list */
-export function caveats(list) {
-  return list.map(({ code, detail }) => notice('warn', h('strong', {}, words(code)), ' ', detail));
-}
-
 /** @param {Record<string, Child>} named those that are false or null are left out */
 export function facts(named) {
   const given = Object.entries(named).filter(([, content]) => content !== false && content != null);
@@ -105,78 +110,20 @@ export function table(headings, rows) {
   return h('div', { class: 'table' }, h('table', {}, h('thead', {}, head), h('tbody', {}, rows)));
 }
 
-/** @param {unknown} failure @param {() => unknown} [retry] */
-export function problem(failure, retry) {
-  const known = failure instanceof Problem ? failure : new Problem(0, 'fault_of_the_console', String(failure));
-  const lacksRole = known.code === 'forbidden';
-  const mayPass = [0, 401].includes(known.status) || known.status >= 500 || known.code === 'too_slow';
-  return h(
-    'div',
-    { class: 'notice bad', role: 'alert' },
-    h('strong', {}, words(known.code)),
-    ' ',
-    known.message,
-    lacksRole && button('Use another key', signOut),
-    mayPass && retry && button(known.status === 401 ? 'Sign in' : 'Try again', retry),
-  );
-}
-
-export function loading() {
-  return h('p', { class: 'loading', role: 'status' }, 'Loading…');
-}
-
 /**
- * Shows that something loads, then it, or else what went wrong.
- * @param {() => Promise<Child>} make
- * @param {() => void} [shown]
+ * A row with a cell that opens. What it opens lies below the whole row, and so has the table's width.
+ * @param {Child[]} cells @param {Child} summary @param {() => Child} body @param {Child[]} [later] cells after it
  */
-export function load(make, shown) {
-  const slot = h('div', { class: 'stack', tabindex: -1 });
-  const attempt = async () => {
-    fill(slot, loading());
-    try {
-      fill(slot, await make());
-    } catch (failure) {
-      fill(slot, problem(failure, () => [slot.focus(), attempt()]));
-    }
-    shown?.();
+export function openingRow(cells, summary, body, later = []) {
+  const content = h('div', { class: 'stack' });
+  const below = h('tr', { class: 'opened' }, h('td', { colspan: cells.length + 1 + later.length }, content));
+  const toggle = () => {
+    content.hasChildNodes() || content.append(h('div', { class: 'stack' }, body()));
+    details.open ? line.after(below) : below.remove();
   };
-  attempt();
-  return slot;
-}
-
-/**
- * A table that grows by a page at a time.
- * @param {string[]} headings
- * @param {(after: string | null) => Promise<{rows: HTMLElement[], next: string | null, notes?: Child}>} page
- * @param {Child} none stands for a table without rows
- */
-export function paged(headings, page, none) {
-  return load(async () => {
-    const first = await page(null);
-    if (first.rows.length === 0) {
-      return [first.notes, none];
-    }
-    const shown = table(headings, first.rows);
-    const foot = h('div', { class: 'more' });
-    /** @param {string | null} next */
-    const offer = (next) => fill(foot, next !== null && button('Show more', () => more(next)));
-    /** @param {string} after */
-    const more = async (after) => {
-      fill(foot, loading());
-      try {
-        const { rows, next } = await page(after);
-        shown.querySelector('tbody')?.append(...rows);
-        offer(next);
-        rows[0]?.setAttribute('tabindex', '-1');
-        rows[0]?.focus();
-      } catch (failure) {
-        fill(foot, problem(failure, () => more(after)));
-      }
-    };
-    offer(first.next);
-    return [first.notes, shown, foot];
-  });
+  const details = h('details', { toggle }, h('summary', {}, summary));
+  const line = row([...cells, details, ...later]);
+  return line;
 }
 
 /** Makes its body when it is first opened. @param {Child} summary @param {() => Child} body @param {boolean} [open] */

@@ -1,25 +1,32 @@
 // Reconciliation runs, and the differences that each found.
 
 import { address, go } from './address.js';
-import { get, post } from './api.js';
+import { caller, get, post } from './api.js';
 import { compareRows, rowLink } from './changes.js';
 import { ask } from './dialog.js';
 import { fill, h, patch } from './dom.js';
 import { choice } from './forms.js';
-import { badge, button, card, count, disclosure, empty, facts, featureValue, link, notice, paged, problem, row, table, time, value, words } from './parts.js';
+import { follow, followedRow, outcomeBox, paged } from './loading.js';
+import { absent, badge, button, card, count, counted, empty, facts, featureValue, keyValue, link, notice, openingRow, row, table, time, words } from './parts.js';
 import { between } from './time.js';
 
-const POLL_MILLIS = 1000;
+/** @typedef {import('./context.js').Context} Context */
 
 /** @type {(keyof RunCounts)[]} */
 const COUNTS = ['source_rows', 'stream_rows', 'row_differences', 'values_compared', 'feature_differences', 'derived_faults', 'repaired_rows', 'held_rows', 'archived_rows'];
 
 /** @param {Run} run */
-export function runBadge({ state, row_differences, feature_differences, derived_faults }) {
-  if (state === 'succeeded') {
-    return row_differences + feature_differences + derived_faults > 0 ? badge('warn', 'Found differences') : badge('good', 'No differences');
+const differencesOf = (run) => run.row_differences + run.feature_differences + run.derived_faults;
+
+/** @param {Run} run */
+export function runBadge(run) {
+  if (run.state !== 'succeeded') {
+    return badge(run.state === 'running' ? 'info' : 'bad', words(run.state));
   }
-  return badge(state === 'running' ? 'info' : 'bad', words(state));
+  if (differencesOf(run) === 0) {
+    return badge('good', 'No differences');
+  }
+  return badge('warn', `Found differences, ${run.dry_run ? 'and changed nothing' : `and repaired ${counted(run.repaired_rows, 'row')}`}`);
 }
 
 /** @param {Run} run */
@@ -27,82 +34,80 @@ function kindOf({ scheduled, dry_run, forced }) {
   return [scheduled ? 'Scheduled' : 'By hand', dry_run && 'dry run', forced && 'forced'].filter(Boolean).join(', ');
 }
 
-/** @param {State} state @param {AbortSignal} signal */
-export function reconciliationPage({ run }, signal) {
-  return run ? runPage(run, signal) : listPage();
+/** @param {string | number} id @param {AbortSignal} signal */
+function whileRunning(id, signal) {
+  /** @type {() => Promise<Run>} */
+  const ask = () => get(['reconciliations', id]);
+  return { goesOn: (/** @type {Run} */ run) => run.state === 'running', ask, signal };
 }
 
-async function listPage() {
-  /** @type {Project} */
-  const project = await get(['project']);
+/** @param {State} state @param {Context} context @param {AbortSignal} signal */
+export function reconciliationPage({ run }, context, signal) {
+  return run ? runPage(run, context, signal) : listPage(context, signal);
+}
+
+/** @param {Context} context @param {AbortSignal} signal */
+async function listPage({ project }, signal) {
+  const mayStart = (await caller()).roles.includes('operate');
   const sources = choice('Source', 'source', undefined, [...new Set(project.tables.map((each) => each.source))]);
-  const outcome = h('div', { class: 'stack' });
+  const outcome = outcomeBox();
+  const list = h('div', { class: 'stack' });
   /** @param {boolean} dry_run */
   const start = async (dry_run) => {
     const source = sources.querySelector('select')?.value;
     const text = dry_run
       ? "It reads all of the source's tables, logs the differences, and changes nothing."
       : "It reads all of the source's tables, and appends a repair for each row that the stream has wrong.";
-    if ((await ask({ title: `Reconcile ${source}?`, text, confirm: 'Start' })) !== null) {
-      try {
-        /** @type {Run} */
-        const run = await post(['reconciliations'], { source, dry_run });
-        go('reconciliation', { run: run.id });
-      } catch (failure) {
-        fill(outcome, problem(failure));
-      }
+    if ((await ask({ title: `Reconcile ${source}?`, text, confirm: 'Start' }, signal)) !== null) {
+      await outcome.perform(async () => void go('reconciliation', { run: /** @type {Run} */ (await post(['reconciliations'], { source, dry_run })).id }));
+      showList();
     }
   };
-  /** @param {string | null} after */
-  const page = async (after) => {
-    /** @type {{reconciliations: Run[], next: string | null}} */
-    const answer = await get(['reconciliations'], { after });
-    const rows = answer.reconciliations.map((run) =>
-      row([
-        link(address('reconciliation', { run: run.id }), `Run ${run.id}`),
-        run.source,
-        time(run.started),
-        kindOf(run),
-        runBadge(run),
-        ...[run.row_differences, run.feature_differences, run.repaired_rows].map(count),
-      ]),
-    );
-    return { rows, next: answer.next };
-  };
+  /** @param {Run} run @param {Child} failure */
+  const cells = (run, failure) => [
+    link(address('reconciliation', { run: run.id }), `Run ${run.id}`),
+    run.source,
+    time(run.started),
+    kindOf(run),
+    failure ?? runBadge(run),
+    ...[run.row_differences, run.feature_differences, run.repaired_rows].map((number) => (run.state === 'failed' && number === 0 ? absent('not known') : count(number))),
+  ];
+  /** @param {{reconciliations: Run[], next: string | null}} answer */
+  const rowsOf = (answer) => answer.reconciliations.map((run) => followedRow(run, whileRunning(run.id, signal), cells));
   const headings = ['Run', 'Source', 'Started', 'Kind', 'Outcome', 'Row differences', 'Feature differences', 'Repaired rows'];
+  const none = empty('No run yet', 'A run compares the stream with a snapshot of its source, which needs the source’s url.');
+  const showList = () => fill(list, paged(headings, (after) => get(['reconciliations'], { after }), rowsOf, none));
+  showList();
   return [
-    h('div', { class: 'controls' }, sources, button('Dry run', () => start(true)), button('Reconcile', () => start(false), { class: 'primary' })),
-    outcome,
-    card('Runs', paged(headings, page, empty('No run yet', 'A run compares the stream with a snapshot of its source, which needs the source’s url.'))),
+    mayStart && h('div', { class: 'controls' }, sources, button('Dry run', () => start(true)), button('Reconcile', () => start(false), { class: 'primary' })),
+    outcome.element,
+    card('Runs', list, !mayStart && absent('Starting one needs the role operate.')),
   ];
 }
 
-/** @param {string} id @param {AbortSignal} signal */
-async function runPage(id, signal) {
+/** @param {string} id @param {Context} context @param {AbortSignal} signal */
+async function runPage(id, context, signal) {
   const report = h('div', { class: 'stack', 'aria-live': 'polite' });
   const found = h('div', { class: 'stack' });
-  const follow = async () => {
-    /** @type {Run} */
-    const run = await get(['reconciliations', id]);
+  const how = whileRunning(id, signal);
+  follow(await how.ask(), how, (run, failure) => {
     patch(report, summary(run));
-    if (run.state === 'running') {
-      setTimeout(() => signal.aborted || again(), POLL_MILLIS);
-    }
-    fill(found, run.state !== 'running' && card('Differences', differences(id)));
-  };
-  /** @returns {Promise<void>} */
-  const again = () => follow().catch((failure) => fill(found, problem(failure, again)));
-  await follow();
+    fill(found, failure ?? (run.state !== 'running' && card('Differences', differences(run, context))));
+  });
   return [report, found];
 }
 
 /** @param {Run} run */
 function summary(run) {
-  const tables = Object.entries(run.tables).map(([name, counts]) => row([name, ...COUNTS.map((each) => count(counts[each] ?? 0))]));
+  // A run that failed has zeros for what it never came to.
+  const shown = (/** @type {number | undefined} */ number) => (number || run.state !== 'failed' ? count(number ?? 0) : '–');
+  const tables = Object.entries(run.tables).map(([name, counts]) => row([name, ...COUNTS.map((each) => shown(counts[each]))]));
+  const held = Object.keys(run.tables).filter((name) => run.tables[name].held_rows > 0);
   return card(
     `Run ${run.id} of ${run.source}`,
     [
       run.problem && notice('bad', run.problem),
+      held.length > 0 && notice('info', 'Look at the differences. If the source is right, run ', h('code', {}, `stichtag reconcile --source ${run.source} --force ${held.join(',')}`)),
       h(
         'div',
         { class: 'across' },
@@ -121,30 +126,39 @@ function summary(run) {
   );
 }
 
-/** @param {string} id */
-function differences(id) {
-  /** @param {string | null} after */
-  const page = async (after) => {
-    /** @type {{differences: Difference[], next: string | null}} */
-    const answer = await get(['reconciliations', id, 'differences'], { after });
-    return { rows: answer.differences.map((each) => row([words(each.kind), ...differenceCells(each)])), next: answer.next };
-  };
-  return paged(['Kind', 'Of', 'Difference', 'Action'], page, empty('This run logged no difference'));
+/** @param {Run} run @param {Context} context */
+function differences(run, context) {
+  const none =
+    run.state === 'failed'
+      ? empty('This run did not finish', 'It proves nothing about the stream.')
+      : differencesOf(run) > 0
+        ? empty('Its differences are no longer kept')
+        : empty('This run found no difference');
+  /** @param {{differences: Difference[], next: string | null}} answer */
+  const rowsOf = (answer) => answer.differences.map((each) => differenceRow(each, context));
+  return paged(['Kind', 'Of', 'Difference', 'Action'], (after) => get(['reconciliations', run.id, 'differences'], { after }), rowsOf, none);
 }
 
-/** @param {Difference} difference @returns {Child[]} */
-function differenceCells(difference) {
+/** @param {Difference} difference @param {Context} context */
+function differenceRow(difference, context) {
+  const kind = [words(difference.kind), difference.erased && [' ', badge('plain', 'Values erased')]];
   if (difference.kind === 'row') {
-    const { table, key, fault, stream_value, batch_value, action } = difference;
-    return [[`${table} `, rowLink(table, key)], disclosure(words(fault), () => compareRows(['Stream', 'Source'], stream_value, batch_value)), words(action)];
+    const { table, key, fault, refusal, stream_value, batch_value, unavailable, action } = difference;
+    const refused = fault === 'refused';
+    const body = () => [
+      refused && notice('warn', 'The source has this row, and its contract refuses it. Its values are in the ', link(address('quarantine', { table }), 'quarantine'), ' after a real run.'),
+      compareRows({ heading: 'Stream', row: stream_value, unavailable }, { heading: 'Source', row: batch_value, unavailable: refused ? Object.keys(stream_value ?? {}) : [] }),
+    ];
+    return openingRow([kind, [`${table} `, rowLink(table, key, context)]], [words(fault), refusal && `: ${refusal}`], body, [words(action)]);
   }
   const { view, entity, feature } = difference;
-  const subject = entity === undefined ? view : link(address('entity', { view, entity, feature }), [`${view} `, value(entity), ` ${feature}`]);
+  const subject = entity == null ? view : link(context.address('entity', { view, entity, feature }), [`${view} `, keyValue(entity), ` ${feature}`]);
   if (difference.kind !== 'feature') {
-    return [subject, 'Derived wrongly from history', words(difference.action)];
+    return row([kind, subject, 'Derived wrongly from history', words(difference.action)]);
   }
-  const { stream_value, batch_value, rows, tolerated } = difference;
-  const blamed = rows.length > 0 ? rows.map((key) => [value(key), ' ']) : 'none: it was derived wrongly';
-  const sides = facts({ Stream: featureValue(stream_value), Source: featureValue(batch_value), Rows: blamed });
-  return [subject, h('div', { class: 'across' }, sides), tolerated && 'Tolerated'];
+  const { stream_value, batch_value, fault, rows, tolerated } = difference;
+  const table = context.project.views.find((each) => each.view === view)?.table ?? '';
+  const blamed = fault === 'derived' ? 'a wrong derivation' : rows.length === 0 ? 'rows that differ' : rows.map((key) => [rowLink(table, key, context, [`${table} `, keyValue(key)]), ' ']);
+  const sides = facts({ Stream: featureValue(stream_value), Source: featureValue(batch_value), 'Because of': blamed });
+  return row([kind, subject, !difference.erased && h('div', { class: 'across' }, sides), tolerated && 'Tolerated']);
 }

@@ -17,15 +17,10 @@ const NUMBERS = ['integer', 'decimal', 'float'];
  * @property {Span} span
  * @property {bigint} cursor the as-of instant
  * @property {Step | undefined} chosen
- * @property {number} unseenAfter the last batch that a receipt knew
+ * @property {import('./context.js').Context} context
  */
 
 /** A value from an instant on. @typedef {{at: bigint, value: Value, step?: Step}} Stretch */
-
-/** @param {Step} step @param {number} batch */
-export function isUnseen(step, batch) {
-  return step.causes.some((cause) => cause.batch > batch);
-}
 
 /** The groups that get a line. @param {Feature} feature @param {Lineage} lineage */
 export function groupsOf(feature, lineage) {
@@ -82,7 +77,7 @@ function draw(feature, scene, width) {
     dots
       .sort((a, b) => Number(a.step === scene.chosen) - Number(b.step === scene.chosen))
       .map(({ at, step }) => {
-        const unseen = isUnseen(step, scene.unseenAfter);
+        const unseen = step.causes.some((cause) => scene.context.isMissed(cause));
         const kind = `step${step === scene.chosen ? ' chosen' : ''}${unseen ? ' unseen' : ''}`;
         const r = step === scene.chosen ? 5.5 : unseen ? 4.5 : dots.length > 40 ? 2 : 3;
         const title = `${step.at}\n${text(step.old_value)} → ${text(step.new_value)}`;

@@ -15,6 +15,14 @@ export function instant(at) {
   return `${new Date(Number((at - fraction) / 1000n)).toISOString().slice(0, -5)}${digits && '.'}${digits}Z`;
 }
 
+/** The same instant, with the clock and the offset of a zone. @param {string} at as the service spells it @param {string} zone */
+export function inZone(at, zone) {
+  const format = new Intl.DateTimeFormat('en-US', { timeZone: zone === 'Z' ? 'UTC' : zone.replace(/^(UTC|GMT|UT)(?=[+-])/, ''), timeZoneName: 'longOffset' });
+  const [offset = 'Z', sign = '+', hours = 0, minutes = 0, seconds = 0] = /([+-])(\d\d):(\d\d)(?::(\d\d))?$/.exec(format.format(new Date(at))) ?? [];
+  const ahead = BigInt(sign + (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds))) * SECOND;
+  return ahead === 0n ? at : instant(micros(at) + ahead).replace('Z', offset);
+}
+
 /** @type {[string, number][]} */
 const UNITS = [['d', 86_400e6], ['h', 3600e6], ['min', 60e6], ['s', 1e6], ['ms', 1e3]];
 

@@ -1,15 +1,16 @@
 // All features of an entity on one axis of time, with the as-of instant across them and the chosen step beside them.
 // Every read is held to the batch at which the page was opened, so that its parts cannot disagree.
 
-import { address, remember, splitKey } from './address.js';
+import { splitKey } from './address.js';
 import { get } from './api.js';
-import { causeList, transition } from './changes.js';
 import { fill, h, watchScreen } from './dom.js';
-import { button, card, caveats, empty, facts, featureValue, link, load, loading, notice, problem, row, table, time, value } from './parts.js';
+import { explanation } from './explanation.js';
+import { caveats, loading, problem } from './loading.js';
+import { button, card, facts, keyValue, notice, time, value } from './parts.js';
 import { LEFT, RIGHT, surface, TimeScale } from './plot.js';
 import { earliest, instant, latest, micros, SECOND } from './time.js';
 import { stepAfter, Track } from './track.js';
-import { missingValues, read, sent, shownValue } from './values.js';
+import { read, shownValue } from './values.js';
 
 const STEPS = 100;
 const SLIDER_STOPS = 500;
@@ -30,31 +31,36 @@ export class Timeline {
   /** The step whose causes show. @type {Step | undefined} */
   explained;
 
+  /** The instant of the values that show, or null for the latest. @type {string | null} */
+  shownInstant = null;
+
+  /** @type {import('./values.js').Reading | null} */
+  reading = null;
+
   /**
-   * @param {View} view @param {State} state @param {import('./changes.js').Standpoint} at
-   * @param {{unseenAfter: number, moved: (asOf: string | undefined) => void, signal: AbortSignal}} page
+   * @param {View} view @param {string} entity @param {import('./context.js').Context} context
+   * @param {{moved: () => void, signal: AbortSignal}} page
    */
-  constructor(view, state, at, { unseenAfter, moved, signal }) {
+  constructor(view, entity, context, { moved, signal }) {
     this.view = view;
-    this.state = state;
-    this.at = at;
-    this.unseenAfter = unseenAfter;
+    this.entity = entity;
+    this.context = context;
     this.moved = moved;
     this.signal = signal;
-    this.now = micros(at.project.as_of);
+    this.now = micros(context.project.as_of);
     this.cursor = this.now;
     this.isLatest = true;
     /** @type {Span} */
     this.span = { from: this.now - 3600n * SECOND, to: this.now };
     this.tracks = view.features.map((feature) => new Track(feature, this));
-    this.chosen = this.tracks.find((track) => track.feature.feature === state.feature) ?? this.tracks.find((track) => track.isPlotted()) ?? this.tracks[0];
+    this.chosen = this.tracks.find((track) => track.feature.feature === context.values.feature) ?? this.tracks.find((track) => track.isPlotted()) ?? this.tracks[0];
     this.axis = surface(22, (width) => new TimeScale(this.span, width).labels(15));
     this.slider = h('input', { id: 'instant', type: 'range', max: SLIDER_STOPS, 'aria-label': 'As-of instant', input: () => this.slide() });
     this.earlier = button('Earlier', () => this.moveTo(this.span.from - 1n), { hidden: true });
     this.later = button('Later', () => this.moveLater(), { hidden: true });
     this.title = h('span');
     this.permanent = h('a', { title: 'Shows these same values, whatever arrives later' }, 'Permanent link');
-    this.notes = h('div', { class: 'stack' });
+    this.notes = h('div', { class: 'stack' }, loading());
     this.foot = h('div', { class: 'across' });
     this.detail = h('div', { class: 'stack' }, loading());
     const ruler = h(
@@ -63,7 +69,8 @@ export class Timeline {
       h('div', { class: 'inline' }, this.earlier, this.later, button('Latest', () => this.move(undefined))),
       h('div', {}, this.slider, this.axis.element),
     );
-    this.plots = card(this.title, [this.notes, h('div', {}, ruler, this.tracks.map((track) => track.element)), this.foot], this.permanent);
+    const key = context.held && h('p', { class: 'muted' }, h('span', { class: 'missed-key' }), 'A step with a change that the receipt did not know');
+    this.plots = card(this.title, [this.notes, key, h('div', {}, ruler, this.tracks.map((track) => track.element)), this.foot], this.permanent);
     const stepping = h('div', { class: 'inline' }, button('Previous', () => this.jump(this.chosen.previous(), this.chosen)), button('Next', () => this.advance(this.chosen)));
     this.element = h('div', { class: 'timeline' }, this.plots, h('aside', { id: 'step' }, card('Step', this.detail, stepping)));
     for (const track of this.tracks) {
@@ -82,15 +89,15 @@ export class Timeline {
 
   /** @param {Track} track @param {bigint | null} asOf null for the latest @returns {Promise<Lineage>} */
   lineage(track, asOf) {
-    const { receipt, stored_time } = this.at.project;
-    const when = asOf === null ? { receipt } : { as_of: instant(asOf), known_at: stored_time };
-    const path = ['features', this.view.view, splitKey(this.state.entity ?? ''), track.feature.feature, 'lineage'];
-    return get(path, { ...when, ...sent(this.view, this.state), limit: STEPS });
+    const path = ['features', this.view.view, splitKey(this.entity), track.feature.feature, 'lineage'];
+    return get(path, { ...this.context.when(asOf === null ? null : instant(asOf)), ...this.context.sent(this.view), limit: STEPS });
   }
 
   /** @param {Track} track */
   async load(track) {
     const { horizon } = this;
+    track.expect();
+    track === this.chosen && this.explain(true);
     try {
       const lineage = await this.lineage(track, horizon);
       horizon === this.horizon && track.take(lineage);
@@ -107,7 +114,6 @@ export class Timeline {
   reload(horizon) {
     this.horizon = horizon;
     for (const track of this.tracks.filter((each) => each.wanted)) {
-      track.lineage = null;
       this.load(track);
     }
   }
@@ -171,7 +177,10 @@ export class Timeline {
     while (low < this.now) {
       /** @type {bigint} */
       const probe = high === null ? earliest(this.now, low + (horizon - this.span.from) / 2n + 8n * (low - horizon) + 1n) : (low + high) / 2n;
-      const lineage = await this.lineage(track, probe).catch((failure) => track.fail(failure, () => this.load(track)));
+      const lineage = await this.lineage(track, probe).catch((failure) => {
+        track.fail(failure, () => this.load(track));
+        this.explain(true);
+      });
       if (!lineage || turn !== this.turn) {
         return;
       }
@@ -190,7 +199,7 @@ export class Timeline {
   /** @param {Track} track */
   choose(track) {
     this.chosen = track;
-    remember({ feature: track.feature.feature });
+    this.context.change({ feature: track.feature.feature });
     this.want(track);
     if (this.placed) {
       this.settle(true);
@@ -211,9 +220,8 @@ export class Timeline {
     const turn = this.beginRead();
     setTimeout(() => {
       if (turn === this.turn && !this.signal.aborted) {
-        // Without an as_of, an address with a receipt means the receipt's instant.
-        remember({ as_of: asOf ?? (this.state.receipt ? 'latest' : null), feature: this.chosen.feature.feature });
-        this.moved(asOf);
+        this.context.change({ as_of: asOf ?? this.context.latest(), feature: this.chosen.feature.feature });
+        this.moved();
         this.read(asOf);
       }
     }, REST_MILLIS);
@@ -238,70 +246,46 @@ export class Timeline {
   /** Shows the values at an instant. @param {string | undefined} asOf as the routes take it */
   async read(asOf) {
     const turn = this.beginRead();
-    const { receipt, stored_time } = this.at.project;
-    const isLatest = asOf === undefined || asOf.toLowerCase() === 'latest';
-    const when = isLatest ? { receipt } : { as_of: asOf, known_at: stored_time };
-    const result = await read(this.view, this.state, when).then((reading) => ({ reading, failure: null }), (failure) => ({ reading: null, failure }));
+    const { view, entity, context } = this;
+    const when = context.when(asOf);
+    const isLatest = !('as_of' in when);
+    const result = await read(view, entity, context, when).then((reading) => ({ reading, failure: null }), (failure) => ({ reading: null, failure }));
     if (turn !== this.turn || this.signal.aborted) {
       return;
     }
     const { reading, failure } = result;
+    this.reading = reading;
     this.element.ariaBusy = null;
     this.element.classList.toggle('unplaced', !reading && !this.placed);
-    this.tracks.forEach((track) => fill(track.value, shownValue(this.view, track.feature.feature, reading, this.state)));
-    fill(this.title, `${this.view.view} `, value(reading?.entity ?? this.state.entity), reading && [h('span', { class: 'muted' }, isLatest ? ' latest, at ' : ' as of '), time(reading.as_of)]);
+    this.tracks.forEach((track) => fill(track.value, shownValue(track.feature, reading, context)));
+    fill(this.title, `${view.view} `, keyValue(reading?.entity ?? entity), reading && [h('span', { class: 'muted' }, isLatest ? ' latest, at ' : ' as of '), time(reading.as_of)]);
     fill(
       this.notes,
       failure ? problem(failure, () => this.read(asOf)) : !reading && notice('info', 'Enter its request values above.'),
-      reading && [caveats(reading.caveats), [...reading.failures.values()].map((message) => notice('bad', message))],
+      reading && [caveats([reading]), [...reading.failures.values()].map((message) => notice('bad', message))],
     );
     this.permanent.hidden = this.foot.hidden = !reading;
     if (reading) {
+      this.shownInstant = isLatest ? null : reading.as_of;
       // The latest values include commits from a clock that runs ahead.
       this.place(isLatest ? this.now + 10n ** 18n : micros(reading.as_of), isLatest);
-      this.shownInstant = reading.as_of;
       this.pin();
-      const known = [`batch ${this.at.project.batch}, stored `, time(stored_time)];
+      const known = [`batch ${context.project.batch}, stored `, time(context.project.stored_time)];
       fill(this.foot, facts({ Watermark: time(reading.watermark), Known: known, Receipt: value(reading.receipt) }));
     }
     this.explain(false);
   }
 
-  /** What a derived feature has read. @param {Track} track */
-  async inputs(track) {
-    const { inputs = [] } = await this.lineage(track, this.isLatest ? null : this.cursor);
-    const rows = inputs.map(({ name, view, entity, feature, value: content }) => {
-      const target = address('entity', { ...(view === this.view.view ? this.state : {}), view, entity, feature, as_of: this.shownInstant, known_at: this.state.known_at });
-      return row([entity ? link(target, name) : name, featureValue(content)]);
-    });
-    return table(['Input', 'Value'], rows);
-  }
-
   pin() {
-    const known_at = this.at.project.stored_time;
-    this.permanent.href = address('entity', { ...this.state, as_of: this.shownInstant, known_at, feature: this.chosen.feature.feature });
+    this.permanent.href = this.context.pinned(this.shownInstant).address('entity', { view: this.view.view, entity: this.entity, feature: this.chosen.feature.feature });
   }
 
   /** @param {boolean} anew even if the step is the same */
   explain(anew) {
-    const { feature, lineage } = this.chosen;
     const step = this.chosen.step();
-    if (step && step === this.explained && !anew) {
-      return;
-    }
-    this.explained = step;
-    if (step) {
-      fill(
-        this.detail,
-        h('div', { 'aria-live': 'polite' }, h('h3', {}, feature.feature), h('div', { class: 'figure' }, transition(step.old_value, step.new_value)), time(step.at)),
-        causeList(step, this.at, { open: true, unseenAfter: this.unseenAfter }),
-      );
-    } else if (!this.chosen.isPlotted() && missingValues(feature, this.state).length === 0) {
-      fill(this.detail, h('h3', {}, feature.feature), load(() => this.inputs(this.chosen)));
-    } else if (lineage) {
-      fill(this.detail, empty(`${feature.feature} has no step up to this instant`, 'Click a step in a plot, or use the arrow keys there.'));
-    } else {
-      fill(this.detail, empty(`No steps of ${feature.feature} to show`));
+    if (anew || !step || step !== this.explained) {
+      this.explained = step;
+      fill(this.detail, explanation(this, this.chosen));
     }
   }
 }

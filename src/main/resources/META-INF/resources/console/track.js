@@ -1,7 +1,8 @@
 // One feature's line of the timeline: its name, its value at the as-of instant, and its plot.
 
 import { fill, h } from './dom.js';
-import { absent, button, counted, loading, problem, text } from './parts.js';
+import { loading, problem } from './loading.js';
+import { absent, button, counted, text } from './parts.js';
 import { legend } from './plot.js';
 import { groupsOf, stepPlot } from './steps.js';
 import { micros } from './time.js';
@@ -16,6 +17,9 @@ export function stepAfter(lineage, at) {
 export class Track {
   /** @type {Lineage | null} */
   lineage = null;
+
+  /** Why the last request for its steps failed. @type {unknown} */
+  failure = null;
 
   /** Whether it has been near the screen. A view can have hundreds of features, and a lineage is costly. */
   wanted = false;
@@ -43,6 +47,14 @@ export class Track {
     return this.feature.aggregate !== 'derived';
   }
 
+  /** A plot that shows stays, since it may have the focus. */
+  expect() {
+    this.lineage = this.failure = null;
+    if (!this.slider.isConnected) {
+      fill(this.body, loading());
+    }
+  }
+
   /** @param {Lineage} lineage */
   take(lineage) {
     this.lineage = lineage;
@@ -56,6 +68,7 @@ export class Track {
   /** @param {unknown} failure @param {() => void} retry */
   fail(failure, retry) {
     this.lineage = null;
+    this.failure = failure;
     fill(this.body, problem(failure, retry));
     fill(this.key);
   }
@@ -67,8 +80,8 @@ export class Track {
 
   /** @returns {import('./steps.js').Scene | null} */
   scene() {
-    const { span, cursor, unseenAfter, chosen } = this.timeline;
-    return this.lineage && { lineage: this.lineage, span, cursor, unseenAfter, chosen: chosen === this ? this.step() : undefined };
+    const { span, cursor, context, chosen } = this.timeline;
+    return this.lineage && { lineage: this.lineage, span, cursor, context, chosen: chosen === this ? this.step() : undefined };
   }
 
   draw() {

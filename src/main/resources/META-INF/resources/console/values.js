@@ -2,40 +2,25 @@
 
 import { splitKey } from './address.js';
 import { get, Problem } from './api.js';
-import { absent, featureValue } from './parts.js';
+import { REQUEST } from './context.js';
+import { absent, facts, featureValue, value } from './parts.js';
 
-const REQUEST = 'request.';
-const EXCLUDE = 'exclude.';
-
+/** @typedef {import('./context.js').Context} Context */
 /** @typedef {Values & {failures: Map<string, string>}} Reading */
 
-/**
- * The parameters that a model may have sent along, which no receipt holds.
- * @param {View} view @param {State} state
- */
-export function sendable(view, state) {
-  const excluded = Object.keys(state).filter((name) => name.startsWith(EXCLUDE));
-  return [...new Set([...view.request.map((name) => REQUEST + name), ...(state.receipt ? [EXCLUDE + view.table] : []), ...excluded])];
-}
-
-/** Those of them that an address has. @param {View} view @param {State} state @returns {State} */
-export function sent(view, state) {
-  return Object.fromEntries(sendable(view, state).flatMap((name) => (state[name] ? [[name, state[name]]] : [])));
-}
-
-/** @param {Feature} feature @param {State} state */
-export function missingValues(feature, state) {
-  return feature.request.filter((name) => !state[REQUEST + name]);
+/** @param {Feature} feature @param {Context} context */
+export function missingValues(feature, context) {
+  return feature.request.filter((name) => !context.values[REQUEST + name]);
 }
 
 /**
- * @param {View} view @param {State} state @param {Arguments} when
+ * @param {View} view @param {string} entity @param {Context} context @param {Arguments} when
  * @returns {Promise<Reading | null>} null if every feature lacks a request value
  */
-export async function read(view, state, when) {
+export async function read(view, entity, context, when) {
   /** @param {string} [features] @returns {Promise<Values>} */
-  const ask = (features) => get(['features', view.view, splitKey(state.entity ?? '')], { ...when, ...sent(view, state), features });
-  const names = view.features.filter((feature) => missingValues(feature, state).length === 0).map(({ feature }) => feature);
+  const ask = (features) => get(['features', view.view, splitKey(entity)], { ...when, ...context.sent(view), features });
+  const names = view.features.filter((feature) => missingValues(feature, context).length === 0).map(({ feature }) => feature);
   if (names.length === 0) {
     return null;
   }
@@ -54,21 +39,25 @@ export async function read(view, state, when) {
     return {
       ...answers[0],
       values: Object.assign({}, ...answers.map((answer) => answer.values)),
-      caveats: [...new Map(answers.flatMap((answer) => answer.caveats).map((caveat) => [caveat.detail, caveat])).values()],
+      caveats: answers.flatMap((answer) => answer.caveats),
       failures: new Map(each.flatMap((result, i) => (result.status === 'rejected' ? [[names[i], result.reason.message]] : []))),
     };
   }
 }
 
-/** A feature's value, or why it has none. @param {View | undefined} view @param {string} name @param {Reading | null} reading @param {State} state */
-export function shownValue(view, name, reading, state) {
-  const feature = view?.features.find((each) => each.feature === name);
+/** A feature's value, or why it has none. @param {Feature | undefined} feature @param {Reading | null} reading @param {Context} context */
+export function shownValue(feature, reading, context) {
   if (!feature) {
     return absent('not defined');
   }
-  const missing = missingValues(feature, state);
+  const missing = missingValues(feature, context);
   if (missing.length > 0) {
     return absent(`needs ${missing.join(', ')}`);
   }
-  return reading && Object.hasOwn(reading.values, name) ? featureValue(reading.values[name]) : absent('failed');
+  return reading && Object.hasOwn(reading.values, feature.feature) ? featureValue(reading.values[feature.feature]) : absent('failed');
+}
+
+/** @param {Feature} feature */
+export function definition(feature) {
+  return facts(Object.fromEntries(Object.entries(feature.definition).map(([name, text]) => [name, value(text)])));
 }

@@ -112,7 +112,7 @@ final class Upgrade {
         Path file = Files.writeString(
                 rig.folder.resolve("history.csv"),
                 "id,name,risk_tier,country,notes,valid_from\n900,Early,low,DE,,2025-01-01T00:00:00Z\n");
-        run(old, "import", "customers", file.toString(), "--valid-from", "valid_from");
+        run(old, "import", "customers", file.toString(), "--valid-from", "valid_from", "--valid-to", "none");
         for (int from = 0; from < Rig.CHANGES; from += BATCH) {
             push(
                     old,

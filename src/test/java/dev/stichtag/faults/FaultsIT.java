@@ -11,6 +11,7 @@ import dev.stichtag.faults.Faults.Kind;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.server.console.Browser;
 import dev.stichtag.store.outbox.RoutedEvents;
 import dev.stichtag.value.Fields;
 import java.nio.charset.StandardCharsets;
@@ -202,7 +203,7 @@ class FaultsIT {
 
     @Test
     @Order(6)
-    void offsetsLostToRetentionWhileRunningAreLoudUntilReconciled() throws Exception {
+    void offsetsLostToRetentionWhileRunningAreLoud() throws Exception {
         cluster.scaleTo(1);
         Member pod = faults.anyPod();
         Map<Integer, Long> firsts = new HashMap<>();
@@ -243,7 +244,23 @@ class FaultsIT {
                         .sum());
         assertThat(pod.logged("Kafka no longer has offset")).isEqualTo(gaps.size());
         assertThat(TestPod.caveats(pod.client.get("/v1/features/account/11"))).contains("lossy_source");
+    }
 
+    @Test
+    @Order(7)
+    void consoleNamesTheLostRecordsAndWhatHoldsTheWatermark() {
+        try (Browser browser = new Browser()) {
+            browser.open(faults.anyPod().service().url() + "/");
+
+            browser.sees(".notice.bad", "Records lost", PAYMENTS + " partition", "from offset");
+            browser.sees("section", "Kafka lost offset", " s old");
+        }
+    }
+
+    @Test
+    @Order(8)
+    void reconciliationMakesUpForThem() throws Exception {
+        Member pod = faults.anyPod();
         transfers.awaitMore(2);
         JsonValue run = pod.client.reconcile(Fields.of("force", true), progress -> {});
         assertThat(run.get("state").text()).as(run.text()).isEqualTo("succeeded");
@@ -252,7 +269,7 @@ class FaultsIT {
     }
 
     @Test
-    @Order(7)
+    @Order(9)
     void garbageIsQuarantinedOffsetsReachKafkaAndATopicMadeAnewIsAGap() throws Exception {
         Member pod = faults.anyPod();
         TopicPartition other = new TopicPartition("bank.public.other", 0);

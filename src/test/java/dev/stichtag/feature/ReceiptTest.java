@@ -96,7 +96,7 @@ class ReceiptTest {
                     Event.truncate("payments", 20));
             pod.services()
                     .quarantineReplay()
-                    .discard(new QuarantineReader.Selection(null, null, QuarantineCause.RULE), "a test");
+                    .discard(new QuarantineReader.Selection(null, null, QuarantineCause.RULE), "a test", null);
             pod.vouch(at(30));
         }
         try (TestPod pod = TestPod.start(bank("b").view("account", PENDING_TOO).load(), store)) {

@@ -12,6 +12,7 @@ import dev.stichtag.cli.demo.LocalService;
 import dev.stichtag.cli.demo.TestStack;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
+import dev.stichtag.server.console.Browser;
 import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import dev.stichtag.value.Fields;
@@ -33,6 +34,7 @@ import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.Keys;
 
 /** Reconciliation of PostgreSQL and MySQL behind real Debezium and Kafka, through the packaged service. */
 class ReconciliationIT {
@@ -304,6 +306,31 @@ class ReconciliationIT {
                             .get("spent")
                             .text()
                             .equals("22.00"));
+            assertConsoleReconcilesMySqlAndSaysWhyAWatermarkWaits(mysql);
+        }
+    }
+
+    private static void assertConsoleReconcilesMySqlAndSaysWhyAWatermarkWaits(LocalMySql source) throws Exception {
+        try (Browser browser = new Browser()) {
+            browser.open(service.url() + "/");
+            browser.sees(
+                    "main > .stack > .stack > section:last-child",
+                    "Source shop",
+                    "no later commit has arrived; check the connector");
+            source.execute("SET sql_log_bin = 0", "UPDATE cards SET spent = 3 WHERE id = 2", "SET sql_log_bin = 1");
+            browser.click("nav a[href$=reconciliation]", 0);
+            browser.find("#source").sendKeys("shop");
+            browser.tabTo("Reconcile");
+            browser.press(Keys.ENTER, Keys.TAB, Keys.ENTER);
+            try (AutoCloseable writes =
+                    repeat(() -> source.execute("UPDATE cards SET spent = spent + 1 WHERE id = 9", "DO SLEEP(0.1)"))) {
+                browser.sees(
+                        "main",
+                        "of shop",
+                        "Found differences, and repaired 1 row",
+                        "cards 2 Different Repaired",
+                        "Stream 22.00 Source 23.00");
+            }
         }
     }
 }

@@ -23,8 +23,8 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 
 /** An embedding endpoint on loopback that speaks OpenAI's protocol, with the real all-MiniLM-L6-v2 behind it. */
-final class ModelServer implements AutoCloseable {
-    static final String KEY = "sk-test-0123456789";
+public final class ModelServer implements AutoCloseable {
+    public static final String KEY = "sk-test-0123456789";
 
     static {
         // The tokenizer's library would report its use, and look for its native code, on the network.
@@ -50,7 +50,7 @@ final class ModelServer implements AutoCloseable {
 
     record Request(String model, List<String> texts) {}
 
-    ModelServer() throws IOException {
+    public ModelServer() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
         server.createContext("/v1/embeddings", this::answer);
         server.setExecutor(threads);
@@ -68,7 +68,7 @@ final class ModelServer implements AutoCloseable {
         return vector;
     }
 
-    String url() {
+    public String url() {
         return "http://127.0.0.1:" + server.getAddress().getPort() + "/v1";
     }
 

@@ -20,7 +20,7 @@ public record FeatureQuery(
         return new FeatureQuery(entity, visibleMicros, edgeMicros, known, oneWindow, other);
     }
 
-    FeatureQuery about(String other) {
+    public FeatureQuery about(String other) {
         return new FeatureQuery(other, visibleMicros, edgeMicros, known, oneWindow, inputs);
     }
 

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
-import dev.stichtag.feature.engine.FoundRow;
-import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
@@ -14,23 +12,18 @@ import dev.stichtag.feature.engine.aggregate.Extreme;
 import dev.stichtag.feature.engine.expression.Datum;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.feature.lineage.Explanation.Contribution;
-import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Provenance;
-import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.TableChange;
 import dev.stichtag.project.view.Aggregate;
 import dev.stichtag.store.PageSize;
 import dev.stichtag.store.StoreReader;
-import dev.stichtag.value.Fields;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Lists the rows or changes that make up a value, oldest first. Not for the event loop. */
 final class Contributions {
@@ -70,10 +63,8 @@ final class Contributions {
                 store,
                 rows.stream()
                         .flatMap(row -> Stream.concat(
-                                Stream.of(change(view.table(), row.row())),
-                                plan.lookups().stream()
-                                        .flatMap(lookup -> Stream.ofNullable(found(row, lookup))
-                                                .map(found -> change(view.table(lookup.lookup()), found)))))
+                                Stream.of(LookedUpRows.change(view.table(), row.row())),
+                                LookedUpRows.changes(view, plan, row)))
                         .toList());
         return new Lineage.Listed<>(
                 rows.stream().map(row -> describe(row, origins)).toList(), all.size() > page.skipped() + rows.size());
@@ -98,41 +89,13 @@ final class Contributions {
     }
 
     private Contribution describe(CountedRow row, Map<TableChange, Provenance> origins) {
-        Map<String, @Nullable Provenance> changes = new LinkedHashMap<>();
-        Map<String, Map<String, @Nullable Object>> values = new LinkedHashMap<>();
-        for (LookupPlan lookup : plan.lookups()) {
-            TimelineRow found = found(row, lookup);
-            StoredTable table = view.table(lookup.lookup());
-            changes.put(lookup.lookup().name(), found == null ? null : origins.get(change(table, found)));
-            if (found != null) {
-                Fields read = new Fields();
-                plan.columnsOf(lookup)
-                        .forEach(column -> read.put(
-                                column,
-                                Values.toJson(
-                                        requireNonNull(table.contract().column(column))
-                                                .type(),
-                                        found.value(column))));
-                values.put(lookup.lookup().name(), read);
-            }
-        }
         Object argument = row.cell().argument();
         return new Contribution(
-                requireNonNull(origins.get(change(view.table(), row.row()))),
+                requireNonNull(origins.get(LookedUpRows.change(view.table(), row.row()))),
                 Values.toJson(
                         feature.argument(), argument == null ? null : Datum.canonical(feature.argument(), argument)),
                 row.row().superseded(),
                 row.cell().groupName(),
-                changes,
-                values);
-    }
-
-    private static @Nullable TimelineRow found(CountedRow row, LookupPlan lookup) {
-        FoundRow found = row.joined().found()[lookup.lookup().index()];
-        return found == null ? null : found.row();
-    }
-
-    private static TableChange change(StoredTable table, TimelineRow row) {
-        return new TableChange(table, new ChangeId(row.key(), row.seq()));
+                LookedUpRows.of(view, plan, row, origins));
     }
 }

@@ -45,10 +45,6 @@ public record Explanation(
             String feature,
             @JsonUnwrapped RequestInputs sent) {}
 
-    /**
-     * @param lookups by name, the change of each looked-up row, or null where none was found
-     * @param lookedUp by name, the values that were read of that row
-     */
     public record Contribution(
             @JsonUnwrapped Provenance change,
             @Nullable Object value,
@@ -57,8 +53,7 @@ public record Explanation(
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
             String group,
 
-            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, @Nullable Provenance> lookups,
-            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, Map<String, @Nullable Object>> lookedUp) {}
+            @JsonUnwrapped LookedUpRows rows) {}
 
     public record ValueStep(
             Instant at,
@@ -68,5 +63,8 @@ public record Explanation(
             long causeCount) {}
 
     /** @param cause change, entry or expiry */
-    public record StepCause(String cause, @JsonUnwrapped Provenance change) {}
+    public record StepCause(
+            String cause,
+            @JsonUnwrapped Provenance change,
+            @JsonUnwrapped LookedUpRows rows) {}
 }

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -117,7 +118,11 @@ final class JoinedChanges implements ValueChanges {
         Map<String, List<ChangeId>> byKey = ofOwners.stream().collect(Collectors.groupingBy(ChangeId::key));
         Map<TimelineKey, Boolean> sought = new HashMap<>();
         ColumnReference time = plan.typed().feature().time();
-        for (CountedRow counted : differing(atMicros)) {
+        Map<String, CountedRow> rows = new HashMap<>();
+        LongFunction<FeatureQuery> at =
+                micros -> FeatureQuery.at(query.entity(), micros, query.known()).with(query.inputs());
+        for (CountedRow counted : RowDifference.of(view, plan, at.apply(atMicros - 1), at.apply(atMicros), reading)) {
+            rows.put(counted.row().key(), counted);
             List<ChangeId> own = byKey.getOrDefault(counted.row().key(), List.of());
             own.forEach(change -> causes.add(new Cause("change", null, change)));
             if (time == null || time.lookup() == null) {
@@ -139,7 +144,13 @@ final class JoinedChanges implements ValueChanges {
                 }
             }
         }
-        return Causes.of(causes);
+        return Causes.of(
+                causes,
+                causes.stream()
+                        .filter(cause -> cause.lookup() == null)
+                        .collect(Collectors.toMap(
+                                cause -> cause,
+                                cause -> requireNonNull(rows.get(cause.change().key())))));
     }
 
     /** Whether any row that was there by an instant looks this key up as of then or later. */
@@ -160,34 +171,6 @@ final class JoinedChanges implements ValueChanges {
                                 .anyMatch(each -> each.key().equals(key) && each.atMicros() >= atMicros)),
                 found::add);
         return found.contains(true);
-    }
-
-    /** The rows that count only just before the instant or only at it, or give something else then. */
-    private List<CountedRow> differing(long atMicros) {
-        Map<Object, List<CountedRow>> rows = new HashMap<>();
-        Multiset difference = new Multiset();
-        for (int side : new int[] {-1, 1}) {
-            CountedRow.forEach(
-                    view,
-                    plan,
-                    FeatureQuery.at(query.entity(), side < 0 ? atMicros - 1 : atMicros, query.known())
-                            .with(query.inputs()),
-                    reading,
-                    (counted, weight) -> {
-                        Object identity = List.of(
-                                counted.row().key(),
-                                counted.row().op() == null ? 0 : counted.row().seq(),
-                                CountedRow.contribution(counted.cell()));
-                        difference.add(identity, (long) side * weight);
-                        if (difference.weightOf(identity) == 0) {
-                            rows.remove(identity);
-                        } else {
-                            rows.computeIfAbsent(identity, none -> new ArrayList<>(1))
-                                    .add(counted);
-                        }
-                    });
-        }
-        return rows.values().stream().flatMap(List::stream).toList();
     }
 
     /** A version that only comes at the instant does not enter the window then. */

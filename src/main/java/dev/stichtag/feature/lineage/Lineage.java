@@ -6,8 +6,10 @@ import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
+import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.Evaluator;
+import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
 import dev.stichtag.feature.engine.Reading;
@@ -112,7 +114,8 @@ public final class Lineage {
                 answers.snapshot().time());
     }
 
-    private static Map<String, String> definition(ServedView view, TypedFeature feature) {
+    /** A feature's settings, as the view's file spelled them. */
+    public static Map<String, String> definition(ServedView view, TypedFeature feature) {
         Map<String, String> definition =
                 new LinkedHashMap<>(Map.of("table", view.table().name()));
         definition.put(
@@ -218,7 +221,7 @@ public final class Lineage {
                             Micros.instant(instants.get(i)),
                             feature.toJson(old),
                             feature.toJson(now),
-                            describe(view, causes.listed()),
+                            describe(view, view.plan(feature), causes),
                             causes.count()));
                     size.add(Json.write(steps.get(steps.size() - 1)).length());
                 }
@@ -228,13 +231,25 @@ public final class Lineage {
         return new Listed<>(steps, false);
     }
 
-    private List<StepCause> describe(ServedView view, List<ValueChanges.Cause> causes) {
+    private List<StepCause> describe(ServedView view, FeaturePlan plan, ValueChanges.Causes causes) {
         Function<ValueChanges.Cause, TableChange> change = cause ->
                 new TableChange(cause.lookup() == null ? view.table() : view.table(cause.lookup()), cause.change());
-        Map<TableChange, Provenance> origins =
-                TableChange.describe(store, causes.stream().map(change).toList());
-        return causes.stream()
-                .map(cause -> new StepCause(cause.kind(), requireNonNull(origins.get(change.apply(cause)))))
+        Map<TableChange, Provenance> origins = TableChange.describe(
+                store,
+                causes.listed().stream()
+                        .flatMap(cause -> Stream.concat(
+                                Stream.of(change.apply(cause)),
+                                Stream.ofNullable(causes.counted().get(cause))
+                                        .flatMap(row -> LookedUpRows.changes(view, plan, row))))
+                        .toList());
+        return causes.listed().stream()
+                .map(cause -> {
+                    CountedRow row = causes.counted().get(cause);
+                    return new StepCause(
+                            cause.kind(),
+                            requireNonNull(origins.get(change.apply(cause))),
+                            row == null ? LookedUpRows.NONE : LookedUpRows.of(view, plan, row, origins));
+                })
                 .toList();
     }
 }

@@ -140,11 +140,7 @@ public final class TransactionImpact {
                             .horizon()
                             .require(table.name(), Micros.of(origin.eventTime()) - 1, snapshot.known()));
             for (ChangeId id : ids) {
-                Step step = steps.get(id);
-                changes.add(new RowChange(
-                        requireNonNull(origins.get(id)),
-                        step == null ? null : redaction.row(table, step.aliveBefore()),
-                        step == null ? null : redaction.row(table, step.after())));
+                changes.add(RowChange.of(requireNonNull(origins.get(id)), redaction, table, steps.get(id)));
             }
             for (ServedView view : snapshot.definition().views().values()) {
                 Set<Touch> touched = touches.computeIfAbsent(view, none -> new TreeSet<>(Touch.ORDER));

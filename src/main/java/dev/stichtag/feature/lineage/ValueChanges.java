@@ -1,11 +1,13 @@
 package dev.stichtag.feature.lineage;
 
+import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.value.Keys;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,16 +26,25 @@ interface ValueChanges {
                 .thenComparingInt(cause -> cause.change.seq());
     }
 
-    /** @param listed the first of so many */
-    record Causes(List<Cause> listed, long count) {
+    /**
+     * @param listed the first of so many
+     * @param counted the rows of those that are of the view's own table, if the feature has lookups
+     */
+    record Causes(List<Cause> listed, long count, Map<Cause, CountedRow> counted) {
         static Causes of(Collection<Cause> all) {
+            return of(all, Map.of());
+        }
+
+        static Causes of(Collection<Cause> all, Map<Cause, CountedRow> counted) {
             return new Causes(
-                    all.stream().sorted(Cause.ORDER).limit(LISTED_CAUSES).toList(), all.size());
+                    all.stream().sorted(Cause.ORDER).limit(LISTED_CAUSES).toList(), all.size(), counted);
         }
 
         Causes and(Causes others) {
             return new Causes(
-                    of(Stream.concat(listed.stream(), others.listed.stream()).toList()).listed, count + others.count);
+                    of(Stream.concat(listed.stream(), others.listed.stream()).toList()).listed,
+                    count + others.count,
+                    counted);
         }
     }
 

@@ -35,6 +35,14 @@ public final class WindowAnswers {
             List<Caveat> caveats,
             @JsonUnwrapped AnswerTime time) {}
 
+    /** @param complete false if the transaction has more changes, or more such windows, than are listed */
+    public record RevisedWindows(
+            List<RevisedFeature> features,
+            boolean complete,
+            @JsonUnwrapped AnswerTime time) {}
+
+    public record RevisedFeature(String view, String feature, List<LateChange> lateChanges) {}
+
     public record ListedWindow(
             Instant start,
             Instant end,

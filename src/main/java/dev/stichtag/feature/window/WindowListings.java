@@ -36,6 +36,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -44,6 +45,8 @@ import org.jspecify.annotations.Nullable;
 /** Lists closed windows and late changes. It first waits for the closer, so it shows all that is stored. */
 public final class WindowListings {
     private static final int CAUSES_PER_ENTRY = 100;
+    private static final int CHANGES_TRACED = 10_000;
+    private static final int WINDOWS_TRACED = 100;
     /** What an entry {@code p} adds to a page, with about 500 bytes to describe a cause. */
     private static final String ENTRY_BYTES =
             "500 + coalesce(octet_length(p.value), 0) + 500 * least(json_array_length(coalesce(p.causes, '[]')::json), "
@@ -165,18 +168,7 @@ public final class WindowListings {
                 subject.snapshot.visibleMicros(),
                 limit + 1L);
         List<Row> rows = page.rows();
-        Map<TableChange, Provenance> origins = origins(subject, rows);
-        UnaryOperator<String> spelled = EntitySpellings.of(
-                store,
-                subject.view,
-                rows.stream().map(row -> row.getString("entity")).toList());
-        List<LateChange> late = rows.stream()
-                .map(row -> new LateChange(
-                        spelled.apply(row.getString("entity")),
-                        instant(row, "start_us"),
-                        instant(row, "end_us"),
-                        entry(subject, row, origins)))
-                .toList();
+        List<LateChange> late = lateChanges(subject, rows);
         List<Caveat> caveats = caveats(subject, rows.stream().map(row -> row.getString("entity")), rows);
         if (new HistoryReader(store, subject.view.table(), subject.snapshot.known())
                 .hasQuarantined(subject.snapshot.visibleMicros())) {
@@ -193,6 +185,85 @@ public final class WindowListings {
                 subject.caveats(rows, caveats),
                 subject.snapshot.time());
     }
+
+    private List<LateChange> lateChanges(Subject subject, List<Row> rows) {
+        Map<TableChange, Provenance> origins = origins(subject, rows);
+        UnaryOperator<String> spelled = EntitySpellings.of(
+                store,
+                subject.view,
+                rows.stream().map(row -> row.getString("entity")).toList());
+        return rows.stream()
+                .map(row -> new LateChange(
+                        spelled.apply(row.getString("entity")),
+                        instant(row, "start_us"),
+                        instant(row, "end_us"),
+                        entry(subject, row, origins)))
+                .toList();
+    }
+
+    /** The closed windows for which one source transaction came late. */
+    public WindowAnswers.RevisedWindows revisedBy(String source, String transaction, ReadTime when) {
+        ReadSnapshot snapshot = snapshots
+                .resolve(
+                        when,
+                        definition -> List.copyOf(definition.catalog().tables().values()))
+                .await()
+                .indefinitely();
+        List<TableChange> changes = snapshot.definition().catalog().tablesOf(source).stream()
+                .filter(table -> transaction.indexOf(0) < 0)
+                .flatMap(table -> new HistoryReader(store, table, snapshot.known())
+                        .changesOf(transaction, 0, CHANGES_TRACED + 1).stream().map(id -> new TableChange(table, id)))
+                .toList();
+        Map<TableChange, Provenance> origins = TableChange.describe(store, changes);
+        Set<Integer> tables =
+                changes.stream().map(change -> change.table().id()).collect(Collectors.toSet());
+        List<WindowAnswers.RevisedFeature> revised = new ArrayList<>();
+        boolean complete = changes.size() <= CHANGES_TRACED;
+        for (ServedView view : snapshot.definition().views().values()) {
+            for (TypedFeature feature : view.storedFeatures()) {
+                Window.Tumbling tumbling = feature.feature().tumbling();
+                if (tumbling != null
+                        && view.recordsWindows(feature)
+                        && snapshot.definition().redaction().allows(view, feature)
+                        && view.plan(feature).tables().stream().anyMatch(table -> tables.contains(table.id()))) {
+                    Subject subject = new Subject(snapshot, view, feature, tumbling);
+                    List<Row> rows = entriesBlaming(subject, origins);
+                    complete &= rows.size() <= WINDOWS_TRACED;
+                    revised.add(new WindowAnswers.RevisedFeature(
+                            view.name(),
+                            feature.name(),
+                            lateChanges(
+                                    subject, rows.stream().limit(WINDOWS_TRACED).toList())));
+                }
+            }
+        }
+        revised.removeIf(each -> each.lateChanges().isEmpty());
+        return new WindowAnswers.RevisedWindows(revised, complete, snapshot.time());
+    }
+
+    /** An entry has the batch of its changes, or that of the window's closing if that is later. */
+    private List<Row> entriesBlaming(Subject subject, Map<TableChange, Provenance> changes) {
+        closer.await(subject.view, subject.feature, null, subject.snapshot.known());
+        Long[] batches = changes.values().stream()
+                .map(Provenance::batch)
+                .distinct()
+                .sorted()
+                .toArray(Long[]::new);
+        return store
+                .rows(
+                        ENTRIES + """
+                        WHERE series_id = $1 AND entry > 1 AND known BETWEEN $2 AND $3 AND (known = ANY($4) OR known = (
+                            SELECT known FROM window_entry c WHERE (c.series_id, c.entity, c.start_us, c.entry) = (e.series_id, e.entity, e.start_us, 1)))
+                        ORDER BY id""",
+                        subject.view.series(subject.feature).id(),
+                        batches[0],
+                        subject.snapshot.known(),
+                        batches)
+                .stream()
+                .filter(row -> causes(subject, row).map(TableChange::record).anyMatch(changes::containsKey))
+                .toList();
+    }
+
     /** Each window is looked at as of its entries, and now: a late change whose value is not known may have made no entry. */
     private List<Caveat> caveats(Subject subject, Stream<String> entities, List<Row> entries) {
         ReadSnapshot snapshot = subject.snapshot;

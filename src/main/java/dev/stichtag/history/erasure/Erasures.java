@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +54,11 @@ public final class Erasures {
             @Nullable Long hold,
             Map<String, Long> records) {}
 
+    /** @param subjects the kinds that this pod's project declares */
     public record ErasurePage(
-            List<Erasure> erasures, @Nullable String next) {}
+            List<Erasure> erasures,
+            Set<String> subjects,
+            @Nullable String next) {}
 
     /** @param hold one that the erasure would wait for */
     public record Planned(
@@ -175,7 +179,10 @@ public final class Erasures {
 
     private ErasurePage page(String condition, int limit, Object... parameters) {
         PageOfRows page = PageOfRows.read(parts.store(), SELECT + condition, PageOfRows.WHOLE_ROW, limit, parameters);
-        return new ErasurePage(page.rows().stream().map(Erasures::describe).toList(), page.nextId());
+        return new ErasurePage(
+                page.rows().stream().map(Erasures::describe).toList(),
+                parts.project().subjects().keySet(),
+                page.nextId());
     }
 
     private static Erasure describe(Row row) {

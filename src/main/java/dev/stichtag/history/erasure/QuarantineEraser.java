@@ -178,7 +178,7 @@ record QuarantineEraser(ErasureParts parts, StoredTable table) {
                 buffer(record.value()),
                 buffer(rest.digest()));
         if (rest.cause() == QuarantineCause.ERASED) {
-            batch.await(Quarantine.decide(batch, List.of(id), Quarantine.Decision.DISCARDED, Quarantine.ERASED));
+            batch.await(Quarantine.decide(batch, List.of(id), Quarantine.Decision.DISCARDED, Quarantine.ERASED, null));
         }
     }
 

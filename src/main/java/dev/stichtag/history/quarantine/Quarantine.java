@@ -88,7 +88,8 @@ public final class Quarantine {
                                 .filter(id -> requireNonNull(added.get(id)).cause == QuarantineCause.ERASED)
                                 .toList(),
                         Decision.DISCARDED,
-                        ERASED))
+                        ERASED,
+                        null))
                 .map(counted -> List.copyOf(added.values()));
     }
 
@@ -145,12 +146,13 @@ public final class Quarantine {
     }
 
     /** Records a decision on those entries that have none yet, and returns how many. Their tables must be held alone. */
-    public static Uni<Integer> decide(Batch batch, Collection<Long> ids, Decision decision, String reason) {
+    public static Uni<Integer> decide(
+            Batch batch, Collection<Long> ids, Decision decision, String reason, @Nullable String caller) {
         return ids.isEmpty()
                 ? Uni.createFrom().item(0)
                 : batch.ask("""
-                        INSERT INTO quarantine_decision SELECT unnest($1::bigint[]), $2, $3, $4
-                        ON CONFLICT DO NOTHING RETURNING quarantine_id""", ids.toArray(Long[]::new), batch.id(), Words.of(decision), reason)
+                        INSERT INTO quarantine_decision SELECT unnest($1::bigint[]), $2, $3, $4, $5
+                        ON CONFLICT DO NOTHING RETURNING quarantine_id""", ids.toArray(Long[]::new), batch.id(), Words.of(decision), reason, caller)
                         .map(rows -> {
                             List<Long> decided =
                                     rows.stream().map(row -> row.getLong(0)).toList();

@@ -43,7 +43,8 @@ public final class QuarantineReader {
             WHERE q.id > $1 AND q.id <= $2 AND ($3::int IS NULL OR q.table_id = $3) AND ($4::text IS NULL OR q.cause = $4)""";
     private static final String SUMMARY = """
             SELECT q.id, (SELECT name FROM source_table WHERE id = q.table_id), q.key, q.cause, q.detail, q.event_us, q.transaction,
-                   q.kafka_topic, q.kafka_partition, q.kafka_offset, (SELECT stored_us FROM batch WHERE id = q.batch_id), d.decision, d.reason""";
+                   q.kafka_topic, q.kafka_partition, q.kafka_offset, (SELECT stored_us FROM batch WHERE id = q.batch_id), d.decision, d.reason,
+                   d.caller, (SELECT stored_us FROM batch WHERE id = d.batch_id)""";
 
     private final StoreReader sql;
 
@@ -76,7 +77,9 @@ public final class QuarantineReader {
             @Nullable KafkaCoordinates kafka,
             @Nullable Instant storedTime,
             @Nullable String decision,
-            @Nullable String reason) {}
+            @Nullable String reason,
+            @Nullable String decidedBy,
+            @Nullable Instant decidedTime) {}
 
     public record QuarantinePage(
             List<QuarantineEntry> entries, @Nullable String next) {}
@@ -205,6 +208,8 @@ public final class QuarantineReader {
                 new KafkaCoordinates(row.getString(7), row.getInteger(8), row.getLong(9)).orNull(),
                 Micros.instantOrNull(row.getLong(10)),
                 row.getString(11),
-                row.getString(12));
+                row.getString(12),
+                row.getString(13),
+                Micros.instantOrNull(row.getLong(14)));
     }
 }

@@ -7,15 +7,15 @@ import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Micros;
 import io.vertx.sqlclient.Row;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says what a polled source's watermark waits for. It reads the store alone, so it can tell of a poll that hangs. */
-final class PollProgress {
-    private static final Duration HANGING_AFTER = Duration.ofSeconds(3);
+public final class PollProgress {
+    /** The SQL for when a cursor's query was sent, if that is over three seconds ago and it has no answer. */
+    public static final String HANGING = "CASE WHEN asked_us < micros(now()) - 3000000 THEN asked_us END";
 
     private PollProgress() {}
 
@@ -55,11 +55,14 @@ final class PollProgress {
     }
 
     static String holding(StoreReader sql, List<StoredTable> polled) {
-        List<Table> tables = new BulkRows<>(polled, Micros.of(HANGING_AFTER))
-                .text("name", StoredTable::name).integer("id", StoredTable::id).run(sql, """
-                        SELECT r.name, CASE WHEN c.asked_us < micros(now()) - $1 THEN c.asked_us END AS hanging_us, c.failing_since_us, c.failure,
+        List<Table> tables = new BulkRows<>(polled)
+                        .text("name", StoredTable::name)
+                        .integer("id", StoredTable::id)
+                        .run(sql, """
+                        SELECT r.name, %s AS hanging_us, c.failing_since_us, c.failure,
                                c.passed_us IS NOT NULL AS passed, c.phase IS NOT NULL AS under_way
-                        FROM <rows> LEFT JOIN poll_cursor c ON c.table_id = r.id""").stream()
+                        FROM <rows> LEFT JOIN poll_cursor c ON c.table_id = r.id""".formatted(HANGING))
+                        .stream()
                         .map(Table::of)
                         .toList();
         List<String> troubles = tables.stream()

@@ -3,6 +3,7 @@ package dev.stichtag.ingest.poll;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.watermark.PollProgress;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Json;
@@ -28,9 +29,10 @@ final class PollCursors {
             PollCursor cursor,
             long restedMicros,
             @Nullable Long failingSinceMicros,
+            @Nullable Long hangingSinceMicros,
             @Nullable String failure,
             List<String> warnings) {
-        static final Entry NONE = new Entry(0, null, PollCursor.NEW, Long.MAX_VALUE, null, null, List.of());
+        static final Entry NONE = new Entry(0, null, PollCursor.NEW, Long.MAX_VALUE, null, null, null, List.of());
     }
 
     /** Another pod has moved the cursor, so this one's page may be older than what is stored. */
@@ -51,7 +53,8 @@ final class PollCursors {
         Map<Integer, Entry> entries = new HashMap<>();
         tables.forEach(table -> entries.put(table.id(), Entry.NONE));
         store.rows(
-                        "SELECT *, micros(clock_timestamp()) - coalesce(ended_us, 0) AS rested_us FROM poll_cursor WHERE table_id = ANY ($1)",
+                        "SELECT *, " + PollProgress.HANGING
+                                + " AS hanging_us, micros(clock_timestamp()) - coalesce(ended_us, 0) AS rested_us FROM poll_cursor WHERE table_id = ANY ($1)",
                         (Object) entries.keySet().toArray(Integer[]::new))
                 .forEach(row -> entries.put(row.getInteger("table_id"), entry(row)));
         return entries;
@@ -74,6 +77,7 @@ final class PollCursors {
                 new PollCursor(passed, pass),
                 row.getLong("rested_us"),
                 row.getLong("failing_since_us"),
+                row.getLong("hanging_us"),
                 row.getString("failure"),
                 texts(row.getString("warnings")));
     }

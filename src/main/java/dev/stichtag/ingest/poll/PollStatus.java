@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /** How far a polled source has been read. */
 public record PollStatus(boolean failing, List<TablePoll> tables) {
-    /** @param reading the phase of the pass under way */
+    /**
+     * @param reading the phase of the pass under way
+     * @param hangingSince when a query was sent that should have had its answer by now
+     */
     public record TablePoll(
             String table,
             String by,
@@ -14,5 +17,6 @@ public record PollStatus(boolean failing, List<TablePoll> tables) {
             @Nullable Instant lastPass,
             @Nullable String failure,
             @Nullable Instant failingSince,
+            @Nullable Instant hangingSince,
             List<String> warnings) {}
 }

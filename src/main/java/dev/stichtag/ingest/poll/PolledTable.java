@@ -160,6 +160,7 @@ final class PolledTable {
                 cursor.passed() == null ? null : Micros.instant(cursor.passed().startMicros()),
                 entry.failure(),
                 Micros.instantOrNull(entry.failingSinceMicros()),
+                Micros.instantOrNull(entry.hangingSinceMicros()),
                 entry.warnings());
     }
 

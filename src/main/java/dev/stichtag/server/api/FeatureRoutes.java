@@ -1,9 +1,11 @@
 package dev.stichtag.server.api;
 
+import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.lineage.Explanation;
 import dev.stichtag.feature.lineage.Lineage;
+import dev.stichtag.feature.lineage.MissedChanges;
 import dev.stichtag.feature.window.WindowAnswers;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.value.Keys;
@@ -127,6 +129,33 @@ public class FeatureRoutes {
                                 view, served -> entity, List.of(feature), RequestParser.inQuery(uri, parameters)),
                         parameters.when(),
                         new Lineage.Page(parameters.limit(), parameters.after(), parameters.instant("before")));
+    }
+
+    @GET
+    @Path("/features/{view}/{entity}/missed-changes")
+    @RolesAllowed("read")
+    public MissedChanges.MissedPage missedChanges(
+            @PathParam("view") String view, @Context UriInfo uri, @Context RoutingContext context) {
+        QueryParameters parameters = RequestParser.parameters(uri, "by", "features", "limit", "after");
+        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
+        String receipt = parameters.text("by");
+        if (receipt == null) {
+            throw UserError.invalid("invalid_parameter", "the receipt of an earlier answer as 'by'", "none", "Add it.");
+        }
+        return lifecycle
+                .services()
+                .reads()
+                .missedChanges()
+                .since(
+                        Receipt.parse(receipt),
+                        new Serving.Request(
+                                view,
+                                served -> entity,
+                                parameters.list("features"),
+                                RequestParser.inQuery(uri, parameters)),
+                        parameters.when(),
+                        parameters.after(),
+                        parameters.limit());
     }
 
     @GET

@@ -93,8 +93,13 @@ public class QuarantineRoutes {
                 .services()
                 .actions()
                 .perform(Authentication.caller(context), "quarantine.release", body.fields(), () -> {
-                    QuarantineReplay.Result result =
-                            lifecycle.services().quarantineReplay().release(selection, reason);
+                    QuarantineReplay.Result result = lifecycle
+                            .services()
+                            .quarantineReplay()
+                            .release(
+                                    selection,
+                                    reason,
+                                    Authentication.caller(context).name());
                     return new Released(result.decided(), result.remaining());
                 });
     }
@@ -114,8 +119,13 @@ public class QuarantineRoutes {
                 .services()
                 .actions()
                 .perform(Authentication.caller(context), "quarantine.discard", body.fields(), () -> {
-                    QuarantineReplay.Result result =
-                            lifecycle.services().quarantineReplay().discard(selection, reason);
+                    QuarantineReplay.Result result = lifecycle
+                            .services()
+                            .quarantineReplay()
+                            .discard(
+                                    selection,
+                                    reason,
+                                    Authentication.caller(context).name());
                     return new Discarded(result.decided());
                 });
     }

@@ -3,6 +3,7 @@ package dev.stichtag.server.api;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.lineage.TransactionImpact;
+import dev.stichtag.feature.window.WindowAnswers;
 import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.project.Source;
 import dev.stichtag.server.Lifecycle;
@@ -130,5 +131,18 @@ public class SourceRoutes {
                         parameters.when(),
                         parameters.after(),
                         parameters.limit());
+    }
+
+    @GET
+    @Path("/transactions/{id}/windows")
+    @RolesAllowed("read")
+    public WindowAnswers.RevisedWindows windows(
+            @PathParam("source") String name, @PathParam("id") String id, @Context UriInfo uri) {
+        QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt");
+        return lifecycle
+                .services()
+                .reads()
+                .windows()
+                .revisedBy(lifecycle.services().project().source(name).name(), id, parameters.when());
     }
 }

@@ -10,6 +10,7 @@ import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.Window;
@@ -18,6 +19,7 @@ import dev.stichtag.value.Words;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +39,14 @@ public final class ProjectOutline {
 
     public record ColumnOutline(String column, String type) {}
 
+    /** @param countedTables those of which a row can be excluded */
     public record ViewOutline(
-            String view, String table, List<String> entity, Set<String> request, List<FeatureOutline> features) {}
+            String view,
+            String table,
+            List<String> entity,
+            Set<String> request,
+            List<String> countedTables,
+            List<FeatureOutline> features) {}
 
     public record FeatureOutline(
             String feature,
@@ -48,7 +56,9 @@ public final class ProjectOutline {
             List<String> request,
             boolean listsWindows,
             String over,
-            @Nullable String window) {}
+            @Nullable String window,
+            String zone,
+            Map<String, String> definition) {}
 
     /** @param time instant, latest or of_each_label */
     public record ReceiptContent(
@@ -115,6 +125,8 @@ public final class ProjectOutline {
                 view.table().name(),
                 view.view().entityNames(),
                 view.requestNames(),
+                new Dependencies(view, view.features())
+                        .counted().stream().map(StoredTable::name).toList(),
                 view.features().stream().map(typed -> feature(view, typed)).toList());
     }
 
@@ -131,7 +143,9 @@ public final class ProjectOutline {
                                 .toList(),
                 view.recordsWindows(typed),
                 Words.of(typed.feature().over()),
-                window(typed.feature().window()));
+                window(typed.feature().window()),
+                typed.feature().zone().getId(),
+                Lineage.definition(view, typed));
     }
 
     private static @Nullable String window(@Nullable Window window) {

@@ -2,7 +2,6 @@ package dev.stichtag.server.console;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.ReadTime;
@@ -26,11 +25,8 @@ public final class RowChanges {
     private final StoreReader store;
     private final ReadSnapshots snapshots;
 
-    /** @param unavailable the columns whose values after it are not known */
-    public record ChangeDetail(@JsonUnwrapped RowChange change, List<String> unavailable) {}
-
     public record ChangePage(
-            List<ChangeDetail> changes, @Nullable String next) {}
+            List<RowChange> changes, @Nullable String next) {}
 
     public RowChanges(StoreReader store, ReadSnapshots snapshots) {
         this.store = store;
@@ -58,12 +54,8 @@ public final class RowChanges {
                 steps.stream().map(step -> Provenance.idOf(key, step)).toList());
         return new ChangePage(
                 steps.stream()
-                        .map(step -> new ChangeDetail(
-                                new RowChange(
-                                        requireNonNull(origins.get(Provenance.idOf(key, step))),
-                                        redaction.row(table, step.aliveBefore()),
-                                        redaction.row(table, step.after())),
-                                redaction.unknownColumns(table, step.after())))
+                        .map(step -> RowChange.of(
+                                requireNonNull(origins.get(Provenance.idOf(key, step))), redaction, table, step))
                         .toList(),
                 skipped + steps.size() < all.size() ? Long.toString(skipped + steps.size()) : null);
     }

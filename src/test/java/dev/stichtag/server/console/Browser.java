@@ -29,7 +29,7 @@ import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
 /** An installed Chromium without a window, which resolves no name and downloads nothing. */
-final class Browser implements AutoCloseable {
+public final class Browser implements AutoCloseable {
     private static final String FOLDER = "STICHTAG_CHROMIUM_BIN";
 
     private static final Duration ONE_LOOK = Duration.ofSeconds(5);
@@ -37,7 +37,7 @@ final class Browser implements AutoCloseable {
     private final ChromeDriver driver;
 
     /** Skips the test without {@code chromium} and {@code chromedriver}. */
-    Browser() {
+    public Browser() {
         ChromeOptions options = new ChromeOptions()
                 .setBinary(program("chromium"))
                 .addArguments(
@@ -82,12 +82,48 @@ final class Browser implements AutoCloseable {
                 .untilAsserted(assertion);
     }
 
-    void open(String url) {
+    public void open(String url) {
         driver.get(url);
     }
 
     void reload() {
         driver.navigate().refresh();
+    }
+
+    void back() {
+        driver.navigate().back();
+    }
+
+    /** Waits until no element matches. */
+    void seesNo(String selector) {
+        eventually(() -> assertThat(texts(selector)).as(selector).isEmpty());
+    }
+
+    /** Follows the first link that matches and has this text. */
+    void follow(String selector, String text) {
+        sees(selector, text);
+        eventually(() -> run(
+                "[...document.querySelectorAll(arguments[0])].find(each => each.innerText.includes(arguments[1])).click()",
+                selector,
+                text));
+    }
+
+    /**
+     * Stands between the page and the service, for the next request whose address has this part.
+     *
+     * @param script a function of the one that sends it, which gives the response
+     */
+    void intercept(String part, String script) {
+        run("""
+                const [part] = arguments;
+                const real = fetch;
+                window.fetch = (address, request) => {
+                    if (!address.includes(part)) {
+                        return real(address, request);
+                    }
+                    window.fetch = real;
+                    return (%s)(() => real(address, request));
+                }""".formatted(script), part);
     }
 
     String url() {
@@ -98,7 +134,7 @@ final class Browser implements AutoCloseable {
         return driver.executeScript(script, arguments);
     }
 
-    private void resize(int width, int height) {
+    void resize(int width, int height) {
         driver.executeCdpCommand(
                 "Emulation.setDeviceMetricsOverride",
                 Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
@@ -130,19 +166,19 @@ final class Browser implements AutoCloseable {
     }
 
     /** Waits until the elements that match hold all of these texts. */
-    void sees(String selector, String... texts) {
+    public void sees(String selector, String... texts) {
         eventually(() -> assertThat(String.join("\n", texts(selector, ONE_LOOK, texts)))
                 .as(() -> selector + " on a page with " + texts("main"))
                 .contains(texts));
     }
 
-    WebElement find(String selector) {
+    public WebElement find(String selector) {
         eventually(() -> assertThat(texts(selector, ONE_LOOK)).as(selector).isNotEmpty());
         return driver.findElement(By.cssSelector(selector));
     }
 
     /** Clicks the middle of the nth element that matches, with the mouse. */
-    void click(String selector, int nth) {
+    public void click(String selector, int nth) {
         texts(selector, ONE_LOOK);
         eventually(() -> new Actions(driver, Duration.ZERO)
                 .click(driver.findElements(By.cssSelector(selector)).stream()
@@ -152,12 +188,12 @@ final class Browser implements AutoCloseable {
                 .perform());
     }
 
-    void press(CharSequence... keys) {
+    public void press(CharSequence... keys) {
         new Actions(driver).sendKeys(keys).perform();
     }
 
     /** Presses Tab until the focus is on the control whose accessible name starts so. */
-    void tabTo(String name) {
+    public void tabTo(String name) {
         awaitRest();
         for (int i = 0; i < 100; i++) {
             if (focused().startsWith(name)) {

@@ -9,6 +9,9 @@ import dev.stichtag.cli.demo.LocalService;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
+import dev.stichtag.search.ModelServer;
+import dev.stichtag.server.access.LocalIssuer;
+import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
@@ -24,11 +27,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The packaged service with access control, and a bank with something for each page to show. */
 final class ServedBank implements AutoCloseable {
     static final String READER = "key-of-the-auditor-0123456789";
+    static final String ERASER = "key-of-the-eraser-0123456789";
+    static final String POLLER = "console_poller";
     static final String OPERATOR = "key-of-the-operator-0123456789";
 
     /** Beyond what a double holds exactly. */
@@ -42,9 +50,13 @@ final class ServedBank implements AutoCloseable {
             sources:
               bank: {kind: postgres, topic_prefix: bank, url: "%1$s", debezium: {decimal.handling.mode: string}}
               cards: {kind: postgres, topic_prefix: cards}
-              branches: {kind: postgres, topic_prefix: branches, url: "%1$s", poll: true}
+              branches: {kind: postgres, topic_prefix: branches, url: "%2$s", poll: {every: 500ms, overlap: 1s}}
+              shop: {kind: postgres, topic_prefix: shop, url: "postgresql://nobody@127.0.0.1:%3$d/shop", debezium: {decimal.handling.mode: string}}
             indexes:
               memos: {table: payments, text: [memo, counterparty], filters: [status]}
+              texts: {table: payments, text: memo, filters: [status], embedding: {url: "%4$s", model: mini, api_key: "${MODEL_KEY}"}}
+            subjects:
+              order: {table: orders, erase: [note]}
             reconciliation: {cron: "off"}
             """;
     private static final String CONTRACT = """
@@ -57,13 +69,19 @@ final class ServedBank implements AutoCloseable {
               - name: %1$s
                 physicalName: public.%1$s
                 properties:
-                  - {name: id, physicalType: bigint, primaryKey: true}
-                  - {name: city, physicalType: text}
+                  [{name: id, primaryKey: true, physicalType: %2$s}]
             """;
 
-    private final LocalService service;
+    final String source = Stores.create();
+    final String store;
+    final ProjectFolder project;
+    final LocalIssuer issuer = new LocalIssuer();
+
+    private final ModelServer model = new ModelServer();
+    private final @Nullable LocalPostgres withVectors;
+    private final Supplier<LocalService> launch;
+    private LocalService service;
     private final Client operator;
-    private final String source = Stores.create();
     private final List<Object> lines = new ArrayList<>();
     private final Map<Long, Instant> bookings = new HashMap<>();
     private final List<String> statements = new ArrayList<>();
@@ -72,18 +90,52 @@ final class ServedBank implements AutoCloseable {
     private int transaction = 400;
 
     /** Starts the service, without waiting for it. */
-    ServedBank(Path folder) throws SQLException {
+    ServedBank(Path folder) throws SQLException, IOException {
         try (Bank bank = new Bank(Stores.connect(source))) {
             bank.createTables();
             bank.execute("""
                     TRUNCATE customers, accounts, payments;
                     CREATE TABLE branches AS SELECT 1::bigint AS id, 'Kiel'::text AS city, now() AS updated_at;
-                    ALTER TABLE branches ADD PRIMARY KEY (id)""");
+                    ALTER TABLE branches ADD PRIMARY KEY (id);
+                    CREATE TABLE desks AS SELECT n::bigint AS id, 'Kiel'::text AS city, now() - interval '1 day' AS updated_at FROM generate_series(1, 305) n;
+                    ALTER TABLE desks ADD PRIMARY KEY (id);
+                    CREATE ROLE %1$s LOGIN PASSWORD 'reads'; GRANT SELECT ON branches, desks TO %1$s""".formatted(POLLER));
         }
-        ProjectFolder project = ProjectFolder.bank(folder.resolve("project"))
-                .with("stichtag.yaml", SETTINGS.formatted(source))
-                .with("contracts/cards/cards.odcs.yaml", CONTRACT.formatted("cards"))
-                .with("contracts/branches/branches.odcs.yaml", CONTRACT.formatted("branches"))
+        project = ProjectFolder.bank(folder.resolve("project"))
+                .with(
+                        "stichtag.yaml",
+                        SETTINGS.formatted(
+                                source,
+                                source.replaceFirst("//.*@", "//" + POLLER + ":reads@"),
+                                LoopbackPorts.next(),
+                                model.url()))
+                .with("contracts/cards/cards.odcs.yaml", contractWithCity("cards"))
+                .with("contracts/branches/branches.odcs.yaml", contractWithCity("branches"))
+                .with("contracts/branches/desks.odcs.yaml", contractWithCity("desks"))
+                .with(
+                        "contracts/shop/rates.odcs.yaml",
+                        CONTRACT.formatted("rates", "text}, {name: eur, physicalType: 'numeric(9,4)'"))
+                .with("contracts/shop/orders.odcs.yaml", CONTRACT.formatted("orders", """
+                        bigint}, {name: buyer, physicalType: text}, {name: currency, physicalType: text}, {name: note, physicalType: text}, \
+                        {name: amount, physicalType: 'numeric(18,2)', required: true}, {name: placed_at, physicalType: timestamptz"""))
+                .view("spend", """
+                        table: orders
+                        lookups: {rate: {table: rates, key: currency, at: placed_at}}
+                        entity: buyer
+                        request: {amount: "numeric(18,2)"}
+                        features:
+                          total: sum(amount)
+                          in_eur: sum(amount * rate.eur)
+                          orders: count(*)
+                          daily: {value: sum(amount), time: placed_at, tumbling: 1d}
+                        derived:
+                          is_first: orders = 0 and request.amount > 0
+                        """)
+                .with("contracts/cards/kiosks.odcs.yaml", contractWithCity("kiosks"))
+                .view(
+                        "party_days",
+                        "table: payments\nentity: account_id\nfeatures: {payments: {value: count(*), time: booked_at, tumbling: 1d}}")
+                .view("edited", "table: orders\nentity: buyer\nfeatures: {size: min(amount)}")
                 .view("party", """
                         table: payments
                         entity: [counterparty, account_id]
@@ -102,16 +154,24 @@ final class ServedBank implements AutoCloseable {
                         """)
                 .view("broken", "table: payments\nentity: id\nfeatures: {inverse: 1 / (id - 4)}")
                 .view("branch", "table: branches\nentity: id\nfeatures: {city: city, fails: 1 / (id - 1)}");
-        service = LocalService.launch(
-                project.path(),
-                LoopbackPorts.next(),
-                Map.of(
-                        "STICHTAG_STORE_URL",
-                        Stores.migrated(),
-                        "STICHTAG_API_KEYS",
-                        "auditor:read:" + READER + ",ops:operate+ingest:" + OPERATOR),
-                folder.resolve("service.log"));
+        String bin = System.getenv("STICHTAG_PGVECTOR_BIN");
+        withVectors =
+                bin == null ? null : LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"), Path.of(bin));
+        Map<String, String> environment = new HashMap<>(issuer.settings());
+        store = withVectors == null ? Stores.migrated() : withVectors.url();
+        environment.put("STICHTAG_STORE_URL", store);
+        environment.put(
+                "STICHTAG_API_KEYS",
+                "auditor:read:" + READER + ",ops:operate+ingest:" + OPERATOR + ",privacy:erase:" + ERASER);
+        environment.put("MODEL_KEY", ModelServer.KEY);
+        int port = LoopbackPorts.next();
+        launch = () -> LocalService.launch(project.path(), port, environment, folder.resolve("service.log"));
+        service = launch.get();
         operator = new Client(service.url(), () -> OPERATOR);
+    }
+
+    static String contractWithCity(String table) {
+        return CONTRACT.formatted(table, "bigint}, {name: city, physicalType: text, required: true");
     }
 
     /** Of answers about account 10 that a late payment then proved wrong. */
@@ -212,6 +272,31 @@ final class ServedBank implements AutoCloseable {
         statements.clear();
     }
 
+    /** Stores changes of another source than the bank. */
+    void pushTo(String name, Event... events) {
+        operator.push(Stream.of(events)
+                .map(event -> event.toString().replace("bank", name))
+                .collect(Collectors.joining("\n"))
+                .getBytes(StandardCharsets.UTF_8));
+    }
+
+    JsonValue post(String path, Fields body) {
+        return operator.post(path, body);
+    }
+
+    void restart() {
+        service.close();
+        service = launch.get().awaitReady();
+    }
+
+    void signal(String signal) {
+        service.signal(signal);
+    }
+
+    boolean hasVectors() {
+        return withVectors != null;
+    }
+
     void vouch(Instant through) {
         operator.post("/v1/sources/bank/watermark", Fields.of("through", through.toString()));
     }
@@ -227,5 +312,8 @@ final class ServedBank implements AutoCloseable {
     @Override
     public void close() {
         service.close();
+        issuer.close();
+        model.close();
+        Stream.ofNullable(withVectors).forEach(LocalPostgres::close);
     }
 }

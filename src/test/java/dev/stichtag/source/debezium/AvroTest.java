@@ -307,7 +307,7 @@ class AvroTest {
 
         await().until(() -> pod.services()
                         .quarantineReplay()
-                        .release(new QuarantineReader.Selection(null, null, null), "registered")
+                        .release(new QuarantineReader.Selection(null, null, null), "registered", null)
                         .decided()
                 == 1);
         assertThat(pod.rows(source, null)).containsOnlyKeys("1");

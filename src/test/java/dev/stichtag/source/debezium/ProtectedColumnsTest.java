@@ -114,7 +114,7 @@ class ProtectedColumnsTest {
     private long release() {
         return pod.services()
                 .quarantineReplay()
-                .release(new QuarantineReader.Selection(null, null, null), "test")
+                .release(new QuarantineReader.Selection(null, null, null), "test", null)
                 .decided();
     }
 

@@ -34,6 +34,7 @@
     <demo.kafka.version>4.1.2</demo.kafka.version>
     <demo.debezium.version>3.7.1.Final</demo.debezium.version>
 
+    <test.quickStart>-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
     <test.folder>${java.io.tmpdir}</test.folder>
     <test.apicurio.version>2.6.13.Final</test.apicurio.version>
@@ -439,7 +440,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+          <argLine>@{argLine} -Xmx2g ${test.quickStart} -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
           <runOrder>alphabetical</runOrder>
           <forkCount>${test.forks}</forkCount>
           <systemPropertyVariables>
@@ -454,7 +455,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+          <argLine>@{argLine} -Xmx1g ${test.quickStart} -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
           <runOrder>alphabetical</runOrder>
           <forkCount>${test.forks}</forkCount>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>

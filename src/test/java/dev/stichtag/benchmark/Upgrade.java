@@ -126,7 +126,10 @@ final class Upgrade {
                         .get("quarantined")
                         .number())
                 .isEqualTo(1);
-        old.client().post("/v1/sources/bank/watermark", Fields.of("through", Event.at(3 * 86_400)));
+        old.client()
+                .post(
+                        "/v1/sources/bank/watermark",
+                        Fields.of("through", Event.at(3 * 86_400).toString()));
         ask(old, "/v1/features/frozen/7?as_of=" + Event.at(86_400));
         push(old, Stream.of(payment("c", 7, 7)));
         push(old, Stream.of(repair()));
@@ -161,7 +164,8 @@ final class Upgrade {
                                 List.of("--url", service.url()))
                         .flatMap(List::stream)
                         .toList())
-                .inheritIO()
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
         assertThat(process.waitFor()).isZero();
     }

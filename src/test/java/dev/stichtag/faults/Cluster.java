@@ -62,8 +62,8 @@ final class Cluster implements AutoCloseable {
                 "KAFKA_METADATA_MAX_AGE_MS", "1000",
                 "STICHTAG_WEDGED_SECONDS", Long.toString(WEDGED.toSeconds()),
                 "STICHTAG_JAVA_OPTS",
-                        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file="
-                                + hosts);
+                        "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC"
+                                + " -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts);
         pods = Stream.of("one", "two", "three")
                 .map(name -> new Member(name, project, store, settings))
                 .toList();

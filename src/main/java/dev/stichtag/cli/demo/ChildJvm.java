@@ -27,11 +27,13 @@ final class ChildJvm {
             exec "$@" </dev/null 3<&-
             """;
 
-    /** Chosen for a quick start beside other servers on a small computer. */
+    /** For a quick start beside other servers on a small computer. All classes are the distribution's own. */
+    private static final List<String> QUICK_START =
+            List.of("-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote");
+
     private static final List<String> JVM_OPTIONS = List.of(
             "-Xmx512m",
             "-XX:+UseSerialGC",
-            "-XX:TieredStopAtLevel=1",
             "-XX:-UsePerfData",
             "-XX:+ExitOnOutOfMemoryError",
             "-Djava.net.preferIPv4Stack=true",
@@ -52,6 +54,7 @@ final class ChildJvm {
     ChildJvm(String name, Path log, List<String> arguments) {
         this(name, log, Map.of());
         command.add(Path.of(System.getProperty("java.home", ""), "bin", "java").toString());
+        command.addAll(QUICK_START);
         command.addAll(JVM_OPTIONS);
         command.addAll(List.of("-cp", home().resolve("demo/lib/*").toString()));
         command.addAll(arguments);
@@ -112,7 +115,7 @@ final class ChildJvm {
             ProcessBuilder builder = new ProcessBuilder(command);
             builder.environment().keySet().removeIf(name -> name.matches("(KAFKA|STICHTAG|QUARKUS)_.*"));
             builder.environment().put("JAVA_HOME", System.getProperty("java.home", ""));
-            builder.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+            builder.environment().put("STICHTAG_JAVA_OPTS", String.join(" ", QUICK_START));
             builder.environment().putAll(environment);
             process = builder.redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))

@@ -36,6 +36,7 @@
 
     <test.quickStart>-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
+    <test.stacks>2</test.stacks>
     <test.folder>${java.io.tmpdir}</test.folder>
     <test.apicurio.version>2.6.13.Final</test.apicurio.version>
 
@@ -457,7 +458,8 @@
         <configuration>
           <argLine>@{argLine} -Xmx1g ${test.quickStart} -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
           <runOrder>alphabetical</runOrder>
-          <forkCount>${test.forks}</forkCount>
+          <!-- A running stack takes half a core even while it waits, so a third would only slow the others. -->
+          <forkCount>${test.stacks}</forkCount>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>

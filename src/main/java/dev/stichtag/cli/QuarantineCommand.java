@@ -125,8 +125,7 @@ final class QuarantineCommand implements Runnable {
                 + entry.get("detail")
                 + (entry.get("decision").isNull()
                         ? ""
-                        : "  [" + entry.get("decision")
-                                + (entry.get("decided_by").isNull() ? "" : " by " + entry.get("decided_by")) + ": "
-                                + entry.get("reason") + "]");
+                        : "  [" + entry.get("decision") + ": " + entry.get("reason") + "]")
+                + (entry.get("decided_by").isNull() ? "" : " by " + entry.get("decided_by"));
     }
 }

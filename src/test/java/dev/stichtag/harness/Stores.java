@@ -48,6 +48,11 @@ public final class Stores {
                             "off",
                             "max_connections",
                             "200",
+                            // Hundreds of databases stay behind, and each would be visited once a minute.
+                            "autovacuum",
+                            "off",
+                            "shared_buffers",
+                            "32MB",
                             "max_wal_size",
                             "256MB"));
             // Tests connect thousands of times, and a random password gains nothing from being stretched.

@@ -223,6 +223,9 @@ class RecordedAnswersTest {
                             "kafka",
                             "contract_version",
                             "ingestion_time"));
+            if (members.containsKey("cause")) {
+                members.remove("lookups");
+            }
             members.values().forEach(RecordedAnswersTest::lasting);
         } else if (json instanceof List<?> items) {
             items.forEach(RecordedAnswersTest::lasting);

@@ -80,9 +80,10 @@ public record FeatureResult(
                 List<Feature> features = dependencies.featuresOf(table);
                 ToLongFunction<Feature> start =
                         feature -> hasStart(feature) ? windowStart(feature, query) : Long.MIN_VALUE;
+                // A change at a window's first instant needs the version before it.
                 long remembered = features.stream()
                         .filter(Feature::remembers)
-                        .mapToLong(start)
+                        .mapToLong(feature -> Math.max(start.applyAsLong(feature), Long.MIN_VALUE + 1) - 1)
                         .min()
                         .orElse(Long.MAX_VALUE);
                 caveats.addAll(coverage.expired(

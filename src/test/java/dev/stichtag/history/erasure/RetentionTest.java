@@ -242,4 +242,21 @@ class RetentionTest {
             assertThat(pod.value("account", 1, "balance", at(1))).isEqualTo("10.00");
         }
     }
+
+    @Test
+    void windowThatHoldsAChangeAtTheVeryHorizonSaysThatItLacksHistory() {
+        try (TestPod pod = TestPod.start(retaining("30000d"))) {
+            pod.push(paid("c", 1, 1, 1, "a"), paid("u", 10, 1, 1, "a").with("status", "returned"));
+            Instant leaves = at(10).plus(Duration.ofDays(7));
+            Instant last = leaves.minusNanos(1000);
+            assertThat(pod.value("account_activity", 1, "returns_7d", last)).isEqualTo("1");
+
+            retainFrom(pod, 10);
+
+            assertThat(caveats(pod.features("account_activity", 1, last, "returns_7d")))
+                    .contains("before_history");
+            assertThat(caveats(pod.features("account_activity", 1, leaves, "returns_7d")))
+                    .doesNotContain("before_history");
+        }
+    }
 }

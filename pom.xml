@@ -31,8 +31,8 @@
     <postgres.version>17.12.0</postgres.version>
     <postgres.os>linux</postgres.os>
     <postgres.arch>amd64</postgres.arch>
-    <demo.kafka.version>4.1.2</demo.kafka.version>
-    <demo.debezium.version>3.7.1.Final</demo.debezium.version>
+    <kafka.version>4.1.2</kafka.version>
+    <debezium.version>3.7.1.Final</debezium.version>
 
     <test.quickStart>-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
@@ -122,6 +122,10 @@
       <artifactId>quarkus-caffeine</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.quarkus</groupId>
+      <artifactId>quarkus-opentelemetry</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.bitbucket.b_c</groupId>
       <artifactId>jose4j</artifactId>
     </dependency>
@@ -162,6 +166,65 @@
       <artifactId>nativeimage</artifactId>
       <scope>provided</scope>
     </dependency>
+
+    <!-- To compile ingest.capture.engine, which runs in a JVM of its own. The service has none of them. -->
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-api</artifactId>
+      <version>${debezium.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-config</artifactId>
+      <version>${debezium.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-common</artifactId>
+      <version>${debezium.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-embedded</artifactId>
+      <version>${debezium.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-util</artifactId>
+      <version>${debezium.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-api</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-runtime</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+
     <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-compress</artifactId>
@@ -268,7 +331,7 @@
       </plugin>
 
       <!--
-        Builds target/dist. The demo's broker and connector and the PostgreSQL binaries are dependencies of this plugin,
+        Builds target/dist. Debezium, the demo's broker and the PostgreSQL binaries are dependencies of this plugin,
         not of the project, which keeps them off the service's and the tests' class paths.
       -->
       <plugin>
@@ -311,42 +374,47 @@
           <dependency>
             <groupId>org.apache.kafka</groupId>
             <artifactId>kafka_2.13</artifactId>
-            <version>${demo.kafka.version}</version>
+            <version>${kafka.version}</version>
           </dependency>
           <dependency>
             <groupId>org.apache.kafka</groupId>
             <artifactId>kafka-clients</artifactId>
-            <version>${demo.kafka.version}</version>
+            <version>${kafka.version}</version>
           </dependency>
           <dependency>
             <groupId>org.apache.kafka</groupId>
             <artifactId>connect-api</artifactId>
-            <version>${demo.kafka.version}</version>
+            <version>${kafka.version}</version>
           </dependency>
           <dependency>
             <groupId>org.apache.kafka</groupId>
             <artifactId>connect-json</artifactId>
-            <version>${demo.kafka.version}</version>
+            <version>${kafka.version}</version>
           </dependency>
           <dependency>
             <groupId>org.apache.kafka</groupId>
             <artifactId>connect-runtime</artifactId>
-            <version>${demo.kafka.version}</version>
+            <version>${kafka.version}</version>
           </dependency>
           <dependency>
             <groupId>org.apache.kafka</groupId>
             <artifactId>connect-transforms</artifactId>
-            <version>${demo.kafka.version}</version>
+            <version>${kafka.version}</version>
           </dependency>
           <dependency>
             <groupId>io.debezium</groupId>
             <artifactId>debezium-connector-postgres</artifactId>
-            <version>${demo.debezium.version}</version>
+            <version>${debezium.version}</version>
           </dependency>
           <dependency>
             <groupId>io.debezium</groupId>
             <artifactId>debezium-connector-mysql</artifactId>
-            <version>${demo.debezium.version}</version>
+            <version>${debezium.version}</version>
+          </dependency>
+          <dependency>
+            <groupId>io.debezium</groupId>
+            <artifactId>debezium-embedded</artifactId>
+            <version>${debezium.version}</version>
           </dependency>
           <dependency>
             <groupId>org.slf4j</groupId>
@@ -424,7 +492,7 @@
                 <artifactItem>
                   <groupId>io.debezium</groupId>
                   <artifactId>debezium-connector-mariadb</artifactId>
-                  <version>${demo.debezium.version}</version>
+                  <version>${debezium.version}</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>org.mariadb.jdbc</groupId>

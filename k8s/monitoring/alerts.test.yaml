@@ -127,6 +127,32 @@ tests:
           - exp_labels: {severity: warning, source: bank}
             exp_annotations: {summary: The reconciliation of bank has not ended four hours after it was due.}
 
+  - name: a captured source
+    interval: 1m
+    input_series:
+      - {series: 'stichtag_capture_retained_bytes{source="bank"}', values: 1e9x9 6e9x20}
+      - {series: 'stichtag_capture_failing{source="bank"}', values: 0 1 1 0x6 1x20}
+      - {series: 'stichtag_capture_lost{source="bank"}', values: 0x9 1x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: StichtagSlotRetainsWal}
+      - {eval_time: 9m, alertname: StichtagCaptureFailing}
+      - {eval_time: 9m, alertname: StichtagLogLost}
+      - eval_time: 20m
+        alertname: StichtagSlotRetainsWal
+        exp_alerts:
+          - exp_labels: {severity: critical, source: bank}
+            exp_annotations: {summary: The replication slot of bank keeps over 5 GB of WAL on the source's disk.}
+      - eval_time: 20m
+        alertname: StichtagCaptureFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, source: bank}
+            exp_annotations: {summary: The log of bank is not being read.}
+      - eval_time: 20m
+        alertname: StichtagLogLost
+        exp_alerts:
+          - exp_labels: {severity: critical, source: bank}
+            exp_annotations: {summary: The log of bank no longer reaches back to what is stored.}
+
   - name: a loss counts for an hour, also one from before the pod's first scrape
     interval: 1m
     input_series:

@@ -78,6 +78,26 @@ groups:
           summary: The reconciliation of {{ $labels.source }} has not ended four hours after it was due.
 
       # A pod notices a loss as it starts, before its first scrape, so its counter may never be seen to rise.
+      - alert: StichtagSlotRetainsWal
+        expr: max by (namespace, source) (stichtag_capture_retained_bytes) > 5 * 2 ^ 30
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The replication slot of {{ $labels.source }} keeps over 5 GB of WAL on the source's disk.
+
+      - alert: StichtagCaptureFailing
+        expr: max by (namespace, source) (stichtag_capture_failing) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The log of {{ $labels.source }} is not being read.
+
+      - alert: StichtagLogLost
+        expr: max by (namespace, source) (stichtag_capture_lost) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The log of {{ $labels.source }} no longer reaches back to what is stored.
+
       - alert: StichtagOffsetsLost
         expr: |
           max by (namespace) (

@@ -2,8 +2,8 @@
 <!-- Lays out the distribution. Maven calls these targets and supplies the properties. -->
 <project name="dist">
 
-  <target name="servers" description="The PostgreSQL binaries and the demo's jars, which the tests need too">
-    <sync todir="${dist.directory}/demo/lib">
+  <target name="servers" description="The PostgreSQL binaries and the jars of child JVMs, which the tests need too">
+    <sync todir="${dist.directory}/lib">
       <mappedresources>
         <restrict>
           <path refid="maven.plugin.classpath"/>
@@ -19,6 +19,8 @@
         <flattenmapper/>
       </mappedresources>
     </sync>
+    <jar destfile="${dist.directory}/lib/stichtag-capture.jar" basedir="${project.build.outputDirectory}"
+         includes="dev/stichtag/ingest/capture/engine/**"/>
 
     <pathconvert property="postgres.jar">
       <restrict>

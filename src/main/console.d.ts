@@ -115,6 +115,7 @@ interface SourceStatus {
   reconciliation: Run | null;
   dry_run: Run | null;
   polling: { tables: TablePoll[] } | null;
+  capture: { state: string; problem: string | null; retained_bytes: number | null } | null;
   tables: TableStatus[];
 }
 interface TableStatus {

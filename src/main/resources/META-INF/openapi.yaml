@@ -329,6 +329,15 @@ paths:
             schema: {type: object, required: [start], properties: {start: {type: string, format: date-time}}}
       responses:
         default: {$ref: "#/components/responses/Problem"}
+  /v1/sources/{source}/snapshots:
+    post:
+      summary: Give up the position in a captured source's log, take a new snapshot, and reconcile.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {reason: {type: string}}}
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
   /v1/status:
     get:
       summary: Each source's and table's watermark, what holds it, and its quarantine.

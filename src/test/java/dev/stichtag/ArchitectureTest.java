@@ -1,5 +1,6 @@
 package dev.stichtag;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -92,6 +93,14 @@ class ArchitectureTest {
                         "..engine.timeline",
                         "io.vertx..")
                 .check(CLASSES);
+    }
+
+    @Test
+    void onlyItsOwnJvmKnowsDebezium() {
+        noClasses().that().resideOutsideOfPackage("..capture.engine").should().dependOnClassesThat()
+                .resideInAnyPackage("io.debezium..", "org.apache.kafka.connect..").check(CLASSES);
+        noClasses().that().resideInAPackage("..capture.engine").should()
+                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.stichtag..").and(JavaClass.Predicates.resideOutsideOfPackage("..capture.engine"))).check(CLASSES);
     }
 
     @Test

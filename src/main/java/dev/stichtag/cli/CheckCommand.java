@@ -1,5 +1,6 @@
 package dev.stichtag.cli;
 
+import java.util.Objects;
 import dev.stichtag.cli.scaffold.SourceCheck;
 import dev.stichtag.cli.scaffold.SourceSchema;
 import dev.stichtag.feature.engine.TypeChecker;
@@ -32,7 +33,7 @@ import picocli.CommandLine.Mixin;
         name = "check",
         header = "Report every mistake in a project.",
         description =
-                "Expressions are checked by PostgreSQL: by the one in STICHTAG_STORE_URL, where nothing is written, or else by a temporary one. A source that has a url is asked for its tables' columns, keys, replica identities and partitions.",
+                "Expressions are checked by PostgreSQL: by the one in STICHTAG_STORE_URL, where nothing is written, or else by a temporary one. A source that has a url is asked for its tables' columns, keys, replica identities and partitions, and for what capturing its log needs.",
         footer = "%nExample:%n  stichtag check --project examples/bank")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CheckCommand implements Callable<Integer> {
@@ -82,6 +83,7 @@ final class CheckCommand implements Callable<Integer> {
                 SourceSchema survey = live.survey(source, check::needs);
                 if (survey != null) {
                     check.against(survey);
+ check.ofLog(Objects.requireNonNullElse(live.url(), source.url()), survey);
                 }
             } catch (UserError e) {
                 // A project is often checked where its databases are out of reach.

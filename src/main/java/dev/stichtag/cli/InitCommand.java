@@ -1,5 +1,7 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.cli.scaffold.SourceSchema;
+import dev.stichtag.value.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.cli.scaffold.ContractGenerator;
@@ -20,7 +22,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "init",
         header = "Start a project, from your database or with sample data.",
-        description = "It reads the database's catalog and no row. It overwrites no file, and writes no password.",
+        description = "It reads the database's catalog and no row. It prints the statements that capturing the log needs, and runs none. It overwrites no file, and writes no password.",
         footer = {
             "%nExamples:",
             "  stichtag init sample",
@@ -41,7 +43,7 @@ final class InitCommand implements Callable<Integer> {
     @Option(
             names = "--poll",
             paramLabel = "EVERY",
-            description = "Query the tables this often, such as 10s. It needs no Debezium, and misses deletes.")
+            description = "Query the tables this often, such as 10s. It needs no access to the log, and misses deletes.")
     private @Nullable String every;
 
     @Option(
@@ -50,6 +52,9 @@ final class InitCommand implements Callable<Integer> {
             split = ",",
             description = "The time that every insert and update sets. Default: updated_at, or a name like it.")
     private List<String> pollColumns = new ArrayList<>();
+
+    @Option(names = "--kafka", description = "Read the topics of a connector that you run, and not the database's log itself.")
+    private boolean kafka;
 
     @Mixin
     private Output output = new Output();
@@ -63,37 +68,43 @@ final class InitCommand implements Callable<Integer> {
         String url = source.url();
         checkUsage(home, url);
         Scaffold scaffold = new Scaffold(home);
-        ContractGenerator.Result result = url == null
-                ? scaffold.sample()
-                : scaffold.ofSource(
-                        tables.narrow(requireNonNull(source.survey(null))),
-                        source.name(),
-                        every == null ? null : new Scaffold.Poll(url, every, pollColumns));
+        SourceSchema survey = source.survey(null);
+        ContractGenerator.Way way = survey == null ? null : way(survey);
+        ContractGenerator.Result result = survey == null ? scaffold.sample()
+                : scaffold.ofSource(tables.narrow(survey), requireNonNull(url), source.name(), requireNonNull(way), every == null ? null : new Scaffold.Poll(every, pollColumns));
         output.print(result.toJson(), out -> {
             result.lines().forEach(out::println);
             out.println("\nNext:");
             if (!home.equals(Path.of("."))) {
                 out.println("  cd " + forShell(home.toString()));
             }
-            out.print(nextSteps(url != null).indent(2));
+            out.print(nextSteps(way).indent(2));
         });
         return 0;
+    }
+
+    private ContractGenerator.Way way(SourceSchema survey) {
+        boolean capturable = survey.dialect() != Dialect.SQLSERVER && !survey.address().containsKey("connector.class");
+        return every != null ? ContractGenerator.Way.POLL : kafka || !capturable ? ContractGenerator.Way.KAFKA : ContractGenerator.Way.CAPTURE;
     }
 
     private void checkUsage(Path home, @Nullable String url) {
         if (home.toString().matches("(?s)[a-zA-Z:]{2,}:/.*")) {
             throw usage("That is an address, and not a folder. Give it with --source-url");
         }
-        if (url == null && (source.name() != null || !tables.isEmpty() || every != null)) {
-            throw usage("--source, --table, --key and --poll need --source-url");
+        if (url == null && (source.name() != null || !tables.isEmpty() || every != null || kafka)) {
+            throw usage("--source, --table, --key, --poll and --kafka need --source-url");
+        }
+        if (kafka && every != null) {
+            throw usage("Give --poll or --kafka, and not both");
         }
         if (every == null ? !pollColumns.isEmpty() : !every.matches("[1-9]\\d{0,3}[smh]")) {
             throw usage("Give --poll a whole number of seconds, minutes or hours, such as 10s, 5m or 1h");
         }
     }
 
-    private String nextSteps(boolean ownSource) {
-        if (!ownSource) {
+    private static String nextSteps(ContractGenerator.@Nullable Way way) {
+        if (way == null) {
             return """
                     stichtag serve &
                     stichtag wait
@@ -102,12 +113,12 @@ final class InitCommand implements Callable<Integer> {
                     stichtag training-set sample/labels.csv --features account
                     """;
         }
-        return every != null ? """
+        return way != ContractGenerator.Way.KAFKA ? """
                 export SOURCE_URL=…   # the database's address, with its password
                 stichtag serve &
                 stichtag wait --through now
                 """ : """
-                # Give the settings in debezium/ to Kafka Connect. Without one, start over with --poll.
+                # Give the settings in debezium/ to Kafka Connect.
                 export SOURCE_URL=…   # the database's address, for reconciliation
                 KAFKA_BOOTSTRAP_SERVERS=… stichtag serve
                 """;

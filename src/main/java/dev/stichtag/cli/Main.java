@@ -47,6 +47,7 @@ import picocli.CommandLine.Command;
             QuarantineCommand.class,
             ReconcileCommand.class,
             EpochCommand.class,
+            CaptureCommand.class,
             EraseCommand.class,
             ErasuresCommand.class,
             HoldCommand.class,

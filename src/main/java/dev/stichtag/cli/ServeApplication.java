@@ -1,5 +1,8 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.project.Source;
+import java.util.ArrayList;
+import dev.stichtag.server.Duty;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.project.Project;
@@ -40,6 +43,7 @@ public class ServeApplication implements QuarkusApplication {
             @Nullable DatabaseUrl store,
             Path dataDir,
             boolean withKafka,
+ Duty duty,
             String address,
             String access) {}
 
@@ -71,7 +75,7 @@ public class ServeApplication implements QuarkusApplication {
                     chosen.project.catalog().views().size(),
                     chosen.address,
                     chosen.store == null ? "a PostgreSQL in " + chosen.dataDir : store,
-                    chosen.withKafka ? "from Kafka and over HTTP" : "over HTTP alone",
+                    ways(chosen),
                     chosen.access);
         } catch (RuntimeException e) {
             return Main.explain(e, new PrintWriter(System.err, true, StandardCharsets.UTF_8));
@@ -80,12 +84,23 @@ public class ServeApplication implements QuarkusApplication {
         return 0;
     }
 
+    private static String ways(Plan chosen) {
+        List<String> ways = new ArrayList<>();
+        if (chosen.project.sources().values().stream().anyMatch(Source::captured)) {
+            ways.add("from the source's log");
+        }
+        if (chosen.withKafka && !chosen.project.topicPattern().isEmpty()) {
+            ways.add("from Kafka");
+        }
+        return !chosen.duty.ingests() ? "through other pods" : ways.isEmpty() ? "over HTTP alone" : String.join(", ", ways) + " and over HTTP";
+    }
+
     /** A store that starts along with us needs a moment. One that rejects the password, or has the wrong certificate, never will do. */
     private void start(Plan chosen, DatabaseUrl store) throws InterruptedException {
         long deadline = System.nanoTime() + STORE_PATIENCE.toNanos();
         for (boolean first = true; ; first = false) {
             try {
-                lifecycle.start(chosen.project, store, chosen.withKafka);
+                lifecycle.start(chosen.project, store, chosen.withKafka, chosen.duty);
                 return;
             } catch (StoreFailures.Outage e) {
                 if (System.nanoTime() - deadline > 0 || e.isLasting()) {

@@ -1,5 +1,6 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.server.Duty;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.server.access.Access;
@@ -25,7 +26,7 @@ import picocli.CommandLine.Option;
         header = "Run the service.",
         description = {
             "With STICHTAG_STORE_URL it uses that PostgreSQL, and otherwise starts its own.",
-            "With KAFKA_BOOTSTRAP_SERVERS it consumes the sources' topics. It always takes changes over HTTP.",
+            "It reads the log of a source with 'capture: log'. With KAFKA_BOOTSTRAP_SERVERS it consumes the others' topics. It always takes changes over HTTP.",
             "With STICHTAG_API_KEYS, STICHTAG_API_KEYS_FILE or STICHTAG_OIDC_ISSUER, callers must authenticate."
         },
         footer = "%nExample:%n  stichtag serve --project examples/bank")
@@ -58,6 +59,10 @@ final class ServeCommand implements Callable<Integer> {
                     "Listen beyond this computer without authentication. Anyone who reaches the port can then read and write.")
     private boolean allowUnauthenticated;
 
+    @Option(names = "--only", paramLabel = "DUTY", defaultValue = "all",
+            description = "serve: answer requests, and take no changes. ingest: take changes, and do the scheduled work. Default: all.")
+    private Duty duty;
+
     @Override
     public Integer call() throws IOException {
         Path folder = place.folder();
@@ -71,6 +76,7 @@ final class ServeCommand implements Callable<Integer> {
         checkAddress(host, port, allowUnauthenticated || access.isSetUp());
         System.setProperty(OriginCheck.ANY_HOST, Boolean.toString(allowUnauthenticated));
         System.setProperty("quarkus.log.console.json.enabled", Boolean.toString(logsJson()));
+        setUpTraces();
         System.setProperty("quarkus.http.host", host);
         System.setProperty("quarkus.http.port", Integer.toString(port));
         ServeApplication.prepare(new ServeApplication.Plan(
@@ -78,12 +84,22 @@ final class ServeCommand implements Callable<Integer> {
                 mistakes.notes(),
                 CheckCommand.storeUrl(),
                 dataDir == null ? folder.resolve(".stichtag") : dataDir,
-                !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
+                !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(), duty,
                 "http://" + host + ":" + port,
                 access.toString()));
         AtomicInteger exitCode = new AtomicInteger();
         Quarkus.run(ServeApplication.class, (code, failure) -> exitCode.set(code));
         return exitCode.get();
+    }
+
+    /** Quarkus would send them to a default address. */
+    private static void setUpTraces() {
+        String endpoint = System.getenv().getOrDefault("OTEL_EXPORTER_OTLP_ENDPOINT", "").strip();
+        if (!endpoint.isEmpty()) {
+            System.setProperty("quarkus.otel.sdk.disabled", "false");
+            System.setProperty("quarkus.otel.exporter.otlp.endpoint", endpoint);
+            System.setProperty("quarkus.otel.exporter.otlp.protocol", System.getenv().getOrDefault("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"));
+        }
     }
 
     private static boolean logsJson() {

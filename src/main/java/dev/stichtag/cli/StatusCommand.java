@@ -1,5 +1,6 @@
 package dev.stichtag.cli;
 
+import java.util.Locale;
 import dev.stichtag.cli.client.JsonValue;
 import java.io.PrintWriter;
 import java.util.List;
@@ -22,6 +23,7 @@ final class StatusCommand implements Runnable {
             for (JsonValue source : status.get("sources").items()) {
                 out.println("Source " + source.get("source") + ": " + watermark(source)
                         + (source.get("stale").isTrue() ? ", STALE" : ""));
+                printCapture(out, source.get("capture"));
                 printRun(out, "reconciliation", source.get("reconciliation"));
                 printRun(out, "dry run", source.get("dry_run"));
                 for (JsonValue table : source.get("tables").items()) {
@@ -52,6 +54,14 @@ final class StatusCommand implements Runnable {
         if (!run.isNull()) {
             out.println("  Last " + kind + ", at " + run.get("ended") + ": " + run.get("summary")
                     + (run.get("problem").isNull() ? "" : ". " + run.get("problem")));
+        }
+    }
+
+    private static void printCapture(PrintWriter out, JsonValue capture) {
+        if (!capture.isNull()) {
+            JsonValue retained = capture.get("retained_bytes");
+            out.println("  Capture: " + (capture.get("problem").isNull() ? capture.get("state") : capture.get("state").text().toUpperCase(Locale.ROOT) + ", " + capture.get("problem"))
+                    + (retained.isNull() ? "" : "; its slot retains " + (retained.number() >> 20) + " MB of WAL"));
         }
     }
 

@@ -29,15 +29,17 @@ final class Coverages {
     private static final String COVERAGE = """
             SELECT b.number, b.stored_us, micros(clock_timestamp()), t.id,
                    (SELECT %1$s FROM watermark w WHERE w.source_id = t.source_id AND w.number <= b.number ORDER BY w.number DESC LIMIT 1),
+                   CASE WHEN c.number IS NOT NULL THEN c.start_us ELSE
                    (SELECT coalesce(CASE WHEN bool_or(observed AND table_id = t.id) THEN min(start_us) FILTER (WHERE table_id = t.id) END, min(start_us))
-                    FROM history_start s WHERE s.source_id = t.source_id AND %2$s),
+                    FROM history_start s WHERE s.source_id = t.source_id AND %2$s) END,
                    least(%3$s, %4$s),
                    EXISTS (SELECT FROM grouping g WHERE g.id = ANY($4) AND g.retired_after < b.number),
-                   (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number),
+                   (SELECT l.loss FROM lossy_source l WHERE l.source_id = t.source_id AND l.number <= b.number AND (l.ended_by > b.number) IS NOT FALSE),
                    %5$s, %6$s, %7$s AS fresh_through_us, %8$s AS dated_by_start, %9$s AS horizon
             FROM (SELECT number, stored_us, known_floor(number) AS floor FROM batch
                   WHERE number = ANY($1) OFFSET 0) b,
-                 unnest($2::int[], $3::int[]) t (id, source_id)""".formatted(
+                 unnest($2::int[], $3::int[]) t (id, source_id)
+                 LEFT JOIN LATERAL (SELECT * FROM capture_start WHERE table_id = t.id AND number <= b.number ORDER BY number DESC LIMIT 1) c ON true""".formatted(
             Watermarks.ofTable("w", "t.id"),
             KnownAt.by("s.batch_id", "b.number", "b.floor"),
             QuarantineImpact.since("-t.id", SqlQuoting.literal(QuarantineImpact.BROKEN), "b.number", "b.floor"),

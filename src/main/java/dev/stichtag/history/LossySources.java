@@ -1,5 +1,6 @@
 package dev.stichtag.history;
 
+import dev.stichtag.store.Batch;
 import dev.stichtag.project.PollSettings;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
@@ -14,14 +15,19 @@ public final class LossySources {
             PollSettings polling = source.polling();
             int id = catalog.sourceId(source.name());
             if (polling != null
-                    && store.rows("SELECT 1 FROM lossy_source WHERE source_id = $1", id)
+                    && store.rows("SELECT 1 FROM lossy_source WHERE source_id = $1 AND ended_by IS NULL", id)
                             .isEmpty()) {
                 store.batch(batch -> batch.rows(
-                        "INSERT INTO lossy_source VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                        "INSERT INTO lossy_source SELECT $1, $2, $3 WHERE NOT EXISTS (SELECT FROM lossy_source WHERE source_id = $1 AND ended_by IS NULL)",
                         id,
                         batch.number(),
                         polling.loss()));
             }
         }
+    }
+
+    /** From this batch on, a gap stands for the time in which the source was polled. Returns whether it was. */
+    public static boolean end(Batch batch, int sourceId) {
+        return !batch.rows("UPDATE lossy_source SET ended_by = $2 WHERE source_id = $1 AND ended_by IS NULL RETURNING 1", sourceId, batch.number()).isEmpty();
     }
 }

@@ -1,5 +1,6 @@
 package dev.stichtag.ingest;
 
+import java.time.Instant;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.engine.Evaluator;
@@ -70,7 +71,8 @@ public final class ChangeWriter {
 
     /** Returns each record's outcome once all are durable and readable. */
     public List<Outcome> push(List<InputRecord> records) {
-        return writeAndWait(validate(records), NOTHING_MORE);
+        Instant arrived = Instant.now();
+        return store.await(BatchSpan.around(records, arrived, write(validate(records), new Delivery(false, Set.of(), (batch, outcomes) -> Sequence.done()))));
     }
 
     /**

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param settle how far the watermark stays behind the newest commit
  * @param awaitMarkers whether the watermark waits for the counts in transaction markers
  * @param pushedInOrder whether changes are pushed in commit order, so that pushes may move the watermark
+ * @param captured whether we run its connector ourselves
  * @param staleAfter how far the watermark may be behind the clock; zero for no limit, and null for the default
  */
 public record Source(
@@ -26,6 +27,7 @@ public record Source(
         @Nullable Duration staleAfter,
         @Nullable RegistrySettings registry,
         @Nullable PollSettings polling,
+ boolean captured,
         ReconcileSettings reconciling) {
 
     /** Matches every topic of this source: tables, transaction markers, schema records and heartbeats. */

@@ -1,5 +1,8 @@
 package dev.stichtag.reconcile;
 
+import java.util.stream.Stream;
+import java.util.Comparator;
+import io.vertx.sqlclient.Row;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.history.EntityIndexes;
@@ -133,14 +136,11 @@ public final class Reconciler implements AutoCloseable {
         return due != null && !due.isAfter(now);
     }
 
-    /** The first scheduled time for which no run has ended, or null without a schedule. */
+        /** The first time, scheduled or asked for after a gap, for which no run has ended. Null if there is none. */
     public @Nullable Instant due(Source source) {
-        return source.reconciling()
-                .next(Micros.instant(parts.store
-                        .row(
-                                "SELECT done_us FROM reconciliation_schedule WHERE source_id = $1",
-                                catalog.sourceId(source.name()))
-                        .getLong(0)));
+        Row row = parts.store.row("SELECT done_us, CASE WHEN asked_us > done_us THEN asked_us END FROM reconciliation_schedule WHERE source_id = $1", catalog.sourceId(source.name()));
+        return Stream.of(source.reconciling().next(Micros.instant(row.getLong(0))), Micros.instantOrNull(row.getLong(1)))
+                .filter(Objects::nonNull).min(Comparator.naturalOrder()).orElse(null);
     }
 
     /** Reports the run's progress until it ends. A scheduled one counts as made unless its pod stopped it. */

@@ -68,7 +68,7 @@ public record ErasureServices(ErasureParts parts, Erasures erasures, Holds holds
         return PROJECT_LEASE + catalog.id() + " " + Digest.hex(Json.write(kept));
     }
 
-    void start(BackgroundTasks tasks, Evaluator evaluator) {
+    void start(BackgroundTasks tasks, Evaluator evaluator, Duty duty) {
         Leases leases = new Leases(parts.store());
         String lease = leaseOf(parts.project(), parts.catalog());
         tasks.every("project", Duration.ofSeconds(1), () -> {
@@ -76,6 +76,9 @@ public record ErasureServices(ErasureParts parts, Erasures erasures, Holds holds
             // An idle pod, too, must learn that its cache holds erased values.
             evaluator.newest();
         });
+        if (!duty.ingests()) {
+            return;
+        }
         tasks.repeat("erasures", Duration.ofMillis(500), new Eraser(parts)::step);
         RetentionJob retention = new RetentionJob(parts);
         tasks.repeat(

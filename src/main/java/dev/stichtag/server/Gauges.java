@@ -1,5 +1,8 @@
 package dev.stichtag.server;
 
+import java.util.Objects;
+import dev.stichtag.ingest.capture.CaptureStatus;
+import dev.stichtag.ingest.capture.CapturedSource;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.timeline.TimelineCache;
@@ -28,6 +31,8 @@ final class Gauges implements AutoCloseable {
     private final StoreReader store;
     private final StoredCatalog catalog;
     private final StoredOffsets offsets;
+    private final Map<String, CapturedSource> captures;
+    private final Map<String, CaptureStatus> captured = new ConcurrentHashMap<>();
     private final Reconciler reconciler;
     private final MeterRegistry meters;
     private final List<Meter> registered = new ArrayList<>();
@@ -63,12 +68,14 @@ final class Gauges implements AutoCloseable {
             StoreReader store,
             StoredCatalog catalog,
             StoredOffsets offsets,
+ Map<String, CapturedSource> captures,
             Reconciler reconciler,
             TimelineCache cache,
             MeterRegistry meters) {
         this.store = store;
         this.catalog = catalog;
         this.offsets = offsets;
+ this.captures = captures;
         this.reconciler = reconciler;
         this.meters = meters;
         perTable(
@@ -91,6 +98,9 @@ final class Gauges implements AutoCloseable {
                 state -> state.count(Reconciliation.Findings::featureDifferences));
         perSource(
                 "stichtag.reconciliation.derived.faults", state -> state.count(Reconciliation.Findings::derivedFaults));
+        perCapture("stichtag.capture.retained.bytes", status -> Objects.requireNonNullElse(status.retainedBytes(), 0L));
+        perCapture("stichtag.capture.failing", status -> status.state().equals("failing") ? 1 : 0);
+        perCapture("stichtag.capture.lost", status -> status.state().equals("lost") ? 1 : 0);
         register("stichtag.cache.bytes", cache::bytes);
         register("stichtag.kafka.gaps", () -> gaps);
         register("stichtag.status.refreshed.seconds", () -> refreshedSeconds);
@@ -106,6 +116,10 @@ final class Gauges implements AutoCloseable {
         for (Source source : reconciler.sources()) {
             register(name, () -> orNaN(sources.get(source.name()), value), "source", source.name());
         }
+    }
+
+    private void perCapture(String name, ToDoubleFunction<CaptureStatus> value) {
+        captures.keySet().forEach(source -> register(name, () -> orNaN(captured.get(source), value), "source", source));
     }
 
     private static <T> double orNaN(@Nullable T state, ToDoubleFunction<T> value) {
@@ -125,6 +139,7 @@ final class Gauges implements AutoCloseable {
                 .mapToLong(QuarantineReader.Count::waiting)
                 .sum();
         gaps = offsets.gaps().size();
+ captures.forEach((name, capture) -> captured.put(name, capture.status()));
         for (Source source : reconciler.sources()) {
             int id = catalog.sourceId(source.name());
             sources.put(

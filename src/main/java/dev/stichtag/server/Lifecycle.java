@@ -1,5 +1,6 @@
 package dev.stichtag.server;
 
+import java.util.concurrent.ConcurrentLinkedDeque;
 import dev.stichtag.ingest.kafka.ConsumerSettings;
 import dev.stichtag.ingest.kafka.KafkaStream;
 import dev.stichtag.ingest.kafka.KafkaTopics;
@@ -30,11 +31,16 @@ import org.jspecify.annotations.Nullable;
 /** Holds the pod inside Quarkus. HTTP and the probes are up before it, so that waiting for the store fails no liveness. */
 @Singleton
 public class Lifecycle {
+    private static final Logger LOG = Logger.getLogger(Lifecycle.class);
+
     private final Vertx vertx;
     private final MeterRegistry meters;
     private final KafkaStream stream;
     private final Config config;
-    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
+    /** What lives only as long as the store's server does. */
+    private final Deque<AutoCloseable> parts = new ConcurrentLinkedDeque<>();
+    private volatile Duty duty = Duty.ALL;
     private volatile @Nullable Services services;
     private volatile @Nullable Watchdog watchdog;
     private volatile @Nullable PushedPartitions pushedPartitions;
@@ -46,43 +52,68 @@ public class Lifecycle {
         this.config = config;
     }
 
-    /** @param withKafka whether to consume the sources' topics, or to take changes over HTTP alone */
-    public void start(Project project, DatabaseUrl store, boolean withKafka) {
-        int patience = Watchdog.patience(
-                config.getConfigValue("stichtag.wedged.seconds").getValue());
-        boolean pushed = PushedPartitions.isChosen(
-                config.getConfigValue("stichtag.kafka.delivery").getValue(), withKafka);
+        /** @param withKafka whether the sources' topics are in a Kafka that we reach */
+    public void start(Project project, DatabaseUrl store, boolean withKafka, Duty chosen) {
+        duty = chosen;
+        Runnable starting = () -> startServices(project, store, withKafka && !project.topicPattern().isEmpty());
+        starting.run();
+        own(this::stopServices);
+        own(new BackgroundTasks()).every("following the store", Duration.ofSeconds(store.servers().size() > 1 ? 2 : 1), () -> follow(store, starting));
+    }
+
+    /** Starts over on a store that has restarted or failed over, with nothing kept of the one before. */
+    private void follow(DatabaseUrl store, Runnable starting) {
+        Services current = services;
+        if (current != null && current.store().isReplaced(store)) {
+            LOG.warn("The store has restarted or failed over. This pod starts over from what the store holds.");
+            stopServices();
+        }
+        if (services == null) {
+            starting.run();
+            LOG.info("This pod is serving again.");
+        }
+    }
+
+    private void startServices(Project project, DatabaseUrl store, boolean withKafka) {
+        int patience = Watchdog.patience(config.getConfigValue("stichtag.wedged.seconds").getValue());
+        boolean pushed = PushedPartitions.isChosen(config.getConfigValue("stichtag.kafka.delivery").getValue(), withKafka);
         long cacheBytes = cacheBytes(config.getConfigValue("stichtag.cache.mb").getValue());
         Map<String, Object> client = kafkaClient();
-        KafkaTopics log = withKafka ? own(new KafkaTopics(client)) : null;
-        Services started = own(Services.start(vertx, store, project, log, cacheBytes, meters));
-        BackgroundTasks tasks = own(new BackgroundTasks());
-        Sessions sessions = new Sessions(started.store());
-        Duration silence = ConsumerSettings.sessionTimeout(client);
-        tasks.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
-        KafkaStream.Parts parts = log == null
-                ? null
-                : new KafkaStream.Parts(
-                        client,
-                        log,
-                        started.writer(),
-                        started.offsets(),
-                        started.watermarks().gaps());
-        if (parts != null && pushed) {
-            PushedPartitions relaying =
-                    own(new PushedPartitions(started.store(), project.sources().values(), parts, meters));
-            own(new BackgroundTasks()).repeat("relay", PushedPartitions.PATIENCE, relaying::sweep);
-            pushedPartitions = relaying;
-        } else if (parts != null) {
-            stream.start(project.topicPattern(), parts);
-            own(stream::stop);
-            Watchdog watching = new Watchdog(
-                    patience, stream::oldestWork, () -> stream.isInOutage() || sessions.isHoldingUpWriters());
-            watchdog = watching;
-            tasks.every("partitions", Duration.ofSeconds(2), stream::patrol);
-            tasks.every("liveness", Watchdog.PAUSE, watching::look);
+        try {
+            KafkaTopics log = withKafka ? part(new KafkaTopics(client)) : null;
+            Services started = part(Services.start(vertx, store, project, new Services.Settings(log, cacheBytes, duty), meters));
+            BackgroundTasks tasks = part(new BackgroundTasks());
+            Sessions sessions = new Sessions(started.store());
+            Duration silence = ConsumerSettings.sessionTimeout(client);
+            tasks.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
+            KafkaStream.Parts kafka = log == null || !duty.ingests() ? null
+                    : new KafkaStream.Parts(client, log, started.writer(), started.offsets(), started.watermarks().gaps());
+            if (kafka != null && pushed) {
+                PushedPartitions relaying = part(new PushedPartitions(started.store(), project.sources().values(), kafka, meters));
+                part(new BackgroundTasks()).repeat("relay", PushedPartitions.PATIENCE, relaying::sweep);
+                pushedPartitions = relaying;
+            } else if (kafka != null) {
+                stream.start(project.topicPattern(), kafka);
+                part(stream::stop);
+                Watchdog watching = new Watchdog(patience, stream::oldestWork, () -> stream.isInOutage() || sessions.isHoldingUpWriters());
+                watchdog = watching;
+                tasks.every("partitions", Duration.ofSeconds(2), stream::patrol);
+                tasks.every("liveness", Watchdog.PAUSE, watching::look);
+            }
+            services = started;
+        } catch (RuntimeException e) {
+            stopServices();
+            throw e;
         }
-        services = started;
+    }
+
+    private <T extends AutoCloseable> T part(T closeable) {
+        parts.push(closeable);
+        return closeable;
+    }
+
+    public Duty duty() {
+        return duty;
     }
 
     /** Three tenths of the heap, unless it is set. Ingest and training sets need the rest. */
@@ -124,7 +155,7 @@ public class Lifecycle {
     }
 
     /** Closes the thing at shutdown, before all that was owned earlier. */
-    public synchronized <T extends AutoCloseable> T own(T closeable) {
+    public <T extends AutoCloseable> T own(T closeable) {
         owned.push(closeable);
         return closeable;
     }
@@ -167,14 +198,23 @@ public class Lifecycle {
     }
 
     public synchronized void stop() {
+        close(owned);
+        stopServices();
+    }
+
+    private void stopServices() {
         services = null;
         pushedPartitions = null;
         watchdog = null;
-        while (!owned.isEmpty()) {
+        close(parts);
+    }
+
+    private static void close(Deque<AutoCloseable> all) {
+        for (AutoCloseable next; (next = all.poll()) != null; ) {
             try {
-                owned.pop().close();
+                next.close();
             } catch (Exception e) {
-                Logger.getLogger(Lifecycle.class).warn("A part did not stop cleanly", e);
+                LOG.warn("A part did not stop cleanly", e);
             }
         }
     }

@@ -1,5 +1,9 @@
 package dev.stichtag.server;
 
+import java.util.Map;
+import dev.stichtag.value.UserError;
+import java.util.TreeMap;
+import dev.stichtag.ingest.capture.CapturedSource;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.HistoryViews;
 import dev.stichtag.feature.ReadSnapshots;
@@ -74,11 +78,19 @@ public final class Services implements AutoCloseable {
     private final Reads reads;
     private final Search search;
     private final Pollers pollers;
+    private final Map<String, CapturedSource> captures = new TreeMap<>();
     private final Reconciler reconciler;
     private final ErasureServices erasure;
     private final Status status;
     private final Gauges gauges;
     private final BackgroundTasks tasks = new BackgroundTasks();
+
+    /**
+     * What a pod is started with.
+     *
+     * @param log null without Kafka
+     */
+    public record Settings(@Nullable Topics log, long cacheBytes, Duty duty) {}
 
     /** Everything that answers and writes nothing but what is derived. */
     public record Reads(
@@ -94,23 +106,20 @@ public final class Services implements AutoCloseable {
     /**
      * Checks the project against the store, records it, and starts the background work.
      *
-     * @param log null without Kafka
      * @throws Mistakes.Found if the project must not be served
      */
     public static Services start(
             Vertx vertx,
             DatabaseUrl url,
             Project project,
-            @Nullable Topics log,
-            long cacheBytes,
-            MeterRegistry meters) {
+            Settings settings, MeterRegistry meters) {
         Store store = Store.open(vertx, url);
         try {
             new HistoryUpgrade(store, Logger.getLogger(HistoryUpgrade.class)::info).run();
             Mistakes mistakes = new Mistakes();
             new TypeChecker(store, mistakes).check(project.catalog());
             mistakes.throwIfAny();
-            return new Services(vertx, store, project, log, cacheBytes, meters);
+            return new Services(vertx, store, project, settings, meters);
         } catch (RuntimeException e) {
             store.close();
             throw e;
@@ -118,7 +127,7 @@ public final class Services implements AutoCloseable {
     }
 
     private Services(
-            Vertx vertx, Store store, Project project, @Nullable Topics log, long cacheBytes, MeterRegistry meters) {
+            Vertx vertx, Store store, Project project, Settings settings, MeterRegistry meters) {
         this.store = store;
         this.project = project;
         Catalogs catalogs = new Catalogs(store);
@@ -127,14 +136,14 @@ public final class Services implements AutoCloseable {
         catalog = catalogs.record(project.catalog());
         LossySources.record(store, project, catalog);
         definitions = new Definitions(store, catalogs, entityIndexes, catalog, project.tableOptions());
-        TimelineCache cache = new TimelineCache(store, cacheBytes, meters);
+        TimelineCache cache = new TimelineCache(store, settings.cacheBytes, meters);
         evaluator = new Evaluator(store, cache, longReads);
         snapshots = new ReadSnapshots(store, cache, definitions);
         writer = new ChangeWriter(store, project, catalog, entityIndexes, evaluator, definitions, snapshots, meters);
         Backfill backfill = new Backfill(store, project, catalog, writer);
         quarantineReplay = new QuarantineReplay(store, catalog, writer);
         offsets = new StoredOffsets(store);
-        watermarks = new Watermarks(store, catalog, project.sources().values(), log, offsets);
+        watermarks = new Watermarks(store, catalog, project.sources().values(), settings.log, offsets);
 
         Serving serving = new Serving(definitions, snapshots, evaluator);
         closer = new WindowCloser(store, evaluator, definitions, snapshots, meters);
@@ -150,30 +159,20 @@ public final class Services implements AutoCloseable {
         search = new Search(store, project, catalogs, catalog, snapshots, meters);
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
 
+        project.sources().values().stream().filter(Source::captured)
+                .forEach(source -> captures.put(source.name(), new CapturedSource(vertx, store, source, catalog, writer, watermarks)));
         reconciler = new Reconciler(
                 new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, entityIndexes),
                 project,
                 catalog);
-        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, reconciler);
-        gauges = new Gauges(store, catalog, offsets, reconciler, cache, meters);
+        status = new Status(store, project, catalog, definitions, watermarks, offsets, new Status.Readers(pollers, captures), reconciler);
+        gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
-        startTasks(backfill);
+        startTasks(backfill, settings.duty);
     }
 
-    private void startTasks(Backfill backfill) {
+    private void startIngest(Backfill backfill, CountDownLatch inForce) {
         Leases leases = new Leases(store);
-        CountDownLatch inForce = new CountDownLatch(1);
-        tasks.repeat("definitions", Duration.ofSeconds(30), () -> {
-            definitions.keep();
-            if (!definitions.build()) {
-                return true;
-            }
-            if (inForce.getCount() > 0) {
-                quarantineReplay.releaseUnderNewContracts();
-                inForce.countDown();
-            }
-            return false;
-        });
         tasks.every("releases", Duration.ofSeconds(2), () -> {
             if (inForce.getCount() == 0) {
                 quarantineReplay.releaseUnderNewContracts();
@@ -214,8 +213,27 @@ public final class Services implements AutoCloseable {
                 tasks.repeat("polling " + source.name(), source.polling().pause(), () -> pollers.poll(source));
             }
         }
+        captures.forEach((name, capture) -> tasks.every("capture " + name, Duration.ofMillis(500), capture::watch));
+    }
+
+    private void startTasks(Backfill backfill, Duty duty) {
+        CountDownLatch inForce = new CountDownLatch(1);
+        tasks.repeat("definitions", Duration.ofSeconds(30), () -> {
+            definitions.keep();
+            if (!definitions.build()) {
+                return true;
+            }
+            if (inForce.getCount() > 0) {
+                quarantineReplay.releaseUnderNewContracts();
+                inForce.countDown();
+            }
+            return false;
+        });
+        if (duty.ingests()) {
+ startIngest(backfill, inForce);
+ }
         search.tasks().forEach(task -> tasks.repeat(task.name(), task.pause(), task.step()));
-        erasure.start(tasks, evaluator);
+        erasure.start(tasks, evaluator, duty);
         tasks.every("gauges", Duration.ofSeconds(2), gauges::refresh);
         try {
             if (!inForce.await(BUILD_BEFORE_READY.toMillis(), TimeUnit.MILLISECONDS)) {
@@ -272,6 +290,15 @@ public final class Services implements AutoCloseable {
         return reads;
     }
 
+    public CapturedSource capture(Source source) {
+        CapturedSource capture = captures.get(source.name());
+        if (capture == null) {
+            throw new UserError(UserError.Kind.CONFLICT, "source_not_captured", "a source with 'capture: log'", source + ", which has none",
+                    "Ask its own connector for a snapshot.");
+        }
+        return capture;
+    }
+
     public Search search() {
         return search;
     }
@@ -300,6 +327,7 @@ public final class Services implements AutoCloseable {
         closer.close();
         longReads.shutdown();
         pollers.close();
+ captures.values().forEach(CapturedSource::close);
         gauges.close();
         store.close();
     }

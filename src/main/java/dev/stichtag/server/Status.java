@@ -1,5 +1,7 @@
 package dev.stichtag.server;
 
+import dev.stichtag.ingest.capture.CaptureStatus;
+import dev.stichtag.ingest.capture.CapturedSource;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -36,8 +38,11 @@ public final class Status {
     private final Definitions definitions;
     private final Watermarks watermarks;
     private final StoredOffsets offsets;
-    private final Pollers pollers;
+    private final Readers readers;
     private final Reconciler reconciler;
+
+    /** What reads the sources that come through no Kafka. */
+    record Readers(Pollers pollers, Map<String, CapturedSource> captures) {}
 
     public record StoreStatus(
             long batch,
@@ -56,6 +61,7 @@ public final class Status {
             @Nullable Reconciliation reconciliation,
             @Nullable Reconciliation dryRun,
             @Nullable PollStatus polling,
+ @Nullable CaptureStatus capture,
             List<TableStatus> tables) {}
 
     /** @param quarantined by cause */
@@ -76,7 +82,7 @@ public final class Status {
             Definitions definitions,
             Watermarks watermarks,
             StoredOffsets offsets,
-            Pollers pollers,
+            Readers readers,
             Reconciler reconciler) {
         this.store = store;
         this.project = project;
@@ -84,7 +90,7 @@ public final class Status {
         this.definitions = definitions;
         this.watermarks = watermarks;
         this.offsets = offsets;
-        this.pollers = pollers;
+        this.readers = readers;
         this.reconciler = reconciler;
     }
 
@@ -103,7 +109,8 @@ public final class Status {
                     losses,
                     reconciler.runs().last(catalog.sourceId(source.name()), Runs.Kind.REAL),
                     reconciler.runs().last(catalog.sourceId(source.name()), Runs.Kind.DRY),
-                    source.polling() == null ? null : pollers.status(source),
+                    source.polling() == null ? null : readers.pollers.status(source),
+ source.captured() ? requireNonNull(readers.captures.get(source.name())).status() : null,
                     catalog.tablesOf(source.name()).stream()
                             .map(table -> table(table, requireNonNull(tables.get(table.name())), state, losses))
                             .toList()));

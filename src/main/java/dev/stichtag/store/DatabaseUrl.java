@@ -1,5 +1,7 @@
 package dev.stichtag.store;
 
+import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -12,14 +14,22 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** An address of the form {@code postgresql://user:password@host:port/database?sslmode=require}. */
+/** An address of the form {@code postgresql://user:password@host:port/database?sslmode=require}. The store's may list several servers. */
 public record DatabaseUrl(
-        String host, int port, String database, String user, String password, Map<String, String> options) {
-    private static final Pattern FORM = Pattern.compile(
-            "(?i)[a-z]+://(?:([^:/]*?)(?::(.*))?@)?(\\[[^]]+]|[^:/?@]+)(?::(\\d{1,5}))?(?:/([^?@]*))?(?:\\?([^@]*))?");
+        List<Server> servers, String database, String user, String password, Map<String, String> options) {
+    private static final String SERVER = "(\\[[^]]+]|[^:/?@,]+)(?::(\\d{1,5}))?";
+    private static final Pattern FORM = Pattern.compile("(?i)[a-z]+://(?:([^:/]*?)(?::(.*))?@)?([^/?@]+)(?:/([^?@]*))?(?:\\?([^@]*))?");
+    private static final int MOST_SERVERS = 16;
     private static final List<String> OPTIONS = List.of("sslmode", "sslrootcert");
     private static final List<String> SSL_MODES =
             List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
+
+    public record Server(String host, int port) {
+        @Override
+        public String toString() {
+            return host + ":" + port;
+        }
+    }
 
     /** @param user and {@code port}: what an address that leaves them out means */
     private record Kind(List<String> schemes, String user, int port) {
@@ -32,13 +42,18 @@ public record DatabaseUrl(
         }
     }
 
-    /** @param setting where the address came from, for the error */
+    /** The store's. The setting is where the address came from, for the error. */
     public static DatabaseUrl parse(String url, String setting) {
-        return parse(url, setting, Dialect.POSTGRES);
+        // libpq's way to ask for what we do anyway.
+        return parse(url.strip().replaceFirst("(?<=[?&])target_session_attrs=(read-write|primary)(?=&|$)", ""), setting, Dialect.POSTGRES, MOST_SERVERS);
     }
 
-    /** Every dialect takes PostgreSQL's options. Without a database, only PostgreSQL has one: the user's. */
+    /** A source's. Every dialect takes PostgreSQL's options. Without a database, only PostgreSQL has one: the user's. */
     public static DatabaseUrl parse(String url, String setting, Dialect dialect) {
+        return parse(url, setting, dialect, 1);
+    }
+
+    private static DatabaseUrl parse(String url, String setting, Dialect dialect, int mostServers) {
         Kind kind = Kind.of(dialect);
         String expected = setting + " as " + kind.schemes.get(0) + "://user:password@host:port/database";
         Matcher parts = FORM.matcher(url.strip());
@@ -47,7 +62,7 @@ public record DatabaseUrl(
             throw invalid(expected, "something else");
         }
         Map<String, String> options = new TreeMap<>();
-        for (String option : Objects.requireNonNullElse(parts.group(6), "").split("&", -1)) {
+        for (String option : Objects.requireNonNullElse(parts.group(5), "").split("&", -1)) {
             String[] pair = option.split("=", 2);
             if (pair.length == 2
                     && OPTIONS.contains(pair[0])
@@ -60,20 +75,42 @@ public record DatabaseUrl(
             }
         }
         String user = decode(Objects.requireNonNullElse(parts.group(1), kind.user), expected);
-        String database = parts.group(5) == null || parts.group(5).isEmpty()
+        String database = parts.group(4) == null || parts.group(4).isEmpty()
                 ? (dialect == Dialect.POSTGRES ? user : "")
-                : decode(parts.group(5), expected);
-        int port = parts.group(4) == null ? kind.port : Integer.parseInt(parts.group(4));
-        if (port < 1 || port > 65_535) {
-            throw invalid(expected, "a port outside 1 to 65535");
+                : decode(parts.group(4), expected);
+        List<Server> servers = Stream.of(parts.group(3).split(",", -1)).map(server -> server(server, kind, expected)).toList();
+        if (servers.size() > mostServers) {
+            throw invalid(expected, "more than " + mostServers + " host(s)");
         }
-        return new DatabaseUrl(
-                parts.group(3),
-                port,
-                database,
+        return new DatabaseUrl(servers, database,
                 user,
                 decode(Objects.requireNonNullElse(parts.group(2), ""), expected),
                 options);
+    }
+
+    private static Server server(String text, Kind kind, String expected) {
+        Matcher parts = Pattern.compile(SERVER).matcher(text);
+        if (!parts.matches()) {
+            throw invalid(expected, "something else");
+        }
+        int port = parts.group(2) == null ? kind.port : Integer.parseInt(parts.group(2));
+        if (port < 1 || port > 65_535) {
+            throw invalid(expected, "a port outside 1 to 65535");
+        }
+        return new Server(parts.group(1), port);
+    }
+
+    /** That of its first server. */
+    public String host() {
+        return servers.get(0).host;
+    }
+
+    public int port() {
+        return servers.get(0).port;
+    }
+
+    DatabaseUrl at(Server server) {
+        return new DatabaseUrl(List.of(server), database, user, password, options);
     }
 
     private static String decode(String part, String expected) {
@@ -95,6 +132,6 @@ public record DatabaseUrl(
     /** Leaves out the password. */
     @Override
     public String toString() {
-        return user + "@" + host + ":" + port + "/" + database;
+        return user + "@" + servers.stream().map(Server::toString).collect(Collectors.joining(",")) + "/" + database;
     }
 }

@@ -44,19 +44,13 @@ final class Migrations implements ResourceProvider {
             "V14__engine.sql",
             "V15__packed_history.sql",
             "V16__erasure.sql",
-            "V17__deciders.sql");
+            "V17__deciders.sql",
+"V18__log_capture.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 
     static void apply(DatabaseUrl url) {
-        PGSimpleDataSource source = new PGSimpleDataSource();
-        source.setServerNames(new String[] {url.host()});
-        source.setPortNumbers(new int[] {url.port()});
-        source.setDatabaseName(url.database());
-        source.setUser(url.user());
-        source.setPassword(url.password());
-        Tls.of(url).applyTo(source);
-        source.setConnectTimeout(10);
+        PGSimpleDataSource source = Primary.jdbc(url);
         checkServer(source, url);
         try {
             Flyway.configure()

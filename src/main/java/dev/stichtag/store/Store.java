@@ -36,11 +36,14 @@ public final class Store implements StoreWriter, AutoCloseable {
 
     private static final int CONNECTIONS = 8;
 
+    private final ServerPin pin = new ServerPin();
+    private final DatabaseUrl server;
     private final Pool readers;
     private final Pool writers;
 
     private Store(Vertx vertx, DatabaseUrl url) {
-        String name = Sessions.newName();
+        server = url;
+ String name = Sessions.newName();
         readers = pool(
                 vertx,
                 options(url, name)
@@ -51,13 +54,22 @@ public final class Store implements StoreWriter, AutoCloseable {
 
     /** Migrates the store, and connects. Several pods may do so at once. */
     public static Store open(Vertx vertx, DatabaseUrl url) {
-        Migrations.apply(url);
-        return connect(vertx, url);
+        DatabaseUrl primary = Primary.of(url);
+        Migrations.apply(primary);
+        return new Store(vertx, primary);
     }
 
     /** Connects without touching anything. */
     public static Store connect(Vertx vertx, DatabaseUrl url) {
-        return new Store(vertx, url);
+        return new Store(vertx, Primary.of(url));
+    }
+
+    /** Whether the store at that address is now another server process than ours. From then on, every statement meets an outage. */
+    public boolean isReplaced(DatabaseUrl url) {
+        if (!pin.isBroken() && !Primary.of(url).equals(server)) {
+            pin.breakOff();
+        }
+        return pin.isBroken();
     }
 
     private static PgConnectOptions options(DatabaseUrl url, String name) {
@@ -98,12 +110,12 @@ public final class Store implements StoreWriter, AutoCloseable {
     @Override
     public <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters) {
         // A query on the pool itself leaves a timer behind that fails loudly after an outage.
-        return settle(
+        return Spans.within("store query", settle(
                 () -> connect(readers)
                         .compose(connection ->
                                 query(connection, statement, rows, parameters).onComplete(done -> connection.close())),
                 statement,
-                READ_LIMIT.plusSeconds(5));
+                READ_LIMIT.plusSeconds(5)));
     }
 
     @Override
@@ -176,8 +188,8 @@ public final class Store implements StoreWriter, AutoCloseable {
         }
     }
 
-    private static Future<SqlConnection> connect(Pool pool) {
-        return pool.getConnection().recover(StoreFailures::unreachable).map(Store::quiet);
+    private Future<SqlConnection> connect(Pool pool) {
+        return pool.getConnection().recover(StoreFailures::unreachable).map(Store::quiet).compose(pin::check);
     }
 
     /** Vert.x would print why the store ended a session past the log. The next statement fails, and that is reported. */

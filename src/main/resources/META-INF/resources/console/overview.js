@@ -105,12 +105,13 @@ function sourceSection(seconds) {
   /** @param {SourceStatus} source @param {string} now */
   const update = (source, now) => {
     const polls = source.polling?.tables ?? [];
-    const held = source.stale || polls.some((poll) => poll.failure ?? poll.hanging_since);
+    const { capture } = source;
+    const held = source.stale || Boolean(capture?.problem) || polls.some((poll) => poll.failure ?? poll.hanging_since);
     const runs = [source.reconciliation ? lastRun('Last reconciliation', source.reconciliation) : h('span', { class: 'muted' }, 'Never reconciled'), source.dry_run && lastRun('Last dry run', source.dry_run)];
     patch(head, h('h2', {}, `Source ${source.source} `, source.stale && badge('bad', 'Stale')), h('div', { class: 'inline' }, runs));
     patch(
       state,
-      h('div', { class: 'across' }, facts({ Watermark: aged(source.watermark, now), 'Newest commit': source.newest_commit && time(source.newest_commit), 'Why not later': !held && source.holding })),
+      h('div', { class: 'across' }, facts({ Watermark: aged(source.watermark, now), 'Newest commit': source.newest_commit && time(source.newest_commit), Capture: capture?.state, 'WAL retained': capture?.retained_bytes != null && `${Math.round(Number(capture.retained_bytes) / 2 ** 20)} MB`, 'Why not later': !held && source.holding })),
       held && notice('bad', h('strong', {}, 'Its watermark is held'), ' ', source.holding),
       caveats([source]),
     );

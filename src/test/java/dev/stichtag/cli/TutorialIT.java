@@ -46,6 +46,7 @@ class TutorialIT {
         environment.put("SOURCE_URL", Stores.create());
         environment.put("STICHTAG_URL", "http://127.0.0.1:" + port);
         environment.put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put(
                 "PATH",
                 Path.of(System.getProperty("stichtag.launcher")).getParent()

@@ -66,7 +66,7 @@ public abstract class ExportedMetricsScenario extends HttpScenario {
 
     @Test
     void serviceExportsAllThatRulesAndDashboardName() throws IOException {
-        serve(bank().source("url: " + Stores.create()));
+        serve(bank().source("url: " + Stores.create()).settings("  branch: {kind: postgres, capture: log, url: ''}"));
         get("/q/health/live").statusCode(200);
         push(Event.payment("c", 1, 1, 1, "1.00", "settled").with("channel", "app"), "no record");
         List<String> queries = new ArrayList<>(AlertsTest.dashboardQueries());

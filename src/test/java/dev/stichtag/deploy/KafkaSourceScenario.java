@@ -1,5 +1,6 @@
 package dev.stichtag.deploy;
 
+import dev.stichtag.server.Duty;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -245,7 +246,7 @@ public abstract class KafkaSourceScenario extends HttpScenario {
                 Map.of("kafka.bootstrap.servers", kafka.bootstrapServers(), "stichtag.kafka.delivery", "pushed");
         settings.forEach(System::setProperty);
         try {
-            bean(Lifecycle.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), true);
+            bean(Lifecycle.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), true, Duty.ALL);
         } finally {
             settings.keySet().forEach(System::clearProperty);
         }

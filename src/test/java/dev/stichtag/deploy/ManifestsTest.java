@@ -114,7 +114,7 @@ class ManifestsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"bank", "keda", "knative", "monitoring"})
+    @ValueSource(strings = {"bank", "keda", "knative", "monitoring", "split", "sidecar"})
     void apiServerAcceptsItWithoutAWarning(String overlay) throws Exception {
         assertThat(succeeded(apply(render(overlay)))).contains("created (server dry run)");
     }
@@ -195,6 +195,20 @@ class ManifestsTest {
                         .get(0)
                         .get("containerPort")
                         .value());
+    }
+
+    @Test
+    void splitPodsAreSelectedAndScaledApart() throws Exception {
+        List<JsonValue> objects = objects("split");
+        Map<String, String> duties = Map.of("stichtag", "serve", "stichtag-ingest", "ingest");
+
+        assertThat(objects.stream().filter(object -> object.get("kind").text().matches("Deployment|Service"))).hasSize(4).allSatisfy(object -> {
+            String duty = duties.get(at(object, "metadata.name").text());
+            assertThat(at(object, "spec.selector").text()).contains("component\":\"" + duty);
+            assertThat(object.get("kind").text().equals("Service") || object.text().contains("--only=" + duty)).isTrue();
+        });
+        assertThat(at(only(objects, "kind", "ScaledObject"), "spec.scaleTargetRef.name").text()).isEqualTo("stichtag-ingest");
+        assertThat(at(only(objects, "kind", "HorizontalPodAutoscaler"), "spec.scaleTargetRef.name").text()).isEqualTo("stichtag");
     }
 
     @Test

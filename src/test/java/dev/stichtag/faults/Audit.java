@@ -100,6 +100,11 @@ final class Audit {
         return catchUp;
     }
 
+    /** The windows that lost batches had closed are closed again. */
+    void forgetClosings() {
+        closings = List.of();
+    }
+
     int closedWindows() {
         return closings.size();
     }

@@ -1,5 +1,6 @@
 package dev.stichtag.faults;
 
+import java.util.HashMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -24,7 +25,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.awaitility.core.ConditionFactory;
 
-/** Three pods, their store, a source, a broker and a connector: each a process of its own. */
+/** Three pods, one that only serves, their store, a source, a broker and a connector: each a process of its own. */
 final class Cluster implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(5);
     static final Duration WEDGED = Duration.ofSeconds(3);
@@ -35,18 +36,24 @@ final class Cluster implements AutoCloseable {
     private static final String BROKER_NAME = "broker.test";
 
     final Stack stack;
-    final LocalPostgres store;
+    final ReplicatedStore store;
     final LocalConnector connector;
     final List<Member> pods;
+    final Member server;
+    final TraceCollector traces = new TraceCollector();
     final Admin admin;
 
     /** The pods look names up in this file alone. */
     private final Path hosts;
 
-    /** The pods start together, on an empty store. */
-    Cluster(Path folder) throws IOException, SQLException {
+    /**
+     * The pods start together, on an empty store.
+     *
+     * @param hurried whether Kafka's timeouts are shorter than those that are shipped
+     */
+    Cluster(Path folder, boolean hurried) throws IOException, SQLException {
         stack = Stack.start(folder);
-        store = LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"));
+        store = new ReplicatedStore(folder);
         hosts = folder.resolve("hosts");
         letBrokerResolve(true);
         try (Bank bank = new Bank(stack.source())) {
@@ -54,20 +61,20 @@ final class Cluster implements AutoCloseable {
             bank.execute(Audit.CHANGE_LOG);
         }
         Path project = project(folder.resolve("project"));
-        Map<String, String> settings = Map.of(
+        Map<String, String> settings = new HashMap<>(Map.of(
                 "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers().replace("127.0.0.1", BROKER_NAME),
-                "KAFKA_SESSION_TIMEOUT_MS", "3000",
-                "KAFKA_HEARTBEAT_INTERVAL_MS", "300",
-                "KAFKA_RECONNECT_BACKOFF_MAX_MS", "500",
-                "KAFKA_METADATA_MAX_AGE_MS", "1000",
                 "STICHTAG_WEDGED_SECONDS", Long.toString(WEDGED.toSeconds()),
                 "STICHTAG_JAVA_OPTS",
                         "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC"
-                                + " -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts);
-        pods = Stream.of("one", "two", "three")
-                .map(name -> new Member(name, project, store, settings))
-                .toList();
-        pods.forEach(Member::launch);
+                                + " -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts));
+        if (hurried) {
+            settings.putAll(Map.of("KAFKA_SESSION_TIMEOUT_MS", "3000", "KAFKA_HEARTBEAT_INTERVAL_MS", "300", "KAFKA_METADATA_MAX_AGE_MS", "1000"));
+        }
+        Map<String, String> traced = new HashMap<>(settings);
+        traced.putAll(traces.settings());
+        pods = List.of(new Member("one", project, store, traced), new Member("two", project, store, settings), new Member("three", project, store, settings));
+        server = new Member("server", project, store, traced, "--only", "serve");
+        all().forEach(Member::launch);
         connector = stack.startConnector(Map.of(
                 "decimal.handling.mode",
                 "string",
@@ -84,7 +91,11 @@ final class Cluster implements AutoCloseable {
                 "heartbeat.action.query",
                 "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
         admin = Admin.create(Map.of("bootstrap.servers", stack.bootstrapServers()));
-        pods.forEach(pod -> pod.service().awaitReady());
+        all().forEach(pod -> pod.service().awaitReady());
+    }
+
+    List<Member> all() {
+        return Stream.concat(pods.stream(), Stream.of(server)).toList();
     }
 
     private Path project(Path path) {
@@ -193,7 +204,8 @@ final class Cluster implements AutoCloseable {
     @Override
     public void close() throws IOException {
         admin.close(Duration.ZERO);
-        for (Member pod : pods) {
+        traces.close();
+ for (Member pod : all()) {
             pod.close();
         }
         store.close();

@@ -1,5 +1,9 @@
 package dev.stichtag.faults;
 
+import java.util.stream.Collectors;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import org.junit.jupiter.api.function.Executable;
 import static dev.stichtag.faults.Cluster.GROUP;
 import static dev.stichtag.faults.Cluster.PAYMENTS;
 import static dev.stichtag.faults.Cluster.patiently;
@@ -39,25 +43,36 @@ final class Faults {
 
     private final Cluster cluster;
     private final Transfers transfers;
+    private final Reader reader;
+    private final Audit audit;
     private final Random random;
 
     enum Kind {
         COMMIT_CUT_AND_APPLIED,
         COMMIT_CUT_AND_NOT_APPLIED,
         RECORDS_SENT_AGAIN,
+        CONNECTIONS_CUT,
         PARTITION_ADDED,
         POD_FROZEN,
         POD_KILLED,
         POD_KILLED_WHILE_ERASING,
         POD_WEDGED,
         STORE_RESTARTED,
+        SYNCHRONOUS_STANDBY_PROMOTED,
+        ASYNCHRONOUS_STANDBY_PROMOTED,
         CONNECTOR_KILLED,
         BROKER_KILLED,
         OFFSETS_RESET,
-        SCALED
+        SCALED;
+
+        /** Whether it ends no process, and so takes a second or two. */
+        boolean isQuick() {
+            return compareTo(CONNECTIONS_CUT) <= 0;
+        }
     }
 
-    Faults(Cluster cluster, Transfers transfers, Random random) {
+    Faults(Cluster cluster, Transfers transfers, Reader reader, Audit audit, Random random) {
+ this.reader = reader; this.audit = audit;
         this.cluster = cluster;
         this.transfers = transfers;
         this.random = random;
@@ -70,6 +85,9 @@ final class Faults {
             case COMMIT_CUT_AND_APPLIED -> cutCommit(victim, Fate.CUT_BEFORE_THE_POD_HEARS);
             case COMMIT_CUT_AND_NOT_APPLIED -> cutCommit(victim, Fate.CUT_BEFORE_THE_STORE_HEARS);
             case RECORDS_SENT_AGAIN -> awaitDuplicates(sum(Member::duplicates) + sendAgain());
+            case CONNECTIONS_CUT -> assertThat(victim.proxy.cutConnections()).isPositive();
+            case SYNCHRONOUS_STANDBY_PROMOTED -> failOver(victim, true);
+            case ASYNCHRONOUS_STANDBY_PROMOTED -> failOver(victim, false);
             case PARTITION_ADDED -> addPartition();
             case POD_FROZEN -> freeze(victim);
             case POD_KILLED -> kill(victim);
@@ -219,15 +237,49 @@ final class Faults {
 
     private void restartStore(Member victim) {
         long pauses = victim.logged("Consumption pauses");
-        cluster.store.stop();
+        cluster.store.primary().stop();
         try {
             patiently("consumption pauses").until(() -> victim.logged("Consumption pauses") > pauses);
             assertThat(victim.status(READY)).isEqualTo(503);
             assertThat(victim.status(READ)).isEqualTo(503);
             staysUp(victim, LIVE);
         } finally {
-            cluster.store.restart();
+            afterwardsAllStartOver(() -> cluster.store.primary().restart());
         }
+    }
+
+    private void afterwardsAllStartOver(Executable change) {
+        Map<Member, Long> starts = cluster.all().stream().collect(Collectors.toMap(pod -> pod, pod -> pod.logged("serving again")));
+        assertDoesNotThrow(change);
+        starts.forEach((pod, before) -> patiently(pod.name + " starts over").until(() -> pod.logged("serving again") > before));
+    }
+
+    /** Every pod has the last answer in its cache. Afterwards its receipt gives the same, or is refused if its batch is lost. */
+    private void failOver(Member victim, boolean synchronous) throws Exception {
+        JsonValue early = victim.client.get(READ);
+        cluster.store.addStandby(synchronous);
+        if (!synchronous) {
+            cluster.store.cutOffStandby();
+            reader.expectLoss(true);
+            audit.forgetClosings();
+        }
+        transfers.awaitMore(2);
+        Cluster.awaitWatermark(victim, Instant.now());
+        JsonValue last = victim.client.get(READ);
+        String again = READ + "?receipt=" + last.get("receipt");
+        cluster.all().forEach(pod -> assertThat(pod.client.get(again)).isEqualTo(last));
+
+        afterwardsAllStartOver(cluster.store::failOver);
+
+        for (Member pod : cluster.all()) {
+            assertThat(pod.client.get(READ + "?receipt=" + early.get("receipt"))).isEqualTo(early);
+            if (synchronous) {
+                assertThat(pod.client.get(again)).isEqualTo(last);
+            } else {
+                assertThatThrownBy(() -> pod.client.get(again)).hasMessageContaining("a batch that it does not have");
+            }
+        }
+        reader.expectLoss(false);
     }
 
     /** Meanwhile a pod starts, and cannot even resolve the broker's name. */

@@ -1,5 +1,7 @@
 package dev.stichtag.faults;
 
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static dev.stichtag.faults.Cluster.PAYMENTS;
 import static dev.stichtag.faults.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -52,6 +54,9 @@ import org.junit.jupiter.api.io.TempDir;
 class FaultsIT {
     private static final long SEED = Long.getLong("stichtag.seed", 1);
     private static final int FAULTS = Integer.getInteger("stichtag.faults", Kind.values().length);
+    private static final boolean LONG = FAULTS > Kind.values().length;
+    /** How often a round of the long form holds each quick kind. It holds every other once. */
+    private static final int QUICK = Integer.getInteger("stichtag.quick", 60);
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     static Path folder;
@@ -65,12 +70,12 @@ class FaultsIT {
     @BeforeAll
     static void start() throws Exception {
         System.out.println("Faults with the seed " + SEED + ". The logs are in " + folder);
-        cluster = new Cluster(folder);
+        cluster = new Cluster(folder, !LONG);
         // Each audit reads all rows, so a long run adds them more slowly.
-        transfers = new Transfers(cluster.stack, SEED, FAULTS > Kind.values().length ? 700 : 350);
-        reader = new Reader(cluster.pods);
+        transfers = new Transfers(cluster.stack, SEED, LONG ? 700 : 350);
+        reader = new Reader(cluster.all());
         audit = new Audit(cluster, transfers, reader);
-        faults = new Faults(cluster, transfers, new Random(SEED));
+        faults = new Faults(cluster, transfers, reader, audit, new Random(SEED));
     }
 
     @AfterAll
@@ -94,6 +99,20 @@ class FaultsIT {
     }
 
     @Test
+    @Order(1)
+    void podThatOnlyServesTakesNoChangesAndTracesHoldNoValues() throws Exception {
+        String trace = "4bf92f3577b34da6a3ce929d0e0e4736";
+        assertThat(cluster.server.status("/v1/features/account/987654321?features=987654321", trace)).isBetween(400, 404);
+        assertThatThrownBy(() -> cluster.server.client.push(new byte[] {'1'})).hasMessageContaining("--only serve");
+        cluster.awaitGroup(cluster.pods);
+
+        patiently("spans arrive").until(() -> cluster.traces.hasTrace(trace)
+                && Stream.of("GET /v1/features/{view}/{entity", "store query", "write and commit", PAYMENTS + " ").allMatch(cluster.traces::has));
+        assertThat(Stream.of("987654321", "settled", "transfer", "SELECT").filter(cluster.traces::has)).isEmpty();
+        assertThat(cluster.server.metric("stichtag_records_total.*")).isZero();
+    }
+
+    @Test
     @Order(2)
     void sourceCommitComesOutOfTheEventRouter() throws Exception {
         Member pod = faults.anyPod();
@@ -103,7 +122,7 @@ class FaultsIT {
         }
         Cluster.awaitWatermark(pod, Instant.now());
         try (RoutedEvents routed =
-                new RoutedEvents(folder.resolve("router"), cluster.store, cluster.stack.bootstrapServers())) {
+                new RoutedEvents(folder.resolve("router"), cluster.store.primary(), cluster.stack.bootstrapServers())) {
             String transaction = Stores.query(
                             cluster.stack.sourceUrl(), "DELETE FROM payments WHERE id = 7 RETURNING txid_current()")
                     .get(0);
@@ -134,29 +153,37 @@ class FaultsIT {
     void noFaultLosesOrDoublesAnything() throws Exception {
         List<Kind> plan = new ArrayList<>(List.of(Kind.values()));
         for (Random random = new Random(SEED); plan.size() < FAULTS; ) {
-            List<Kind> round = new ArrayList<>(List.of(Kind.values()));
+            List<Kind> round = new ArrayList<>();
+            Stream.of(Kind.values()).forEach(kind -> round.addAll(Collections.nCopies(kind.isQuick() ? QUICK : 1, kind)));
             Collections.shuffle(round, random);
             plan.addAll(round);
         }
-        Map<Kind, List<Duration>> catchUps = new EnumMap<>(Kind.class);
+        Map<Kind, List<Duration>> lengths = new EnumMap<>(Kind.class);
         for (int i = 0; i < FAULTS; i++) {
             Kind kind = plan.get(i);
             System.out.printf("%tT fault %d: %s%n", System.currentTimeMillis(), i + 1, kind);
+            long began = System.nanoTime();
             faults.apply(kind);
+            Duration taken = Duration.ofNanos(System.nanoTime() - began);
+            if (LONG && kind.isQuick() && i % 20 != 19 && i < FAULTS - 1) {
+                // An audit sees all that went before.
+                lengths.computeIfAbsent(kind, none -> new ArrayList<>()).add(taken);
+                continue;
+            }
             assertThat(audit.findings(faults.anyPod()))
                     .as("after fault %d, %s, with the seed %d", i + 1, kind, SEED)
                     .isEmpty();
-            catchUps.computeIfAbsent(kind, none -> new ArrayList<>()).add(audit.catchUp());
+            lengths.computeIfAbsent(kind, none -> new ArrayList<>()).add(kind.isQuick() ? taken : taken.plus(audit.catchUp()));
         }
         assertThat(reader.answers.get()).isPositive();
         assertThat(audit.closedWindows()).isPositive();
         patiently("retention has dropped versions meanwhile")
                 .until(() -> !cluster.query("SELECT FROM stichtag.history WHERE row_values = '\\x00' AND key = '1'")
                         .isEmpty());
-        catchUps.forEach((kind, times) -> {
+        lengths.forEach((kind, times) -> {
             Collections.sort(times);
             System.out.printf(
-                    "%-28s %3d times, caught up in %.1f s (median), %.1f s (longest)%n",
+                    "%-30s %3d times, over in %.1f s (median), %.1f s (longest)%n",
                     kind,
                     times.size(),
                     times.get(times.size() / 2).toMillis() / 1e3,

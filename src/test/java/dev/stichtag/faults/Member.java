@@ -31,23 +31,25 @@ final class Member implements AutoCloseable {
 
     private final Path project;
     private final Path log;
+    private final String[] options;
     private final int port = LoopbackPorts.next();
     private final Map<String, String> environment;
     private volatile @Nullable LocalService service;
 
-    Member(String name, Path project, LocalPostgres store, Map<String, String> settings) {
+    Member(String name, Path project, ReplicatedStore store, Map<String, String> settings, String... options) throws IOException {
+ this.options = options;
         this.name = name;
         this.project = project;
         log = project.resolveSibling(name + ".log");
-        proxy = new StoreProxy(store.port());
+        proxy = new StoreProxy(store.ports);
         client = new Client("http://127.0.0.1:" + port);
         environment = new HashMap<>(settings);
-        environment.put("STICHTAG_STORE_URL", store.url().replace(":" + store.port() + "/", ":" + proxy.port() + "/"));
+        environment.put("STICHTAG_STORE_URL", store.url().replaceFirst("@.*/", "@" + proxy.hosts() + "/"));
         environment.put("KAFKA_CLIENT_ID", name);
     }
 
     void launch() {
-        service = LocalService.launch(project, port, environment, log);
+        service = LocalService.launch(project, port, environment, log, options);
     }
 
     LocalService service() {
@@ -61,6 +63,10 @@ final class Member implements AutoCloseable {
 
     int status(String path) {
         return send(request(path, Cluster.PATIENCE)).statusCode();
+    }
+
+    int status(String path, String traceId) {
+        return send(request(path, Cluster.PATIENCE).header("traceparent", "00-" + traceId + "-00f067aa0ba902b7-01")).statusCode();
     }
 
     /** Null unless the pod answers in time, and with 200. */

@@ -25,7 +25,8 @@ final class Reader implements AutoCloseable {
 
     private final CompletableFuture<Void> done;
     private volatile boolean open = true;
-    private Instant newest = Instant.MIN;
+    private volatile Instant newest = Instant.MIN;
+    private volatile boolean losing;
 
     Reader(List<Member> pods) {
         done = CompletableFuture.runAsync(() -> run(pods), work -> new Thread(work).start());
@@ -49,11 +50,17 @@ final class Reader implements AutoCloseable {
             halfTransfers.add(answer.text());
         }
         Instant watermark = Instant.parse(answer.get("watermark").text());
-        if (watermark.isBefore(newest)) {
+        if (watermark.isBefore(newest) && !losing) {
             stepsBack.add("read " + watermark + " after " + newest);
         }
-        newest = watermark;
+        newest = losing ? Instant.MIN : watermark;
         answers.incrementAndGet();
+    }
+
+    /** While the store loses batches, the watermark goes back with them. */
+    void expectLoss(boolean expected) {
+        losing = expected;
+        newest = Instant.MIN;
     }
 
     @Override

@@ -1,5 +1,9 @@
 package dev.stichtag.faults;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.commons.io.IOUtils;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class StoreProxy implements AutoCloseable {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
-    private final int storePort;
-    private final ServerSocket listener;
+    private final List<ServerSocket> listeners = new ArrayList<>();
+    private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final Set<Integer> localPorts = ConcurrentHashMap.newKeySet();
     private final AtomicReference<@Nullable Commit> trap = new AtomicReference<>();
 
@@ -49,23 +53,27 @@ final class StoreProxy implements AutoCloseable {
         }
     }
 
-    StoreProxy(int storePort) {
-        this.storePort = storePort;
-        try {
-            listener = new ServerSocket(LoopbackPorts.next(), 50, LOOPBACK);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    StoreProxy(List<Integer> storePorts) throws IOException {
+        for (int storePort : storePorts) {
+            ServerSocket listener = new ServerSocket(LoopbackPorts.next(), 50, LOOPBACK);
+            listeners.add(listener);
+            spawn(() -> {
+                while (true) {
+                    spawn(new Link(listener.accept(), storePort)::toStore);
+                }
+            });
         }
-        spawn(() -> {
-            while (true) {
-                Link link = new Link(listener.accept());
-                spawn(link::toStore);
-            }
-        });
+    }
+    /** As a URL lists them. */
+    String hosts() {
+        return listeners.stream().map(listener -> "127.0.0.1:" + listener.getLocalPort()).collect(Collectors.joining(","));
     }
 
-    int port() {
-        return listener.getLocalPort();
+    /** Returns how many there were. */
+    int cutConnections() {
+        List<Link> all = List.copyOf(links);
+        all.forEach(link -> IOUtils.closeQuietly(link.pod, link.store));
+        return all.size();
     }
 
     /** Whether the store sees one of its connections as from this port. */
@@ -87,7 +95,7 @@ final class StoreProxy implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        listener.close();
+        listeners.forEach(IOUtils::closeQuietly);
     }
 
     private interface Pump {
@@ -108,10 +116,12 @@ final class StoreProxy implements AutoCloseable {
 
     private final class Link {
         private final Socket pod;
+        private final int storePort;
         private final Socket store = new Socket();
         private volatile @Nullable Commit unanswered;
 
-        Link(Socket pod) {
+        Link(Socket pod, int storePort) {
+ this.storePort = storePort;
             this.pod = pod;
         }
 
@@ -122,6 +132,7 @@ final class StoreProxy implements AutoCloseable {
                 localPorts.add(store.getLocalPort());
                 store.setTcpNoDelay(true);
                 pod.setTcpNoDelay(true);
+                links.add(this);
                 spawn(this::toPod);
                 InputStream in = pod.getInputStream();
                 byte[] buffer = new byte[1 << 16];
@@ -142,6 +153,8 @@ final class StoreProxy implements AutoCloseable {
                     }
                     store.getOutputStream().write(buffer, 0, count);
                 }
+            } finally {
+                links.remove(this);
             }
         }
 

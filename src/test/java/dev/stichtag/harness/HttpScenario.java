@@ -1,5 +1,6 @@
 package dev.stichtag.harness;
 
+import dev.stichtag.server.Duty;
 import static io.restassured.RestAssured.given;
 
 import dev.stichtag.cli.Commands;
@@ -54,7 +55,7 @@ public abstract class HttpScenario {
 
     protected void serve(ProjectFolder project, String store) {
         bean(Lifecycle.class).stop();
-        bean(Lifecycle.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), false);
+        bean(Lifecycle.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), false, Duty.ALL);
     }
 
     protected static String serviceUrl() {

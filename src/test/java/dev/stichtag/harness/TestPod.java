@@ -1,5 +1,6 @@
 package dev.stichtag.harness;
 
+import dev.stichtag.server.Duty;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
@@ -51,9 +52,7 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
                         Stores.VERTX,
                         DatabaseUrl.parse(storeUrl, "the test's store"),
                         project,
-                        log,
-                        cacheBytes,
-                        meters),
+                        new Services.Settings(log, cacheBytes, Duty.ALL), meters),
                 storeUrl,
                 meters);
     }

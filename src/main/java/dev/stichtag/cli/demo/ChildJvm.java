@@ -50,13 +50,13 @@ final class ChildJvm {
     private final List<String> command = new ArrayList<>();
     private volatile @Nullable Process process;
 
-    /** A program from {@code demo/lib}. The arguments are further JVM options, then the main class, then its own. */
+    /** A program from {@code lib}. The arguments are further JVM options, then the main class, then its own. */
     ChildJvm(String name, Path log, List<String> arguments) {
         this(name, log, Map.of());
         command.add(Path.of(System.getProperty("java.home", ""), "bin", "java").toString());
         command.addAll(QUICK_START);
         command.addAll(JVM_OPTIONS);
-        command.addAll(List.of("-cp", home().resolve("demo/lib/*").toString()));
+        command.addAll(List.of("-cp", home().resolve("lib/*").toString()));
         command.addAll(arguments);
     }
 
@@ -84,7 +84,7 @@ final class ChildJvm {
 
     static Path home() {
         String home = System.getProperty("stichtag.home");
-        if (home == null || !Files.isDirectory(Path.of(home, "demo", "lib"))) {
+        if (home == null || !Files.isDirectory(Path.of(home, "lib"))) {
             throw new StackFailure("This build of stichtag has no Kafka and no Debezium of its own."
                     + " Use bin/stichtag of the full distribution, which ./mvnw package leaves in target/dist.");
         }

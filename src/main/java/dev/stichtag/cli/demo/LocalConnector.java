@@ -57,7 +57,7 @@ public final class LocalConnector implements AutoCloseable {
         String listener = "http://127.0.0.1:" + LoopbackPorts.next();
         Path workerFile = ChildJvm.writeSettings(
                 folder.resolve("worker.properties"), workerSettings(folder, bootstrapServers, listener));
-        String classPath = Stream.concat(Stream.of(ChildJvm.home().resolve("demo/lib")), libraries.stream())
+        String classPath = Stream.concat(Stream.of(ChildJvm.home().resolve("lib")), libraries.stream())
                 .map(library -> library.resolve("*").toString())
                 .collect(Collectors.joining(File.pathSeparator));
         List<String> arguments = new ArrayList<>(List.of(

@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import java.util.stream.Stream;
 import dev.stichtag.cli.client.Client;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,11 +21,11 @@ public final class LocalService implements AutoCloseable {
      *
      * @param environment the store's and Kafka's addresses, and any other settings
      */
-    public static LocalService launch(Path project, int port, Map<String, String> environment, Path log) {
+    public static LocalService launch(Path project, int port, Map<String, String> environment, Path log, String... options) {
         LocalService service = new LocalService(
                 ChildJvm.service(
                         log,
-                        List.of("serve", "--project", project.toString(), "--port", Integer.toString(port)),
+                        Stream.concat(Stream.of("serve", "--project", project.toString(), "--port", Integer.toString(port)), Stream.of(options)).toList(),
                         environment),
                 port);
         service.jvm.launch();

@@ -1,5 +1,6 @@
 package dev.stichtag.cli.scaffold;
 
+import dev.stichtag.project.CaptureSettings;
 import static dev.stichtag.cli.scaffold.YamlText.scalar;
 import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static java.util.Objects.requireNonNull;
@@ -41,13 +42,19 @@ public final class ContractGenerator {
     private final SourceSchema survey;
     private final @Nullable ConnectorConfig connector;
     private final Project project;
-    private final boolean polled;
+    private final Way way;
     private final Map<String, String> files = new LinkedHashMap<>();
     private final List<String> kept = new ArrayList<>();
     private final List<String> warnings;
 
     /** By physical name. */
     private final Map<String, String> tableNames = new HashMap<>();
+
+    public enum Way {
+        KAFKA,
+        CAPTURE,
+        POLL
+    }
 
     /** Paths are relative to the project's folder. */
     public record Result(List<String> written, List<String> kept, List<String> warnings) {
@@ -67,11 +74,11 @@ public final class ContractGenerator {
 
     /**
      * @param connector the one that the user runs, if known
-     * @param polled whether a new source is going to be polled
+     * @param way by which the changes of a new source are going to come
      */
     public ContractGenerator(
-            Path folder, Project project, SourceSchema survey, @Nullable ConnectorConfig connector, boolean polled) {
-        this.polled = polled;
+            Path folder, Project project, SourceSchema survey, @Nullable ConnectorConfig connector, Way way) {
+        this.way = way;
         this.folder = folder;
         this.project = project;
         this.survey = survey;
@@ -119,7 +126,11 @@ public final class ContractGenerator {
                             : String.join(" ", warnings));
         }
         String suggestion = "debezium/" + source + ".json";
-        if (Files.exists(folder.resolve(suggestion))) {
+        if (existing == null ? way == Way.CAPTURE : existing.captured()) {
+            if (existing != null && !files.isEmpty()) {
+                warnings.add("Run 'stichtag check' for what the source needs before the new tables can be captured.");
+            }
+        } else if (Files.exists(folder.resolve(suggestion))) {
             kept.add(suggestion);
             if (!files.isEmpty() && !isPolled(existing)) {
                 warnings.add("Add the new tables to table.include.list in " + suggestion + ".");
@@ -191,7 +202,7 @@ public final class ContractGenerator {
     }
 
     private boolean isPolled(@Nullable Source existing) {
-        return existing == null ? polled : existing.polling() != null;
+        return existing == null ? way == Way.POLL : existing.polling() != null;
     }
 
     /** Returns the physical names of the tables that have a contract now. */
@@ -292,7 +303,7 @@ public final class ContractGenerator {
             LogLosses.of(shape, shape.key(), survey.dialect()).forEach(loss -> warnings.add(loss.toString()));
             ConnectorSettings wire = connector != null
                     ? connector.wire()
-                    : existing != null ? existing.wire() : new ConnectorSettings(survey.dialect(), Map.of());
+                    : existing != null ? existing.wire() : new ConnectorSettings(survey.dialect(), way == Way.CAPTURE ? CaptureSettings.lossless(survey.dialect()) : Map.of());
             LossyColumns.note(catalog.table(name).contract(), wire, mistakes);
             mistakes.notes().forEach(note -> warnings.add(note.message() + ". " + note.suggestion()));
         }

@@ -1,5 +1,6 @@
 package dev.stichtag.cli.scaffold;
 
+import dev.stichtag.source.debezium.ConnectorSettings;
 import static dev.stichtag.cli.scaffold.YamlText.scalar;
 import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static java.util.Objects.requireNonNull;
@@ -40,7 +41,7 @@ public final class Scaffold {
     private final List<String> warnings = new ArrayList<>();
 
     /** @param columns of which each table is polled by the first that it has; none for the usual names */
-    public record Poll(String url, String every, List<String> columns) {}
+    public record Poll(String every, List<String> columns) {}
 
     /** @throws UserError if the folder has a part of a project already */
     public Scaffold(Path folder) throws IOException {
@@ -73,14 +74,14 @@ public final class Scaffold {
 
     /**
      * @param name of the source, or null to go by its database
-     * @param poll null if a connector brings the changes
+     * @param poll null unless that is the way
      */
-    public ContractGenerator.Result ofSource(SourceSchema survey, @Nullable String name, @Nullable Poll poll)
+    public ContractGenerator.Result ofSource(SourceSchema survey, String url, @Nullable String name, ContractGenerator.Way way, @Nullable Poll poll)
             throws IOException {
         Map<String, String> pollColumns = new HashMap<>();
         SourceSchema usable =
                 poll == null || survey.dialect() == Dialect.SQLSERVER ? survey : pollable(survey, poll, pollColumns);
-        ContractGenerator.Result draft = new ContractGenerator(folder, read(), usable, null, poll != null).write(name);
+        ContractGenerator.Result draft = new ContractGenerator(folder, read(), usable, null, way).write(name);
         written.addAll(draft.written());
         kept.addAll(draft.kept());
         warnings.addAll(draft.warnings());
@@ -89,11 +90,16 @@ public final class Scaffold {
         // The draft has just made this file, and ends it with the source's entry.
         Files.writeString(
                 folder.resolve(SETTINGS),
-                (poll == null
-                                ? "url: ${SOURCE_URL:-}  # the database's address, for reconciliation"
-                                : pollSettings(poll, contracts, pollColumns))
-                        .indent(4),
+                (switch (way) {
+                    case KAFKA -> "url: ${SOURCE_URL:-}  # the database's address, for reconciliation";
+                    case CAPTURE -> urlSetting(url) + "capture: log  # remove it to read a connector's topics from Kafka instead";
+                    case POLL -> urlSetting(url) + pollSettings(requireNonNull(poll), contracts, pollColumns);
+                }).indent(4),
                 StandardOpenOption.APPEND);
+        if (way == ContractGenerator.Way.CAPTURE) {
+            SourceCatalog.missingForCapture(url, new ConnectorSettings(survey.dialect(), Map.of()),
+                    contracts.stream().map(contract -> contract.heading().physicalName()).toList()).forEach(missing -> warnings.add(missing.toString()));
+        }
         FirstView view = FirstView.of(contracts);
         if (view != null) {
             write(Catalog.FEATURES + "/" + view.name() + ".yaml", view.text());
@@ -128,15 +134,16 @@ public final class Scaffold {
                 survey.dialect(), survey.topicPrefix(), survey.topics(), survey.address(), tables, warnings);
     }
 
+    private static String urlSetting(String url) {
+        String withoutPassword = url.strip().replaceFirst("(?s)^([^/]+//[^:/]*):.*@", "$1@").replace("}", "%7D");
+        return "url: " + scalar("${SOURCE_URL:-" + withoutPassword + "}") + "\n";
+    }
+
     private static String pollSettings(Poll poll, List<Contract> contracts, Map<String, String> columns) {
-        String withoutPassword =
-                poll.url.strip().replaceFirst("(?s)^([^/]+//[^:/]*):.*@", "$1@").replace("}", "%7D");
-        StringBuilder text =
-                new StringBuilder("""
-                url: %s
-                poll:  # misses deletes and intermediate states; remove it once a connector runs
+        StringBuilder text = new StringBuilder("""
+                poll:  # misses deletes and intermediate states; 'capture: log' in its place does not
                   every: %s
-                """.formatted(scalar("${SOURCE_URL:-" + withoutPassword + "}"), poll.every));
+                """.formatted(poll.every));
         // SQL Server is polled by Change Tracking, and by no column.
         if (columns.isEmpty()) {
             return text.toString();

@@ -1,5 +1,9 @@
 package dev.stichtag.cli.scaffold;
 
+import dev.stichtag.source.database.SourceLog;
+import java.util.function.Function;
+import dev.stichtag.source.debezium.ConnectorSettings;
+import org.jspecify.annotations.Nullable;
 import dev.stichtag.source.database.ReplicationInfo;
 import dev.stichtag.source.database.SourceDatabase;
 import dev.stichtag.source.database.SourceFailure;
@@ -36,9 +40,8 @@ public final class SourceCatalog {
         String prefix = dialect == Dialect.MYSQL && !address.database().isEmpty() ? address.database() + "." : "";
         List<TableSchema> shapes = new ArrayList<>();
         Map<String, String> connector = connectorAddress(address, dialect);
-        Vertx vertx = Vertx.vertx();
-        try (SourceDatabase database = SourceDatabase.connect(vertx, dialect, url)) {
-            if (database.isMariaDb()) {
+        ask(url, new ConnectorSettings(dialect, Map.of()), database -> {
+if (database.isMariaDb()) {
                 connector.putAll(SuggestedConnector.MARIADB);
             }
             List<String> names = database.tables().stream()
@@ -51,17 +54,27 @@ public final class SourceCatalog {
                     shapes.add(shape(table, database.replication(table), dialect));
                 }
             }
+        return shapes;
+ });
+return new SourceSchema(dialect, null, Set.of(), connector, shapes, List.of());
+    }
+
+    /** What a source lacks for these tables to be captured. */
+    public static List<SourceLog.Missing> missingForCapture(String url, ConnectorSettings wire, List<String> physicalNames) {
+        return ask(url, wire, database -> database.log().missing(database.require(physicalNames)));
+    }
+
+    /** Connects for one question of a command. */
+    public static <T extends @Nullable Object> T ask(String url, ConnectorSettings wire, Function<SourceDatabase, T> question) {
+        Vertx vertx = Vertx.vertx();
+        try (SourceDatabase database = SourceDatabase.connect(vertx, wire, url)) {
+            return question.apply(database);
         } catch (SourceFailure e) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE,
-                    "source_unavailable",
-                    "to read the tables of " + address,
-                    "a failure",
-                    e.reason());
+            throw new UserError(UserError.Kind.UNAVAILABLE, "source_unavailable",
+                    "to read the tables of " + DatabaseUrl.parse(url, "the source's url", wire.dialect()), "a failure", e.reason());
         } finally {
             vertx.close().toCompletionStage().toCompletableFuture().join();
         }
-        return new SourceSchema(dialect, null, Set.of(), connector, shapes, List.of());
     }
 
     private static TableSchema shape(TableShape table, ReplicationInfo replication, Dialect dialect) {

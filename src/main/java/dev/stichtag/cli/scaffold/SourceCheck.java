@@ -46,6 +46,15 @@ public final class SourceCheck {
                 .toList();
     }
 
+    /** What keeps the source's log from being captured. */
+    public void ofLog(String url, SourceSchema survey) {
+        List<String> present = physicalNames().stream().filter(name -> survey.table(name) != null).toList();
+        if (source.captured() && !present.isEmpty()) {
+            SourceCatalog.missingForCapture(url, source.wire(), present)
+                    .forEach(missing -> mistakes.add(new FileLine(ProjectFiles.SETTINGS, 1), Words.printable(missing.what()), missing.fix()));
+        }
+    }
+
     public void against(SourceSchema survey) {
         for (Contract contract : contracts) {
             FileLine place = contract.heading().place();

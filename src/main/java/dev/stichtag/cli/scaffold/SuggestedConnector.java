@@ -1,5 +1,6 @@
 package dev.stichtag.cli.scaffold;
 
+import dev.stichtag.project.CaptureSettings;
 import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Json;
@@ -52,16 +53,10 @@ final class SuggestedConnector {
             config.put("schema.history.internal.kafka.topic", "schema-history." + topicPrefix);
             captured.add(schema + "." + HEARTBEAT_TABLE);
         }
-        config.put(
-                "table.include.list",
-                captured.stream().map(name -> name.replaceAll("\\W", "\\\\$0")).collect(Collectors.joining(",")));
-        config.put("skipped.operations", "none");
-        config.put("provide.transaction.metadata", "true");
+        config.put("table.include.list", CaptureSettings.includeList(captured));
+        config.putAll(CaptureSettings.lossless(dialect));
         config.put("heartbeat.interval.ms", "10000");
         config.put("heartbeat.action.query", heartbeat());
-        config.put(ConnectorSettings.DECIMAL_MODE, "string");
-        // Otherwise a schema does not tell a decimal that is sent as a string from text, nor how a text compares.
-        config.put("datatype.propagate.source.type", "(.+\\.)?(NUMERIC|DECIMAL|BIGINT UNSIGNED|BPCHAR|CITEXT)");
         for (String side : List.of("key", "value")) {
             config.put(side + ".converter", "org.apache.kafka.connect.json.JsonConverter");
             config.put(side + ".converter.schemas.enable", "true");
@@ -75,24 +70,20 @@ final class SuggestedConnector {
             case POSTGRES ->
                 Map.of(
                         "database.dbname", "${env:SOURCE_DATABASE}",
-                        "plugin.name", "pgoutput",
+                        
                         "slot.name", slot,
                         "publication.name", slot,
                         // A publication of all tables would make PostgreSQL refuse updates of those without a key.
-                        "publication.autocreate.mode", "filtered",
-                        "publish.via.partition.root", "true",
-                        "interval.handling.mode", "string");
+                        "publication.autocreate.mode", "filtered");
             case MYSQL ->
                 Map.of(
                         "database.server.id", Integer.toString(10_000 + Math.floorMod(source.hashCode(), 50_000)),
-                        "enable.time.adjuster", "false",
+                        
                         // While nothing is written, only the server's keep-alive makes the connector beat.
                         "connect.keep.alive.interval.ms", "15000");
             case SQLSERVER ->
                 Map.of(
-                        "database.names", "${env:SOURCE_DATABASE}",
-                        "data.query.mode", "function",
-                        "time.precision.mode", "isostring");
+                        "database.names", "${env:SOURCE_DATABASE}");
         };
     }
 

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Offsets that Kafka dropped before they were read. A gap holds its source's watermark, until a reconciliation or an
+ * Offsets that Kafka dropped before they were read, and stretches of a captured log that were not read. A gap holds its source's watermark, until a reconciliation or an
  * operator moves that past the time at which the gap was noticed.
  */
 public final class OffsetGaps {
@@ -26,7 +26,7 @@ public final class OffsetGaps {
      *
      * @param passedMicros {@link Long#MAX_VALUE} while the gap holds the watermark
      */
-    public record Span(long afterMicros, long passedMicros) {
+    public record Span(long afterMicros, long passedMicros, boolean inKafka) {
         /** Whether an answer that depends on the commits from one instant through another may lack any. */
         public boolean touches(long fromMicros, long throughMicros) {
             return throughMicros > afterMicros && (fromMicros < passedMicros || passedMicros == Long.MAX_VALUE);
@@ -44,13 +44,13 @@ public final class OffsetGaps {
         return """
                 ARRAY(SELECT unnest(ARRAY[coalesce(kg.after_us, %3$d), coalesce((
                           SELECT min(kw.watermark_us) FROM watermark kw
-                          WHERE kw.source_id = kg.source_id AND kw.watermark_us >= kg.noticed_us AND kw.number <= %2$s), %4$d)])
+                          WHERE kw.source_id = kg.source_id AND kw.watermark_us >= kg.noticed_us AND kw.number <= %2$s), %4$d), (kg.topic IS NOT NULL)::int])
                       FROM kafka_gap kg WHERE kg.source_id = %1$s AND kg.number <= %2$s)""".formatted(sourceId, number, -Long.MAX_VALUE, Long.MAX_VALUE);
     }
 
     public static List<Span> spans(Long[] known) {
-        return IntStream.range(0, known.length / 2)
-                .mapToObj(i -> new Span(known[2 * i], known[2 * i + 1]))
+        return IntStream.range(0, known.length / 3)
+                .mapToObj(i -> new Span(known[3 * i], known[3 * i + 1], known[3 * i + 2] == 1))
                 .toList();
     }
 
@@ -114,6 +114,20 @@ public final class OffsetGaps {
                     (SELECT max(watermark_us) FROM watermark WHERE source_id = $5), $7)""", partition.topic(), partition.number(), next, resumed, sourceId, batch.number(), recreated);
     }
 
+    /** @param always whether it reaches back to the start of history, and not only to the watermark */
+    public static void recordInLog(Batch batch, int sourceId, boolean always) {
+        batch.rows("""
+                INSERT INTO kafka_gap (noticed_us, source_id, number, after_us)
+                VALUES (micros(clock_timestamp()), $1, $2, (SELECT max(watermark_us) FROM watermark WHERE source_id = $1 AND NOT $3))""", sourceId, batch.number(), always);
+    }
+
+    /** If a gap holds the source's watermark. */
+    public static void askForReconciliation(Batch batch, int sourceId) {
+        batch.send("""
+                UPDATE reconciliation_schedule SET asked_us = greatest(micros(clock_timestamp()), done_us + 1) WHERE source_id = $1 AND EXISTS (
+                    SELECT FROM kafka_gap WHERE source_id = $1 AND noticed_us > coalesce((SELECT max(watermark_us) FROM watermark WHERE source_id = $1), 0))""", sourceId);
+    }
+
     /** Why a watermark must stay where it is, or null. */
     static @Nullable String holding(StoreReader sql, int sourceId, @Nullable Long watermarkMicros) {
         return sql
@@ -122,7 +136,7 @@ public final class OffsetGaps {
                         sourceId,
                         watermarkMicros == null ? 0L : watermarkMicros)
                 .stream()
-                .map(row -> (row.getBoolean(4)
+                .map(row -> (row.getString(0) == null ? "the snapshot shows no deletes from before it" : row.getBoolean(4)
                                 ? "the topic " + row.getString(0)
                                         + " was made anew, and the old one may have held more than was read"
                                 : "Kafka lost offset " + row.getLong(2) + " of "

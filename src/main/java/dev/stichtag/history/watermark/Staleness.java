@@ -39,7 +39,7 @@ public final class Staleness {
     /** A sender may push a day at a time, or replay last year, so its silence means nothing unless the user says so. */
     private static Duration defaultLimit(Source source, Feed feed) {
         return switch (feed) {
-            case KAFKA -> DEFAULT_LIMIT.plus(source.settle());
+            case KAFKA, CAPTURE -> DEFAULT_LIMIT.plus(source.settle());
             case POLL ->
                 DEFAULT_LIMIT.plus(Objects.requireNonNull(source.polling()).every());
             case PUSH -> Duration.ZERO;

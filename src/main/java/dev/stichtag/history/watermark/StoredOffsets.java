@@ -101,7 +101,7 @@ public final class StoredOffsets {
             boolean topicRecreated) {}
 
     public List<KafkaGap> gaps() {
-        return store.rows("SELECT * FROM kafka_gap ORDER BY noticed_us DESC LIMIT 100").stream()
+        return store.rows("SELECT * FROM kafka_gap WHERE topic IS NOT NULL ORDER BY noticed_us DESC LIMIT 100").stream()
                 .map(row -> new KafkaGap(
                         row.getString("topic"),
                         row.getInteger("partition"),

@@ -82,7 +82,8 @@ public final class Watermarks {
         Staleness.record(store, catalog.sourceId(source.name()), source, feed);
         Bound bound = switch (feed) {
             case KAFKA -> settled(source, consumed(source));
-            case POLL -> polled(source);
+            case CAPTURE -> captured(source);
+ case POLL -> polled(source);
             case PUSH -> settled(source, pushed(source));
         };
         move(source, bound, null);
@@ -100,6 +101,9 @@ public final class Watermarks {
     private Feed feed(Source source) {
         if (source.polling() != null) {
             return Feed.POLL;
+        }
+        if (source.captured()) {
+            return Feed.CAPTURE;
         }
         if (!samplers.containsKey(source.name())) {
             return Feed.PUSH;
@@ -132,7 +136,14 @@ public final class Watermarks {
                         "no later commit has arrived; check the connector, and give a quiet source heartbeat.action.query"));
     }
 
-    /** The poller moves it, by {@link #polledThrough}. */
+    private Bound captured(Source source) {
+        Row row = store.row("SELECT streamed_us, position IS NULL, coalesce(lost, problem) FROM source LEFT JOIN capture ON source_id = id WHERE id = $1",
+                catalog.sourceId(source.name()));
+        return new Bound(row.getLong(0) == null ? null : row.getLong(0) - Micros.of(source.settle()),
+                Objects.requireNonNullElse(row.getString(2), row.getBoolean(1) ? "the snapshot is not whole yet" : "no later commit has been read"));
+    }
+
+    /** The poller moves it, by {@link #readThrough}. */
     private Bound polled(Source source) {
         return new Bound(null, PollProgress.holding(store, catalog.tablesOf(source.name())));
     }
@@ -179,7 +190,7 @@ public final class Watermarks {
                     UserError.Kind.CONFLICT,
                     "source_not_pushed",
                     "a source whose changes are pushed",
-                    source + ", which stichtag " + (feed == Feed.POLL ? "polls" : "reads from Kafka") + " itself",
+                    source + ", which stichtag " + (feed == Feed.POLL ? "polls" : feed == Feed.CAPTURE ? "captures" : "reads from Kafka") + " itself",
                     "Its watermark moves as it is read, and 'stichtag status' says what holds it. To pass changes that are lost for good, force it with a reason.");
         }
         int sourceId = catalog.sourceId(source.name());
@@ -198,9 +209,9 @@ public final class Watermarks {
         return state(source);
     }
 
-    /** Every table of a polled source has had a complete pass that started after this instant. */
-    public void polledThrough(Source source, long micros) {
-        moveThrough(source, new Bound(micros, polled(source).reason), null);
+        /** All that a polled or captured source held at this instant has been read. */
+    public void readThrough(Source source, long micros) {
+        moveThrough(source, new Bound(micros, (source.captured() ? captured(source) : polled(source)).reason), null);
     }
 
     private void moveThrough(Source source, Bound bound, @Nullable String forced) {
@@ -239,7 +250,8 @@ public final class Watermarks {
         store.batch(batch -> {
             batch.lock("watermark " + sourceId);
             Row row = batch.row("""
-                    SELECT w.watermark_us, w.held::text, s.vouched_us, micros(clock_timestamp()), s.holding FROM source s
+                    SELECT w.watermark_us, w.held::text, s.vouched_us, micros(clock_timestamp()), s.holding,
+                           (SELECT lost FROM capture WHERE source_id = $1) FROM source s
                     LEFT JOIN LATERAL (SELECT * FROM watermark WHERE source_id = s.id ORDER BY number DESC LIMIT 1) w ON true WHERE s.id = $1""", sourceId);
             Long current = row.getLong(0);
             Long target = forced == null ? later(offered.micros, row.getLong(2)) : offered.micros;
@@ -247,7 +259,7 @@ public final class Watermarks {
             Long reached = bound.micros;
             String gap = forced == null ? OffsetGaps.holding(batch, sourceId, current) : null;
             if (gap != null) {
-                bound = new Bound(null, gap);
+                bound = new Bound(null, source.captured() && row.getString(5) != null ? row.getString(5) + "; run 'stichtag capture snapshot " + source + "'" : gap);
             } else if (source.awaitMarkers() && forced == null) {
                 bound = wholeTransactions(batch, source, current, bound);
             }

@@ -21,8 +21,7 @@ public final class ConsumerSettings {
             "receive.buffer.bytes", "-1",
             "session.timeout.ms", Long.toString(SESSION_TIMEOUT.toMillis()),
             // Also how long a rebalance waits for a member that is gone. No pod needs more: a pod that cannot write
-            // goes
-            // on polling with its partitions paused, and one that the group drops is fenced in the store.
+            // goes on polling with its partitions paused, and one that the group drops is fenced in the store.
             "max.poll.interval.ms", "45000",
             // Kafka's default, the range assignor, gives partition 0 of every topic to one pod. It stays as the second
             // choice, since a group admits only members that share an assignor with all the others.
@@ -38,12 +37,11 @@ public final class ConsumerSettings {
         return millis.matches("\\d{1,9}") ? Duration.ofMillis(Long.parseLong(millis)) : SESSION_TIMEOUT;
     }
 
-    static Map<String, String> of(String topicPattern, Map<String, Object> client) {
+    static Map<String, String> of(String channel, String topicPattern, Map<String, Object> client) {
         Map<String, String> settings = new HashMap<>(DEFAULTS);
         client.forEach((name, value) -> settings.put(name, value.toString()));
         settings.putAll(Map.of(
-                "channel-name",
-                KafkaStream.CHANNEL,
+                "channel-name", channel,
                 "topic",
                 topicPattern,
                 "pattern",

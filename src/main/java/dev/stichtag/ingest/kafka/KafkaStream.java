@@ -1,5 +1,6 @@
 package dev.stichtag.ingest.kafka;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import dev.stichtag.history.watermark.OffsetGaps;
 import dev.stichtag.history.watermark.Partition;
 import dev.stichtag.history.watermark.StoredOffsets;
@@ -46,6 +47,7 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
 
     private final KafkaConnector connector;
     private final Counter lost;
+    private final AtomicInteger runs = new AtomicInteger();
     private volatile @Nullable Running running;
     private volatile @Nullable Throwable halt;
 
@@ -152,11 +154,13 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             offsets = parts.offsets;
             assignment = new Assignment(log, parts.offsets, parts.gaps, inFlight, lost);
             pipeline = new ChangePipeline(parts.writer, parts.offsets, this::reclaim);
+            // The connector never forgets a channel.
+            String channel = CHANNEL + "-" + runs.incrementAndGet();
             polls = connector.getPublisher(new SmallRyeConfigBuilder()
                     .withSources(
-                            new PropertiesConfigSource(ConsumerSettings.of(topicPattern, parts.client), CHANNEL, 100))
+                            new PropertiesConfigSource(ConsumerSettings.of(channel, topicPattern, parts.client), CHANNEL, 100))
                     .build());
-            client = connector.getConsumer(CHANNEL);
+            client = connector.getConsumer(channel);
         }
 
         private void reclaim(Set<Partition> fenced) {

@@ -1,5 +1,7 @@
 package dev.stichtag.ingest.kafka;
 
+import java.time.Instant;
+import dev.stichtag.ingest.BatchSpan;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.history.watermark.Partition;
@@ -35,6 +37,7 @@ final class Lane {
     final class Turn {
         private final List<InputRecord> records;
         private final CompletableFuture<Boolean> stored = new CompletableFuture<>();
+        private final Instant arrived = Instant.now();
         private @Nullable List<ValidatedRecord> ready;
 
         private Turn(List<InputRecord> records) {
@@ -73,7 +76,9 @@ final class Lane {
         }
         List<ValidatedRecord> records = new ArrayList<>();
         Map<Partition, Long> next = new HashMap<>();
+        List<InputRecord> read = new ArrayList<>();
         for (Turn turn : turns) {
+            read.addAll(turn.records);
             records.addAll(requireNonNull(turn.ready));
             turn.records.stream()
                     .map(InputRecord::coordinates)
@@ -82,7 +87,7 @@ final class Lane {
                             requireNonNull(at.offset()) + 1,
                             Math::max));
         }
-        store.apply(records, new TreeMap<>(next))
+        BatchSpan.around(read, turns.get(0).arrived, store.apply(records, new TreeMap<>(next)))
                 .subscribe()
                 .with(
                         done -> {

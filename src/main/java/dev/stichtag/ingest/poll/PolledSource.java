@@ -108,7 +108,7 @@ final class PolledSource implements AutoCloseable {
             // The source's clock may be ahead of the store's.
             long passedMicros = Math.min(
                     throughMicros, store.row("SELECT micros(clock_timestamp())").getLong(0));
-            watermarks.polledThrough(source, passedMicros);
+            watermarks.readThrough(source, passedMicros);
             vouchedMicros = passedMicros;
         }
     }

@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import dev.stichtag.server.Lifecycle;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.server.access.Access;
@@ -34,12 +35,14 @@ public class Authentication implements HttpAuthenticationMechanism {
     private static final String BEARER = "Bearer ";
 
     private final Problems problems;
+    private final Lifecycle lifecycle;
     private final OriginCheck origins = new OriginCheck();
 
     /** Read here, since the port is open before {@code serve} could hand anything over. */
     private volatile Access access = Access.fromEnvironment();
 
-    Authentication(Problems problems) {
+    Authentication(Problems problems, Lifecycle lifecycle) {
+        this.lifecycle = lifecycle;
         this.problems = problems;
     }
 
@@ -84,6 +87,7 @@ public class Authentication implements HttpAuthenticationMechanism {
         return Uni.createFrom()
                 .deferred(() -> findCaller(context))
                 .map(caller -> {
+                    lifecycle.duty().require(context.normalizedPath());
                     context.put(CALLER, caller).response().putHeader("Cache-Control", "no-store");
                     return (SecurityIdentity) QuarkusSecurityIdentity.builder()
                             .setPrincipal(new QuarkusPrincipal(caller.name()))

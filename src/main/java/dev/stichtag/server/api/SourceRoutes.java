@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import dev.stichtag.ingest.capture.CaptureStatus;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.lineage.TransactionImpact;
@@ -29,7 +30,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A source's watermark, epochs and transactions. */
+/** A source's watermark, epochs, snapshots and transactions. */
 @Path("/v1/sources/{source}")
 @Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
@@ -101,6 +102,16 @@ public class SourceRoutes {
                         () -> new Epoch(
                                 Micros.instant(start),
                                 lifecycle.services().quarantineReplay().startEpoch(source, start))));
+    }
+
+    @POST
+    @Path("/snapshots")
+    @RolesAllowed("operate")
+    public CaptureStatus snapshot(@PathParam("source") String name, @Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in) throws IOException {
+        QueryParameters.of(uri);
+        JsonBody body = JsonBody.read(in).allowOnly("reason");
+        Source source = lifecycle.services().project().source(name);
+        return perform(context, "capture.snapshot", source, body, lifecycle.services().capture(source)::snapshotAnew);
     }
 
     private <T extends Record> T perform(

@@ -1,5 +1,6 @@
 package dev.stichtag.source.database;
 
+import java.util.Collection;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
@@ -65,6 +66,20 @@ public final class SourceDatabase implements AutoCloseable {
 
     public ReplicationInfo replication(TableShape table) {
         return read(connection -> engine.replication(connection, table));
+    }
+
+    /** Not for SQL Server. */
+    public SourceLog log() {
+        return engine instanceof PostgresEngine ? new PostgresLog(this, wire) : new MySqlLog(this);
+    }
+
+    /** The tables of these physical names. One that is not there is a failure. */
+    public List<TableShape> require(Collection<String> physicalNames) {
+        return read(connection -> physicalNames.stream().map(name -> TableFinder.require(engine, connection, name)).toList());
+    }
+
+    public DatabaseUrl address() {
+        return url;
     }
 
     public boolean isMariaDb() {

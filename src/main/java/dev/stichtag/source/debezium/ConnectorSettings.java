@@ -1,5 +1,6 @@
 package dev.stichtag.source.debezium;
 
+import java.util.UUID;
 import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
@@ -92,6 +93,10 @@ public final class ConnectorSettings {
 
     public String get(String name, String otherwise) {
         return settings.getOrDefault(name, otherwise).strip();
+    }
+
+    public Map<String, String> all() {
+        return settings;
     }
 
     public boolean isFlattened() {

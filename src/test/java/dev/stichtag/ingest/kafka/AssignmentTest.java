@@ -97,7 +97,7 @@ class AssignmentTest {
     @Test
     void podsShareTopicsOfOnePartitionAndCanJoinAGroupWithKafkasDefaults() {
         List<ConsumerPartitionAssignor> assignors = ConsumerPartitionAssignor.getAssignorInstances(
-                new ConsumerConfig(new HashMap<>(ConsumerSettings.of("bank.*", Map.of())))
+                new ConsumerConfig(new HashMap<>(ConsumerSettings.of("changes", "bank.*", Map.of())))
                         .getList(ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG),
                 Map.of());
         List<String> topics = List.of("accounts", "cards", "customers", "payments");

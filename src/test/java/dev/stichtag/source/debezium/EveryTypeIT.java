@@ -156,7 +156,7 @@ class EveryTypeIT {
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
                         "-cp",
-                        home.resolve("demo/lib/*").toString(),
+                        home.resolve("lib/*").toString(),
                         RESOURCES.resolve("ConnectorTask.java").toString(),
                         Files.writeString(folder.resolve("connector.json"), Json.write(settings))
                                 .toString(),

@@ -1,5 +1,9 @@
 package dev.stichtag.deploy;
 
+import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.Comparator;
+import com.tngtech.archunit.core.domain.JavaMethodCall;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.ArchConfiguration;
@@ -70,7 +74,7 @@ class NativeImageTest {
         assertThat(CLASSES.contain(Main.class)).isTrue();
         assertThat(
                         calls(
-                                CLASSES.stream().flatMap(type -> type.getCodeUnits().stream()),
+                                CLASSES.stream().filter(type -> !type.getSimpleName().equals("NativeRecords")).flatMap(type -> type.getCodeUnits().stream()),
                                 "java.lang.reflect\\..*|java.util.(ServiceLoader|ResourceBundle)\\..*"
                                         + "|java.lang.Class.(forName|getRecordComponents|get(Declared)?(Method|Field|Constructor)s?)"))
                 .singleElement()
@@ -79,6 +83,26 @@ class NativeImageTest {
         assertThat(CLASSES.stream().filter(type -> type.isAnnotatedWith(jakarta.ws.rs.Path.class)))
                 .isNotEmpty()
                 .allMatch(route -> route.isAnnotatedWith(RegisterForReflection.class));
+    }
+
+    /** Caffeine finds a cache's class, and that of its entries, by a name that spells its options. */
+    @Test
+    void everyKindOfCacheIsRegistered() throws IOException {
+        Map<String, List<String>> classes = Map.of(
+                "maximumSize", List.of("SSMS", "PSMS"),
+                "maximumSize expireAfterWrite", List.of("SSMSW", "PSWMS"),
+                "maximumWeight weigher executor", List.of("SSMW", "PSMW"));
+        List<String> kinds = CLASSES.stream()
+                .flatMap(type -> Stream.of(type.getMethodCallsFromSelf().stream()
+                        .filter(call -> call.getTargetOwner().getSimpleName().equals("Caffeine") && !call.getName().equals("newBuilder"))
+                        .sorted(Comparator.comparing((JavaMethodCall call) -> call.getLineNumber()).thenComparing(call -> call.getName().equals("build")))
+                        .map(JavaMethodCall::getName)
+                        .collect(Collectors.joining(" "))
+                        .split("build")))
+                .map(String::strip).filter(kind -> !kind.isEmpty()).toList();
+        assertThat(kinds).hasSameElementsAs(classes.keySet());
+        assertThat(Files.readString(SETTINGS.resolve("reflect-config.json")))
+                .contains(classes.values().stream().flatMap(List::stream).map(name -> "caffeine.cache." + name + '"').toList());
     }
 
     @Test

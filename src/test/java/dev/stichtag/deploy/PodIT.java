@@ -1,5 +1,6 @@
 package dev.stichtag.deploy;
 
+import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import java.util.ArrayList;
 import java.time.Duration;
@@ -65,6 +66,8 @@ class PodIT {
             assertThat(log().lines().filter(line -> !line.startsWith("Listening at"))).isNotEmpty().allMatch(line -> line.startsWith("{") && !line.contains("\"ERROR\""));
         } finally {
             containers.forEach(container -> container.destroyForcibly().onExit().join());
+            Commands.run("capture", "drop-slot", "bank", "--force", "--project", new ProjectFolder(folder.resolve("project"))
+                    .with("stichtag.yaml", "sources: {bank: {kind: postgres, capture: log, url: '" + source + "'}}").path());
         }
     }
 

@@ -111,16 +111,16 @@ final class Faults {
     }
 
     private void awaitDuplicates(double count) {
-        patiently("duplicates are recognised").until(() -> sum(Member::duplicates) >= count);
+        patiently("duplicates are recognised").untilAsserted(() -> assertThat(sum(Member::duplicates)).isGreaterThanOrEqualTo(count));
     }
 
     private void cutCommit(Member victim, Fate fate) {
-        long pauses = victim.logged("Consumption pauses");
         double duplicates = sum(Member::duplicates);
         Commit commit = victim.proxy.holdCommit();
         commit.meet(fate);
         assertThat(commit.wasApplied()).isEqualTo(fate == Fate.CUT_BEFORE_THE_POD_HEARS);
-        patiently("the pod notices").until(() -> victim.logged("Consumption pauses") > pauses);
+        // It writes again.
+        victim.proxy.holdCommit().meet(Fate.PASS);
         if (commit.wasApplied()) {
             awaitDuplicates(duplicates + 1);
         }

@@ -1,5 +1,6 @@
 package dev.stichtag.history.watermark;
 
+import java.util.Optional;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Batch;
@@ -55,24 +56,23 @@ public final class OffsetGaps {
     }
 
     /**
-     * Records that Kafka no longer has the offset that comes next, and moves the stored offset to another.
+     * Records that the offsets from {@code next} on are gone, and moves the stored offset to the first that Kafka has. A batch may
+     * have stored a few more meanwhile.
      *
-     * @return false if the gap is on record already, or another pod has stored what this one missed
+     * @return the first offset that is lost; null if none is, or if that is on record already
      */
-    public boolean skip(Partition partition, long next, long resumed) {
+    public @Nullable Long skip(Partition partition, long next, long resumed) {
         return store.batch(batch -> {
-            boolean moved = !batch.rows(
-                            "UPDATE kafka_offset SET next_offset = $3 WHERE topic = $1 AND partition = $2 AND next_offset <> $3 AND next_offset <= $4 RETURNING 1",
-                            partition.topic(),
-                            partition.number(),
-                            resumed,
-                            next)
-                    .isEmpty();
-            if (moved) {
-                record(batch, partition, next, resumed, false);
-            }
-            return moved;
-        });
+            Optional<Long> lost = batch.rows("""
+                    SELECT greatest(next_offset, $4) FROM kafka_offset
+                    WHERE topic = $1 AND partition = $2 AND next_offset <> $3 AND (next_offset <= $4 OR next_offset < $3) FOR UPDATE""",
+                    partition.topic(), partition.number(), resumed, next).stream().map(row -> row.getLong(0)).findFirst();
+            lost.ifPresent(first -> {
+                batch.rows("UPDATE kafka_offset SET next_offset = $3 WHERE topic = $1 AND partition = $2", partition.topic(), partition.number(), resumed);
+                record(batch, partition, first, resumed, false);
+            });
+            return lost;
+        }).orElse(null);
     }
 
     /**

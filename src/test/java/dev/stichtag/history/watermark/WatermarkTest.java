@@ -199,8 +199,9 @@ class WatermarkTest {
             String receipt = pod.features("account", 1, null).get("receipt").text();
             OffsetGaps gaps = pod.services().watermarks().gaps();
 
-            assertThat(gaps.skip(BUSY, 1, 40)).isTrue();
-            assertThat(gaps.skip(BUSY, 1, 40)).isFalse();
+            // The consumer's position was taken before its last batch was stored.
+            assertThat(gaps.skip(BUSY, 0, 40)).isEqualTo(1);
+            assertThat(gaps.skip(BUSY, 1, 40)).isNull();
 
             assertThat(pod.vouch(at(20)).watermark()).isEqualTo(at(10));
             assertThat(TestPod.caveats(pod.features("account", 1, null))).contains("lossy_source");

@@ -87,7 +87,9 @@ final class Member implements AutoCloseable {
         return send(request("/q/metrics", Cluster.PATIENCE))
                 .body()
                 .lines()
-                .filter(line -> line.matches(pattern + " \\S+"))
+                // A pod that traces adds an exemplar.
+.map(line -> line.replaceFirst(" # .*", ""))
+.filter(line -> line.matches(pattern + " \\S+"))
                 .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
                 .sum();
     }

@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import io.opentelemetry.context.Scope;
 import dev.stichtag.store.Spans;
 import jakarta.inject.Singleton;
 import org.eclipse.microprofile.config.Config;
@@ -36,7 +37,7 @@ class RequestSpans {
             Span span = Spans.span(method).setSpanKind(SpanKind.SERVER).setParent(Spans.of(request.request()::getHeader))
                     .setAttribute("http.request.method", method).startSpan();
             Context own = requireNonNull(Vertx.currentContext());
-            QuarkusContextStorage.INSTANCE.attach(own, io.opentelemetry.context.Context.root().with(span));
+            Scope scope = QuarkusContextStorage.INSTANCE.attach(own, io.opentelemetry.context.Context.root().with(span));
             request.addEndHandler(ended -> {
                 String route = own.getLocal("UrlPathTemplate");
                 if (route != null) {
@@ -44,6 +45,8 @@ class RequestSpans {
                 }
                 int status = request.response().getStatusCode();
                 span.setAttribute("http.response.status_code", status).setStatus(status >= 500 || ended.failed() ? StatusCode.ERROR : StatusCode.UNSET).end();
+// A connection to the store that this request has opened keeps its context.
+scope.close();
             });
         }
         request.next();

@@ -1,5 +1,8 @@
 package dev.stichtag.cli;
 
+import java.util.function.BiFunction;
+import dev.stichtag.store.StoreReader;
+import java.util.function.Function;
 import java.util.Objects;
 import dev.stichtag.cli.scaffold.SourceCheck;
 import dev.stichtag.cli.scaffold.SourceSchema;
@@ -108,29 +111,37 @@ final class CheckCommand implements Callable<Integer> {
                 .allMatch(view -> view.features().isEmpty())) {
             return;
         }
-        DatabaseUrl url = storeUrl();
-        if (url != null) {
-            checkTypes(project, mistakes, url);
-            return;
-        }
-        Path folder = Files.createTempDirectory("stichtag-check-");
-        try (LocalPostgres postgres = LocalPostgres.start(folder, Map.of("shared_buffers", "16MB"))) {
-            checkTypes(project, mistakes, DatabaseUrl.parse(postgres.url(), STORE_URL));
-        } finally {
-            PathUtils.deleteDirectory(folder);
-        }
+        withStore(store -> new TypeChecker(store, mistakes).check(project.catalog()));
     }
 
-    private static void checkTypes(Project project, Mistakes mistakes, DatabaseUrl url) {
+    /** For work that writes nothing, and needs no table. */
+    static <T> T withStore(Function<StoreReader, T> work) throws IOException {
+        return withPostgres(storeUrl(), (vertx, address) -> {
+            try (Store store = Store.connect(vertx, address)) {
+                return work.apply(store);
+            }
+        });
+    }
+
+    /** @param given null for a temporary one */
+    static <T> T withPostgres(@Nullable DatabaseUrl given, BiFunction<Vertx, DatabaseUrl, T> work) throws IOException {
+        if (given == null) {
+            Path folder = Files.createTempDirectory("stichtag-check-");
+            try (LocalPostgres postgres = LocalPostgres.start(folder, Map.of("shared_buffers", "16MB", "fsync", "off"))) {
+                return withPostgres(DatabaseUrl.parse(postgres.url(), STORE_URL), work);
+            } finally {
+                PathUtils.deleteDirectory(folder);
+            }
+        }
         Vertx vertx = Vertx.vertx();
-        try (Store store = Store.connect(vertx, url)) {
-            new TypeChecker(store, mistakes).check(project.catalog());
+        try {
+            return work.apply(vertx, given);
         } finally {
             vertx.close().toCompletionStage().toCompletableFuture().join();
         }
     }
 
-    private static List<Fields> toJson(List<Mistake> mistakes) {
+    static List<Fields> toJson(List<Mistake> mistakes) {
         return mistakes.stream()
                 .map(mistake -> Fields.of("file", mistake.place().file())
                         .and("line", mistake.place().line())

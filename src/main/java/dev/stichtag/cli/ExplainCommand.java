@@ -42,6 +42,9 @@ final class ExplainCommand implements Runnable {
     @Option(names = "--as-of", paramLabel = "TIME", description = "An instant, watermark or latest (the default).")
     private @Nullable String asOf;
 
+    @Option(names = "--effective-at", paramLabel = "INSTANT", description = "The business date, from which windows are measured.")
+    private @Nullable String effectiveAt;
+
     @Option(names = "--known-at", paramLabel = "INSTANT", description = "Use only what was stored by then.")
     private @Nullable String knownAt;
 
@@ -71,7 +74,7 @@ final class ExplainCommand implements Runnable {
         }
         Client client = service.client();
         Fields parameters = Fields.of("as_of", asOf)
-                .and("known_at", knownAt)
+                .and("effective_at", effectiveAt).and("known_at", knownAt)
                 .and("receipt", receipt)
                 .and("limit", limit);
         request.forEach((name, text) -> parameters.put("request." + Client.segment(name), text));
@@ -119,7 +122,7 @@ final class ExplainCommand implements Runnable {
 
     private void printLineage(JsonValue lineage, PrintWriter out) {
         out.println(lineage.get("view") + " " + lineage.get("entity") + ": " + lineage.get("feature") + " = "
-                + lineage.get("value") + " as of " + lineage.get("as_of"));
+                + lineage.get("value") + " as of " + lineage.get("as_of") + (lineage.get("effective_at").isNull() ? "" : ", effective at " + lineage.get("effective_at")));
         lineage.get("caveats")
                 .items()
                 .forEach(caveat -> out.println("Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
@@ -133,12 +136,15 @@ final class ExplainCommand implements Runnable {
                 out.println("  " + input.get("name") + " = " + input.get("value")
                         + (input.get("entity").isNull() ? "" : "\n      " + command(input, lineage)));
             }
+            printPeriods(lineage, out);
             out.println("\nReceipt: " + lineage.get("receipt"));
             return;
         }
         out.println(
                 lineage.get("changes").items().isEmpty() ? "\nNo change counts towards it." : "\nIt is made up of:");
         lineage.get("changes").items().forEach(change -> printChange(change, out));
+        out.print(lineage.get("unmatched").isNull() ? "" : "\nThese are left out, since a lookup finds no row:\n");
+        lineage.get("unmatched").items().forEach(change -> printChange(change, out));
         out.print(lineage.get("next").isNull() ? "" : "  … and more; raise --limit\n");
         out.println(lineage.get("timeline").items().isEmpty() ? "\nIt has never changed." : "\nIt came to be so:");
         out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier steps; raise --limit\n");
@@ -158,6 +164,15 @@ final class ExplainCommand implements Runnable {
             out.print(hidden == 0 ? "" : "      … and " + hidden + " more\n");
         }
         out.println("\nReceipt: " + lineage.get("receipt"));
+    }
+
+    private static void printPeriods(JsonValue lineage, PrintWriter out) {
+        if (!lineage.get("periods").isNull()) {
+            out.println(lineage.get("periods").items().isEmpty() ? "\nNo period counts towards it." : "\nThese periods count:");
+            out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier ones; raise --limit\n");
+            lineage.get("periods").items().forEach(period -> out.println("  " + period.get("from") + " to " + period.get("until")
+                    + (period.get("value").isNull() ? "" : "  " + period.get("value")) + (period.get("samples").isNull() ? "" : "  (" + period.get("samples") + " samples)")));
+        }
     }
 
     private static void printChange(JsonValue change, PrintWriter out) {

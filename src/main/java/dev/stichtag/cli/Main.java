@@ -36,7 +36,7 @@ import picocli.CommandLine.Command;
             DemoCommand.class,
             InitCommand.class,
             ServeCommand.class,
-            CheckCommand.class,
+            CheckCommand.class, TestCommand.class, PlanCommand.class,
             StatusCommand.class,
             WaitCommand.class,
             ReplayCommand.class,

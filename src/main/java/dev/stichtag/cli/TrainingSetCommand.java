@@ -33,13 +33,16 @@ import picocli.CommandLine.Parameters;
         name = "training-set",
         header = "Join features to labels, each as of the label's own time.",
         footer =
-                "%nExample:%n  stichtag training-set labels.csv --features account,customer:risk_tier \\%n      --entity customer.id=customer_id --output set.parquet")
+                "%nExamples:%n  stichtag training-set labels.csv --features account,customer:risk_tier \\%n      --entity customer.id=customer_id --output set.parquet%n  stichtag training-set --labels-from payments --time booked_at --sample 10%% --features account")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class TrainingSetCommand implements Callable<Integer> {
     @Parameters(
-            paramLabel = "LABELS",
+            arity = "0..1", paramLabel = "LABELS",
             description = "A CSV or Parquet file with entity columns, a time, and anything else.")
-    private Path labels;
+    private @Nullable Path labels;
+
+    @Mixin
+    private TableLabelOptions table = new TableLabelOptions();
 
     @Option(
             names = "--features",
@@ -86,6 +89,9 @@ final class TrainingSetCommand implements Callable<Integer> {
             description = "A label sees only what was stored by the time in this column.")
     private @Nullable String knownAt;
 
+    @Option(names = "--effective-at", paramLabel = "COLUMN", description = "A label's windows are measured from the business date in this column.")
+    private @Nullable String effectiveAt;
+
     @Mixin
     private FileOptions dates = new FileOptions();
 
@@ -97,7 +103,10 @@ final class TrainingSetCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (!Files.isRegularFile(labels)) {
+        if ((labels == null) != table.isChosen()) {
+            throw service.usage("Give either a file of LABELS, or --labels-from");
+        }
+        if (labels != null && !Files.isRegularFile(labels)) {
             throw new NoSuchFileException(labels.toString());
         }
         if (output == null) {
@@ -109,7 +118,7 @@ final class TrainingSetCommand implements Callable<Integer> {
             printSummary(summary, service.err());
             return 0;
         }
-        if (Files.exists(output) && Files.isSameFile(output, labels)) {
+        if (labels != null && Files.exists(output) && Files.isSameFile(output, labels)) {
             throw service.usage("--output would overwrite the labels");
         }
         if (Files.isDirectory(output)
@@ -141,7 +150,7 @@ final class TrainingSetCommand implements Callable<Integer> {
                 .and("request", request.isEmpty() ? null : String.join(",", request))
                 .and("exclude", exclude.isEmpty() ? null : String.join(",", exclude))
                 .and("time", time)
-                .and("known_at", knownAt)
+                .and("known_at", knownAt).and("effective_at", effectiveAt).and(table.parameters())
                 .and(dates.parameters())
                 .and("receipt", receipt)
                 .and("format", "ndjson"));

@@ -27,7 +27,7 @@ public record Caveat(Code code, String detail) {
         APPROXIMATE,
         VECTORS_BEHIND,
         TEXT_REFUSED,
-        ERASED;
+        ERASED, IMMATURE;
 
         @JsonValue
         public String word() {

@@ -32,7 +32,7 @@ public record ReadSnapshot(Definition definition, Receipt receipt, Map<Integer, 
         return receipt.time() == Receipt.Time.LATEST ? EVERYTHING : receipt.asOfMicros();
     }
 
-    /** The instant from which windows are measured. */
+    /** The instant asked about, from which windows are measured unless there is a business date. */
     public long edgeMicros() {
         return receipt.asOfMicros();
     }
@@ -54,7 +54,7 @@ public record ReadSnapshot(Definition definition, Receipt receipt, Map<Integer, 
     /** For an answer. */
     public AnswerTime time() {
         return new AnswerTime(
-                Micros.instant(edgeMicros()),
+                Micros.instant(edgeMicros()), Micros.instantOrNull(receipt.effectiveMicros()),
                 Micros.instantOrNull(watermarkMicros(coverages.values())),
                 receipt.toString());
     }

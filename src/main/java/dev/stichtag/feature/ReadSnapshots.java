@@ -107,14 +107,14 @@ public final class ReadSnapshots {
                     batch.byTable().values(), Math.min(clock, Objects.requireNonNullElse(when.asOfMicros(), clock)));
         }
         return asOf == null
-                ? snapshot(batch, definition, Receipt.Time.LATEST, clock)
-                : snapshot(batch, definition, Receipt.Time.INSTANT, asOf);
+                ? snapshot(batch, definition, Receipt.Time.LATEST, clock, when.effectiveMicros())
+                : snapshot(batch, definition, Receipt.Time.INSTANT, asOf, when.effectiveMicros());
     }
 
-    private ReadSnapshot snapshot(Coverages.AtBatch batch, Definition definition, Receipt.Time time, long micros) {
+    private ReadSnapshot snapshot(Coverages.AtBatch batch, Definition definition, Receipt.Time time, long micros, @Nullable Long effectiveMicros) {
         return new ReadSnapshot(
                 definition,
-                new Receipt(storeId, batch.number(), batch.storedMicros(), definition.id(), time, micros),
+                new Receipt(storeId, batch.number(), batch.storedMicros(), definition.id(), time, micros, effectiveMicros),
                 batch.byTable());
     }
 
@@ -187,6 +187,6 @@ public final class ReadSnapshots {
         Map<Long, Coverages.AtBatch> read = Coverages.read(batch, List.of(number), definition, tables)
                 .await()
                 .indefinitely();
-        return snapshot(Objects.requireNonNull(read.get(number)), definition, Receipt.Time.LATEST, edgeMicros);
+        return snapshot(Objects.requireNonNull(read.get(number)), definition, Receipt.Time.LATEST, edgeMicros, null);
     }
 }

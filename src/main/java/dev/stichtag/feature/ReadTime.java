@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The time that a request asks about.
  *
  * @param asOfMicros null for the latest, or for the watermark
+ * @param effectiveMicros the business date, from which windows are measured
  * @param stale what a stale source leads to
  */
 public record ReadTime(
@@ -21,7 +22,7 @@ public record ReadTime(
         boolean atWatermark,
         @Nullable Long knownAtMicros,
         @Nullable Receipt receipt,
-        Stale stale) {
+        Stale stale, @Nullable Long effectiveMicros) {
     private static final Pattern LOST_PLUS = Pattern.compile("(:\\d\\d(?:\\.\\d+)?) (\\d\\d:?\\d\\d)$");
 
     public static final ReadTime LATEST = new ReadTime(null, false, null, null);
@@ -33,11 +34,19 @@ public record ReadTime(
 
     public ReadTime(
             @Nullable Long asOfMicros, boolean atWatermark, @Nullable Long knownAtMicros, @Nullable Receipt receipt) {
-        this(asOfMicros, atWatermark, knownAtMicros, receipt, Stale.CAVEAT);
+        this(asOfMicros, atWatermark, knownAtMicros, receipt, Stale.CAVEAT, null);
     }
 
     public ReadTime ifStale(@Nullable Stale chosen) {
-        return chosen == null ? this : new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, chosen);
+        return chosen == null ? this : new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, chosen, effectiveMicros);
+    }
+
+    public ReadTime effectiveAt(@Nullable String text) {
+        Long micros = text == null ? null : instant("effective_at", text);
+        if (micros != null && receipt != null && receipt.time() != Receipt.Time.OF_EACH_LABEL && !micros.equals(receipt.effectiveMicros())) {
+            throw UserError.invalid("receipt_with_other_time", "a receipt alone, since it holds its own time", "another effective_at beside it", "Leave one out.");
+        }
+        return new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, stale, micros);
     }
 
     public static ReadTime parse(@Nullable String asOf, @Nullable String knownAt, @Nullable String receipt) {

@@ -1,5 +1,8 @@
 package dev.stichtag.feature;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.LongStream;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import java.nio.ByteBuffer;
@@ -10,9 +13,10 @@ import java.util.zip.CRC32;
  * All that is needed to give an answer again. Nothing of it is stored.
  *
  * @param storedMicros of the batch, which tells it from another that got its number after a restore
+ * @param effectiveMicros the business date. Without one, a receipt is shorter
  * @param asOfMicros means nothing for {@link Time#OF_EACH_LABEL}
  */
-public record Receipt(long storeId, long number, long storedMicros, int definitionId, Time time, long asOfMicros) {
+public record Receipt(long storeId, long number, long storedMicros, int definitionId, Time time, long asOfMicros, @Nullable Long effectiveMicros) {
     private static final String VERSION = "r1.";
     private static final int BYTES = 4 * Long.BYTES + Integer.BYTES + 1 + Integer.BYTES;
 
@@ -29,15 +33,14 @@ public record Receipt(long storeId, long number, long storedMicros, int definiti
         try {
             ByteBuffer bytes = ByteBuffer.wrap(Base64.getUrlDecoder()
                     .decode(stripped.startsWith(VERSION) ? stripped.substring(VERSION.length()) : ""));
-            if (bytes.remaining() == BYTES && bytes.getInt(BYTES - Integer.BYTES) == checksum(bytes.array())) {
+            if ((bytes.limit() == BYTES || bytes.limit() == BYTES + Long.BYTES) && bytes.getInt(bytes.limit() - Integer.BYTES) == checksum(bytes.array())) {
                 Receipt receipt = new Receipt(
                         bytes.getLong(),
                         bytes.getLong(),
                         bytes.getLong(),
                         bytes.getInt(),
-                        Time.values()[bytes.get()],
-                        bytes.getLong());
-                if (receipt.asOfMicros >= Micros.START_OF_TIME && receipt.asOfMicros <= Micros.END_OF_TIME) {
+                        Time.values()[bytes.get()], bytes.getLong(), bytes.limit() == BYTES ? null : bytes.getLong());
+                if (LongStream.of(receipt.asOfMicros, Objects.requireNonNullElse(receipt.effectiveMicros, 0L)).allMatch(micros -> micros >= Micros.START_OF_TIME && micros <= Micros.END_OF_TIME)) {
                     return receipt;
                 }
             }
@@ -71,13 +74,14 @@ public record Receipt(long storeId, long number, long storedMicros, int definiti
 
     @Override
     public String toString() {
-        ByteBuffer bytes = ByteBuffer.allocate(BYTES)
+        ByteBuffer bytes = ByteBuffer.allocate(BYTES + (effectiveMicros == null ? 0 : Long.BYTES))
                 .putLong(storeId)
                 .putLong(number)
                 .putLong(storedMicros)
                 .putInt(definitionId)
                 .put((byte) time.ordinal())
                 .putLong(asOfMicros);
+ if (effectiveMicros != null) { bytes.putLong(effectiveMicros); }
         return VERSION
                 + Base64.getUrlEncoder()
                         .withoutPadding()
@@ -86,7 +90,7 @@ public record Receipt(long storeId, long number, long storedMicros, int definiti
 
     private static int checksum(byte[] bytes) {
         CRC32 crc = new CRC32();
-        crc.update(bytes, 0, BYTES - Integer.BYTES);
+        crc.update(bytes, 0, bytes.length - Integer.BYTES);
         return (int) crc.getValue();
     }
 }

@@ -28,10 +28,9 @@ public final class Contradictions {
     }
 
     void add(
-            int scope, Function<RowImage, @Nullable String> entities, List<Contradiction> all, int sign, long batchId) {
+            int scope, Function<RowImage, List<String>> entities, List<Contradiction> all, int sign, long batchId) {
         for (Contradiction each : all) {
-            String entity = entities.apply(each.row());
-            if (entity != null) {
+            for (String entity : entities.apply(each.row())) {
                 pending.merge(new Mark(scope, entity, each.fromMicros(), batchId), sign, Integer::sum);
                 if (each.untilMicros() != Contradiction.OPEN) {
                     pending.merge(new Mark(scope, entity, each.untilMicros(), batchId), -sign, Integer::sum);

@@ -141,11 +141,11 @@ final class Deltas {
 
     private void mark(String key, Contract contract, List<Contradiction> found, int sign, long batchId) {
         if (marked != null && marked.contract().equals(contract)) {
-            contradictions.add(-marked.id(), row -> key, found, sign, batchId);
+            contradictions.add(-marked.id(), row -> List.of(key), found, sign, batchId);
         }
         for (EntityIndexes.Live live : requireNonNull(byContract.get(contract))) {
             if (live.covers(key)) {
-                contradictions.add(live.entityIndex().id(), live.entityIndex()::entityOf, found, sign, batchId);
+                contradictions.add(live.entityIndex().id(), live.entityIndex()::entitiesOf, found, sign, batchId);
             }
         }
         if (contradictions.size() >= FLUSH_AT) {

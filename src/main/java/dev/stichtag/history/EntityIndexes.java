@@ -1,5 +1,6 @@
 package dev.stichtag.history;
 
+import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stichtag.history.index.DeltaReader;
@@ -81,7 +82,7 @@ public final class EntityIndexes {
                 Stream.of(row.getArrayOfStrings("entity_keys"))
                         .map(ComparisonKey::parse)
                         .toList(),
-                List.of(row.getArrayOfStrings("columns")));
+                List.of(row.getArrayOfStrings("columns")), List.of(row.getArrayOfStrings("roles")));
         return new Live(entityIndex, row.getBoolean("ready"), row.getString("built_through"));
     }
 
@@ -96,17 +97,17 @@ public final class EntityIndexes {
                 List<Row> found = batch.rows(
                         """
                         UPDATE grouping SET needed_us = micros(now()) WHERE id = (
-                            SELECT id FROM grouping WHERE contract_id = $1 AND entity = $2 AND columns @> $3 AND purpose = $4 AND entity_keys = $5
+                            SELECT id FROM grouping WHERE contract_id = $1 AND entity = $2 AND columns @> $3 AND purpose = $4 AND entity_keys = $5 AND roles = $6
                                 AND retired_after IS NULL
                             ORDER BY ready DESC, id DESC LIMIT 1) RETURNING id""",
                         table.contractId(table.contract()),
                         wanted.entity().toArray(String[]::new),
                         wanted.columns().toArray(String[]::new),
                         Words.of(wanted.purpose()),
-                        keyNames(wanted));
+                        keyNames(wanted), wanted.roles().toArray(String[]::new));
                 found.forEach(row -> ids.put(wanted.name(), row.getInteger(0)));
                 unserved.computeIfAbsent(
-                                List.of(table.id(), wanted.entity(), wanted.keys(), wanted.purpose()),
+                                List.of(table.id(), wanted.entity(), wanted.keys(), wanted.purpose(), wanted.roles()),
                                 key -> new ArrayList<>())
                         .add(wanted);
             }
@@ -150,19 +151,17 @@ public final class EntityIndexes {
         StoredTable table = catalog.table(first.table());
         int id = batch.row(
                         """
-                        INSERT INTO grouping (table_id, contract_id, catalog_id, entity, columns, purpose, entity_keys, needed_us)
-                        VALUES ($1, $2, $3, $4, $5, $6, $7, micros(now())) RETURNING id""",
+                        INSERT INTO grouping (table_id, contract_id, catalog_id, entity, columns, purpose, entity_keys, roles, needed_us)
+                        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, micros(now())) RETURNING id""",
                         table.id(),
                         table.contractId(table.contract()),
                         catalog.id(),
                         first.entity().toArray(String[]::new),
-                        alike.stream()
-                                .flatMap(wanted -> wanted.columns().stream())
-                                .distinct()
+Stream.concat(alike.stream().flatMap(wanted -> wanted.columns().stream()), first.roles().stream().map(role -> Roles.COLUMN)).distinct()
                                 .sorted()
                                 .toArray(String[]::new),
                         Words.of(first.purpose()),
-                        keyNames(first))
+                        keyNames(first), first.roles().toArray(String[]::new))
                 .getInteger(0);
         batch.execute("CREATE TABLE %s (LIKE delta INCLUDING INDEXES) INHERITS (delta)"
                 .formatted(new DeltaReader(id).relation()));

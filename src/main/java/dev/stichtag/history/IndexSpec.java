@@ -24,6 +24,7 @@ import java.util.stream.Stream;
  * An entity index that a view needs.
  *
  * @param name under which a definition records the entity index's id
+ * @param entity with roles, the columns of each after those of the one before
  */
 public record IndexSpec(
         String name,
@@ -31,7 +32,17 @@ public record IndexSpec(
         Purpose purpose,
         List<String> entity,
         List<ComparisonKey> keys,
-        Set<String> columns) {
+        Set<String> columns,
+        List<String> roles) {
+    public IndexSpec(String name, String table, Purpose purpose, List<String> entity, List<ComparisonKey> keys, Set<String> columns) {
+        this(name, table, purpose, entity, keys, columns, List.of());
+    }
+
+
+    /** Whether an entity index that was built for this one serves another, under the same contract. */
+    public boolean serves(IndexSpec other) {
+        return table.equals(other.table) && purpose == other.purpose && entity.equals(other.entity) && keys.equals(other.keys) && roles.equals(other.roles) && columns.containsAll(other.columns);
+    }
 
     /** What it is read for. */
     public enum Purpose {
@@ -85,7 +96,7 @@ public record IndexSpec(
     private static IndexSpec of(View view, Reference reference) {
         Lookup holder = reference.holder();
         String time = reference.at() == null ? null : reference.at().column().name();
-        Set<String> columns = new TreeSet<>(holder == null ? names(view.joins().groupedBy()) : List.of());
+        Set<String> columns = new TreeSet<>(holder == null ? view.joins().groupingNames() : List.of());
         Stream.ofNullable(time).forEach(columns::add);
         return new IndexSpec(
                 reference.name(),
@@ -103,16 +114,14 @@ public record IndexSpec(
                 view.name(),
                 view.table().name(),
                 Purpose.FEATURES,
-                names(joins.groupedBy()),
-                joins.groupedByKeys(),
-                view.columns()));
+                joins.groupingNames(), joins.groupedByKeys(), view.columns(), joins.roles().names()));
         for (Lookup lookup : view.lookups()) {
             all.add(new IndexSpec(
                     name(view, lookup, Purpose.ROWS),
                     lookup.table().name(),
                     Purpose.ROWS,
-                    lookup.table().contract().key().stream().map(Column::name).toList(),
-                    lookup.comparisonKeys(),
+                    lookup.targets().stream().map(Column::name).toList(),
+ lookup.comparisonKeys(),
                     joins.columnsOf(lookup, view.features().values())));
         }
         for (Lookup lookup : joins.path()) {

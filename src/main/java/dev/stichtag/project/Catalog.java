@@ -53,6 +53,19 @@ public record Catalog(
                 contract.version() + ".odcs.yaml");
     }
 
+    /** With those of an earlier catalog's contract versions that its files no longer have, as a store would record it. */
+    public Catalog after(Catalog earlier, Mistakes mistakes) {
+        SortedMap<String, String> all = new TreeMap<>(files);
+        for (Table old : earlier.tables.values()) {
+            Table table = tables.get(old.name());
+            old.versions().stream()
+                    .filter(version -> table != null && table.source().equals(old.source()) && version.version().compareTo(table.contract().version()) < 0
+                            && table.versions().stream().noneMatch(own -> own.version().equals(version.version())))
+                    .forEach(version -> all.put(recordedPath(version), requireNonNull(earlier.files.get(version.heading().place().file()))));
+        }
+        return all.size() == files.size() ? this : read(dialects, all, mistakes);
+    }
+
     public static Catalog read(Map<String, Dialect> dialects, SortedMap<String, String> files, Mistakes mistakes) {
         return read(OdcsReader.REVISION, dialects, files, mistakes);
     }

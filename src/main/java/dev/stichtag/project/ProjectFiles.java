@@ -34,7 +34,7 @@ public final class ProjectFiles {
     }
 
     /** Adds the texts of the YAML files below a part of the folder, by their paths. */
-    static void collect(Path folder, String part, Map<String, String> files, Mistakes mistakes) {
+    public static void collect(Path folder, String part, Map<String, String> files, Mistakes mistakes) {
         Path root = child(folder, List.of(part));
         if (root == null) {
             return;

@@ -1,5 +1,6 @@
 package dev.stichtag.project;
 
+import java.util.Comparator;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.view.ColumnReference;
@@ -28,7 +29,7 @@ record RetentionCheck(
     void check(Collection<View> views) {
         for (View view : views) {
             for (Feature feature : view.features().values()) {
-                Duration needed = feature.isDerived() ? Duration.ZERO : needed(view, feature);
+                Duration needed = feature.isOverTimeline() ? neededByTimeline(view, feature) : feature.isDerived() ? Duration.ZERO : needed(view, feature);
                 if (needed.compareTo(age) > 0) {
                     node.reject(
                             "The feature " + view.name() + "." + feature.name() + " (" + feature.place() + ") needs "
@@ -41,6 +42,13 @@ record RetentionCheck(
                 }
             }
         }
+    }
+
+    /** What its inputs need, as of the start of its window. */
+    private Duration neededByTimeline(View view, Feature timeline) {
+        Duration window = reach(timeline.window());
+        return view.inputsOf(timeline).stream().filter(input -> view.tables(List.of(input)).contains(table)).map(input -> needed(view, input))
+                .map(own -> own.equals(ALL) || window.equals(ALL) ? ALL : own.plus(window)).max(Comparator.naturalOrder()).orElse(Duration.ZERO);
     }
 
     private Duration needed(View view, Feature feature) {
@@ -74,6 +82,6 @@ record RetentionCheck(
                     ? length.multipliedBy(2).plus(tumbling.grace())
                     : length;
         }
-        return window instanceof Window.Sliding sliding ? sliding.length() : ALL;
+        return window instanceof Window.Sliding sliding ? sliding.reach() : ALL;
     }
 }

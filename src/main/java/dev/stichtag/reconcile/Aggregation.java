@@ -47,9 +47,9 @@ final class Aggregation {
     }
 
     /** A feature's value, as text, of the rows that meet a condition. */
-    void value(TypedFeature typed, String condition, String name) {
+    void value(TypedFeature typed, String condition, long asOfMicros, String name) {
         FeatureSql sql = new FeatureSql(typed);
-        inner.add(sql.aggregate(condition) + " AS " + name);
+        inner.add(sql.aggregate(condition, asOfMicros) + " AS " + name);
         ColumnType type = typed.group();
         if (type != null) {
             group = groupsOf(typed);

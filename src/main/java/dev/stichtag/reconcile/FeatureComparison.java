@@ -1,5 +1,10 @@
 package dev.stichtag.reconcile;
 
+import java.math.BigDecimal;
+import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.value.Json;
+import java.util.function.Function;
+import java.util.Map;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
@@ -30,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * both with what is served. The first finds what the stream has lost, and the second what was derived wrongly.
  */
 final class FeatureComparison {
+    private static final Tolerance ROUNDING = new Tolerance(new BigDecimal("1e-9"), new BigDecimal("1e-12"));
     private static final long PAGE = 500;
     private static final int ROWS_NAMED = 100;
 
@@ -50,7 +56,7 @@ final class FeatureComparison {
         this.stage = stage;
         this.view = view;
         this.report = report;
-        for (TypedFeature typed : view.features()) {
+        for (TypedFeature typed : view.featuresAndOutcomes(List.of())) {
             String obstacle = obstacle(typed.feature());
             if (obstacle == null) {
                 features.add(typed);
@@ -61,6 +67,9 @@ final class FeatureComparison {
     }
 
     private @Nullable String obstacle(Feature feature) {
+        if (feature.isOutcome() || feature.isOverTimeline()) {
+            return feature.isOutcome() ? "It is an outcome, and a snapshot has no future" : "It is over a timeline, and a snapshot has no past";
+        }
         if (feature.isDerived()) {
             return "It is derived from other features when it is read";
         }
@@ -72,17 +81,17 @@ final class FeatureComparison {
                 return "It looks up " + lookup.table().name() + ", which this snapshot does not hold";
             }
         }
-        Window.Tumbling tumbling = feature.tumbling();
+        
         if (feature.over() == Feature.Over.CHANGES) {
             return "It is over changes, and a snapshot has none";
         }
         if (feature.deletes() == Feature.Deletes.SUPERSEDE) {
             return "It counts superseded rows, and a snapshot has none";
         }
-        if (tumbling != null && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE) {
-            return "It is frozen, and may differ from the source on purpose";
+        if (feature.isFrozen()) {
+return "It is frozen, and may differ from the source on purpose";
         }
-        boolean ordered = feature.aggregate() == Aggregate.FIRST || feature.aggregate() == Aggregate.LAST;
+        boolean ordered = feature.aggregate().ordersByTime();
         return ordered && feature.time() == null ? "It orders rows by commit time, and a snapshot has none" : null;
     }
 
@@ -151,9 +160,9 @@ final class FeatureComparison {
                         .isEmpty());
         for (int i = 0; i < chosen.size(); i++) {
             String counts = new FeatureSql(chosen.get(i)).countsAt(asOfMicros);
-            aggregation.value(chosen.get(i), "(\"$batch\" AND " + counts + ")", "b" + i);
+            aggregation.value(chosen.get(i), "(\"$batch\" AND " + counts + ")", asOfMicros, "b" + i);
             if (!agree) {
-                aggregation.value(chosen.get(i), "(\"$history\" AND " + counts + ")", "h" + i);
+                aggregation.value(chosen.get(i), "(\"$history\" AND " + counts + ")", asOfMicros, "h" + i);
             }
         }
         int joined = rows.tables().size() > 1 ? rows.tables().size() : 0;
@@ -186,8 +195,8 @@ final class FeatureComparison {
             for (int f = 0; f < chosen.size(); f++) {
                 TypedFeature typed = chosen.get(f);
                 String stream = served.get(i).orThrow().values().get(f);
-                String batch = typed.canonical(batches[f]);
-                String history = typed.canonical(histories[f]);
+                String history = rounded(typed, typed.canonical(histories[f]), stream);
+                String batch = Objects.equals(batches[f], histories[f]) ? history : typed.canonical(batches[f]);
                 deltasWrong |= !Objects.equals(stream, history);
                 if (!Objects.equals(stream, batch) || !Objects.equals(history, batch)) {
                     differences.add(difference(chosen, typed, rows.get(i), stream, batch, history));
@@ -196,6 +205,19 @@ final class FeatureComparison {
         }
         report.add(view.table(), RunReport.Count.FEATURE_DIFFERENCES, differences.size());
         return differences;
+    }
+
+    /** The engine and SQL take powers of two in different ways, so a value that decays is as served if it is within rounding of that. */
+    private static @Nullable String rounded(TypedFeature typed, @Nullable String computed, @Nullable String served) {
+        if (typed.feature().options().halfLife() == null || computed == null || served == null) {
+            return computed;
+        }
+        Function<String, Map<String, String>> numbers = text -> typed.group() == null ? Map.of("", text)
+                : new JsonValue(Json.parse(text)).members().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().text()));
+        Map<String, String> ours = numbers.apply(served);
+        Map<String, String> theirs = numbers.apply(computed);
+        return ours.keySet().equals(theirs.keySet())
+                && ours.entrySet().stream().allMatch(each -> each.getValue().equals(theirs.get(each.getKey())) || ROUNDING.covers(each.getValue(), theirs.get(each.getKey()))) ? served : computed;
     }
 
     /** Also notes on the entity's rows whether they may stay as they are. */
@@ -238,14 +260,13 @@ final class FeatureComparison {
                         """
                 WITH marked AS (
                     UPDATE %s_odd SET tolerated = tolerated OR $3, exceeded = exceeded OR NOT $3
-                    WHERE entities @> ARRAY[$1 || ' ' || md5($2::text)] RETURNING key, batch, stream)
+                    WHERE entities && ARRAY(SELECT member || ' ' || md5($2::text) FROM unnest($1::text[]) member) RETURNING key, batch, stream)
                 SELECT key FROM marked WHERE (SELECT jsonb_object_agg(e.key, e.value) FROM jsonb_each(batch) e WHERE e.key = ANY($4))
                     IS DISTINCT FROM (SELECT jsonb_object_agg(e.key, e.value) FROM jsonb_each(stream) e WHERE e.key = ANY($4))
                 ORDER BY key LIMIT %d""".formatted(stage.name(), ROWS_NAMED),
-                        stage.entityMember(view),
-                        entity,
+                        stage.entityMembers(view).toArray(String[]::new), entity,
                         tolerated,
-                        Stream.concat(Stream.of(stage.entityMember(view)), typed.feature().columns().stream())
+                        Stream.concat(stage.entityMembers(view).stream(), typed.feature().columns().stream())
                                 .toArray(String[]::new)))
                 .stream()
                 .map(row -> row.getString(0))

@@ -1,5 +1,6 @@
 package dev.stichtag.reconcile;
 
+import dev.stichtag.project.yaml.Durations;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.TypedFeature;
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** The SQL of one feature over a snapshot's rows: its filter, its window and its aggregate. It is the check of the engine, and shares no code with it. */
 final class FeatureSql {
     private static final String EARLIEST = "'0001-01-01Z'::timestamptz";
+
+    private static final String MICROSECOND = " + interval '1 microsecond'";
 
     private final TypedFeature typed;
     private final Feature feature;
@@ -54,7 +57,7 @@ final class FeatureSql {
     Bounds window(String edge) {
         String justAfter = "instant(" + edge + " + 1)";
         if (feature.window() instanceof Window.Sliding sliding) {
-            return new Bounds("instant(" + edge + " + 1 - " + Micros.of(sliding.length()) + ")", justAfter);
+            return new Bounds(before(before("instant(" + edge + ")", sliding.offset()), sliding.length()) + MICROSECOND, before("instant(" + edge + ")", sliding.offset()) + MICROSECOND);
         }
         if (feature.tumbling() == null) {
             return feature.window() == null ? null : new Bounds(EARLIEST, justAfter);
@@ -63,6 +66,11 @@ final class FeatureSql {
         return readsClosed()
                 ? new Bounds(windowStart(open, -1), windowStart(open, 0))
                 : new Bounds(windowStart("instant(" + edge + ")", 0), justAfter);
+    }
+
+    private String before(String instant, Durations.Length length) {
+        return length.months() == 0 ? "instant(micros(%s) - %d)".formatted(instant, Micros.of(length.fixed()))
+                : "((%s AT TIME ZONE %s - interval '%d months') AT TIME ZONE %2$s)".formatted(instant, zone(), length.months());
     }
 
     /** Whether a row counts. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
@@ -87,7 +95,7 @@ final class FeatureSql {
         String key = typed.meaning().argumentKey();
         return key == null
                 ? List.of(argument())
-                : feature.aggregate() == Aggregate.COUNT_DISTINCT
+                : feature.aggregate() == Aggregate.COUNT_DISTINCT || feature.aggregate() == Aggregate.TOP
                         ? List.of(key)
                         : List.of(key, argument() + " COLLATE \"C\"");
     }
@@ -114,14 +122,26 @@ final class FeatureSql {
     }
 
     /** The value, as text, of the rows that meet a condition. */
-    String aggregate(String condition) {
+    String aggregate(String condition, long asOfMicros) {
         String filter = " FILTER (WHERE " + condition + ")";
         String isPresent = "CASE WHEN " + condition + " THEN " + argument() + " IS NOT NULL END";
         String present = " FILTER (WHERE " + isPresent + ")";
         String placed = " FILTER (WHERE " + placement() + " IS NOT NULL AND " + isPresent + ")";
         String text = SqlTypes.toText(argument(), typed.argument());
+        if (feature.options().halfLife() != null) {
+            return decayed(isPresent, asOfMicros, Micros.of(feature.options().halfLife()));
+        }
         return switch (feature.aggregate()) {
-            case DERIVED -> throw new IllegalStateException("A derived feature reads no rows");
+            case BOOL_OR, BOOL_AND -> result(Words.of(feature.aggregate()) + "(" + argument() + ")" + filter);
+            case MAX_BY, MIN_BY -> {
+                String rank = "(" + requireNonNull(feature.value().rank()).sql() + ")";
+                yield "(array_agg(%s ORDER BY %s) FILTER (WHERE CASE WHEN %s THEN %s IS NOT NULL END))[1]"
+                        .formatted(text, sorted(List.of(rank, plainOrder(text)), feature.aggregate() == Aggregate.MAX_BY ? "DESC" : "ASC"), isPresent, rank);
+            }
+            case LAST_N -> "coalesce(to_jsonb((array_agg(%s ORDER BY %s)%s)[1:%s]), '[]')::text"
+                    .formatted(text, order("DESC NULLS LAST") + ", " + text + " COLLATE \"C\" DESC", placed, length());
+            case TOP -> "most_frequent(array_agg(%1$s ORDER BY %2$s)%3$s, array_agg(%4$s ORDER BY %2$s)%3$s, %5$s)".formatted(text, plainOrder(text), present, rank().get(0), length());
+            case DERIVED, SECONDS -> throw new IllegalStateException("A derived feature reads no rows");
             case ROW -> "min(" + text + ")" + filter;
             case COUNT, SUM, AVG -> additive("count(" + argument() + ")" + filter, "sum(" + summand() + ")" + filter);
             case COUNT_DISTINCT -> result("count(DISTINCT " + rank().get(0) + ")" + filter);
@@ -139,8 +159,25 @@ final class FeatureSql {
                         .formatted(
                                 summand(),
                                 present,
-                                requireNonNull(feature.value().fraction()).toPlainString()));
+                                requireNonNull(feature.value().parameter()).toPlainString()));
         };
+    }
+
+    private int length() {
+        return requireNonNull(feature.value().parameter()).intValue();
+    }
+
+    /** Numbers and times by their size, and all else by code points. */
+    private String plainOrder(String text) {
+        return typed.argument().isNumber() || typed.argument().isMoment() ? argument() : "(" + text + ") COLLATE \"C\"";
+    }
+
+    /** In decimals, which reach further down than floats do. */
+    private String decayed(String isPresent, long asOfMicros, long halfLifeMicros) {
+        String weight = "power(2::numeric, ((micros(%s) - %d)::numeric(40, 20) / %d))".formatted(placement(), asOfMicros, halfLifeMicros);
+        String filter = " FILTER (WHERE isfinite(" + placement() + ") AND " + isPresent + ")";
+        String sum = "sum(" + weight + (feature.aggregate() == Aggregate.COUNT ? "" : " * " + summand()) + ")" + filter;
+        return result(feature.aggregate() == Aggregate.AVG ? sum + " / nullif(sum(" + weight + ")" + filter + ", 0)" : "coalesce(" + sum + ", 0)");
     }
 
     /** The value, as text, from a count and a sum. */

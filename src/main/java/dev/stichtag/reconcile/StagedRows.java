@@ -1,5 +1,7 @@
 package dev.stichtag.reconcile;
 
+import java.util.stream.IntStream;
+import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.KeySql;
@@ -52,7 +54,10 @@ final class StagedRows {
     }
 
     String rows() {
-        String own = SIDES.formatted(stage.name());
+        List<String> members = stage.entityMembers(view);
+        List<String> roles = view.joins().roles().exist() ? view.joins().roles().names() : List.of("");
+        String own = "(SELECT * FROM %s s, (VALUES %s) v (member, role))".formatted(SIDES.formatted(stage.name()),
+                IntStream.range(0, members.size()).mapToObj(i -> "(%s, %s)".formatted(SqlQuoting.literal(members.get(i)), SqlQuoting.literal(roles.get(i)))).collect(Collectors.joining(", ")));
         String rows = lookups.isEmpty()
                 ? "SELECT %s, r.in_batch AS \"$batch\", r.in_history AS \"$history\" FROM %s r"
                         .formatted(columns(), own)
@@ -64,7 +69,7 @@ final class StagedRows {
         StringBuilder joins = new StringBuilder();
         for (Lookup lookup : lookups) {
             List<String> equal = new ArrayList<>();
-            for (Column target : lookup.table().contract().key()) {
+            for (Column target : lookup.targets()) {
                 Lookup.Part part = lookup.key().get(equal.size());
                 ColumnReference column = part.column();
                 ComparisonKey key = part.comparison().key();
@@ -76,15 +81,28 @@ final class StagedRows {
                                         : typed(column),
                                 key));
             }
-            joins.append(" LEFT JOIN %1$s %2$s ON %2$s.in_%3$s AND %4$s"
-                    .formatted(
-                            SIDES.formatted(stage.nameOf(view.table(lookup))),
-                            alias(lookup),
-                            side,
-                            String.join(" AND ", equal)));
+            String rows = SIDES.formatted(stage.nameOf(view.table(lookup)));
+            Lookup.Latest latest = lookup.latest();
+            if (latest != null) {
+                rows = withSuccessors(rows, lookup, latest, side);
+                equal.add("%2$s.since <= %1$s AND (%1$s < %2$s.until OR %2$s.until IS NULL)".formatted(place(latest.bound(), latest), alias(lookup)));
+            }
+            joins.append(" LEFT JOIN %1$s %2$s ON %2$s.in_%3$s AND %4$s".formatted(rows, alias(lookup), side, String.join(" AND ", equal)));
         }
         return "SELECT %s, %s AS \"$batch\", %s AS \"$history\" FROM %s r%s WHERE r.in_%s AND r.image IS NOT NULL"
                 .formatted(columns(), side.equals("batch"), !side.equals("batch"), own, joins, side);
+    }
+
+    /** Each row holds from its own last part of the key until that of the next. */
+    private static String withSuccessors(String rows, Lookup lookup, Lookup.Latest latest, String side) {
+        String since = place(new ColumnReference(lookup, latest.target()), latest);
+        String alike = IntStream.range(0, lookup.key().size())
+                .mapToObj(i -> ", " + ComparisonSql.key(typed(new ColumnReference(lookup, lookup.targets().get(i))), lookup.comparisonKeys().get(i))).collect(Collectors.joining());
+        return "(SELECT *, %1$s AS since, lead(%1$s) OVER (PARTITION BY in_%5$s%2$s ORDER BY %1$s) AS until FROM %3$s %4$s WHERE in_%5$s AND image IS NOT NULL)".formatted(since, alike, rows, alias(lookup), side);
+    }
+
+    private static String place(ColumnReference column, Lookup.Latest latest) {
+        return column.type().isMoment() ? SqlTypes.instant(typed(column), column.type(), latest.zone()) : typed(column);
     }
 
     private String columns() {
@@ -95,9 +113,9 @@ final class StagedRows {
                                 column.column(),
                                 column.column().comparison().key()))
                         .toList())
-                : "r.image ->> " + SqlQuoting.literal(stage.entityMember(view));
+                : "r.image ->> r.member";
         Set<String> columns = new LinkedHashSet<>(List.of(
-                entity + " AS \"$entity\", r.key AS \"$key\", false AS \"$superseded\"",
+                entity + " AS \"$entity\", r.key AS \"$key\", false AS \"$superseded\", r.role AS \"$role\"",
                 "CASE WHEN r.odd THEN r.key END AS \"$odd0\""));
         for (int i = 0; i < lookups.size(); i++) {
             columns.add("CASE WHEN %1$s.odd THEN %1$s.key END AS \"$odd%2$d\"".formatted(alias(lookups.get(i)), i + 1));

@@ -1,5 +1,7 @@
 package dev.stichtag.reconcile;
 
+import dev.stichtag.project.contract.Column;
+import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Definition;
@@ -97,11 +99,9 @@ final class StagingTable {
                 .filter(view -> view.table().id() == table.id())
                 .toList();
         for (ServedView view : views) {
-            if (!view.joins().namesEntity()) {
-                int[] entity = view.view().entityNames().stream()
-                        .mapToInt(table.contract()::indexOf)
-                        .toArray();
-                entities.put(entityMember(view), image -> {
+            for (int role = 0; !view.joins().namesEntity() && role < view.joins().groupings().size(); role++) {
+                int[] entity = view.joins().groupings().get(role).stream().map(Column::name).mapToInt(table.contract()::indexOf).toArray();
+                entities.put(entityMembers(view).get(role), image -> {
                     String text = image.entity(entity);
                     return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
                 });
@@ -144,9 +144,9 @@ final class StagingTable {
         return "staged_" + runId + "_" + other.id();
     }
 
-    /** The member of an image that holds a view's entity, unless that is looked up. */
-    String entityMember(ServedView view) {
-        return "+" + views.indexOf(view);
+    /** The members of an image that hold a view's entity, unless that is looked up: one, or one for each role. */
+    List<String> entityMembers(ServedView view) {
+        return IntStream.range(0, view.joins().groupings().size()).mapToObj(role -> "+" + views.indexOf(view) + "." + role).toList();
     }
 
     void add(List<SourceRow> rows) {

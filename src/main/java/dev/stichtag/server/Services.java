@@ -154,7 +154,7 @@ public final class Services implements AutoCloseable {
                 new MissedChanges(store, snapshots, serving, evaluator),
                 new TransactionImpact(store, snapshots, evaluator),
                 new WindowListings(store, definitions, snapshots, closer, evaluator),
-                new TrainingSets(definitions, snapshots, evaluator),
+                new TrainingSets(store, definitions, snapshots, evaluator),
                 new QuarantineReader(store));
         search = new Search(store, project, catalogs, catalog, snapshots, meters);
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);

@@ -134,4 +134,8 @@ public record DatabaseUrl(
     public String toString() {
         return user + "@" + servers.stream().map(Server::toString).collect(Collectors.joining(",")) + "/" + database;
     }
+
+    public DatabaseUrl withDatabase(String other) {
+        return new DatabaseUrl(servers, other, user, password, options);
+    }
 }

@@ -1,5 +1,6 @@
 package dev.stichtag.store;
 
+import dev.stichtag.value.SqlQuoting;
 import java.sql.ResultSet;
 import org.postgresql.ds.PGSimpleDataSource;
 import java.sql.Statement;
@@ -43,6 +44,16 @@ public final class Primary {
             throw new StoreFailures.Outage(url + " has no primary: " + failure.getMessage(), failure);
         }
         return found;
+    }
+
+    /** Returns its address. */
+    public static DatabaseUrl createDatabase(DatabaseUrl server, String name) {
+        try (Connection connection = jdbc(server).getConnection(); Statement statement = connection.createStatement()) {
+            statement.execute("CREATE DATABASE " + SqlQuoting.identifier(name));
+            return server.withDatabase(name);
+        } catch (SQLException e) {
+            throw new StoreFailures.Outage("A database cannot be created: " + e.getMessage(), e);
+        }
     }
 
     static PGSimpleDataSource jdbc(DatabaseUrl url) {

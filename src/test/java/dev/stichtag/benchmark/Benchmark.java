@@ -133,6 +133,12 @@ class Benchmark {
     }
 
     @Test
+    @Order(0)
+    void credit() throws Exception {
+        new CreditBenchmark(rig).measure();
+    }
+
+    @Test
     @Order(1)
     void drain() throws Exception {
         for (int run = 0; run < Rig.RUNS; run++) {

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /** The fraud project's training set from CSV to CSV, by the service and by DuckDB over ready-made history tables. */
 record FraudTraining(Rig rig, CardHistory history) {
     private static final String SET =
-            "/v1/training-sets?features=card,customer_spend,customer_logins,card_activity&entity=card.id=card_id&exclude=payments=payment_id";
+            "card,customer_spend,customer_logins,card_activity&entity=card.id=card_id&exclude=payments=payment_id";
 
     private static final String JOINS = """
     COPY (
@@ -59,7 +59,7 @@ record FraudTraining(Rig rig, CardHistory history) {
         Path labels = rig.folder.resolve("fraud-labels.csv");
         Files.write(labels, history.labels(1));
         int count = history.labels(1).size() - 1;
-        rig.figures.add(name + ", first after the load, labels/s", count / seconds(service, labels, ours));
+        rig.figures.add(name + ", first after the load, labels/s", count / seconds(service, SET, labels, ours));
         try (Connection duck = DriverManager.getConnection("jdbc:duckdb:");
                 Statement sql = duck.createStatement()) {
             sql.execute("SET TimeZone = 'UTC'; SET memory_limit = '4GB'; SET temp_directory = '"
@@ -76,23 +76,24 @@ record FraudTraining(Rig rig, CardHistory history) {
                 long started = System.nanoTime();
                 sql.execute(JOINS.formatted(labels, theirs));
                 rig.figures.add(name + ", by DuckDB, labels/s", count / Figures.secondsSince(started));
-                rig.figures.add(name + ", labels/s", count / seconds(service, labels, ours));
+                rig.figures.add(name + ", labels/s", count / seconds(service, SET, labels, ours));
             }
             ResultSet equal = sql.executeQuery(EQUAL.formatted(ours, theirs));
             equal.next();
             assertThat(equal.getInt(1)).isEqualTo(count);
         }
         Files.write(labels, history.labels(10));
-        rig.figures.add(name + ", tenfold, labels/s", 10 * count / seconds(service, labels, theirs));
+        rig.figures.add(name + ", tenfold, labels/s", 10 * count / seconds(service, SET, labels, theirs));
         List<String> once = Files.readAllLines(ours);
         try (Stream<String> lines = Files.lines(theirs)) {
             assertThat(lines.skip(1 + 9L * count).toList()).isEqualTo(once.subList(1, once.size()));
         }
     }
 
-    private static double seconds(Rig.Service service, Path labels, Path output) throws IOException {
+    /** @param features and what else the query holds */
+    static double seconds(Rig.Service service, String features, Path labels, Path output) throws IOException {
         long started = System.nanoTime();
-        try (InputStream set = service.client().open(SET, "text/csv", HttpRequest.BodyPublishers.ofFile(labels))) {
+        try (InputStream set = service.client().open("/v1/training-sets?features=" + features, "text/csv", HttpRequest.BodyPublishers.ofFile(labels))) {
             Files.copy(set, output, StandardCopyOption.REPLACE_EXISTING);
         }
         return Figures.secondsSince(started);

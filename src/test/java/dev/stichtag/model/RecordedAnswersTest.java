@@ -129,7 +129,7 @@ class RecordedAnswersTest {
                             receipt.storedMicros(),
                             receipt.definitionId(),
                             random.nextInt(6) == 0 ? Receipt.Time.LATEST : Receipt.Time.INSTANT,
-                            Micros.of(instant)));
+                            Micros.of(instant), null));
                     views.forEach((view, entities) ->
                             ask(pod, view, entities.get(random.nextInt(entities.size())), when, random));
                 }

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.history.EntityIndex;
@@ -147,8 +148,6 @@ public final class AffectedEntities {
         ColumnReference at = reference.at();
         DeltaReader index = new DeltaReader(indexId);
         List<String> columns = sql.await(index.columns(sql));
-        List<Column> groupedBy =
-                view.joins().groupedBy().stream().map(ColumnReference::column).toList();
         int time = at == null ? -1 : columns.indexOf(at.column().name());
         Map<String, String> least = new HashMap<>();
         targets.forEach((target, micros) -> least.merge(
@@ -159,7 +158,7 @@ public final class AffectedEntities {
             PackedRow row = delta.after();
             String when = row == null ? null : time < 0 ? "" : row.value(time);
             if (row != null && when != null && when.compareTo(requireNonNull(least.get(entity))) >= 0) {
-                Stream.ofNullable(holder != null ? delta.key() : EntityIndex.entityOf(row, columns, groupedBy))
+                (holder != null ? Stream.of(delta.key()) : view.joins().groupings().stream().map(each -> EntityIndex.entityOf(row, columns, each)).filter(Objects::nonNull))
                         .forEach(referrer ->
                                 found.put(EntityIndex.stored(ComparisonKey.of(keys, referrer)), Long.MIN_VALUE));
             }

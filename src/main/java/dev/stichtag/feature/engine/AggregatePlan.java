@@ -1,5 +1,9 @@
 package dev.stichtag.feature.engine;
 
+import dev.stichtag.feature.engine.aggregate.Decayed;
+import dev.stichtag.feature.engine.aggregate.FirstValues;
+import dev.stichtag.feature.engine.aggregate.MostFrequent;
+import java.time.Duration;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.aggregate.Accumulator;
@@ -50,14 +54,17 @@ record AggregatePlan(
                     ? Numerics.trimmed(new BigDecimal(text))
                     : argument;
 
+    private static final BigDecimal MICROSECOND = new BigDecimal("0.000001");
+
     interface Elements {
         /**
          * What the aggregate takes of a row. Null to leave it out.
          *
-         * @param key by which the argument is compared
+         * @param key by which the argument is compared, or its row chosen
+         * @param row null for a step of a timeline
          */
         @Nullable
-        Object of(Object argument, Object key, TimelineRow row, long placeMicros);
+        Object of(Object argument, Object key, @Nullable TimelineRow row, long placeMicros);
     }
 
     private record Ranked(Object key, Object value) {}
@@ -66,6 +73,10 @@ record AggregatePlan(
 
     static AggregatePlan of(TypedFeature typed, Compiler compiler) {
         Feature feature = typed.feature();
+        Duration halfLife = feature.options().halfLife();
+        if (halfLife != null) {
+            return decayed(feature.aggregate(), Micros.of(halfLife));
+        }
         return switch (feature.aggregate()) {
             case COUNT -> new AggregatePlan((argument, key, row, place) -> true, depth -> new Count(), null);
             case SUM -> new AggregatePlan(SUMMANDS, depth -> new Sum(), null);
@@ -74,11 +85,16 @@ record AggregatePlan(
             case PERCENTILE ->
                 new AggregatePlan(
                         SUMMANDS,
-                        depth -> new Percentile(requireNonNull(feature.value().fraction())),
+                        depth -> new Percentile(requireNonNull(feature.value().parameter())),
                         null);
             case COUNT_DISTINCT -> distinct(keyType(typed));
             case MIN, MAX -> extreme(typed, feature.aggregate() == Aggregate.MAX, compiler);
-            case FIRST, LAST -> inTime(feature, feature.aggregate() == Aggregate.LAST);
+            case FIRST, LAST, LAST_N -> inTime(feature, feature.aggregate() != Aggregate.FIRST);
+            case TOP -> new AggregatePlan((argument, key, row, place) -> new MostFrequent.Spelled(Datum.identity(keyType(typed), key), argument),
+                    depth -> new MostFrequent(Datum.order(typed.argument()), length(feature)), null);
+            case MAX_BY, MIN_BY -> best((argument, key, row, place) -> new Ranked(key, argument), ranked(keyType(typed), typed.argument()), feature.aggregate() == Aggregate.MAX_BY);
+            case BOOL_OR, BOOL_AND -> best((argument, key, row, place) -> argument, Comparator.comparing(Boolean.class::cast), feature.aggregate() == Aggregate.BOOL_OR);
+            case SECONDS -> new AggregatePlan((argument, key, row, place) -> MICROSECOND, depth -> new Sum(), null);
             case ROW ->
                 new AggregatePlan(
                         (argument, key, row, place) -> argument,
@@ -88,10 +104,22 @@ record AggregatePlan(
         };
     }
 
+    private static int length(Feature list) {
+        return requireNonNull(list.value().parameter()).intValue();
+    }
+
+    /** A row without a finite time has no weight. */
+    private static AggregatePlan decayed(Aggregate aggregate, long halfLifeMicros) {
+        return new AggregatePlan(
+                (argument, key, row, place) -> !Span.isInCalendar(place) ? null
+                        : Decayed.element(aggregate == Aggregate.COUNT ? BigDecimal.ONE : requireNonNull(SUMMANDS.of(argument, key, row, place)), place, halfLifeMicros),
+                depth -> new Decayed(halfLifeMicros, aggregate == Aggregate.AVG), null);
+    }
+
     /** Of what arguments are compared by. */
     static ColumnType keyType(TypedFeature typed) {
         String key = typed.meaning().argumentKey();
-        return key == null
+        return typed.rank() != null ? typed.rank() : key == null
                 ? typed.argument()
                 : key.startsWith("label_rank(")
                         ? ColumnType.BIGINT
@@ -125,15 +153,16 @@ record AggregatePlan(
                             .formatted(SqlTypes.fromText("e ->> 0", type), greatest ? "DESC" : "ASC"),
                     typed.item());
         }
-        Comparator<Object> order = keySql == null
-                ? Datum.order(type)
-                : Comparator.comparing((Object each) -> ((Ranked) each).key, Datum.order(type))
-                        .thenComparing(each -> ((Ranked) each).value, Datum.order(ColumnType.TEXT));
+        return best((argument, key, row, place) -> keySql == null ? argument : new Ranked(key, argument), keySql == null ? Datum.order(type) : ranked(type, ColumnType.TEXT), greatest);
+    }
+
+    private static Comparator<Object> ranked(ColumnType key, ColumnType value) {
+        return Comparator.comparing((Object each) -> ((Ranked) each).key, Datum.order(key)).thenComparing(each -> ((Ranked) each).value, Datum.order(value));
+    }
+
+    private static AggregatePlan best(Elements elements, Comparator<Object> order, boolean greatest) {
         Comparator<Object> bestFirst = greatest ? order.reversed() : order;
-        return new AggregatePlan(
-                (argument, key, row, place) -> keySql == null ? argument : new Ranked(key, argument),
-                depth -> new Extreme(bestFirst, each -> each instanceof Ranked ranked ? ranked.value : each, depth),
-                null);
+        return new AggregatePlan(elements, depth -> new Extreme(bestFirst, each -> each instanceof Ranked ranked ? ranked.value : each, depth), null);
     }
 
     /** Rows of one time are in the order of their keys, and changes in that of the log. */
@@ -147,7 +176,7 @@ record AggregatePlan(
         boolean changes = feature.over() == Feature.Over.CHANGES;
         long earliest = feature.window() instanceof Window.Cumulative ? Micros.START_OF_TIME : Placement.MINUS_INFINITY;
         return new AggregatePlan(
-                (argument, key, row, place) -> place == Placement.NOWHERE
+                (argument, key, row, place) -> row == null || place == Placement.NOWHERE
                         ? null
                         : new Placed(
                                 Math.max(earliest, place),
@@ -158,7 +187,7 @@ record AggregatePlan(
                                                 .formatHex(row.position().bytes()),
                                 row.key(),
                                 argument),
-                depth -> new Extreme(bestFirst, each -> ((Placed) each).value, depth),
+                depth -> feature.aggregate() == Aggregate.LAST_N ? new FirstValues(bestFirst, each -> ((Placed) each).value, length(feature), depth) : new Extreme(bestFirst, each -> ((Placed) each).value, depth),
                 null);
     }
 
@@ -174,8 +203,8 @@ record AggregatePlan(
 
     /** See {@link CompiledExpression#evaluate}. */
     @Nullable
-    Object value(Accumulator state, Reading reading) {
-        Object value = state.value();
+    Object value(Accumulator state, long edgeMicros, Reading reading) {
+        Object value = state.valueAt(edgeMicros);
         return inStore == null
                 ? value
                 : reading.evaluate(

@@ -62,6 +62,7 @@ final class Binding {
         Bound argument = bindOrReport(feature.value().argument(), typed.argument(), mistakes);
         Bound where = bindOrReport(feature.where(), ColumnType.BOOLEAN, mistakes);
         Bound by = bindOrReport(feature.by(), Objects.requireNonNullElse(typed.group(), ColumnType.TEXT), mistakes);
+        Bound rank = bindOrReport(feature.value().rank(), Objects.requireNonNullElse(typed.rank(), ColumnType.TEXT), mistakes);
         String argumentKey = null;
         try {
             argumentKey = argument == null ? null : argumentKey(feature.aggregate(), argument, typed.argument());
@@ -75,11 +76,9 @@ final class Binding {
                     .forEach(lookup -> lookup.key().forEach(part -> comparisons.key(part.comparison())));
         }
         String groupKey = by == null ? null : ComparisonSql.key(by.sql(), comparisons.key(by.comparison));
-        Feature bound = feature.with(
-                argument == null
-                        ? null
-                        : argument.expression.bound(
-                                argument.expression.sql(), argumentKey == null ? "" : " by " + mark(argument)),
+        Feature bound = feature.with(feature.value().with(
+                argument == null ? null : argument.expression.bound(argument.expression.sql(), argumentKey == null ? "" : " by " + mark(argument)),
+                rank == null ? null : rank.expression),
                 where == null ? null : where.expression,
                 by == null
                         ? null
@@ -93,14 +92,14 @@ final class Binding {
                 bound,
                 typed.argument(),
                 typed.item(),
-                typed.group(),
+                typed.group(), typed.rank(),
                 new ComparisonRules(passedOn, argumentKey, groupKey, functions, comparisons.approximations()),
                 Fingerprint.of(view, bound));
     }
 
     private @Nullable String argumentKey(Aggregate aggregate, Bound argument, ColumnType type) {
         String key = switch (aggregate) {
-            case COUNT_DISTINCT ->
+            case COUNT_DISTINCT, TOP ->
                 comparisons.operand(argument.sql(), argument.comparison, type.kind() == ColumnType.Kind.ARRAY, false);
             case MIN, MAX ->
                 comparisons.operand(argument.sql(), argument.comparison, type.kind() == ColumnType.Kind.ARRAY, true);

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import java.util.function.BiPredicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.timeline.TimelineRow;
@@ -20,6 +21,17 @@ public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMic
             FeatureQuery query,
             Reading reading,
             BiConsumer<CountedRow, Integer> sink) {
+        forEach(view, plan, query, reading, (row, part) -> row.cell.passesFilter() && !(plan.isWindowed() && row.placeMicros == Placement.NOWHERE), sink);
+    }
+
+    /** The same for the rows that would count, had they found all that they look up. */
+    public static void forEachUnmatched(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading, BiConsumer<CountedRow, Integer> sink) {
+        if (plan.looksUpByRow) {
+            forEach(view, plan, query, reading, (row, part) -> plan.isUnmatched(row.joined, row.cell, part), sink);
+        }
+    }
+
+    private static void forEach(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading, BiPredicate<CountedRow, Reading> wanted, BiConsumer<CountedRow, Integer> sink) {
         Frame frame = requireNonNull(reading.apart(part -> Optional.ofNullable(Frame.of(view, plan, query, part)))
                 .orElse(null));
         Owners owners = new Owners(view, frame.entity(), frame.visibleMicros(), frame.known());
@@ -38,13 +50,11 @@ public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMic
                                             ? new JoinedRow(own, shared.found(), shared.atMicros())
                                             : new JoinedRow(own, joined.found(), joined.atMicros());
                                     Cell cell = plan.cell(row, part);
-                                    if (cell != null
-                                            && cell.passesFilter()
-                                            && !own.key().equals(frame.excludedKey())) {
-                                        rows.add(Map.entry(
-                                                new CountedRow(own, owner, cell, plan.place(row, part), row), weight));
-                                    }
-                                });
+                                    CountedRow counted = cell == null ? null : new CountedRow(own, owner, cell, plan.place(row, part), row);
+ if (counted != null && wanted.test(counted, part) && !own.key().equals(frame.excludedKey())) {
+ rows.add(Map.entry(counted, weight));
+ }
+});
                     }
                     return rows;
                 },

@@ -24,10 +24,14 @@ public final class Dependencies {
     private final Set<String> approximations = new LinkedHashSet<>();
     private final Set<List<String>> visited = new HashSet<>();
 
+    private final List<Past> pasts = new ArrayList<>(0);
     private final List<StoredTable> allTables;
     private final List<Caveat> inexact;
 
     public record RequestValue(String name, ColumnType type) {}
+
+    /** A feature over a timeline, and what the features that it reads rest on. */
+    record Past(Feature timeline, Dependencies inputs) {}
 
     public Dependencies(ServedView view, List<TypedFeature> features) {
         tables.put(view.table().id(), view.table());
@@ -43,6 +47,9 @@ public final class Dependencies {
         approximations.addAll(typed.meaning().approximations());
         if (!visited.add(List.of(view.name(), feature.name()))) {
             return;
+        }
+        if (feature.isOverTimeline()) {
+            pasts.add(new Past(feature, new Dependencies(view, feature.operands().stream().map(operand -> view.feature(operand.name())).toList())));
         }
         if (feature.isDerived()) {
             feature.operands().forEach(operand -> add(view, operand));
@@ -94,5 +101,9 @@ public final class Dependencies {
     /** The features that read a table's deltas as their own. */
     List<Feature> featuresOf(StoredTable table) {
         return stored.getOrDefault(table.id(), List.of());
+    }
+
+    List<Past> pasts() {
+        return pasts;
     }
 }

@@ -40,13 +40,11 @@ public final class EntitySpellings {
         Map<String, Spelled> first = new HashMap<>();
         sql.await(index.firstEntries(
                 sql, keys.stream().map(EntityIndex::stored).distinct().toList(), (stored, delta, number) -> {
-                    String text = delta.after() == null ? null : EntityIndex.entityOf(delta.after(), columns, entity);
-                    if (text != null) {
-                        first.merge(
-                                stored,
-                                new Spelled(ComparisonKey.of(unpadded, text), number),
-                                BinaryOperator.minBy(Spelled.ORDER));
-                    }
+                    for (List<Column> grouping : view.joins().groupings()) {
+                    String text = delta.after() == null ? null : EntityIndex.entityOf(delta.after(), columns, grouping);
+                    if (text != null && view.stored(text).equals(stored)) {
+                        first.merge(stored, new Spelled(ComparisonKey.of(unpadded, text), number), BinaryOperator.minBy(Spelled.ORDER));
+                    }}
                 }));
         return key -> first.getOrDefault(EntityIndex.stored(key), new Spelled(key, 0)).text;
     }

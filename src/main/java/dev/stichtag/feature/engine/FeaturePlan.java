@@ -91,7 +91,8 @@ public final class FeaturePlan {
         Expression by = feature.by();
         where = compile(compiler, filter, filter == null ? null : filter.sql(), ColumnType.BOOLEAN);
         argument = compile(compiler, value, value == null ? null : value.sql(), typed.argument());
-        argumentKey = compile(compiler, value, typed.meaning().argumentKey(), AggregatePlan.keyType(typed));
+        Expression rank = feature.value().rank();
+        argumentKey = compile(compiler, rank == null ? value : rank, rank == null ? typed.meaning().argumentKey() : rank.sql(), AggregatePlan.keyType(typed));
         ColumnType groupType = Objects.requireNonNullElse(typed.group(), ColumnType.TEXT);
         group = compile(compiler, by, by == null ? null : by.sql(), groupType);
         groupKey = by == null || ("(" + by.sql() + ")").equals(typed.meaning().groupKey())
@@ -102,18 +103,30 @@ public final class FeaturePlan {
         recipe = view.recipe(Arrays.asList(
                 feature.aggregate(),
                 feature.over(),
-                value == null ? null : value.sql(),
+                value == null ? null : value.sql(), rank == null ? null : rank.sql(), feature.options().halfLife(),
                 filter == null ? null : filter.sql(),
                 by == null ? null : by.sql(),
                 time == null ? null : time.identity(),
                 feature.window() instanceof Window.Cumulative));
-        constant = where == null && argument == null && group == null && !looksUpByRow ? true : null;
+        constant = where == null && argument == null && group == null && !looksUpByRow && !readsPlaces() ? true : null;
         Window.Tumbling tumbling = feature.tumbling();
         calendar = tumbling == null ? null : new Calendar(tumbling, feature.zone());
         closedBy = tumbling == null
                 ? null
                 : CompiledExpression.inStore(
                         closedBySql("closes"), List.of(new Input("closes", ColumnType.BIGINT)), ColumnType.BIGINT);
+    }
+
+    private boolean readsPlaces() {
+        return feature.aggregate().ordersByTime() || feature.options().halfLife() != null;
+    }
+
+    /** Whether a row is left out for want of a row that it looks up, unless its filter says no all the same. */
+    boolean isUnmatched(JoinedRow row, Cell cell, Reading reading) {
+        boolean lacksRow = lookups.stream().map(each -> row.found()[each.lookup().index()]).anyMatch(found -> found != null && found.row() == null);
+        return lacksRow && (cell.passesFilter()
+                ? cell.element() == null || (isWindowed() && place(row, reading) == Placement.NOWHERE)
+                : requireNonNull(where).evaluate(row, reading) == null);
     }
 
     boolean isWindowed() {
@@ -267,8 +280,7 @@ public final class FeaturePlan {
         Object key = argumentKey == null ? value : argumentKey.evaluate(row, reading);
         Object name = group == null ? null : group.evaluate(row, reading);
         Object nameKey = groupKey == null ? name : groupKey.evaluate(row, reading);
-        long place = feature.aggregate() == Aggregate.FIRST || feature.aggregate() == Aggregate.LAST
-                ? place(row, reading)
+        long place = readsPlaces() ? place(row, reading)
                 : 0;
         if (reading.misses() > misses) {
             return null;

@@ -46,21 +46,13 @@ public record FeatureResult(
     public List<Caveat> caveats(
             Dependencies dependencies, Function<StoredTable, Coverage> coverages, FeatureQuery query) {
         List<Caveat> caveats = new ArrayList<>(dependencies.inexactComparisons());
-        for (StoredTable table : dependencies.tables()) {
-            List<Feature> features = dependencies.featuresOf(table);
-            long reach = lookedUpMicros.getOrDefault(
-                    table.id(), features.isEmpty() ? query.visibleMicros() : Long.MAX_VALUE);
-            long memory = Long.MAX_VALUE;
-            for (Feature feature : features) {
-                reach = Math.min(reach, reach(feature, query));
-                memory = !feature.remembers()
-                        ? memory
-                        : Math.min(memory, hasStart(feature) ? windowStart(feature, query) : Long.MIN_VALUE);
-            }
-            Coverage coverage = coverages.apply(table);
-            caveats.addAll(coverage.caveats(query.visibleMicros(), reach, Math.min(reach, memory)));
+        addCaveats(dependencies, coverages, query, query.visibleMicros(), Long.MAX_VALUE, caveats);
+        for (Dependencies.Past past : dependencies.pasts()) {
+            long start = TimelinePlan.startMicros(past.timeline(), query);
+            FeatureQuery earliest = start == Long.MIN_VALUE ? query : query.effectiveAt(null).asOf(start);
+            addCaveats(past.inputs(), coverages, earliest, query.visibleMicros(), start, caveats);
+            past.inputs().tables().forEach(table -> caveats.addAll(coverages.apply(table).expired(start, Long.MAX_VALUE)));
         }
-        caveats.addAll(expired(dependencies, coverages, query));
         marks.forEach(mark -> caveats.add(Caveat.of(mark)));
         if (unknown) {
             caveats.add(new Caveat(
@@ -68,6 +60,24 @@ public record FeatureResult(
                     "A value that these features read is not known, and counts as null"));
         }
         return caveats;
+    }
+
+    /**
+     * @param earliest about the first instant for which the features are read
+     * @param sinceMicros from when versions count that are no longer rows, whatever the features are
+     */
+    private void addCaveats(Dependencies dependencies, Function<StoredTable, Coverage> coverages, FeatureQuery earliest, long visibleMicros, long sinceMicros, List<Caveat> caveats) {
+        for (StoredTable table : dependencies.tables()) {
+            List<Feature> features = dependencies.featuresOf(table);
+            long reach = Math.min(earliest.visibleMicros(), lookedUpMicros.getOrDefault(table.id(), Long.MAX_VALUE));
+            long memory = sinceMicros;
+            for (Feature feature : features) {
+                reach = Math.min(reach, reach(feature, earliest));
+                memory = !feature.remembers() ? memory : Math.min(memory, hasStart(feature) ? windowStart(feature, earliest) : Long.MIN_VALUE);
+            }
+            caveats.addAll(coverages.apply(table).caveats(visibleMicros, reach, Math.min(reach, memory)));
+        }
+        caveats.addAll(expired(dependencies, coverages, earliest));
     }
 
     /** The caveats for the tables of which it needs more history than is retained. */
@@ -111,7 +121,7 @@ public record FeatureResult(
 
     private static long windowStart(Feature feature, FeatureQuery query) {
         if (feature.window() instanceof Window.Sliding sliding) {
-            return query.edgeMicros() - Micros.of(sliding.length()) + 1;
+            return sliding.afterMicros(query.edgeMicros(), feature.zone()) + 1;
         }
         return Micros.of(requireNonNull(feature.tumbling())
                 .startOfWindowReadAt(Micros.instant(query.edgeMicros()), feature.zone()));

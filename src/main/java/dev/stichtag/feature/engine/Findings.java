@@ -29,6 +29,16 @@ final class Findings {
         lookedUpMicros.merge(tableId, micros, Math::min);
     }
 
+    void addAll(Findings other) {
+        unknown |= other.unknown;
+        other.lookedUpMicros.forEach(this::lookedUp);
+    }
+
+    /** Whether {@link #addAll} would take nothing from it. */
+    boolean isEmpty() {
+        return !unknown && lookedUpMicros.isEmpty();
+    }
+
     FeatureResult result(List<@Nullable String> values, Map<Integer, UserError> failures) {
         return new FeatureResult(values, failures, marks, unknown, seen, lookedUpMicros);
     }

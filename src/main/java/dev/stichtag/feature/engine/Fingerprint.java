@@ -1,5 +1,8 @@
 package dev.stichtag.feature.engine;
 
+import java.util.stream.Stream;
+import dev.stichtag.project.view.Roles;
+import dev.stichtag.project.yaml.Durations;
 import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Feature;
@@ -23,14 +26,14 @@ final class Fingerprint {
         String window = tumbling != null
                 ? tumbling.months() + " " + tumbling.length() + " " + tumbling.grace() + " " + tumbling.late()
                 : feature.window() instanceof Window.Sliding sliding
-                        ? "sliding " + sliding.length()
+                        ? "sliding " + sliding.length() + (sliding.offset().equals(Durations.Length.ZERO) ? "" : " before " + sliding.offset())
                         : feature.window() == null ? "" : "cumulative";
         List<Object> parts = new ArrayList<>(List.of(
                 view.table().name(),
                 view.joins().entity().stream().map(ColumnReference::identity).toList(),
                 feature.aggregate().name(),
                 argument == null ? "" : argument.identity(),
-                String.valueOf(feature.value().fraction()),
+                String.valueOf(feature.value().parameter()),
                 where == null ? "" : where.identity(),
                 feature.over().name(),
                 feature.deletes().name(),
@@ -43,6 +46,17 @@ final class Fingerprint {
         }
         if (!ComparisonKey.areExact(view.joins().entityKeys())) {
             parts.add(view.joins().entityKeys().toString());
+        }
+        Stream.ofNullable(feature.value().rank()).map(Expression::identity).forEach(parts::add);
+        Feature.Options options = feature.options();
+        Stream.ofNullable(options.halfLife()).forEach(length -> parts.add("half-life " + length));
+        Stream.ofNullable(options.every()).forEach(period -> parts.add("every " + period.months() + " " + period.length()));
+        if (options.outcome()) {
+            parts.add("outcome");
+        }
+        Roles roles = view.joins().roles();
+        if (roles.exist()) {
+            parts.add(List.of(roles.names(), roles.columns().stream().flatMap(List::stream).map(column -> new ColumnReference(null, column).identity()).toList()));
         }
         return Digest.hex(Json.write(parts));
     }

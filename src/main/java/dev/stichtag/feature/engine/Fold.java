@@ -62,7 +62,7 @@ final class Fold {
         }
     }
 
-    /** Takes each row that lies in the window and belongs to the entity. */
+    /** Takes each row that lies in the window, or has looked up no time, and belongs to the entity. */
     interface Rows {
         void take(int row, @Nullable JoinedCell joined, int weight);
     }
@@ -280,6 +280,9 @@ final class Fold {
             int row = selected[i];
             int weight = sign * weights[row];
             JoinedCell joined = plan.looksUpByRow ? joined(chunk, row, cells, reading, into, weight) : null;
+            // A row whose time was to be looked up is shown, though it counts nowhere.
+            boolean outside = joined != null && plan.isWindowed() && !frame.holds(joined.placeMicros());
+            joined = joined == null || (outside && (rows == null || joined.placeMicros() != Placement.NOWHERE)) ? null : joined;
             if (rows != null && (joined != null || !plan.looksUpByRow)) {
                 rows.take(row, joined, weight);
             } else if (joined != null) {
@@ -315,7 +318,7 @@ final class Fold {
         }
     }
 
-    /** Null if the row does not count, and while something is missing. */
+    /** Null if the row is in another entity, and while something is missing. */
     private @Nullable JoinedCell joined(
             Chunk chunk, int row, @Nullable Object[] cells, Reading reading, Totals into, int weight) {
         JoinedCell joined = (JoinedCell) cells[row];
@@ -352,7 +355,7 @@ final class Fold {
             return null;
         }
         into.belonging += weight;
-        return !plan.isWindowed() || frame.holds(joined.placeMicros()) ? joined : null;
+        return joined;
     }
 
     private boolean holds(JoinedCell joined, Reading reading) {

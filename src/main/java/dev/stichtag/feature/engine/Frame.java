@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import java.time.ZoneId;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +31,10 @@ public record Frame(
                 view.compared(query.entity()),
                 view.excluded(query));
         Window window = plan.typed.feature().window();
+ ZoneId zone = plan.typed.feature().zone();
         if (!(window instanceof Window.Tumbling tumbling)) {
             return window instanceof Window.Sliding sliding
-                    ? all.between(all.untilMicros - Micros.of(sliding.length()), all.untilMicros)
+                    ? all.between(sliding.afterMicros(query.edgeMicros(), zone) + 1, sliding.throughMicros(query.edgeMicros(), zone) + 1)
                     : all;
         }
         boolean closed = !query.oneWindow() && tumbling.read() == Window.Read.CLOSED;

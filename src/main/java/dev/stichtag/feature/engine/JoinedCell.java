@@ -16,4 +16,16 @@ record JoinedCell(
         @Nullable String entity,
         long placeMicros,
         boolean lacking,
-        Object cell) {}
+        Object cell) {
+    /** The first later instant as of which another row may be found. */
+    long untilMicros() {
+        long until = Long.MAX_VALUE;
+        for (int i = 0; i < found.length; i++) {
+            FoundRow row = found[i];
+            if (row != null && row.key() != null && row.untilMicros() <= atMicros[i]) {
+                until = Math.min(until, row.untilMicros());
+            }
+        }
+        return until;
+    }
+}

@@ -25,6 +25,7 @@ public final class LookupPlan {
     private final boolean byOwner;
     private final boolean sameForOwner;
     private final @Nullable Placement at;
+    private final @Nullable LatestSearch latest;
 
     /** @param atMicros the instant in the lookup's {@code at}; the end of time without one */
     public record Sought(Lookup lookup, TimelineKey key, long atMicros) {}
@@ -38,6 +39,7 @@ public final class LookupPlan {
         sameForOwner = view.joins().isSameForOwner(lookup);
         Lookup.At time = lookup.at();
         at = time == null ? null : new Placement(compiler, time.column(), time.zone());
+ latest = lookup.latest() == null ? null : new LatestSearch(compiler, lookup, lookup.latest());
     }
 
     public Lookup lookup() {
@@ -70,17 +72,18 @@ public final class LookupPlan {
         int misses = reading.misses();
         Sought sought = sought(from, owner, reading);
         EntityTimeline timeline = sought == null ? null : reading.timeline(sought.key);
+        FoundRow found = sought == null || timeline == null ? FoundRow.NO_KEY
+                : latest != null ? latest.find(from, timeline, Math.min(sought.atMicros, visibleMicros), known, reading)
+                : RowSearch.find(timeline, Math.min(sought.atMicros, visibleMicros), known, reading);
         if (reading.misses() > misses) {
             return null;
         }
         from.atMicros()[lookup.index()] = sought == null ? 0 : sought.atMicros;
-        from.found()[lookup.index()] = sought == null || timeline == null
-                ? FoundRow.NO_KEY
-                : RowSearch.find(timeline, Math.min(sought.atMicros, visibleMicros), known, reading);
-        return from.found()[lookup.index()];
-    }
+        from.found()[lookup.index()] = found;
+ return found;
+ }
 
-    /** Null if the row names none. */
+/** Null if the row names none. */
     @Nullable
     Sought sought(JoinedRow from, String owner, Reading reading) {
         TimelineKey key = key(from, owner);

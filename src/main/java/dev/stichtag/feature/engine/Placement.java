@@ -12,7 +12,7 @@ import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a date or a time as the microseconds at which it lies. */
+/** Reads a date or a time as the microseconds at which it lies, and a whole number as itself. */
 final class Placement {
     /** Of a null. It is below every window. */
     static final long NOWHERE = Long.MIN_VALUE;
@@ -27,7 +27,7 @@ final class Placement {
 
     Placement(Compiler compiler, ColumnReference column, ZoneId zone) {
         boolean utc =
-                column.type().kind() == ColumnType.Kind.INSTANT || zone.getId().equals("UTC");
+                column.type().kind() == ColumnType.Kind.INSTANT || !column.type().isMoment() || zone.getId().equals("UTC");
         instant = compiler.compile(
                 utc ? column.sqlName() : SqlTypes.instant(column.sqlName(), column.type(), zone),
                 List.of(new Input(column.sqlName(), column.type())),

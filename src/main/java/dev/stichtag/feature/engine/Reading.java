@@ -1,5 +1,7 @@
 package dev.stichtag.feature.engine;
 
+import java.util.function.Supplier;
+import java.util.Set;
 import dev.stichtag.feature.engine.expression.CompiledExpression;
 import dev.stichtag.feature.engine.expression.Inputs;
 import dev.stichtag.feature.engine.expression.StoreCalls;
@@ -159,6 +161,17 @@ public final class Reading {
     /** Is told of each timeline that is read from now on. */
     public void listen(Consumer<TimelineKey> other) {
         listener = other;
+    }
+
+    /** Runs a step, and adds the timelines that it reads to a set. */
+    public <T> T noting(Set<TimelineKey> keys, Supplier<T> step) {
+        Consumer<TimelineKey> before = listener;
+        listener = before.andThen(keys::add);
+        try {
+            return step.get();
+        } finally {
+            listener = before;
+        }
     }
 
     /** What is done with one chunk. It may be run again, so it changes nothing but its result. */

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.CompiledExpression;
@@ -26,6 +27,7 @@ record RowExpression(CompiledExpression compiled, List<Function<JoinedRow, @Null
                 new Source(
                         new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT),
                         row -> requireNonNull(row.own()).op()),
+ new Source(new Input(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT), row -> requireNonNull(row.own()).lastValue(Roles.COLUMN)),
                 new Source(
                         new Input(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN),
                         row -> Boolean.toString(requireNonNull(row.own()).superseded()))));

@@ -19,12 +19,9 @@ final class RowSearch {
     private final Reading reading;
     private final long atMicros;
     private final long known;
-    private long fromMicros = Long.MIN_VALUE;
-    private long untilMicros = Long.MAX_VALUE;
-    private long fromBatch = Long.MIN_VALUE;
-    private long untilBatch = Long.MAX_VALUE;
+    private final Validity validity;
 
-    /** A key has one row at a time, so nearly all of a segment cancels. */
+/** A key has one row at a time, so nearly all of a segment cancels. */
     private record Remaining(Multiset rows) implements Segment.Checkpoint {
         @Override
         public long bytes() {
@@ -36,6 +33,7 @@ final class RowSearch {
         this.reading = reading;
         this.atMicros = atMicros;
         this.known = known;
+ validity = new Validity(atMicros, known);
     }
 
     /** What has been found, by the instant from which it holds. It hangs on the last segment, which every new move replaces. */
@@ -73,26 +71,14 @@ final class RowSearch {
         RowSearch search = new RowSearch(reading, atMicros, known);
         Multiset rows = new Multiset();
         timeline.segments().forEach(segment -> search.add(segment, timeline, rows));
-        TimelineRow first = null;
-        for (Object each : rows.elements()) {
-            TimelineRow row = (TimelineRow) each;
-            first = first == null || Keys.compare(row.key(), first.key()) < 0 ? row : first;
-        }
-        return new FoundRow(
-                timeline.key(),
-                timeline.serial(),
-                first,
-                search.fromMicros,
-                search.untilMicros,
-                search.fromBatch,
-                search.untilBatch);
-    }
+        return search.validity.of(timeline, rows);
+}
 
-    private void add(Segment segment, EntityTimeline timeline, Multiset into) {
+private void add(Segment segment, EntityTimeline timeline, Multiset into) {
         if (segment.isHiddenAt(atMicros, known)) {
-            note(segment.firstMicros(), segment.firstBatch());
+            validity.note(segment.firstMicros(), segment.firstBatch());
         } else if (timeline.segments().size() > 1 && segment.isWholeAt(atMicros, known)) {
-            note(segment.lastMicros(), segment.lastBatch());
+            validity.note(segment.lastMicros(), segment.lastBatch());
             Remaining remaining = (Remaining) segment.checkpoint(CHECKPOINT);
             if (remaining == null) {
                 remaining = new Remaining(new Multiset());
@@ -113,7 +99,7 @@ final class RowSearch {
         }
         Chunk chunk = reading.chunk(segment);
         for (int move = 0; move < chunk.moveCount(); move++) {
-            note(chunk.instantOf(move), chunk.batchOf(move));
+            validity.note(chunk.instantOf(move), chunk.batchOf(move));
         }
         int[] weights = chunk.weights(atMicros, known);
         for (int row = 0; row < weights.length; row++) {
@@ -123,15 +109,5 @@ final class RowSearch {
         }
     }
 
-    /** Narrows the instants and batches for which the result holds by one move. */
-    private void note(long micros, long batch) {
-        if (batch > known) {
-            untilBatch = Math.min(untilBatch, batch);
-        } else if (micros > atMicros) {
-            untilMicros = Math.min(untilMicros, micros);
-        } else {
-            fromMicros = Math.max(fromMicros, micros);
-            fromBatch = Math.max(fromBatch, batch);
-        }
-    }
+    
 }

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import dev.stichtag.project.view.Feature;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.CompiledExpression;
@@ -49,6 +50,8 @@ public final class ServedView {
     private final Map<String, TypedFeature> features;
     private final Map<String, Series> series;
     private final Map<String, FeaturePlan> plans = new HashMap<>();
+    private final Map<String, FeaturePlan> datedPlans = new HashMap<>();
+    private final Map<String, TimelinePlan> timelines = new HashMap<>();
     private final Map<String, CompiledExpression> derivations = new HashMap<>();
     private final Map<List<?>, KeptCells.Recipe> recipes = new HashMap<>();
     private final Map<Lookup, LookupPlan> lookups = new HashMap<>();
@@ -142,7 +145,7 @@ public final class ServedView {
 
     /** Those that need no request value. */
     public List<TypedFeature> featuresWithoutRequest() {
-        return features.values().stream()
+        return features().stream()
                 .filter(typed -> !typed.feature().isDerived()
                         || new Dependencies(this, List.of(typed)).request().isEmpty())
                 .toList();
@@ -163,7 +166,7 @@ public final class ServedView {
 
     /** Those that are not derived. */
     public List<TypedFeature> storedFeatures() {
-        return features.values().stream()
+        return features().stream()
                 .filter(typed -> !typed.feature().isDerived())
                 .toList();
     }
@@ -213,16 +216,25 @@ public final class ServedView {
         requestNames = names;
         return names;
     }
-
+/** Those that can be served. */
     public List<TypedFeature> features() {
-        return List.copyOf(features.values());
+        return features.values().stream().filter(typed -> !typed.feature().isOutcome()).toList();
+    }
+
+    /** The named ones, or all if none is named. Only a training set may read outcomes. */
+    public List<TypedFeature> featuresAndOutcomes(List<String> names) {
+        return names.isEmpty() ? List.copyOf(features.values()) : names.stream().map(this::feature).distinct().toList();
     }
 
     /** The named features, or all if none is named. */
     public List<TypedFeature> features(List<String> names) {
-        return names.isEmpty()
-                ? features()
-                : names.stream().map(this::feature).distinct().toList();
+        List<TypedFeature> chosen = names.isEmpty() && !features().isEmpty() ? features() : featuresAndOutcomes(names);
+        for (TypedFeature typed : chosen) {
+            if (typed.feature().isOutcome()) {
+                throw UserError.invalid("outcome_not_served", "a feature", name() + ":" + typed.name() + ", which is an outcome and looks into the future", "Read it in a training set.");
+            }
+        }
+        return chosen;
     }
 
     public TypedFeature feature(String name) {
@@ -261,20 +273,21 @@ public final class ServedView {
         view.lookups().forEach(lookup -> lookups.put(lookup, new LookupPlan(compiler, this, lookup)));
         joins().path().forEach(lookup -> memberIndexIds.put(lookup, entityIndexId(lookup, IndexSpec.Purpose.MEMBERS)));
         for (TypedFeature typed : features.values()) {
-            if (typed.feature().isDerived()) {
-                derivations.put(
-                        typed.name(),
-                        compiler.compile(
-                                requireNonNull(typed.feature().value().argument())
-                                        .sql(),
-                                typed.feature().operands().stream()
-                                        .map(operand -> new Input(operand.sqlName(), typeOf(operand)))
-                                        .toList(),
-                                typed.item()));
-            } else {
+            Feature dated = typed.feature().dated();
+            if (!typed.feature().isDerived()) {
                 plans.put(typed.name(), new FeaturePlan(compiler, this, typed));
+            } else if (!typed.feature().isOverTimeline()) {
+                derivations.put(typed.name(), compiler.compile(requireNonNull(typed.feature().value().argument()).sql(), inputsOf(typed), typed.item()));
+            }
+            if (dated != null) {
+                datedPlans.put(typed.name(), new FeaturePlan(compiler, this, new TypedFeature(dated, typed.argument(), typed.item(), typed.group(), typed.rank(), typed.meaning(), typed.fingerprint())));
             }
         }
+        features.values().stream().filter(typed -> typed.feature().isOverTimeline()).forEach(typed -> timelines.put(typed.name(), new TimelinePlan(compiler, this, typed)));
+    }
+
+    List<Input> inputsOf(TypedFeature derived) {
+        return derived.feature().operands().stream().map(operand -> new Input(operand.sqlName(), typeOf(operand))).toList();
     }
 
     /** One object for equal descriptions. */
@@ -284,6 +297,15 @@ public final class ServedView {
 
     public FeaturePlan plan(TypedFeature stored) {
         return requireNonNull(plans.get(stored.name()));
+    }
+
+    /** With a business date, a {@code time} that has no window ends there. */
+    public FeaturePlan plan(TypedFeature stored, FeatureQuery query) {
+        return query.effectiveMicros() == null ? plan(stored) : datedPlans.getOrDefault(stored.name(), plan(stored));
+    }
+
+    public TimelinePlan timeline(TypedFeature typed) {
+        return requireNonNull(timelines.get(typed.name()));
     }
 
     public LookupPlan plan(Lookup lookup) {

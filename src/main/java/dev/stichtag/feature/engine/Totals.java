@@ -154,7 +154,7 @@ final class Totals {
 
     /** Canonical text, null, a {@link Failure}, or something else while a result is missing. */
     @Nullable
-    Object value(Reading reading) {
+    Object value(long edgeMicros, Reading reading) {
         Failure failure = notes == null
                 ? null
                 : notes.elements().stream()
@@ -163,12 +163,12 @@ final class Totals {
                         .min(Comparator.comparing(Failure::reason))
                         .orElse(null);
         if (failure != null || plan.typed.group() == null) {
-            return failure != null ? failure : value(whole, reading);
+            return failure != null ? failure : value(whole, edgeMicros, reading);
         }
         Map<String, @Nullable Object> byName = new TreeMap<>();
         for (Group group : groups == null ? List.<Group>of() : groups.values()) {
             String name = group.name();
-            Object value = name == null ? null : value(group.state, reading);
+            Object value = name == null ? null : value(group.state, edgeMicros, reading);
             if (value instanceof Failure) {
                 return value;
             }
@@ -179,8 +179,8 @@ final class Totals {
         return Json.write(byName);
     }
 
-    private @Nullable Object value(Accumulator state, Reading reading) {
-        return plan.typed.spell(plan.aggregate.value(state, reading));
+    private @Nullable Object value(Accumulator state, long edgeMicros, Reading reading) {
+        return plan.typed.spell(plan.aggregate.value(state, edgeMicros, reading));
     }
 
     void tell(Findings findings) {

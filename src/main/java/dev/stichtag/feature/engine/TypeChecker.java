@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.Input;
@@ -105,7 +106,7 @@ public final class TypeChecker {
             return null;
         }
         waiting.add(id);
-        TypedFeature typed = feature.isDerived() ? derived(catalog, view, feature) : check(view, feature);
+        TypedFeature typed = feature.isDerived() ? derived(catalog, view, feature) : aggregate(feature, row(view.table().contract(), feature));
         typed = typed == null ? null : bind(catalog, view, typed);
         waiting.remove(id);
         done.put(id, Optional.ofNullable(typed));
@@ -137,9 +138,15 @@ public final class TypeChecker {
             }
             columns.add(new Input(operand.sqlName(), input.type()));
         }
+        if (!new OperandRules(catalog, view, mistakes).allow(feature, columns)) {
+            return null;
+        }
+        if (feature.isOverTimeline()) {
+            return aggregate(feature, columns);
+        }
         Expression expression = requireNonNull(feature.value().argument());
         ColumnType type = typeOf(expression, "(%s)", columns);
-        return type == null ? null : new TypedFeature(feature, type, type, null, UNBOUND, "");
+        return type == null ? null : new TypedFeature(feature, type, type, null, null, UNBOUND, "");
     }
 
     /** Null if it rests on a mistake. */
@@ -168,10 +175,10 @@ public final class TypeChecker {
             Operand part = use.entity().get(i);
             Feature feature =
                     part.kind() == Operand.Kind.FEATURE ? view.features().get(part.name()) : null;
-            if (feature != null && feature.isDerived()) {
+            if (feature != null && (feature.isDerived() || feature.isOutcome())) {
                 mistakes.add(
                         use.place(),
-                        part.name() + " is derived, and cannot name an entity",
+                        part.name() + " is " + (feature.isOutcome() ? "an outcome" : "derived") + ", and cannot name an entity",
                         "Use a column of the entity, a request value, or a feature under 'features'.");
                 return false;
             }
@@ -194,8 +201,7 @@ public final class TypeChecker {
         return fits;
     }
 
-    private @Nullable TypedFeature check(View view, Feature feature) {
-        List<Input> row = row(view.table().contract(), feature);
+    private @Nullable TypedFeature aggregate(Feature feature, List<Input> row) {
         Expression where = feature.where();
         if (where != null) {
             typeOf(where, "CASE WHEN %s THEN 1 END", row);
@@ -211,30 +217,48 @@ public final class TypeChecker {
             return null;
         }
         Aggregate aggregate = feature.aggregate();
-        if (argument != null && aggregate.needsNumbers() && !type.isNumber()) {
-            mistakes.add(
-                    argument.place(),
-                    Words.of(aggregate) + " needs numbers, and its argument is " + type,
-                    "Cast it, as in x::numeric, or for a length of time use extract(epoch from x).");
+        if (argument != null && !fits(aggregate, argument, type)) {
             return null;
         }
         if (argument != null && (aggregate == Aggregate.MIN || aggregate == Aggregate.MAX)) {
             typeOf(argument, "min(%s)", row);
         }
-        if (argument != null && type.kind() == ColumnType.Kind.DECIMAL) {
-            type = ColumnType.decimal(ColumnType.ANY, argument.scale());
+        int scale = argument == null ? 0 : !feature.isOverTimeline() ? argument.scale()
+                : argument.terms().size() == 1 && argument.operands().size() == 1 ? scaleOf(row.get(0).type()) : ColumnType.ANY;
+        type = type.kind() == ColumnType.Kind.DECIMAL ? ColumnType.decimal(ColumnType.ANY, scale) : type;
+        Expression rank = feature.value().rank();
+        ColumnType rankType = rank == null ? null : typeOf(rank, "(%s)", row);
+        if (rank != null && rankType != null && !rankType.isNumber() && !rankType.isMoment()) {
+            mistakes.add(rank.place(), Words.of(aggregate) + " chooses its row by a number or a time, and this is " + rankType, "Put the value first, as in max_by(counterparty, amount).");
         }
         Expression by = feature.by();
         ColumnType group = by == null ? null : typeOf(by, "(%s)", row);
-        if (by != null
-                && group != null
-                && (group.kind() == ColumnType.Kind.JSON
-                        || group.kind() == ColumnType.Kind.ARRAY
-                        || group.kind() == ColumnType.Kind.INTERVAL)) {
-            mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a number, a date or the like.");
+        if (by != null && group != null && !isScalar(group)) {
+mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a number, a date or the like.");
         }
-        return new TypedFeature(
-                feature, type, result(aggregate, type, argument == null ? 0 : argument.scale()), group, UNBOUND, "");
+        return new TypedFeature(feature, type, feature.options().halfLife() != null ? ColumnType.DOUBLE : result(aggregate, type, scale), group, rankType, UNBOUND, "");
+    }
+
+    private static int scaleOf(ColumnType type) {
+        return type.kind() == ColumnType.Kind.DECIMAL ? type.scale() : 0;
+    }
+
+    static boolean isScalar(ColumnType type) {
+        return !Set.of(ColumnType.Kind.JSON, ColumnType.Kind.ARRAY, ColumnType.Kind.INTERVAL).contains(type.kind());
+    }
+
+    private boolean fits(Aggregate aggregate, Expression argument, ColumnType type) {
+        String needs = Words.of(aggregate) + " needs %s, and its argument is " + type;
+        if (aggregate.needsNumbers() && !type.isNumber()) {
+            mistakes.add(argument.place(), needs.formatted("numbers"), "Cast it, as in x::numeric, or for a length of time use extract(epoch from x).");
+        } else if ((aggregate == Aggregate.BOOL_OR || aggregate == Aggregate.BOOL_AND) && type.kind() != ColumnType.Kind.BOOLEAN) {
+            mistakes.add(argument.place(), needs.formatted("a condition"), "Write it like bool_or(amount > 100).");
+        } else if (aggregate == Aggregate.TOP && !isScalar(type)) {
+            mistakes.add(argument.place(), needs.formatted("single values"), "Use text, a number, a date or the like.");
+        } else {
+            return true;
+        }
+        return false;
     }
 
     /** As PostgreSQL's own aggregates, except that a percentile stays exact. */
@@ -251,7 +275,9 @@ public final class TypeChecker {
                                         ? ColumnType.BIGINT
                                         : ColumnType.decimal(ColumnType.ANY, 0);
             case AVG, STDDEV, PERCENTILE -> floating ? ColumnType.DOUBLE : ColumnType.DECIMAL;
-            case ROW, MIN, MAX, FIRST, LAST, DERIVED -> argument;
+            case ROW, MIN, MAX, FIRST, LAST, MAX_BY, MIN_BY, BOOL_OR, BOOL_AND, DERIVED -> argument;
+            case LAST_N, TOP -> ColumnType.of(ColumnType.Kind.JSON);
+            case SECONDS -> ColumnType.DECIMAL;
         };
     }
 
@@ -329,7 +355,7 @@ public final class TypeChecker {
 
     private static List<Input> row(Contract contract, Feature feature) {
         List<Input> columns = new ArrayList<>(List.of(
-                new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT),
+                new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT), new Input(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT),
                 new Input(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN)));
         for (String name : feature.columns()) {
             ColumnType type = requireNonNull(contract.column(name)).type();

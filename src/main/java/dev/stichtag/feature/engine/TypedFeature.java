@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine;
 
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.Datum;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param argument the type of what it aggregates
  * @param item the type of its value, or with groups of each group's
  * @param group the type of what names a group, if it has groups
+ * @param rank the type of what {@code max_by} and {@code min_by} choose their row by
  * @param fingerprint is the same for features that give the same values, whatever they and their columns are called
  */
 public record TypedFeature(
@@ -27,6 +29,7 @@ public record TypedFeature(
         ColumnType argument,
         ColumnType item,
         @Nullable ColumnType group,
+ @Nullable ColumnType rank,
         ComparisonRules meaning,
         String fingerprint) {
 
@@ -39,12 +42,18 @@ public record TypedFeature(
     /** One spelling of the value that a statement gave. Groups are a JSON object, in the order of their names. */
     public @Nullable String canonical(@Nullable String text) {
         if (group == null) {
-            return canonical(item, text);
+            return item(text);
         }
         Map<String, @Nullable Object> groups = new TreeMap<>();
         Json.parseTexts(text == null ? "{}" : text)
-                .forEach((name, value) -> groups.put(groupName(name), Values.toJson(item, canonical(item, value))));
+                .forEach((name, value) -> groups.put(groupName(name), Values.toJson(item, item(value))));
         return Json.write(groups);
+    }
+
+    /** A statement gives a list as a JSON array of texts. */
+    private @Nullable String item(@Nullable String text) {
+        return text == null || !feature.aggregate().givesList() ? canonical(item, text)
+                : Json.write(((List<?>) requireNonNull(Json.parse(text))).stream().<@Nullable Object>map(each -> Values.toJson(argument, canonical(argument, (String) each))).toList());
     }
 
     public String groupName(String text) {
@@ -59,6 +68,9 @@ public record TypedFeature(
     @Nullable
     Object spell(@Nullable Object datum) {
         try {
+            if (datum instanceof List<?> items) {
+                return Json.write(items.stream().<@Nullable Object>map(each -> Values.toJson(argument, Datum.canonical(argument, each))).toList());
+            }
             return datum == null || datum instanceof Failure || datum == StoreCalls.PENDING
                     ? datum
                     : Datum.canonical(item, datum);

@@ -44,6 +44,18 @@ public final class ViewEvaluation {
     /** Most features of a view have the same. */
     private @Nullable Owners walked;
 
+    private boolean isStep;
+
+    /** For one step of a timeline, whose inputs are given. A {@link Failure} stays one, since it may lie outside the window. */
+    static ViewEvaluation ofStep(ServedView view, FeatureQuery query, Reading reading, List<FeaturePlan> inputs, List<@Nullable Object> values) {
+        ViewEvaluation step = new ViewEvaluation(view, query, reading);
+        step.isStep = true;
+        for (int i = 0; i < inputs.size(); i++) {
+            step.values.put(inputs.get(i).typed.name(), values.get(i));
+        }
+        return step;
+    }
+
     public ViewEvaluation(ServedView view, FeatureQuery query, Reading reading) {
         this(view, query, reading, new Findings());
     }
@@ -73,10 +85,10 @@ public final class ViewEvaluation {
         Object value = values.get(typed.name());
         if (value == null && !values.containsKey(typed.name())) {
             int misses = reading.misses();
-            value = typed.feature().isDerived() ? derive(typed) : fold(view.plan(typed));
+            value = typed.feature().isOverTimeline() ? view.timeline(typed).value(query, reading, findings) : typed.feature().isDerived() ? derive(typed) : fold(view.plan(typed, query));
             value = reading.misses() > misses
                     ? StoreCalls.PENDING
-                    : value instanceof Failure failure ? failed(typed, failure) : value;
+                    : value instanceof Failure failure && !isStep ? failed(typed, failure) : value;
             values.put(typed.name(), value);
         }
         return value;
@@ -87,7 +99,7 @@ public final class ViewEvaluation {
                 UserError.Kind.UNPROCESSABLE,
                 "feature_failed",
                 "a value of " + view.name() + ":" + typed.name() + " for " + UserError.quote(query.entity()) + " as of "
-                        + Micros.text(query.edgeMicros()),
+                        + Micros.text(query.asOfMicros()),
                 "the error " + UserError.quote(failure.reason()),
                 "Guard the expression in " + typed.feature().place() + ", as in a / nullif(b, 0).");
     }
@@ -106,7 +118,7 @@ public final class ViewEvaluation {
     /** As {@link #values} holds it. */
     public @Nullable Object value(Operand operand) {
         return switch (operand.kind()) {
-            case AS_OF -> Micros.text(query.edgeMicros());
+            case AS_OF -> Micros.text(query.asOfMicros());
             case ENTITY -> Keys.split(query.entity()).get(view.entityNames().indexOf(operand.name()));
             case REQUEST -> query.inputs().value(new Dependencies.RequestValue(operand.name(), view.typeOf(operand)));
             case FEATURE -> value(view.feature(operand.name()));
@@ -166,7 +178,7 @@ public final class ViewEvaluation {
                     return null;
                 }
                 totals.tell(findings);
-                return totals.value(reading);
+                return totals.value(query.edgeMicros(), reading);
             } catch (Extreme.TooShallow e) {
                 // The next round keeps more.
             } catch (Multiset.TooLarge e) {

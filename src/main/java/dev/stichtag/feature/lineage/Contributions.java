@@ -1,5 +1,7 @@
 package dev.stichtag.feature.lineage;
 
+import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.CountedRow;
@@ -41,15 +43,28 @@ final class Contributions {
     private final TypedFeature feature;
     private final FeaturePlan plan;
 
-    Contributions(StoreReader store, ServedView view, TypedFeature feature) {
+    Contributions(StoreReader store, ServedView view, FeaturePlan plan) {
         this.store = store;
         this.view = view;
-        this.feature = feature;
-        plan = view.plan(feature);
+        this.plan = plan;
+ feature = plan.typed();
     }
 
     Lineage.Listed<Contribution> page(FeatureQuery query, Lineage.Page page, Reading reading) {
-        List<CountedRow> all = first(query, page.skipped() + page.limit() + 1, reading);
+        return page(page, sink -> CountedRow.forEach(view, plan, query, reading, (row, weight) -> {
+            if ((row.cell().argument() != null || feature.feature().aggregate() == Aggregate.ROW) && (feature.group() == null || row.cell().groupName() != null)) {
+                sink.accept(row, weight);
+            }
+        }));
+    }
+
+    /** The rows that are left out because a lookup finds no row. */
+    Lineage.Listed<Contribution> unmatched(FeatureQuery query, Lineage.Page page, Reading reading) {
+        return page(page, sink -> CountedRow.forEachUnmatched(view, plan, query, reading, sink));
+    }
+
+    private Lineage.Listed<Contribution> page(Lineage.Page page, Consumer<BiConsumer<CountedRow, Integer>> source) {
+        List<CountedRow> all = first(page.skipped() + page.limit() + 1, source);
         List<CountedRow> rows = new ArrayList<>();
         PageSize size = new PageSize();
         for (CountedRow row :
@@ -70,17 +85,12 @@ final class Contributions {
                 rows.stream().map(row -> describe(row, origins)).toList(), all.size() > page.skipped() + rows.size());
     }
 
-    private List<CountedRow> first(FeatureQuery query, long count, Reading reading) {
+    private static List<CountedRow> first(long count, Consumer<BiConsumer<CountedRow, Integer>> source) {
         for (long depth = count; ; depth = 4 * depth + 1000) {
             Extreme first = new Extreme(Comparator.comparing(CountedRow.class::cast, ORDER), row -> row, (int)
                     Math.min(depth, Integer.MAX_VALUE));
-            CountedRow.forEach(view, plan, query, reading, (row, weight) -> {
-                if ((row.cell().argument() != null || feature.feature().aggregate() == Aggregate.ROW)
-                        && (feature.group() == null || row.cell().groupName() != null)) {
-                    first.add(row, weight);
-                }
-            });
-            try {
+            source.accept(first::add);
+try {
                 return first.first(count).stream().map(CountedRow.class::cast).toList();
             } catch (Extreme.TooShallow e) {
                 // The next round keeps more.

@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param definition the settings that were in force, as the view's file spelled them
  * @param inputs what a derived feature has read
- * @param earlier set if the timeline has steps before its first
+ * @param unmatched the rows that are left out because a lookup finds no row. They are paged with the changes
+ * @param periods of a feature over a timeline, the steps of its inputs that count
+ * @param earlier set if there are steps or periods before the first
  */
 public record Explanation(
         String view,
@@ -26,9 +28,9 @@ public record Explanation(
         Map<String, String> definition,
         @Nullable Object value,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Input> inputs,
-        List<Contribution> changes,
+        List<Contribution> changes, @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Contribution> unmatched,
         @Nullable String next,
-        List<ValueStep> timeline,
+        List<ValueStep> timeline, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Period> periods,
         @Nullable Instant earlier,
         List<Caveat> caveats,
         @JsonUnwrapped AnswerTime time) {
@@ -54,6 +56,9 @@ public record Explanation(
             String group,
 
             @JsonUnwrapped LookedUpRows rows) {}
+
+    /** @param samples how many periods of {@code every} end in it */
+    public record Period(Instant from, Instant until, @Nullable Object value, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer samples) {}
 
     public record ValueStep(
             Instant at,

@@ -90,13 +90,10 @@ final class JoinedChanges implements ValueChanges {
                     PossibleJoins.of(view, plan, chunk.row(row), timeline.key().entity(), page);
             all.sought.addAll(joins.sought);
             for (long place : plan.typed().feature().window() == null ? Set.<Long>of() : joins.places) {
-                Span span = Span.of(plan, place, page);
-                if (span != null) {
-                    all.instants.addAll(List.of(span.fromMicros(), span.untilMicros()));
-                }
-            }
-        }
-        return all;
+                Span.of(view, plan, query, place, page).forEach(span -> all.instants.addAll(List.of(span.fromMicros(), span.untilMicros())));
+}
+}
+return all;
     }
 
     @Override
@@ -119,9 +116,8 @@ final class JoinedChanges implements ValueChanges {
         Map<TimelineKey, Boolean> sought = new HashMap<>();
         ColumnReference time = plan.typed().feature().time();
         Map<String, CountedRow> rows = new HashMap<>();
-        LongFunction<FeatureQuery> at =
-                micros -> FeatureQuery.at(query.entity(), micros, query.known()).with(query.inputs());
-        for (CountedRow counted : RowDifference.of(view, plan, at.apply(atMicros - 1), at.apply(atMicros), reading)) {
+        
+        for (CountedRow counted : RowDifference.of(view, plan, query.asOf(atMicros - 1), query.asOf(atMicros), reading)) {
             rows.put(counted.row().key(), counted);
             List<ChangeId> own = byKey.getOrDefault(counted.row().key(), List.of());
             own.forEach(change -> causes.add(new Cause("change", null, change)));
@@ -181,13 +177,11 @@ final class JoinedChanges implements ValueChanges {
             List<ChangeId> changes,
             long atMicros,
             Set<Cause> causes) {
-        Span span = reading.complete(page -> Optional.ofNullable(Span.of(plan, counted.placeMicros(), page)))
-                .orElse(null);
         ChangeId id = new ChangeId(version.key(), version.seq());
-        if (span != null
-                && (span.fromMicros() == atMicros || span.untilMicros() == atMicros)
-                && !changes.contains(id)) {
-            causes.add(new Cause(span.fromMicros() == atMicros ? "entry" : "expiry", lookup, id));
+        for (Span span : reading.complete(page -> Span.of(view, plan, query, counted.placeMicros(), page))) {
+            if ((span.fromMicros() == atMicros || span.untilMicros() == atMicros) && !changes.contains(id)) {
+                causes.add(new Cause(span.fromMicros() == atMicros ? "entry" : "expiry", lookup, id));
+            }
         }
     }
 

@@ -1,5 +1,10 @@
 package dev.stichtag.feature.lineage;
 
+import dev.stichtag.feature.engine.expression.Datum;
+import dev.stichtag.project.view.Roles;
+import dev.stichtag.project.contract.Column;
+import dev.stichtag.feature.engine.TimelinePlan;
+import dev.stichtag.feature.lineage.Explanation.Period;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Caveat;
@@ -81,9 +86,12 @@ public final class Lineage {
                 FeatureQuery.at(answer.entity(), answers.snapshot()).with(answer.inputs());
         List<Caveat> caveats = new ArrayList<>(answer.caveats());
         boolean derived = feature.feature().isDerived();
-        Listed<Contribution> changes = derived
-                ? new Listed<>(List.of(), false)
-                : new Contributions(store, answer.view(), feature).page(query, page, evaluator.open(query.known()));
+        Contributions rows = derived ? null : new Contributions(store, answer.view(), answer.view().plan(feature, query));
+        Listed<Contribution> changes = rows == null ? new Listed<>(List.of(), false) : rows.page(query, page, evaluator.open(query.known()));
+        Listed<Contribution> unmatched = rows == null ? changes : rows.unmatched(query, page, evaluator.open(query.known()));
+        // Both lists go on from the same place.
+        int listed = Math.min(changes.more ? changes.items.size() : page.limit, unmatched.more ? unmatched.items.size() : page.limit);
+        Listed<Period> periods = feature.feature().isOverTimeline() ? periods(answer.view(), feature, query, page) : null;
         Listed<ValueStep> steps = derived
                 ? new Listed<>(List.of(), false)
                 : timeline(answer.view(), feature, query, page, answers.snapshot(), caveats);
@@ -106,12 +114,23 @@ public final class Lineage {
                 definition(answer.view(), feature),
                 feature.toJson(answer.result().values().get(0)),
                 derived ? inputs(answer.view(), feature, query) : null,
-                changes.items,
-                changes.more ? Long.toString(page.skipped + changes.items.size()) : null,
-                timeline,
-                steps.more ? timeline.get(0).at() : null,
+                changes.items.stream().limit(listed).toList(), unmatched.items.stream().limit(listed).toList(),
+                changes.more || unmatched.more ? Long.toString(page.skipped + listed) : null,
+                timeline, periods == null ? null : periods.items,
+                steps.more ? timeline.get(0).at() : periods != null && periods.more ? periods.items.get(0).from() : null,
                 Caveat.distinct(caveats),
                 answers.snapshot().time());
+    }
+
+    /** The newest, in their order. */
+    private Listed<Period> periods(ServedView view, TypedFeature feature, FeatureQuery query, Page page) {
+        List<TimelinePlan.Period> all = evaluator.open(query.known()).complete(reading -> view.timeline(feature).periods(query, reading)).stream()
+                .filter(period -> page.beforeMicros == null || period.fromMicros() < page.beforeMicros).toList();
+        return new Listed<>(all.stream().skip(Math.max(0, all.size() - page.limit))
+                .map(period -> new Period(Micros.instant(period.fromMicros()), Micros.instant(period.untilMicros()),
+                        feature.feature().value().argument() == null ? null : Values.toJson(feature.argument(), Datum.canonical(feature.argument(), requireNonNull(period.cell().argument()))),
+                        period.samples()))
+                .toList(), all.size() > page.limit);
     }
 
     /** A feature's settings, as the view's file spelled them. */
@@ -121,6 +140,10 @@ public final class Lineage {
         definition.put(
                 "entity",
                 view.joins().entity().stream().map(ColumnReference::name).collect(Collectors.joining(", ")));
+        Roles roles = view.joins().roles();
+        for (int i = 0; i < roles.names().size(); i++) {
+            definition.put("role." + roles.names().get(i), roles.columns().get(i).stream().map(Column::name).collect(Collectors.joining(", ")));
+        }
         definition.putAll(feature.feature().written());
         for (Lookup lookup :
                 feature.feature().isDerived() ? List.<Lookup>of() : view.joins().lookups(List.of(feature.feature()))) {
@@ -132,7 +155,7 @@ public final class Lineage {
                                             ? SqlQuoting.literal(String.valueOf(part.constant()))
                                             : part.column().name())
                                     .collect(Collectors.joining(", "))
-                            + (lookup.at() == null
+                            + (lookup.latest() == null ? "" : " up to " + lookup.latest().bound().name()) + (lookup.at() == null
                                     ? ""
                                     : " at " + lookup.at().column().name()));
         }
@@ -174,9 +197,9 @@ public final class Lineage {
         Dependencies dependencies = new Dependencies(view, List.of(feature));
         Reading reading = evaluator.open(query.known());
         ValueChanges finder = view.joins().isUsedBy(feature.feature())
-                ? new JoinedChanges(view, view.plan(feature), query, reading)
-                : new OwnChanges(view, view.plan(feature), query, reading);
-        long last = feature.feature().window() == null
+                ? new JoinedChanges(view, view.plan(feature, query), query, reading)
+                : new OwnChanges(view, view.plan(feature, query), query, reading);
+        long last = feature.feature().window() == null || query.effectiveMicros() != null
                 ? Math.min(query.visibleMicros(), Micros.END_OF_TIME)
                 : query.edgeMicros();
         List<ValueStep> steps = new ArrayList<>();
@@ -193,15 +216,13 @@ public final class Lineage {
                         List.of(feature),
                         instants.stream()
                                 .flatMap(at -> Stream.of(at - 1, at))
-                                .map(at -> FeatureQuery.at(query.entity(), at, query.known())
-                                        .with(query.inputs()))
-                                .toList());
+                                .map(query::asOf).toList());
                 for (int i = 0; i < instants.size(); i++) {
                     List<Caveat> expired = results.get(2 * i)
                             .expired(
                                     dependencies,
                                     snapshot::coverage,
-                                    FeatureQuery.at(query.entity(), instants.get(i) - 1, query.known()));
+                                    query.asOf(instants.get(i) - 1));
                     if (!expired.isEmpty()) {
                         return new Listed<>(steps, false);
                     }
@@ -221,7 +242,7 @@ public final class Lineage {
                             Micros.instant(instants.get(i)),
                             feature.toJson(old),
                             feature.toJson(now),
-                            describe(view, view.plan(feature), causes),
+                            describe(view, view.plan(feature, query), causes),
                             causes.count()));
                     size.add(Json.write(steps.get(steps.size() - 1)).length());
                 }

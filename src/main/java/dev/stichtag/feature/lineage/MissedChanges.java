@@ -1,5 +1,6 @@
 package dev.stichtag.feature.lineage;
 
+import dev.stichtag.feature.engine.TimelinePlan;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -94,7 +95,7 @@ public final class MissedChanges {
                     .indefinitely()
                     .known();
             snapshots.requireRetained(
-                    new Dependencies(answer.view(), answer.features()).tables(), query.edgeMicros(), earlier);
+                    new Dependencies(answer.view(), answer.features()).tables(), query.asOfMicros(), earlier);
             Finder finder = new Finder(Math.min(earlier, query.known()), evaluator.open(query.known()));
             answer.features().forEach(feature -> finder.add(answer.view(), feature, query));
             List<Provenance> changes = describe(finder.moves, earlier, skipped + limit + 1);
@@ -140,13 +141,16 @@ public final class MissedChanges {
             if (!visited.add(List.of(view.name(), feature.name(), query.entity()))) {
                 return;
             }
+            if (feature.feature().isOverTimeline()) {
+                add(view, view.timeline(feature), query);
+                return;
+            }
             if (feature.feature().isDerived()) {
                 feature.feature().operands().forEach(operand -> add(view, operand, query));
                 return;
             }
-            FeaturePlan plan = view.plan(feature);
-            FeatureQuery then = new FeatureQuery(query.entity(), query.visibleMicros(), query.edgeMicros(), earlier)
-                    .with(query.inputs());
+            FeaturePlan plan = view.plan(feature, query);
+            FeatureQuery then = query.knownAt(earlier);
             Set<String> keys = new HashSet<>();
             Set<TimelineKey> owners = new HashSet<>();
             Map<Lookup, Map<TimelineKey, Long>> sought = new HashMap<>();
@@ -170,6 +174,15 @@ public final class MissedChanges {
                     keys::contains,
                     query);
             sought.forEach((lookup, until) -> add(view.table(lookup), until, key -> true, query));
+        }
+
+        /** If its periods differ, all that was missed up to their end. */
+        private void add(ServedView view, TimelinePlan plan, FeatureQuery query) {
+            Set<TimelineKey> read = new HashSet<>();
+            if (reading.noting(read, () -> reading.complete(page -> !plan.periods(query, page).equals(plan.periods(query.knownAt(earlier), page))))) {
+                read.stream().filter(key -> key.kind() != TimelineKey.Kind.ENTRIES)
+                        .forEach(key -> add(requireNonNull(view.entityIndexes().get(key.entityIndexId())), Map.of(key, plan.endMicros(query)), row -> true, query));
+            }
         }
 
         private void add(ServedView view, Operand operand, FeatureQuery query) {

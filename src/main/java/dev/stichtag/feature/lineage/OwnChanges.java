@@ -28,6 +28,8 @@ final class OwnChanges implements ValueChanges {
     /** Moves cancel only within a key, so a busy entity is gone through in parts of its keys. */
     private static final int CHUNKS_PER_PART = 256;
 
+    private final ServedView view;
+    private final FeatureQuery query;
     private final FeaturePlan plan;
     private final TimelineKey key;
     private final long known;
@@ -40,7 +42,9 @@ final class OwnChanges implements ValueChanges {
     private record Move(long atMicros, Effect effect, int weight) {}
 
     OwnChanges(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading) {
-        this.plan = plan;
+        this.view = view;
+this.query = query;
+this.plan = plan;
         this.reading = reading;
         key = plan.timelineOf(view.stored(query.entity()));
         known = query.known();
@@ -84,14 +88,22 @@ final class OwnChanges implements ValueChanges {
         long[] places = plan.typed().feature().window() == null ? new long[chunk.size()] : plan.places(chunk, page);
         for (int move = 0; places != null && move < chunk.moveCount(); move++) {
             int index = chunk.rowOf(move);
-            Span span = chunk.batchOf(move) <= known && inPart.test(index) && plan.isRow(chunk, index)
-                    ? Span.of(plan, places[index], page)
-                    : null;
-            long at = chunk.instantOf(move);
-            if (span == null || at >= span.untilMicros() || isFrozenOut(span, at, chunk.batchOf(move), page)) {
-                continue;
+            if (chunk.batchOf(move) <= known && inPart.test(index) && plan.isRow(chunk, index)) {
+                for (Span span : Span.of(view, plan, query, places[index], page)) {
+                    add(chunk, move, span, page, moves);
+                }
             }
-            Cell cell = plan.cell(chunk, index, page);
+        }
+        return moves;
+    }
+
+    private void add(Chunk chunk, int move, Span span, Reading page, List<Move> moves) {
+        int index = chunk.rowOf(move);
+        long at = chunk.instantOf(move);
+        if (at >= span.untilMicros() || isFrozenOut(span, at, chunk.batchOf(move), page)) {
+            return;
+        }
+Cell cell = plan.cell(chunk, index, page);
             TimelineRow row = chunk.row(index);
             if (cell != null
                     && (cell.argument() != null || cell.failure() != null)
@@ -104,16 +116,10 @@ final class OwnChanges implements ValueChanges {
                                 : new Move(span.fromMicros(), effect.apply("entry", row.seq()), chunk.weightOf(move)));
                 moves.add(new Move(span.untilMicros(), effect.apply("expiry", row.seq()), -chunk.weightOf(move)));
             }
-        }
-        return moves;
     }
 
     private boolean isFrozenOut(Span span, long atMicros, long batch, Reading page) {
-        Window.Tumbling tumbling = plan.typed().feature().tumbling();
-        return tumbling != null
-                && tumbling.read() == Window.Read.CLOSED
-                && tumbling.late() == Window.Late.FREEZE
-                && (atMicros > span.fromMicros() || batch > plan.closedBy(span.fromMicros(), page));
+        return plan.typed().feature().isFrozen() && query.effectiveMicros() == null && (atMicros > span.fromMicros() || batch > plan.closedBy(span.fromMicros(), page));
     }
 
     @Override

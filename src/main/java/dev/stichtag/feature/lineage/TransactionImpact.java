@@ -221,10 +221,8 @@ public final class TransactionImpact {
         Joins joins = view.joins();
 
         if (view.table().id() == changed.table.id()) {
-            List<Column> columns =
-                    joins.groupedBy().stream().map(ColumnReference::column).toList();
-            touches.addAll(entities(
-                    view, touches(view.entityIndexId(), columns, joins.groupedByKeys(), changed), null, changed.known));
+for (List<Column> columns : joins.groupings()) {
+            touches.addAll(entities(view, touches(view.entityIndexId(), columns, joins.groupedByKeys(), changed), null, changed.known));}
         }
         boolean complete = true;
         for (Lookup lookup : view.view().lookups()) {

@@ -27,6 +27,16 @@ record LabelBatches(ReadSnapshots snapshots, ReadSnapshot snapshot, boolean byLa
                 : Collections.nCopies(knownAtMicros.size(), snapshot.known());
     }
 
+    /** An outcome is what we know now. */
+    LabelBatches ofTheSet() {
+        return new LabelBatches(snapshots, snapshot, false);
+    }
+
+    /** Whether the tables' watermarks have passed an instant. */
+    boolean isComplete(List<StoredTable> tables, long micros) {
+        return tables.stream().map(table -> snapshot.coverage(table).watermarkMicros()).allMatch(watermark -> watermark != null && watermark >= micros);
+    }
+
     /** By batch number. */
     Map<Long, Function<StoredTable, Coverage>> coverages(List<StoredTable> tables, Set<Long> numbers) {
         if (!byLabel) {

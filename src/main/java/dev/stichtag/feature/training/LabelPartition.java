@@ -34,6 +34,7 @@ final class LabelPartition {
     /** In place of the caveats. */
     private static final long FAILED = -1;
 
+    private static final long NOT_EFFECTIVE = Long.MIN_VALUE;
     private static final Caveat.Code[] CODES = Caveat.Code.values();
 
     private final ViewJoin join;
@@ -41,19 +42,20 @@ final class LabelPartition {
     private final SpillFile.Records labels;
     private final SpillFile.Records values;
 
-    private record Label(int place, String entity, long micros, long knownAtMicros, RequestInputs inputs) {}
+    private record Label(int place, String entity, long micros, long knownAtMicros, long effectiveMicros, RequestInputs inputs) {}
 
     LabelPartition(ViewJoin join, SpillFile spill) {
         this.join = join;
-        excludes = !join.dependencies().counted().isEmpty();
+        excludes = !join.looksAhead() && !join.dependencies().counted().isEmpty();
         labels = spill.new Records();
         values = spill.new Records();
     }
 
     void add(String entity, LabelColumns.Label label) {
         labels.put(entity)
-                .put(label.micros())
+                .put(join.features().get(0).feature().readAt(label.micros()))
                 .put(Objects.requireNonNullElse(label.knownAtMicros(), 0L))
+.put(join.looksAhead() ? NOT_EFFECTIVE : Objects.requireNonNullElse(label.effectiveMicros(), NOT_EFFECTIVE))
                 .put(
                         join.dependencies().request().isEmpty()
                                 ? Map.of()
@@ -74,11 +76,10 @@ final class LabelPartition {
                         some.size(),
                         requireNonNull(labels.text()),
                         labels.number(),
-                        labels.number(),
-                        new RequestInputs(labels.texts(), labels.texts())));
+                        labels.number(), labels.number(), new RequestInputs(labels.texts(), labels.texts())));
             }
             some.sort(Comparator.comparing(Label::entity));
-            evaluate(some, evaluator, batches);
+            evaluate(some, evaluator, join.looksAhead() ? batches.ofTheSet() : batches);
         }
         values.seal();
     }
@@ -88,7 +89,7 @@ final class LabelPartition {
                 batches.numbers(sorted.stream().map(Label::knownAtMicros).toList());
         List<FeatureQuery> queries = IntStream.range(0, sorted.size())
                 .mapToObj(i -> FeatureQuery.at(sorted.get(i).entity, sorted.get(i).micros, known.get(i))
-                        .with(sorted.get(i).inputs))
+                        .effectiveAt(sorted.get(i).effectiveMicros == NOT_EFFECTIVE ? null : sorted.get(i).effectiveMicros).with(sorted.get(i).inputs))
                 .toList();
         List<FeatureResult> results = evaluator.results(join.view(), join.features(), queries);
         Set<KnownEntities.Asked> unknown = join.entities()
@@ -110,6 +111,11 @@ final class LabelPartition {
         for (int i : byPlace) {
             FeatureResult result = results.get(i);
             FeatureQuery query = queries.get(i);
+            if (join.looksAhead() && !batches.isComplete(join.dependencies().tables(), query.asOfMicros())) {
+                values.put(1L << Caveat.Code.IMMATURE.ordinal()).put((String) null);
+                join.features().forEach(feature -> values.put((String) null));
+                continue;
+            }
             if (!result.failures().isEmpty()) {
                 UserError failure = result.failures().values().iterator().next();
                 values.put(FAILED)

@@ -1,5 +1,7 @@
 package dev.stichtag.feature.training;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.engine.Evaluator;
@@ -101,8 +103,7 @@ public final class TrainingSet implements AutoCloseable {
                 batch.number(),
                 batch.storedMicros(),
                 batch.definitionId(),
-                Receipt.Time.OF_EACH_LABEL,
-                0);
+                Receipt.Time.OF_EACH_LABEL, 0, null);
     }
 
     public List<Field> fields() {
@@ -119,10 +120,9 @@ public final class TrainingSet implements AutoCloseable {
 
     /** For each view, the labels so far whose entities it does not know. */
     public List<Unmatched> unmatched() {
-        return unmatched.stream()
-                .filter(each -> !each.isEmpty())
-                .map(each -> each.describe(snapshot.known()))
-                .toList();
+        Map<String, Unmatched> byView = new LinkedHashMap<>();
+        unmatched.stream().filter(each -> !each.isEmpty()).map(each -> each.describe(snapshot.known())).forEach(each -> byView.putIfAbsent(each.view, each));
+        return List.copyOf(byView.values());
     }
 
     /** Ends the work, for a caller that has gone. */

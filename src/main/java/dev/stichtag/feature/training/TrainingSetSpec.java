@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param exclude for a table ({@code payments}) or a column of its key ({@code payments.id}), the label column that
  *     names the row which the label leaves out
  * @param time the label column with the time; without one, a column with a usual name
+ * @param effectiveAt the label column with the business date
  * @param knownAt the label column with the stored time up to which that label may see
  */
 public record TrainingSetSpec(
@@ -24,6 +25,10 @@ public record TrainingSetSpec(
         Map<String, String> request,
         Map<String, String> exclude,
         @Nullable String time,
-        @Nullable String knownAt,
+        @Nullable String knownAt, @Nullable String effectiveAt,
         ReadOptions options,
-        @Nullable Receipt receipt) {}
+        @Nullable Receipt receipt) {
+    TrainingSetSpec of(Receipt batch, String timeColumn) {
+        return new TrainingSetSpec(features, entities, request, exclude, timeColumn, knownAt, effectiveAt, options, batch);
+    }
+}

@@ -1,5 +1,8 @@
 package dev.stichtag.feature.training;
 
+import java.io.IOException;
+import java.util.stream.Collectors;
+import dev.stichtag.store.StoreReader;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Definitions;
@@ -33,28 +36,44 @@ public final class TrainingSets {
     private final Definitions definitions;
     private final ReadSnapshots snapshots;
     private final Evaluator evaluator;
+    private final StoreReader store;
 
-    public TrainingSets(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
-        this.definitions = definitions;
+    public TrainingSets(StoreReader store, Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
+        this.store = store;
+this.definitions = definitions;
         this.snapshots = snapshots;
         this.evaluator = evaluator;
+    }
+
+    /** Takes the labels from a table's rows, under the set's own receipt, and leaves them in a file. */
+    public TrainingSet open(LabelSource source, Path file, TrainingSetSpec spec) throws IOException {
+        ReadSnapshot snapshot = resolve(spec, List.of(source.table()));
+        List<String> needed = new ArrayList<>();
+        byView(spec.features()).forEach((name, features) -> {
+            ServedView view = definitions.view(snapshot.definition(), name);
+            view.view().entityNames().forEach(column -> needed.add(ViewJoin.labelColumn(spec, view, column)));
+            new Dependencies(view, view.featuresAndOutcomes(features)).request()
+                    .forEach(value -> needed.add(Objects.requireNonNullElse(Spelling.lookUp(spec.request(), value.name()), value.name())));
+        });
+        needed.addAll(spec.exclude().values());
+        Stream.of(spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull).forEach(needed::add);
+        String time = new TableLabels(store, evaluator, snapshot, source).write(file, spec.time(), needed);
+        return open(file, spec.of(snapshot.receipt(), time));
+    }
+
+    private ReadSnapshot resolve(TrainingSetSpec spec, List<String> otherTables) {
+        return snapshots.resolve(new ReadTime(null, false, null, spec.receipt()), definition -> Stream.concat(
+                        byView(spec.features()).entrySet().stream().flatMap(each -> {
+                            ServedView view = definitions.view(definition, each.getKey());
+                            return new Dependencies(view, view.featuresAndOutcomes(each.getValue())).tables().stream();
+                        }), otherTables.stream().map(definition.catalog()::table)).distinct().toList())
+                .await().indefinitely();
     }
 
     /** @throws UserError at the first bad label */
     public TrainingSet open(Path labels, TrainingSetSpec spec) {
         Map<String, List<String>> wanted = byView(spec.features());
-        ReadSnapshot snapshot = snapshots
-                .resolve(
-                        new ReadTime(null, false, null, spec.receipt()),
-                        definition -> wanted.entrySet().stream()
-                                .flatMap(each -> {
-                                    ServedView view = definitions.view(definition, each.getKey());
-                                    return new Dependencies(view, view.features(each.getValue())).tables().stream();
-                                })
-                                .distinct()
-                                .toList())
-                .await()
-                .indefinitely();
+        ReadSnapshot snapshot = resolve(spec, List.of());
         Map<ServedView, List<String>> entityColumns = new LinkedHashMap<>();
         for (String name : wanted.keySet()) {
             ServedView view = definitions.view(snapshot.definition(), name);
@@ -67,14 +86,14 @@ public final class TrainingSets {
         checkEntities(spec, entityColumns.keySet());
         List<String> named = Stream.concat(
                         entityColumns.values().stream().flatMap(List::stream),
-                        Stream.of(spec.time(), spec.knownAt()).filter(Objects::nonNull))
+                        Stream.of(spec.time(), spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull))
                 .toList();
         try (TableReader header = TableReader.open(labels, named, spec.options())) {
             List<ViewJoin> joins = new ArrayList<>();
             entityColumns.forEach((view, names) -> {
-                List<TypedFeature> features = view.features(requireNonNull(wanted.get(Words.lower(view.name()))));
-                snapshot.definition().redaction().require(view, features);
-                joins.add(new ViewJoin(
+                List<TypedFeature> all = view.featuresAndOutcomes(requireNonNull(wanted.get(Words.lower(view.name()))));
+                snapshot.definition().redaction().require(view, all);
+ all.stream().collect(Collectors.groupingBy(ViewJoin::instantOf, LinkedHashMap::new, Collectors.toList())).values().forEach(features -> joins.add(new ViewJoin(
                         view,
                         features,
                         new Dependencies(view, features),
@@ -82,11 +101,12 @@ public final class TrainingSets {
                         evaluator.entities(snapshot.definition(), view),
                         names.stream()
                                 .map(name -> entityColumn(header, view, name))
-                                .toList()));
-            });
-            LabelColumns columns = new LabelColumns(
+                                .toList())));
+});
+LabelColumns columns = new LabelColumns(
                     timeColumn(header, spec),
                     spec.knownAt() == null ? null : header.column(spec.knownAt()),
+ spec.effectiveAt() == null ? null : header.column(spec.effectiveAt()),
                     joins,
                     new RequestColumns(spec, joins, header));
             List<Field> fields = columns.fields(header);

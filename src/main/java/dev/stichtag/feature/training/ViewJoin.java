@@ -1,5 +1,8 @@
 package dev.stichtag.feature.training;
 
+import dev.stichtag.project.view.Window;
+import dev.stichtag.project.view.Feature;
+import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.RequestValidator;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.KnownEntities;
@@ -19,7 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One view's part in a training set: its features, and the label columns that name its entity. */
+/** One view's part in a training set: its features, and the label columns that name its entity. Outcomes that look equally far ahead are a part of their own. */
 record ViewJoin(
         ServedView view,
         List<TypedFeature> features,
@@ -27,6 +30,17 @@ record ViewJoin(
         RequestValidator asked,
         KnownEntities entities,
         List<Integer> entityColumns) {
+
+    /** Is equal for what is read at the same instant. */
+    static List<Object> instantOf(TypedFeature typed) {
+        return typed.feature().isOutcome() ? List.of(requireNonNull(typed.feature().window()), typed.feature().zone()) : List.of();
+    }
+
+    boolean looksAhead() {
+        return features.get(0).feature().isOutcome();
+    }
+
+    
 
     /** The label column that holds one of a view's entity columns. */
     static String labelColumn(TrainingSetSpec spec, ServedView view, String column) {
@@ -80,7 +94,7 @@ record ViewJoin(
                 .toList();
     }
 
-    private static Field field(String name, ColumnType type) {
+    static Field field(String name, ColumnType type) {
         return switch (type.kind()) {
             case BOOLEAN -> new Field(name, Field.Kind.BOOLEAN, 0);
             case INTEGER -> new Field(name, Field.Kind.INTEGER, 0);

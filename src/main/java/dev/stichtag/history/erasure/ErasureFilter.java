@@ -205,7 +205,7 @@ public final class ErasureFilter {
                         table.contract(), change.op() == Op.DELETE ? Change.ofStated(change.rowBefore()) : change);
                 entityIndexes.stream()
                         .filter(index -> index.readsErased(rest))
-                        .forEach(index -> Stream.ofNullable(index.entityOf(row))
+                        .forEach(index -> index.entitiesOf(row)
                                 .forEach(entity -> marks.add(index.id(), entity, change.eventMicros())));
             }
         }

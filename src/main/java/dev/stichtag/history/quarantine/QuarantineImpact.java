@@ -122,10 +122,8 @@ public final class QuarantineImpact {
                     .toList()) {
                 Change row = Change.ofValues(Json.parseTexts(values));
                 for (EntityIndex entityIndex : entityIndexes) {
-                    String entity =
-                            entityIndex.entityOf(RowImage.of(entityIndex.table().contract(), row));
-                    if (entity != null) {
-                        marks.add(new Mark(
+                    for (String entity : entityIndex.entitiesOf(RowImage.of(entityIndex.table().contract(), row))) {
+marks.add(new Mark(
                                 entry.getLong(0),
                                 entry.getLong(1),
                                 knownNow ? batch.id() : entry.getLong(2),

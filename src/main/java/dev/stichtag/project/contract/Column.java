@@ -53,6 +53,11 @@ public record Column(
                 && (otherSlot.length() == identity.length() || otherSlot.charAt(identity.length()) == TYPE_MARK);
     }
 
+    /** The same under another name, as a view's entity. */
+    public Column named(String other) {
+        return new Column(other, sourceName, slot, type, physicalType, unsent, comparison, required, rules, previous, renamedFrom, conversion);
+    }
+
     boolean isRetyped() {
         return previous != null && !previous.type.equals(type);
     }

@@ -1,5 +1,7 @@
 package dev.stichtag.project.expression;
 
+import dev.stichtag.project.view.Roles;
+import java.util.Collection;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.view.Aggregate;
@@ -219,7 +221,7 @@ public final class ExpressionRewriter {
     }
 
     private void function(Token token) {
-        if (scope.operands != null && Aggregate.named(token.word()) != null) {
+        if (scope.operands != null && scope.over != Feature.Over.TIMELINE && Aggregate.named(token.word()) != null) {
             throw new BadExpression(
                     "A derived feature reads no rows, and has no aggregate",
                     "Define the aggregate under 'features', and name it here.");
@@ -257,10 +259,13 @@ public final class ExpressionRewriter {
         Contract contract = scope.columns.contract();
         Column column = contract.column(token.text());
         if (!qualified && changes && token.is("op")) {
-            checkOps();
+            checkTexts(OPS, "op", "It is 'c' for a create, 'u' for an update and 'd' for a delete.");
             emit(new Term.OfChange(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT), 1);
         } else if (!qualified && token.is("superseded") && scope.deletes == Feature.Deletes.SUPERSEDE) {
             emit(new Term.OfChange(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN), 1);
+        } else if (!qualified && token.is("role") && !scope.columns.roles().isEmpty() && token.kind() != Token.Kind.NAME) {
+            checkTexts(scope.columns.roles(), "role", "It is one of " + scope.columns.roles() + ".");
+            emit(new Term.OfChange(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT), 1);
         } else if (column == null) {
             throw new BadExpression(
                     contract.table() + " has no column " + UserError.quote(token.text()), suggestion(token));
@@ -288,18 +293,16 @@ public final class ExpressionRewriter {
                 + (token.kind() == Token.Kind.NAME ? " Text goes in single quotes." : "");
     }
 
-    /** A comparison with an op that does not exist would count nothing, silently. */
-    private void checkOps() {
+    /** A comparison with an op or a role that does not exist would count nothing, silently. */
+    private void checkTexts(Collection<String> possible, String name, String suggestion) {
         for (int ahead = 1;
                 peek(ahead).kind() == Token.Kind.TEXT
                         || Stream.of("=", "<>", "!=", "in", "not", "(", ",").anyMatch(peek(ahead)::is);
                 ahead++) {
             if (peek(ahead).kind() == Token.Kind.TEXT
-                    && !OPS.contains(peek(ahead).text())) {
+                    && !possible.contains(peek(ahead).text())) {
                 throw new BadExpression(
-                        "op is never " + UserError.quote(peek(ahead).text()),
-                        "It is 'c' for a create, 'u' for an update and 'd' for a delete.");
-            }
+                        name + " is never " + UserError.quote(peek(ahead).text()), suggestion);}
         }
     }
 

@@ -28,6 +28,6 @@ public sealed interface Term {
 
     record OfOperand(String sql, Operand operand) implements Input {}
 
-    /** {@link Expression#OP} or {@link Expression#SUPERSEDED}. */
+    /** {@link Expression#OP}, {@link Expression#SUPERSEDED} or the role. */
     record OfChange(String sql, ColumnType type) implements Input {}
 }

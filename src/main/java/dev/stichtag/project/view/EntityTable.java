@@ -23,7 +23,7 @@ public record EntityTable(Table table, List<Integer> parts, boolean complete) {
     /** The one that a foreign key names, else those that the view looks up by its entity. */
     static List<EntityTable> of(Table own, Joins joins, Collection<Lookup> lookups, Map<String, Table> tables) {
         List<ColumnReference> entity = joins.entity();
-        if (entity.isEmpty() || View.isKey(own, joins)) {
+        if (entity.isEmpty() || View.isKey(own, joins) || joins.roles().exist()) {
             return List.of();
         }
         Lookup holder = entity.get(0).lookup();
@@ -37,7 +37,7 @@ public record EntityTable(Table table, List<Integer> parts, boolean complete) {
             }
         }
         return lookups.stream()
-                .filter(lookup -> lookup.key().size() == entity.size()
+                .filter(lookup -> lookup.latest() == null && lookup.key().size() == entity.size()
                         && lookup.keyColumns().containsAll(entity))
                 .map(lookup -> new EntityTable(
                         lookup.table(),

@@ -1,5 +1,7 @@
 package dev.stichtag.project.view;
 
+import java.time.Duration;
+import java.util.stream.Collectors;
 import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.yaml.FileLine;
 import java.math.BigDecimal;
@@ -30,22 +32,39 @@ public record Feature(
         @Nullable ColumnReference time,
         ZoneId zone,
         @Nullable Window window,
+        Options options,
         @Nullable Tolerance tolerance,
         Map<String, String> written,
         FileLine place) {
 
     /**
      * @param argument null for {@code count(*)}
-     * @param fraction of a percentile
+     * @param parameter the fraction of a percentile, or the length of a list
+     * @param rank by which {@code max_by} and {@code min_by} choose their row
      */
-    public record Value(
-            Aggregate aggregate,
-            @Nullable Expression argument,
-            @Nullable BigDecimal fraction) {}
+    public record Value(Aggregate aggregate, @Nullable Expression argument, @Nullable BigDecimal parameter, @Nullable Expression rank) {
+        Value(Aggregate aggregate, @Nullable Expression argument) {
+            this(aggregate, argument, null, null);
+        }
+
+        public Value with(@Nullable Expression otherArgument, @Nullable Expression otherRank) {
+            return new Value(aggregate, otherArgument, parameter, otherRank);
+        }
+    }
+
+    /**
+     * @param every the periods at whose ends a timeline is sampled
+     * @param outcome whether it is read a window's length after the instant asked about
+     */
+    public record Options(@Nullable Duration halfLife, Window.@Nullable Tumbling every, boolean outcome) {
+        static final Options NONE = new Options(null, null, false);
+    }
 
     public enum Over {
         ROWS,
-        CHANGES
+        CHANGES,
+        /** The values that other features of the view have had. */
+        TIMELINE
     }
 
     public enum Deletes {
@@ -61,32 +80,44 @@ public record Feature(
         return window instanceof Window.Tumbling tumbling ? tumbling : null;
     }
 
-    public Feature with(@Nullable Expression argument, @Nullable Expression otherWhere, @Nullable Expression otherBy) {
-        return new Feature(
-                name,
-                new Value(value.aggregate, argument, value.fraction),
-                otherWhere,
-                otherBy,
-                over,
-                deletes,
-                time,
-                zone,
-                window,
-                tolerance,
-                written,
-                place);
+    public Feature with(Value otherValue, @Nullable Expression otherWhere, @Nullable Expression otherBy) {
+        return new Feature(name, otherValue, otherWhere, otherBy, over, deletes, time, zone, window, options, tolerance, written, place);
+    }
+
+    /** What it is under {@code effective_at}, which ends a {@code time} that has no window. Null if it stays as it is. */
+    public @Nullable Feature dated() {
+        return window != null || time == null || value.aggregate == Aggregate.ROW ? null
+                : new Feature(name, value, where, by, over, deletes, time, zone, new Window.Cumulative(), options, tolerance, written, place);
+    }
+
+    
+
+    public boolean isOutcome() {
+        return options.outcome;
+    }
+
+    /** The instant as of which it is read for a label. */
+    public long readAt(long labelMicros) {
+        return options.outcome && window instanceof Window.Sliding within ? within.length().after(labelMicros, zone) : labelMicros;
+    }
+
+    public boolean isOverTimeline() {
+        return over == Over.TIMELINE;
     }
 
     /** Whether it counts versions that are no longer rows at the instant asked about. */
-    public boolean remembers() {
-        Window.Tumbling tumbling = tumbling();
-        return over == Over.CHANGES
-                || deletes == Deletes.SUPERSEDE
-                || (tumbling != null && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE);
+public boolean remembers() {
+        return over == Over.CHANGES || deletes == Deletes.SUPERSEDE || isFrozen();
     }
 
+    /** Whether it reads a closed window as it was at its closing. */
+    public boolean isFrozen() {
+        return window instanceof Window.Tumbling tumbling && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE;
+    }
+
+    /** Whether it reads other features, and no rows. */
     public boolean isDerived() {
-        return value.aggregate == Aggregate.DERIVED;
+        return value.aggregate == Aggregate.DERIVED || over == Over.TIMELINE;
     }
 
     /** The names of the columns of the view's own table that it reads. */
@@ -111,10 +142,13 @@ public record Feature(
 
     /** What it reads if it is derived. */
     public Set<Operand> operands() {
-        return value.argument == null ? Set.of() : value.argument.operands();
+        if (where == null || !isDerived()) {
+            return value.argument == null ? Set.of() : value.argument.operands();
+        }
+        return expressions().flatMap(expression -> expression.operands().stream()).collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
     private Stream<Expression> expressions() {
-        return Stream.of(value.argument, where, by).filter(Objects::nonNull);
+        return Stream.of(value.argument, value.rank, where, by).filter(Objects::nonNull);
     }
 }

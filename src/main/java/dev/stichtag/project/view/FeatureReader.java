@@ -1,5 +1,6 @@
 package dev.stichtag.project.view;
 
+import java.util.Set;
 import dev.stichtag.project.expression.BadExpression;
 import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.expression.ExpressionRewriter;
@@ -26,37 +27,40 @@ final class FeatureReader {
     static final List<String> SHARED_KEYS =
             List.of("where", "over", "time", "zone", "deletes", "grace", "late", "tolerance");
 
-    private static final Duration HOUR = Duration.ofHours(1);
-    private static final Duration DAY = Duration.ofDays(1);
+    private static final List<String> OWN_KEYS = List.of("sliding", "tumbling", "cumulative", "read", "by", "offset", "half_life", "every");
+    private static final Set<Aggregate> OVER_TIME = Set.of(Aggregate.AVG, Aggregate.MIN, Aggregate.MAX, Aggregate.SECONDS, Aggregate.BOOL_OR, Aggregate.BOOL_AND, Aggregate.COUNT_DISTINCT);
+    private static final Set<Aggregate> OVER_SAMPLES = Set.of(Aggregate.COUNT, Aggregate.SUM, Aggregate.STDDEV, Aggregate.PERCENTILE);
 
     private final Yaml entry;
     private final Variant variant;
     private final Yaml own;
     private final Yaml view;
+    private final Yaml shared;
     private final ExpressionRewriter.Scope scope;
 
     /** One of the features that an entry stands for: several, if it lists lengths of windows. */
-    record Variant(String name, Yaml sliding, Yaml tumbling) {}
+    record Variant(String name, Yaml sliding, Yaml tumbling, boolean outcome) {}
 
-    FeatureReader(Yaml entry, Variant variant, Yaml view, ViewColumns columns) {
+    FeatureReader(Yaml entry, Variant variant, Yaml view, ViewColumns columns, OperandReader operands) {
         this.entry = entry;
         this.variant = variant;
         this.view = view;
         own = entry.isScalar() ? entry.absent(entry.name()) : entry;
-        scope = new ExpressionRewriter.Scope(
-                columns,
-                setting("over").choice(Feature.Over.ROWS),
-                setting("deletes").choice(Feature.Deletes.REMOVE),
-                null);
+        Feature.Over over = setting("over").choice(Feature.Over.ROWS);
+        boolean timeline = over == Feature.Over.TIMELINE;
+        // The view's settings are about its rows, of which a timeline reads none.
+        shared = timeline ? view.absent(view.name()) : view;
+        scope = new ExpressionRewriter.Scope(columns, over, timeline ? Feature.Deletes.REMOVE : setting("deletes").choice(Feature.Deletes.REMOVE), timeline ? operands : null);
     }
 
-    static List<Variant> variants(Yaml entry) {
+    /** @param outcome whether it stands under {@code outcomes}, where {@code within} is its window */
+    static List<Variant> variants(Yaml entry, boolean outcome) {
         Yaml own = entry.isMapping() ? entry : entry.absent(entry.name());
-        Yaml sliding = own.get("sliding");
+        Yaml sliding = own.get(outcome ? "within" : "sliding");
         Yaml tumbling = own.get("tumbling");
         Yaml lengths = tumbling.or(sliding);
         if (lengths.isScalar() || lengths.isMapping() || lengths.items().isEmpty()) {
-            return List.of(new Variant(entry.name(), sliding, tumbling));
+            return List.of(new Variant(entry.name(), sliding, tumbling, outcome));
         }
         return lengths.items().stream()
                 .map(length -> {
@@ -65,7 +69,7 @@ final class FeatureReader {
                             entry.name() + "_"
                                     + Words.lower(String.valueOf(suffix)).replaceAll("\\s", ""),
                             tumbling.isPresent() ? sliding : length,
-                            tumbling.isPresent() ? length : tumbling);
+                            tumbling.isPresent() ? length : tumbling, outcome);
                 })
                 .toList();
     }
@@ -85,14 +89,14 @@ final class FeatureReader {
                 ? null
                 : new Feature(
                         entry.name(),
-                        new Feature.Value(Aggregate.DERIVED, expression, null),
+                        new Feature.Value(Aggregate.DERIVED, expression),
                         null,
                         null,
                         Feature.Over.ROWS,
                         Feature.Deletes.REMOVE,
                         null,
                         Zones.read(entry.isMapping() ? entry.get("zone").or(view.get("zone")) : view.get("zone")),
-                        null,
+                        null, Feature.Options.NONE,
                         null,
                         Map.of("value", String.valueOf(node.text()).strip()),
                         entry.place());
@@ -102,30 +106,31 @@ final class FeatureReader {
     @Nullable
     Feature read(boolean keyed) {
         Names.check(entry, entry.name(), "feature");
-        List<String> keys = Stream.concat(
-                        SHARED_KEYS.stream(), Stream.of("sliding", "tumbling", "cumulative", "read", "by"))
-                .toList();
+        List<String> keys = Stream.concat(SHARED_KEYS.stream(), variant.outcome ? Stream.of("within", "by", "every") : OWN_KEYS.stream()).toList();
         if (own.isMapping()) {
             own.requireValues(keys);
         }
         own.allowOnly(
                 Stream.concat(keys.stream(), Stream.of("value", "description")).toArray(String[]::new));
         Yaml valueNode = entry.isScalar() ? entry : own.get("value");
-        Feature.Value value = value(valueNode);
-        Expression shared = expression(view.get("where"), scope);
+        Feature.Value value = ValueReader.read(valueNode, scope);
+        Expression common = expression(shared.get("where"), scope);
         Expression where = expression(own.get("where"), scope);
         Expression by = expression(own.get("by"), scope);
-        ColumnReference time = scope.columns().moment(setting("time"));
-        Window window = window();
-        ZoneId zone = zone(time, window);
-        if (window != null
-                && scope.over() == Feature.Over.ROWS
+        ColumnReference time = scope.columns().moment(own.get("time").or(shared.get("time")));
+        WindowReader windows = new WindowReader(own, view, variant);
+        Window window = windows.window();
+        Feature.Options options = new Feature.Options(windows.halfLife(), windows.every(window), variant.outcome);
+        boolean placed = window != null || options.halfLife() != null;
+        ZoneId zone = zone(time, placed);
+        if (value != null) {
+            checkKind(valueNode, value.aggregate(), options);
+        }
+        if (placed && scope.over() == Feature.Over.ROWS
                 && !setting("time").isPresent()) {
-            own.get("sliding")
-                    .or(own.get("tumbling"))
-                    .or(own.get("cumulative"))
+            variant.sliding.or(own.get("tumbling")).or(own.get("cumulative")).or(own.get("half_life"))
                     .reject(
-                            "A window over rows needs to know where a row lies in time",
+                            (window == null ? "A half-life" : "A window") + " over rows needs to know where a row lies in time",
                             "Add 'time:' with a timestamp column, or 'over: changes' to go by commit time.");
         }
         if (scope.over() == Feature.Over.CHANGES && own.get("deletes").isPresent()) {
@@ -133,15 +138,15 @@ final class FeatureReader {
                     .reject("'deletes' has no meaning over changes", "Remove it. A delete is a change with op = 'd'.");
         }
         if (value != null
-                && value.aggregate() == Aggregate.ROW
-                && (!keyed || by != null || window != null || scope.over() == Feature.Over.CHANGES)) {
+                && value.aggregate() == Aggregate.ROW && scope.over() != Feature.Over.TIMELINE
+ && (!keyed || by != null || window != null || scope.over() == Feature.Over.CHANGES)) {
             valueNode.reject(
                     "This value needs an aggregate, since it covers more than one row",
                     "Wrap it in count, sum, avg, min, max, stddev, first, last or percentile"
                             + (keyed ? "." : ", or make the table's key the entity."));
         }
         noteIdleTime(value, time, window);
-        Expression filter = shared == null ? where : where == null ? shared : shared.and(where);
+        Expression filter = common == null ? where : where == null ? common : common.and(where);
         if (value == null) {
             return null;
         }
@@ -154,10 +159,31 @@ final class FeatureReader {
                 scope.deletes(),
                 time,
                 zone,
-                window,
+                window, options,
                 Tolerance.read(setting("tolerance")),
                 written(valueNode),
                 entry.place());
+    }
+
+    private void checkKind(Yaml valueNode, Aggregate aggregate, Feature.Options options) {
+        if (options.halfLife() != null && !Set.of(Aggregate.SUM, Aggregate.COUNT, Aggregate.AVG).contains(aggregate)) {
+            own.get("half_life").reject("Only a sum, a count or an average can decay", "Remove 'half_life'.");
+        }
+        if (scope.over() != Feature.Over.TIMELINE) {
+            if (aggregate == Aggregate.SECONDS || own.get("every").isPresent()) {
+                own.get("every").or(valueNode).reject("seconds() and 'every' belong to a timeline", "Add 'over: timeline', and name other features of the view.");
+            }
+            return;
+        }
+        Stream.of("time", "deletes", "by", "half_life", "tumbling", "cumulative").map(own::get).filter(Yaml::isPresent)
+                .forEach(node -> node.reject("'" + node.name() + "' has no meaning over a timeline", "Put it on the feature that this one reads, or use 'sliding'."));
+        boolean sampled = own.get("every").isPresent();
+        if (sampled ? aggregate == Aggregate.SECONDS : OVER_SAMPLES.contains(aggregate)) {
+            valueNode.reject(sampled ? "Samples have no length" : "A timeline has no rows to count or add",
+                    sampled ? "Use count(*), or remove 'every'." : "Add 'every: 1d' to sample it, or use avg, min, max or seconds().");
+        } else if (!OVER_TIME.contains(aggregate) && !OVER_SAMPLES.contains(aggregate)) {
+            valueNode.reject("This value cannot be taken of a timeline", "Use avg, min, max or seconds(), or with 'every' count or sum.");
+        }
     }
 
     private Map<String, String> written(Yaml valueNode) {
@@ -167,15 +193,15 @@ final class FeatureReader {
                 written.merge(
                         key,
                         String.valueOf(node.text()).strip(),
-                        (shared, more) -> "(" + shared + ") and (" + more + ")");
+                        (first, more) -> "(" + first + ") and (" + more + ")");
             }
         };
         note.accept("value", valueNode);
-        note.accept("where", view.get("where"));
-        Stream.of("where", "by", "cumulative", "read").forEach(key -> note.accept(key, own.get(key)));
-        note.accept("sliding", variant.sliding);
+        note.accept("where", shared.get("where"));
+        Stream.of("where", "by", "cumulative", "read", "offset", "half_life", "every").forEach(key -> note.accept(key, own.get(key)));
+        note.accept(variant.outcome ? "within" : "sliding", variant.sliding);
         note.accept("tumbling", variant.tumbling);
-        Stream.of("over", "time", "zone", "deletes").forEach(key -> note.accept(key, setting(key)));
+        Stream.of("over", "time", "zone", "deletes").forEach(key -> note.accept(key, key.matches("over|zone") ? setting(key) : own.get(key).or(shared.get(key))));
         Stream.of("grace", "late")
                 .filter(key -> variant.tumbling.isPresent())
                 .forEach(key -> note.accept(key, setting(key)));
@@ -200,64 +226,6 @@ final class FeatureReader {
         return own.get(key).or(view.get(key));
     }
 
-    private Feature.@Nullable Value value(Yaml node) {
-        String text = node.required("sum(amount)");
-        try {
-            return text == null ? null : value(Token.split(text), node.place());
-        } catch (BadExpression e) {
-            e.reportAt(node);
-            return null;
-        }
-    }
-
-    private Feature.Value value(List<Token> tokens, FileLine place) {
-        Aggregate aggregate = isOneCall(tokens) ? Aggregate.named(tokens.get(0).word()) : null;
-        if (aggregate == null) {
-            return new Feature.Value(Aggregate.ROW, ExpressionRewriter.rewrite(tokens, scope, place), null);
-        }
-        List<Token> inner = tokens.subList(2, tokens.size() - 1);
-        int size = inner.size();
-        if (aggregate == Aggregate.COUNT && size == 1 && inner.get(0).is("*")) {
-            return new Feature.Value(aggregate, null, null);
-        }
-        if (size > 0 && inner.get(0).is("distinct")) {
-            if (aggregate != Aggregate.COUNT) {
-                throw new BadExpression("Only count takes distinct", "Remove 'distinct'.");
-            }
-            return new Feature.Value(
-                    Aggregate.COUNT_DISTINCT, ExpressionRewriter.rewrite(inner.subList(1, size), scope, place), null);
-        }
-        if (aggregate != Aggregate.PERCENTILE) {
-            return new Feature.Value(aggregate, ExpressionRewriter.rewrite(inner, scope, place), null);
-        }
-        BigDecimal fraction =
-                size > 2 && inner.get(size - 2).is(",") && inner.get(size - 1).kind() == Token.Kind.NUMBER
-                        ? new BigDecimal(inner.get(size - 1).text())
-                        : null;
-        if (fraction == null || fraction.compareTo(BigDecimal.ONE) > 0) {
-            throw new BadExpression(
-                    "A percentile needs a fraction from 0 to 1", "Write it like percentile(amount, 0.95).");
-        }
-        return new Feature.Value(
-                aggregate,
-                ExpressionRewriter.rewrite(inner.subList(0, size - 2), scope, place),
-                fraction.stripTrailingZeros());
-    }
-
-    private static boolean isOneCall(List<Token> tokens) {
-        if (tokens.size() < 3 || !tokens.get(1).is("(")) {
-            return false;
-        }
-        int depth = 0;
-        for (int i = 1; i < tokens.size(); i++) {
-            depth += tokens.get(i).nesting();
-            if (depth == 0) {
-                return i == tokens.size() - 1;
-            }
-        }
-        return false;
-    }
-
     private static @Nullable Expression expression(Yaml node, ExpressionRewriter.Scope scope) {
         String text = node.text();
         try {
@@ -268,65 +236,15 @@ final class FeatureReader {
         }
     }
 
-    private ZoneId zone(@Nullable ColumnReference time, @Nullable Window window) {
+    private ZoneId zone(@Nullable ColumnReference time, boolean placed) {
         if (!setting("zone").isPresent()
                 && time != null
-                && window != null
-                && time.type().kind() != ColumnType.Kind.INSTANT) {
+                && placed && time.type().kind() != ColumnType.Kind.INSTANT) {
             setting("time")
                     .reject(
                             time.name() + " has no time zone",
                             "Say in which zone the source writes it, such as 'zone: UTC'.");
         }
         return Zones.read(setting("zone"));
-    }
-
-    private @Nullable Window window() {
-        Yaml sliding = variant.sliding;
-        Yaml tumbling = variant.tumbling;
-        boolean cumulative = own.get("cumulative").flag(false);
-        if (cumulative && sliding.or(tumbling).isPresent()) {
-            own.get("cumulative")
-                    .reject("A feature has one window", "Keep one of 'cumulative', 'sliding' and 'tumbling'.");
-        }
-        Duration grace = Durations.fixed(setting("grace"));
-        Window.Late late = setting("late").choice(Window.Late.REVISE);
-        if (!tumbling.isPresent()) {
-            Stream.of("read", "grace", "late")
-                    .map(own::get)
-                    .filter(Yaml::isPresent)
-                    .forEach(node -> node.reject(
-                            "'" + node.name() + "' belongs to a tumbling window", "Remove it, or add 'tumbling: 1d'."));
-            Duration length = Durations.fixed(sliding);
-            if (length != null && length.isZero()) {
-                sliding.reject("The window is empty", "Give it a length above 0.");
-            }
-            return length != null ? new Window.Sliding(length) : cumulative ? new Window.Cumulative() : null;
-        }
-        if (sliding.isPresent()) {
-            sliding.reject("A feature has one window", "Keep either 'sliding' or 'tumbling'.");
-        }
-        Window.Read read = own.get("read").choice(Window.Read.CURRENT);
-        Durations.Length length = Durations.length(tumbling);
-        if (length != null && length.months() == 0 && !fitsCalendar(length.fixed())) {
-            tumbling.reject(
-                    "Windows of this length do not fit a calendar",
-                    "Use seconds or minutes that divide an hour, hours that divide a day, or whole days or months.");
-            return null;
-        }
-        return length == null
-                ? null
-                : new Window.Tumbling(
-                        length.months(), length.fixed(), read, grace == null ? Duration.ZERO : grace, late);
-    }
-
-    private static boolean fitsCalendar(Duration length) {
-        return divides(DAY, length)
-                || (divides(HOUR, length) && divides(length, DAY))
-                || (divides(Duration.ofSeconds(1), length) && divides(length, HOUR));
-    }
-
-    private static boolean divides(Duration part, Duration whole) {
-        return !part.isZero() && !whole.isZero() && whole.toMillis() % part.toMillis() == 0;
     }
 }

@@ -1,5 +1,6 @@
 package dev.stichtag.project.view;
 
+import dev.stichtag.project.contract.Column;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.value.ComparisonKey;
@@ -29,8 +30,11 @@ public final class Joins {
     private final List<ColumnReference> groupedBy;
     private final boolean namesEntity;
 
-    Joins(List<ColumnReference> entity) {
+    private final Roles roles;
+
+    Joins(List<ColumnReference> entity, Roles roles) {
         this.entity = entity;
+ this.roles = roles;
         namesEntity = entity.stream().anyMatch(column -> column.lookup() != null);
         anchor = entity.stream()
                 .filter(column -> Objects.equals(column.lookup(), entity.get(0).lookup()))
@@ -68,8 +72,17 @@ public final class Joins {
         return step == 0 ? anchor : path.get(step - 1).keyColumns();
     }
 
-    public List<ColumnReference> groupedBy() {
-        return groupedBy;
+    public Roles roles() {
+        return roles;
+    }
+
+    /** The columns of the view's own table that give a row its owner: once, or for each role. */
+    public List<List<Column>> groupings() {
+        return roles.exist() ? roles.columns() : List.of(groupedBy.stream().map(ColumnReference::column).toList());
+    }
+
+    public List<String> groupingNames() {
+        return groupings().stream().flatMap(List::stream).map(Column::name).toList();
     }
 
     /** The comparison keys of {@link #foundBy}. */
@@ -97,7 +110,7 @@ public final class Joins {
 
     /** Whether the lookup's key is the owner itself. */
     public boolean isByOwner(Lookup lookup) {
-        return lookup.key().size() == groupedBy.size()
+        return lookup.latest() == null && !roles.exist() && lookup.key().size() == groupedBy.size()
                 && lookup.keyColumns().equals(groupedBy)
                 && lookup.comparisonKeys().equals(groupedByKeys());
     }
@@ -105,7 +118,7 @@ public final class Joins {
     /** Whether all rows of an owner find the same row. */
     public boolean isSameForOwner(@Nullable Lookup lookup) {
         return lookup != null
-                && lookup.at() == null
+                && lookup.at() == null && lookup.latest() == null
                 && (isByOwner(lookup)
                         || lookup.keyColumns().stream().allMatch(column -> isSameForOwner(column.lookup())));
     }

@@ -1,5 +1,8 @@
 package dev.stichtag.project.view;
 
+import dev.stichtag.project.contract.Column;
+import dev.stichtag.project.contract.Contract;
+import java.util.ArrayList;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.contract.TextComparison;
 import dev.stichtag.value.ColumnType;
@@ -21,6 +24,7 @@ public final class Lookup {
     private final Table table;
     private final List<Part> key;
     private final @Nullable At at;
+    private final @Nullable Latest latest;
 
     /**
      * One part of the key: a column, or else a constant as canonical text.
@@ -37,7 +41,15 @@ public final class Lookup {
      */
     public record At(ColumnReference column, ZoneId zone) {}
 
-    Lookup(String name, int index, Table table, List<Part> key, @Nullable At at) {
+    /**
+     * The part of the key that is not matched exactly: the greatest value up to a bound is taken.
+     *
+     * @param zone in which a time without one meets an instant
+     */
+    public record Latest(Column target, ColumnReference bound, ZoneId zone) {}
+
+    Lookup(String name, int index, Table table, List<Part> key, @Nullable At at, @Nullable Latest latest) {
+ this.latest = latest;
         this.name = name;
         this.index = index;
         this.table = table;
@@ -56,6 +68,19 @@ public final class Lookup {
 
     public Table table() {
         return table;
+    }
+
+    public @Nullable Latest latest() {
+        return latest;
+    }
+
+    /** The columns of its table that {@link #key} matches. */
+    public List<Column> targets() {
+        return targets(table.contract(), latest);
+    }
+
+    static List<Column> targets(Contract table, @Nullable Latest latest) {
+        return table.key().stream().filter(column -> latest == null || !column.equals(latest.target)).toList();
     }
 
     /** In the order of the table's key. */
@@ -79,14 +104,18 @@ public final class Lookup {
 
     /** The columns that decide which row it finds. */
     public List<ColumnReference> references() {
-        return Stream.concat(keyColumns().stream(), at == null ? Stream.empty() : Stream.of(at.column))
-                .toList();
+        List<ColumnReference> columns = new ArrayList<>(keyColumns());
+        Stream.ofNullable(at).map(At::column).forEach(columns::add);
+        if (latest != null) {
+            columns.addAll(List.of(latest.bound, new ColumnReference(this, latest.target)));
+        }
+        return columns;
     }
 
     /** Whether its key is made of one row's columns alone, so that this row can be found from the key. */
     boolean isReversible() {
         List<ColumnReference> columns = keyColumns();
-        return columns.size() == key.size()
+        return latest == null && columns.size() == key.size()
                 && columns.stream().map(ColumnReference::lookup).distinct().count() == 1;
     }
 
@@ -96,7 +125,7 @@ public final class Lookup {
                 key.stream()
                         .map(part -> part.column == null ? "=" + part.constant : part.column.identity())
                         .toList(),
-                at == null ? "" : at.column.identity() + " " + at.zone.getId())));
+                (at == null ? "" : at.column.identity() + " " + at.zone.getId()) + (latest == null ? "" : " up to " + latest.bound.identity() + " " + latest.zone.getId()))));
     }
 
     /** Whether equal values of the two types have the same text in a key. */

@@ -1,5 +1,7 @@
 package dev.stichtag.project.view;
 
+import java.time.ZoneId;
+import java.util.function.Predicate;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.Table;
@@ -30,21 +32,23 @@ final class LookupReader {
     /** Those that have no mistake, by name. */
     static Map<String, Lookup> read(Yaml view, Contract own, Function<Yaml, @Nullable Table> tables) {
         Map<String, Lookup> lookups = new LinkedHashMap<>();
-        ViewColumns columns = new ViewColumns(own, lookups);
+        ViewColumns columns = new ViewColumns(own, lookups, List.of());
         for (Yaml entry : ViewReader.limited(view.get("lookups"), MAX_LOOKUPS)) {
             ViewReader.checkQualifier(entry, "lookup");
-            entry.allowOnly("table", "key", "at", "zone", "description").requireValues(List.of("at", "zone"));
+            entry.allowOnly("table", "key", "latest", "at", "zone", "description").requireValues(List.of("latest", "at", "zone"));
             Table table = tables.apply(entry.get("table"));
-            List<Lookup.Part> key = table == null ? List.of() : key(entry.get("key"), table.contract(), columns);
-            ColumnReference at = columns.moment(entry.get("at"));
             Yaml zone = entry.get("zone").or(view.get("zone"));
+            boolean nearest = entry.get("latest").isPresent();
+            Lookup.Latest latest = table == null || !nearest ? null : latest(entry.get("latest"), table.contract(), columns, zone);
+            List<Lookup.Part> key = table == null || (nearest && latest == null) ? null : key(entry.get("key"), table.contract(), latest, columns);
+            ColumnReference at = columns.moment(entry.get("at"));
             if (at != null && at.type().kind() != ColumnType.Kind.INSTANT && !zone.isPresent()) {
                 entry.get("at")
                         .reject(
                                 at.name() + " has no time zone",
                                 "Say in which zone the source writes it, such as 'zone: UTC'.");
             }
-            if (table != null && !key.isEmpty()) {
+            if (table != null && key != null) {
                 lookups.put(
                         entry.name(),
                         new Lookup(
@@ -52,15 +56,41 @@ final class LookupReader {
                                 lookups.size(),
                                 table,
                                 key,
-                                at == null ? null : new Lookup.At(at, Zones.read(zone))));
+                                at == null ? null : new Lookup.At(at, Zones.read(zone)), latest));
             }
         }
         return lookups;
     }
 
-    /** Empty if it has a mistake. */
-    private static List<Lookup.Part> key(Yaml node, Contract target, ViewColumns columns) {
-        List<String> names = target.key().stream().map(Column::name).toList();
+    /** Null if it has a mistake. */
+    private static Lookup.@Nullable Latest latest(Yaml node, Contract table, ViewColumns columns, Yaml zone) {
+        Yaml entry = node.isMapping() && node.entries().size() == 1 ? node.entries().get(0) : null;
+        Column target = entry == null ? null : table.column(entry.name());
+        if (entry == null || target == null || !table.key().contains(target)) {
+            node.reject("'latest' names one part of the key of " + table.table() + ", which is " + table.key().stream().map(Column::name).toList(),
+                    "Write it like 'latest: {rate_date: booking_date}'.");
+            return null;
+        }
+        ColumnReference bound = entry.required("booking_date") == null ? null : columns.read(entry);
+        if (bound == null) {
+            return null;
+        }
+        Predicate<ColumnType> whole = type -> type.kind() == ColumnType.Kind.INTEGER && type.size() <= Long.SIZE;
+        if (!(target.type().isMoment() && bound.type().isMoment()) && !(whole.test(target.type()) && whole.test(bound.type()))) {
+            entry.reject(bound.name() + " is " + bound.type() + ", and " + target.name() + " is " + target.type(), "Use two dates or times, or two whole numbers.");
+            return null;
+        }
+        boolean mixed = (target.type().kind() == ColumnType.Kind.INSTANT) != (bound.type().kind() == ColumnType.Kind.INSTANT);
+        if (mixed && !zone.isPresent()) {
+            entry.reject("Of " + target.name() + " and " + bound.name() + ", only one has a time zone", "Say in which zone the other is written, such as 'zone: UTC'.");
+        }
+        return new Lookup.Latest(target, bound, mixed ? Zones.read(zone) : ZoneId.of("UTC"));
+    }
+
+    /** Null if it has a mistake. */
+    private static @Nullable List<Lookup.Part> key(Yaml node, Contract target, Lookup.@Nullable Latest latest, ViewColumns columns) {
+        List<Column> targets = Lookup.targets(target, latest);
+        List<String> names = targets.stream().map(Column::name).toList();
         List<Yaml> items = node.isMapping()
                 ? names.stream()
                         .map(node.allowOnly(names.toArray(String[]::new))::get)
@@ -72,13 +102,13 @@ final class LookupReader {
                     "Write 'key: {"
                             + names.stream().map(name -> name + ": <column>").collect(Collectors.joining(", "))
                             + "}'.");
-            return List.of();
+            return null;
         }
         List<Lookup.Part> parts = IntStream.range(0, items.size())
-                .mapToObj(i -> part(items.get(i), target.key().get(i), columns))
+                .mapToObj(i -> part(items.get(i), targets.get(i), columns))
                 .filter(Objects::nonNull)
                 .toList();
-        return parts.size() == items.size() ? parts : List.of();
+        return parts.size() == items.size() ? parts : null;
     }
 
     private static Lookup.@Nullable Part part(Yaml node, Column target, ViewColumns columns) {

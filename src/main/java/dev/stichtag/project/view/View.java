@@ -1,5 +1,6 @@
 package dev.stichtag.project.view;
 
+import java.util.LinkedHashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.project.contract.Column;
@@ -38,7 +39,7 @@ public record View(
     }
 
     static boolean isKey(Table table, Joins joins) {
-        return joins.path().isEmpty()
+        return joins.path().isEmpty() && !joins.roles().exist()
                 && joins.anchor().stream()
                         .map(ColumnReference::column)
                         .toList()
@@ -54,10 +55,26 @@ public record View(
         Set<String> columns = joins.columnsOf(null, features.values());
         if (!joins.namesEntity()
                 && entity().stream().anyMatch(column -> column.comparison().hasSeveralSpellings())) {
-            columns.addAll(entityNames());
+            columns.addAll(joins.groupingNames());
         }
         features.values().forEach(feature -> columns.addAll(feature.columns()));
         return columns;
+    }
+
+    /** Its own features that read rows, on which one that reads features rests. */
+    public List<Feature> inputsOf(Feature derived) {
+        Set<String> names = new LinkedHashSet<>();
+        collectInputs(derived, names);
+        return names.stream().map(features::get).filter(feature -> feature != null && !feature.isDerived()).toList();
+    }
+
+    private void collectInputs(Feature feature, Set<String> names) {
+        for (Operand operand : feature.operands()) {
+            Feature input = operand.kind() == Operand.Kind.FEATURE ? features.get(operand.name()) : null;
+            if (input != null && names.add(input.name())) {
+                collectInputs(input, names);
+            }
+        }
     }
 
     /** The type of an operand that is no feature. */
@@ -92,7 +109,7 @@ public record View(
     public Set<String> entityColumnsIn(String tableName) {
         Set<String> columns = joinedColumnsIn(tableName, List.of());
         if (!joins.namesEntity() && table.name().equalsIgnoreCase(tableName)) {
-            columns.addAll(entityNames());
+            columns.addAll(joins.groupingNames());
         }
         return columns;
     }

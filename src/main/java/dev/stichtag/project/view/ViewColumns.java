@@ -1,5 +1,6 @@
 package dev.stichtag.project.view;
 
+import java.util.List;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.expression.BadExpression;
@@ -9,8 +10,8 @@ import dev.stichtag.value.UserError;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that a view may name: those of its table, and those of its lookups. */
-public record ViewColumns(Contract contract, Map<String, Lookup> lookups) {
+/** The columns that a view may name: those of its table, and those of its lookups. With roles, also {@code role}. */
+public record ViewColumns(Contract contract, Map<String, Lookup> lookups, List<String> roles) {
 
     /** Reads {@code column} or {@code lookup.column}. Null if the node is absent or has a mistake. */
     @Nullable

@@ -1,5 +1,6 @@
 package dev.stichtag.project.view;
 
+import java.util.function.Consumer;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.expression.ExpressionRewriter;
 import dev.stichtag.project.yaml.Mistakes;
@@ -39,14 +40,14 @@ public final class ViewReader {
         this.mistakes = mistakes;
     }
 
-    /** Also of the features that have a mistake. */
+        /** Also of outcomes, and of the features that have a mistake. */
     public static List<String> featureNames(Yaml file) {
-        return Stream.concat(
-                        file.get("features").entries().stream()
-                                .flatMap(entry -> FeatureReader.variants(entry).stream())
-                                .map(FeatureReader.Variant::name),
-                        file.get("derived").entries().stream().map(Yaml::name))
-                .toList();
+        return Stream.of(variantNames(file.get("features"), false), file.get("derived").entries().stream().map(Yaml::name), variantNames(file.get("outcomes"), true))
+                .flatMap(names -> names).toList();
+    }
+
+    private static Stream<String> variantNames(Yaml section, boolean outcomes) {
+        return section.entries().stream().flatMap(entry -> FeatureReader.variants(entry, outcomes).stream()).map(FeatureReader.Variant::name);
     }
 
     /** Returns the view with those features that have no mistake, or null. */
@@ -61,8 +62,8 @@ public final class ViewReader {
                                 "request",
                                 "uses",
                                 "features",
-                                "derived",
-                                "description",
+                                "derived", "outcomes",
+ "description",
                                 "events"))
                 .toArray(String[]::new));
         int count = featureNames(file).size();
@@ -77,12 +78,12 @@ public final class ViewReader {
         if (table == null) {
             return null;
         }
-        ViewColumns columns = new ViewColumns(table.contract(), LookupReader.read(file, table.contract(), this::table));
+        ViewColumns columns = new ViewColumns(table.contract(), LookupReader.read(file, table.contract(), this::table), Roles.namesIn(file.get("entity")));
         if (columns.lookups().size() < file.get("lookups").entries().size()) {
             // Each use of the lookup that is missing would be reported too.
             return null;
         }
-        Joins joins = joins(file.get("entity"), columns);
+        Joins joins = file.get("entity").isMapping() ? Roles.read(file.get("entity"), columns) : joins(file.get("entity"), columns);
         OperandReader operands = new OperandReader(
                 name,
                 file,
@@ -90,15 +91,17 @@ public final class ViewReader {
                 featureNames);
         Map<String, Feature> features = new LinkedHashMap<>();
         boolean keyed = joins.entity().isEmpty() || View.isKey(table, joins);
-        for (Yaml entry : file.get("features").entries()) {
+        Consumer<String> readAll = section -> file.get(section).entries().forEach(entry -> {
             int before = mistakes.count();
-            for (FeatureReader.Variant variant : FeatureReader.variants(entry)) {
-                add(features, entry, before, new FeatureReader(entry, variant, file, columns).read(keyed));
+            for (FeatureReader.Variant variant : FeatureReader.variants(entry, section.equals("outcomes"))) {
+                add(features, entry, before, new FeatureReader(entry, variant, file, columns, operands).read(keyed));
             }
-        }
+        });
+        readAll.accept("features");
         for (Yaml entry : file.get("derived").entries()) {
             add(features, entry, mistakes.count(), FeatureReader.derived(entry, file, columns, operands));
         }
+        readAll.accept("outcomes");
         boolean events = file.get("events").flag(false);
         return new View(
                 name,
@@ -146,14 +149,14 @@ public final class ViewReader {
                 item.reject("The entity has an empty or repeated column", "Name each column once.");
             }
         }
-        Joins joins = new Joins(columns.size() == node.items().size() ? List.copyOf(columns.values()) : List.of());
+        Joins joins = new Joins(columns.size() == node.items().size() ? List.copyOf(columns.values()) : List.of(), Roles.NONE);
         for (Lookup lookup : joins.path()) {
             if (!lookup.isReversible()) {
                 node.reject(
                         "The entity's rows cannot be found through " + lookup.name()
                                 + ", whose key is not made of one table's columns",
                         "Put a column of the view's own table first in 'entity'.");
-                return new Joins(List.of());
+                return new Joins(List.of(), Roles.NONE);
             }
         }
         return joins;

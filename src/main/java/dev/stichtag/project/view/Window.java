@@ -1,5 +1,6 @@
 package dev.stichtag.project.view;
 
+import dev.stichtag.project.yaml.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -9,8 +10,22 @@ import java.time.ZoneOffset;
 /** The span of time to which a feature is limited. */
 public sealed interface Window {
 
-    /** The times in (T − length, T]. */
-    record Sliding(Duration length) implements Window {}
+    /** The times in (T − offset − length, T − offset]. Months are those of the feature's zone. */
+    record Sliding(Durations.Length length, Durations.Length offset) implements Window {
+        /** The last instant before the window that is read at this one. */
+        public long afterMicros(long edgeMicros, ZoneId zone) {
+            return length.before(throughMicros(edgeMicros, zone), zone);
+        }
+
+        public long throughMicros(long edgeMicros, ZoneId zone) {
+            return offset.before(edgeMicros, zone);
+        }
+
+        /** How far before its edge it can start. */
+        public Duration reach() {
+            return length.longest().plus(offset.longest());
+        }
+    }
 
     /** All times up to and with T. */
     record Cumulative() implements Window {}

@@ -1,5 +1,8 @@
 package dev.stichtag.project.yaml;
 
+import java.time.ZoneId;
+import java.time.LocalDateTime;
+import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import java.time.Duration;
@@ -15,7 +18,32 @@ public final class Durations {
     private Durations() {}
 
     /** So many calendar months, or else a fixed length. */
-    public record Length(int months, Duration fixed) {}
+    public record Length(int months, Duration fixed) {
+        public static final Length ZERO = new Length(0, Duration.ZERO);
+
+        public long before(long micros, ZoneId zone) {
+            return shifted(micros, -1, zone);
+        }
+
+        public long after(long micros, ZoneId zone) {
+            return shifted(micros, 1, zone);
+        }
+
+        /** As in PostgreSQL, a day that the month lacks is its last, and of a repeated hour the later one is meant. */
+        private long shifted(long micros, int sign, ZoneId zone) {
+            return months == 0 ? micros + sign * Micros.of(fixed)
+                    : Micros.of(LocalDateTime.ofInstant(Micros.instant(micros), zone).plusMonths((long) sign * months).atZone(zone).withLaterOffsetAtOverlap().toInstant());
+        }
+
+        public Duration longest() {
+            return fixed.plusDays(31L * months);
+        }
+
+        @Override
+        public String toString() {
+            return months == 0 ? fixed.toString() : months + "mo";
+        }
+    }
 
     public static @Nullable Duration fixed(Yaml node) {
         Length length = length(node);

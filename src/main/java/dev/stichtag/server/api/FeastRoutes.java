@@ -65,7 +65,7 @@ public class FeastRoutes {
     }
 
     Uni<RestResponse<FeastAnswer>> answer(UriInfo uri, HttpServerRequest request, Decimals byDefault) {
-        QueryParameters parameters = QueryParameters.timed(uri, "decimals");
+        QueryParameters parameters = QueryParameters.timed(uri, "decimals", "effective_at");
         boolean numbers =
                 Objects.requireNonNullElse(parameters.choice("decimals", Decimals.class), byDefault) == Decimals.NUMBER;
         return JsonBody.read(request).flatMap(body -> answer(body, parameters.when(), numbers));

@@ -72,7 +72,7 @@ public class FeatureRoutes {
     }
 
     private Uni<Serving.Answers> many(JsonBody body) {
-        body.allowOnly("requests", "as_of", "known_at", "receipt", "stale");
+        body.allowOnly("requests", "as_of", "effective_at", "known_at", "receipt", "stale");
         List<?> items = body.list("requests");
         if (items.isEmpty() || items.size() > MAX_ENTITIES) {
             throw UserError.invalid(

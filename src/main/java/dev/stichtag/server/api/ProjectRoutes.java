@@ -31,6 +31,14 @@ public class ProjectRoutes {
     }
 
     @GET
+    @Path("/project/files")
+    @RolesAllowed("read")
+    public ProjectOutline.ProjectFiles files(@Context UriInfo uri) {
+        QueryParameters.of(uri);
+        return outline().files();
+    }
+
+    @GET
     @Path("/receipts/{receipt}")
     @RolesAllowed("read")
     public ProjectOutline.ReceiptContent receipt(@PathParam("receipt") String receipt, @Context UriInfo uri) {

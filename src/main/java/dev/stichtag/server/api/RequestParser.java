@@ -21,11 +21,11 @@ final class RequestParser {
 
     private RequestParser() {}
 
-    /** For a route that also takes {@code request.<name>}, {@code exclude} and {@code exclude.<table>}. */
+    /** For a route that also takes {@code effective_at}, {@code request.<name>}, {@code exclude} and {@code exclude.<table>}. */
     static QueryParameters parameters(UriInfo uri, String... allowed) {
         return QueryParameters.timed(
                 uri,
-                Stream.of(Stream.of(allowed), Stream.of(EXCLUDE), names(uri).stream())
+                Stream.of(Stream.of(allowed), Stream.of(EXCLUDE, "effective_at"), names(uri).stream())
                         .flatMap(names -> names)
                         .toArray(String[]::new));
     }

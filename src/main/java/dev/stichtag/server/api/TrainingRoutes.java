@@ -1,5 +1,10 @@
 package dev.stichtag.server.api;
 
+import java.util.stream.Stream;
+import dev.stichtag.feature.training.LabelSource;
+import dev.stichtag.value.UserError;
+import java.nio.file.Files;
+import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.training.TrainingSet;
 import dev.stichtag.feature.training.TrainingSetSpec;
@@ -74,14 +79,14 @@ public class TrainingRoutes {
                 "request",
                 "exclude",
                 "time",
-                "known_at",
-                "zone",
+                "known_at", "effective_at", "labels_from", "where", "at", "sample", "seed", "keep", "zone",
                 "date_order",
                 "decimal_mark",
                 "encoding",
                 "format",
                 "receipt");
         TrainingSetSpec spec = spec(parameters);
+        LabelSource source = source(parameters);
         Format asked = parameters.choice("format", Format.class);
         TrainingSets trainingSets = lifecycle.services().reads().trainingSets();
         Deque<AutoCloseable> held = new ArrayDeque<>();
@@ -89,11 +94,14 @@ public class TrainingRoutes {
             Upload upload = new Upload(running, "at most two training sets at once on a pod", "a third");
             held.push(upload);
             java.nio.file.Path labels = upload.spool(request, body);
-            TrainingSet set = trainingSets.open(labels, spec);
+            if (source != null && Files.size(labels) > 0) {
+                throw UserError.invalid("invalid_body", "either a file of labels or labels_from", "both", "Leave one out.");
+            }
+            TrainingSet set = source == null ? trainingSets.open(labels, spec) : trainingSets.open(source, labels, spec);
             held.push(set);
             Format format = asked != null
                     ? asked
-                    : Words.parse(Format.class, set.labelFormat().name());
+                    : source != null ? Format.CSV : Words.parse(Format.class, set.labelFormat().name());
             request.response().closeHandler(gone -> set.cancel());
             // A feature that fails mostly does so at once, while the status can still say it.
             List<List<@Nullable String>> first = set.next();
@@ -137,9 +145,20 @@ public class TrainingRoutes {
                 parameters.pairs("request", "<request value>=<label column>", "amount=payment_amount"),
                 parameters.pairs("exclude", "<table>=<label column>", "payments=payment_id"),
                 parameters.text("time"),
-                parameters.text("known_at"),
+                parameters.text("known_at"), parameters.text("effective_at"),
                 Upload.readOptions(parameters),
                 receipt == null ? null : Receipt.parse(receipt));
+    }
+
+    private static @Nullable LabelSource source(QueryParameters parameters) {
+        String table = parameters.text("labels_from");
+        List<String> instants = parameters.list("at");
+        if (table == null && Stream.of("where", "at", "sample", "seed", "keep").anyMatch(name -> !parameters.list(name).isEmpty())) {
+            throw UserError.invalid("invalid_parameter", "labels_from beside where, at, sample, seed or keep", "none", "Those choose labels from a table's rows. Name it.");
+        }
+        return table == null ? null : new LabelSource(table, parameters.text("where"),
+                instants.stream().map(text -> ReadTime.instant("at", text)).distinct().toList(),
+                LabelSource.Sample.parse(parameters.text("sample"), parameters.number("seed", 0, 0, Integer.MAX_VALUE, "Correct it.")), parameters.list("keep"));
     }
 
     private static byte[] drain(ByteArrayOutputStream written, Runnable writing) {

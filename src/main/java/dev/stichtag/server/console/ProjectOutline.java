@@ -1,5 +1,8 @@
 package dev.stichtag.server.console;
 
+import dev.stichtag.project.Catalog;
+import java.util.stream.Collectors;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.AnswerTime;
 import dev.stichtag.feature.Definition;
@@ -65,7 +68,10 @@ public final class ProjectOutline {
             long batch,
             Instant storedTime,
             String time,
-            @Nullable Instant asOf) {}
+            @Nullable Instant asOf, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant effectiveAt) {}
+
+    /** The contracts and views in force, as {@link Catalog#fromJson} reads them. */
+    public record ProjectFiles(int revision, Map<String, String> dialects, Map<String, String> files) {}
 
     public ProjectOutline(ReadSnapshots snapshots) {
         this.snapshots = snapshots;
@@ -80,10 +86,15 @@ public final class ProjectOutline {
                         .map(ProjectOutline::table)
                         .toList(),
                 snapshot.definition().views().values().stream()
-                        .sorted(Comparator.comparing(ServedView::name))
+                        .filter(view -> !view.features().isEmpty()).sorted(Comparator.comparing(ServedView::name))
                         .map(ProjectOutline::view)
                         .toList(),
                 snapshot.time());
+    }
+
+    public ProjectFiles files() {
+        Catalog catalog = resolve(ReadTime.LATEST).definition().catalog().catalog();
+        return new ProjectFiles(catalog.revision(), catalog.dialects().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> Words.of(each.getValue()))), catalog.files());
     }
 
     /** Refuses a receipt that this store cannot honour, as a read would. */
@@ -94,7 +105,7 @@ public final class ProjectOutline {
                 receipt.number(),
                 Micros.instant(receipt.storedMicros()),
                 Words.of(receipt.time()),
-                receipt.time() == Receipt.Time.OF_EACH_LABEL ? null : Micros.instant(receipt.asOfMicros()));
+                receipt.time() == Receipt.Time.OF_EACH_LABEL ? null : Micros.instant(receipt.asOfMicros()), Micros.instantOrNull(receipt.effectiveMicros()));
     }
 
     private ReadSnapshot resolve(ReadTime when) {

@@ -18,6 +18,11 @@ public interface Accumulator {
     @Nullable
     Object value();
 
+    /** The same, as it is at the edge of its window. Only what decays depends on that. */
+    default @Nullable Object valueAt(long edgeMicros) {
+        return value();
+    }
+
     /** About what it takes in memory. A small one can be kept as a checkpoint. */
     default long bytes() {
         return 100;

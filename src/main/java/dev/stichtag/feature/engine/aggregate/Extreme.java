@@ -1,5 +1,7 @@
 package dev.stichtag.feature.engine.aggregate;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The first element in an order: {@code min}, {@code max}, {@code first} and {@code last}. It keeps only the first few,
  * and knows from where on it has dropped some. If all that it kept are taken out, it cannot tell.
  */
-public final class Extreme implements Accumulator {
+public class Extreme implements Accumulator {
     private final Comparator<Object> order;
     private final UnaryOperator<Object> valueOfElement;
     private final int depth;
@@ -95,6 +97,18 @@ public final class Extreme implements Accumulator {
             throw new TooShallow();
         }
         return List.of(Arrays.copyOf(elements, (int) Math.min(size, count)));
+    }
+
+    /** The values of the first so many, each as often as it weighs. */
+    List<Object> firstValues(int count) {
+        List<Object> values = new ArrayList<>();
+        for (int i = 0; i < size && values.size() < count; i++) {
+            values.addAll(Collections.nCopies((int) Math.min(weights[i], count - values.size()), valueOfElement.apply(elements[i])));
+        }
+        if (values.size() < count && firstDropped != null) {
+            throw new TooShallow();
+        }
+        return values;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.engine.timeline;
 
+import java.util.stream.LongStream;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -45,6 +46,18 @@ public final class EntityMarks {
         if (contradictions > 0) {
             marks.add(Mark.CONTRADICTED);
         }
+        return marks;
+    }
+
+    /** Those of any instant in [from, through]. */
+    public Set<Mark> during(long fromMicros, long throughMicros, long known) {
+        if (notes.isEmpty()) {
+            return Set.of();
+        }
+        Set<Mark> marks = EnumSet.noneOf(Mark.class);
+        notes.stream().flatMapToLong(note -> LongStream.of(note.atMicros, note.mark == Mark.REPAIRED ? note.detail : note.atMicros))
+                .map(at -> Math.max(at, fromMicros)).filter(at -> at <= throughMicros).distinct()
+                .forEach(at -> marks.addAll(at(at, known)));
         return marks;
     }
 

@@ -1,0 +1,18 @@
+package dev.stichtag.feature.engine.aggregate;
+
+import java.util.function.UnaryOperator;
+import java.util.Comparator;
+/** The first elements in an order, as a list: {@code last(x, n)}. */
+public final class FirstValues extends Extreme {
+    private final int count;
+
+    public FirstValues(Comparator<Object> order, UnaryOperator<Object> valueOfElement, int count, int depth) {
+        super(order, valueOfElement, count + depth);
+        this.count = count;
+    }
+
+    @Override
+    public Object value() {
+        return firstValues(count);
+    }
+}

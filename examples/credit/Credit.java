@@ -67,7 +67,7 @@ public final class Credit {
     private void account(int account) {
         int salary = 1800 + 100 * random.nextInt(20);
         int limit = 500 * (1 + random.nextInt(4));
-        LocalDate jobless = account % 5 == 0 ? OPENING.plusDays(200 + random.nextInt(280)) : CLOSING;
+        LocalDate jobless = account % 5 == 0 ? OPENING.plusDays(120 + random.nextInt(240)) : CLOSING;
         String row = "{\"id\":%d,\"overdraft_limit\":\"%d.00\"}";
         writes.add(new Write(at(OPENING, 0), "accounts", "c", row.formatted(account, limit)));
         writes.add(new Write(at(OPENING.plusDays(100 + random.nextInt(400)), 9), "accounts", "u", row.formatted(account, limit + 500)));
@@ -75,7 +75,7 @@ public final class Credit {
         for (LocalDate day = OPENING.plusDays(1); day.isBefore(CLOSING); day = day.plusDays(1)) {
             boolean employed = day.isBefore(jobless);
             if (day.getDayOfMonth() == 27) {
-                cents += employed ? post(account, day, 100L * salary + random.nextInt(9000), "EUR", "salary", "employer") : post(account, day, 55L * salary, "EUR", "benefit", "state");
+                cents += employed ? post(account, day, 100L * salary + random.nextInt(9000), "EUR", "salary", "employer") : post(account, day, 45L * salary, "EUR", "benefit", "state");
             } else if (day.getDayOfMonth() == 2) {
                 cents += post(account, day, -40L * salary, "EUR", "rent", "landlord");
             } else if (random.nextInt(10) < (employed && cents < -50L * limit ? 2 : 8)) {

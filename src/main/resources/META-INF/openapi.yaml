@@ -32,6 +32,7 @@ paths:
         - {name: features, in: query, description: "Only these, with commas between them.", schema: {type: string}}
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/given"
+        - $ref: "#/components/parameters/effective_at"
       responses:
         default: {$ref: "#/components/responses/Problem"}
   /v1/features:
@@ -45,6 +46,7 @@ paths:
               required: [requests]
               properties:
                 as_of: {type: string}
+                effective_at: {type: string, format: date-time}
                 known_at: {type: string, format: date-time}
                 receipt: {type: string}
                 stale: {type: string, enum: [caveat, refuse]}
@@ -75,6 +77,7 @@ paths:
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/given"
+        - $ref: "#/components/parameters/effective_at"
         - {name: before, in: query, description: "The 'earlier' of a page, for the steps before its timeline.", schema: {type: string, format: date-time}}
       responses:
         default: {$ref: "#/components/responses/Problem"}
@@ -93,6 +96,7 @@ paths:
         - $ref: "#/components/parameters/after"
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/given"
+        - $ref: "#/components/parameters/effective_at"
       responses:
         default: {$ref: "#/components/responses/Problem"}
   /v1/features/{view}/{entity}/{feature}/windows:
@@ -225,6 +229,11 @@ paths:
         - $ref: "#/components/parameters/receipt"
       responses:
         default: {$ref: "#/components/responses/Problem"}
+  /v1/project/files:
+    get:
+      summary: The files of the contracts and views in force.
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
   /v1/receipts/{receipt}:
     get:
       summary: What a receipt holds. Its time is instant, latest or of_each_label.
@@ -240,6 +249,13 @@ paths:
         - {name: request, in: query, description: "request value=label column, where the names differ.", schema: {type: string}}
         - {name: exclude, in: query, description: "table[.key column]=label column, for the row that a label leaves out.", schema: {type: string}}
         - {name: known_at, in: query, description: The label column with the stored time up to which a label may see., schema: {type: string}}
+        - {name: effective_at, in: query, description: The label column with the business date., schema: {type: string}}
+        - {name: labels_from, in: query, description: "A table whose rows are the labels, in place of a body.", schema: {type: string}}
+        - {name: where, in: query, description: A condition on those rows., schema: {type: string}}
+        - {name: at, in: query, description: "Instants, with commas between them, at each of which every row is a label.", schema: {type: string}}
+        - {name: sample, in: query, description: "A number of those labels, or a percentage.", schema: {type: string}}
+        - {name: seed, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: keep, in: query, description: Further columns of that table., schema: {type: string}}
         - {name: zone, in: query, description: For times without one., schema: {type: string}}
         - {name: date_order, in: query, schema: {enum: [dmy, mdy]}}
         - {name: decimal_mark, in: query, schema: {enum: [point, comma]}}
@@ -267,6 +283,7 @@ paths:
       summary: Feast's online protocol.
       parameters:
         - {name: decimals, in: query, schema: {enum: [string, number], default: string}}
+        - $ref: "#/components/parameters/effective_at"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/stale"
         - $ref: "#/components/parameters/known_at"
@@ -486,6 +503,7 @@ components:
     exclude: {name: exclude, in: query, description: "The key of a row that counts in no aggregate, if the features aggregate one table.", schema: {type: string}}
     given: {name: given, in: query, style: form, explode: true, description: "Any of request.<name> and exclude.<table>.", schema: {type: object, additionalProperties: {type: string}}}
     as_of: {name: as_of, in: query, description: "An ISO-8601 instant, watermark or latest.", schema: {type: string, default: latest}}
+    effective_at: {name: effective_at, in: query, description: "The business date. Rows are those of as_of, and windows end here.", schema: {type: string, format: date-time}}
     known_at: {name: known_at, in: query, description: "Answer from what was stored by then, with the definitions then in force.", schema: {type: string, format: date-time}}
     stale: {name: stale, in: query, description: "What a stale source leads to. A refusal is a 503 with the code stale_source.", schema: {type: string, enum: [caveat, refuse], default: caveat}}
     receipt: {name: receipt, in: query, description: Give an earlier answer again., schema: {type: string}}

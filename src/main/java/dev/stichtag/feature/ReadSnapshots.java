@@ -95,7 +95,7 @@ public final class ReadSnapshots {
             throw Definitions.stillBuilding("this pod's project");
         }
         if (given != null && given.time() != Receipt.Time.OF_EACH_LABEL) {
-            return new ReadSnapshot(definition, given, batch.byTable());
+            return snapshot(batch, definition, given.time(), given.asOfMicros(), given.effectiveMicros() == null ? when.effectiveMicros() : given.effectiveMicros());
         }
         Long asOf = when.atWatermark() ? Long.valueOf(watermark(batch.byTable().values())) : when.asOfMicros();
         // What was the latest at some time has that time's window edges.

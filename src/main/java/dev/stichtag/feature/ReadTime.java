@@ -43,7 +43,7 @@ public record ReadTime(
 
     public ReadTime effectiveAt(@Nullable String text) {
         Long micros = text == null ? null : instant("effective_at", text);
-        if (micros != null && receipt != null && receipt.time() != Receipt.Time.OF_EACH_LABEL && !micros.equals(receipt.effectiveMicros())) {
+        if (micros != null && receipt != null && receipt.effectiveMicros() != null && !micros.equals(receipt.effectiveMicros())) {
             throw UserError.invalid("receipt_with_other_time", "a receipt alone, since it holds its own time", "another effective_at beside it", "Leave one out.");
         }
         return new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, stale, micros);

@@ -168,11 +168,13 @@ return "It is frozen, and may differ from the source on purpose";
         int joined = rows.tables().size() > 1 ? rows.tables().size() : 0;
         IntStream.range(0, joined).forEach(i -> aggregation.distinct("\"$odd" + i + "\"", "odd" + i));
         aggregation.summary("bool_or", "\"$batch\" <> \"$history\"", "differs");
+        // The statement that reads it is prepared once, so its collations must not depend on the features.
         stage.execute("""
                 SET LOCAL enable_seqscan = on;
                 DROP TABLE IF EXISTS %1$s_values;
                 CREATE UNLOGGED TABLE %1$s_values AS
-                SELECT row_number() OVER () AS n, "$entity" AS entity, %2$s AS batch, CASE WHEN differs THEN %3$s END AS history, %4$s AS odd FROM %5$s v;
+                SELECT row_number() OVER () AS n, "$entity" COLLATE "C" AS entity, %2$s COLLATE "C" AS batch,
+                       CASE WHEN differs THEN %3$s END COLLATE "C" AS history, %4$s COLLATE "C" AS odd FROM %5$s v;
                 ALTER TABLE %1$s_values ADD PRIMARY KEY (n)""".formatted(
                         stage.name(),
                         array("b", chosen.size()),

@@ -172,12 +172,11 @@ final class FeatureSql {
         return typed.argument().isNumber() || typed.argument().isMoment() ? argument() : "(" + text + ") COLLATE \"C\"";
     }
 
-    /** In decimals, which reach further down than floats do. */
+    /** An average is the same at any instant. */
     private String decayed(String isPresent, long asOfMicros, long halfLifeMicros) {
-        String weight = "power(2::numeric, ((micros(%s) - %d)::numeric(40, 20) / %d))".formatted(placement(), asOfMicros, halfLifeMicros);
-        String filter = " FILTER (WHERE isfinite(" + placement() + ") AND " + isPresent + ")";
-        String sum = "sum(" + weight + (feature.aggregate() == Aggregate.COUNT ? "" : " * " + summand()) + ")" + filter;
-        return result(feature.aggregate() == Aggregate.AVG ? sum + " / nullif(sum(" + weight + ")" + filter + ", 0)" : "coalesce(" + sum + ", 0)");
+        return result("decayed(array_agg((%1$s)::numeric)%3$s, array_agg(micros(%2$s))%3$s, %4$s, %5$d)".formatted(
+                feature.aggregate() == Aggregate.COUNT ? "1" : summand(), placement(), " FILTER (WHERE isfinite(" + placement() + ") AND " + isPresent + ")",
+                feature.aggregate() == Aggregate.AVG ? "NULL" : asOfMicros, halfLifeMicros));
     }
 
     /** The value, as text, from a count and a sum. */

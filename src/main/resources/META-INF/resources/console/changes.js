@@ -146,3 +146,9 @@ export function causeList({ causes, cause_count }, context, open) {
     cause_count > causes.length && absent(`and ${counted(cause_count - causes.length, 'further change')}`),
   );
 }
+
+/** The rows that a value leaves out, since a lookup finds no row. @param {Lineage} lineage @param {Context} context */
+export function unmatchedList({ unmatched = [], next }, context) {
+  const rows = unmatched.map((change) => disclosure(headline(change, context), () => changeDetail(change, context)));
+  return rows.length > 0 && [h('h3', {}, 'Left out, since a lookup finds no row'), h('div', { class: 'causes' }, rows, next !== null && absent('There may be more.'))];
+}

@@ -8,7 +8,7 @@ export const REQUEST = 'request.';
 export const EXCLUDE = 'exclude.';
 
 /** `receipt` is a model's, to compare with. `page_receipt` is that of a page at the latest, which no instant can stand for. */
-const NAMES = ['as_of', 'known_at', 'page_receipt', 'receipt', 'feature'];
+const NAMES = ['as_of', 'effective_at', 'known_at', 'page_receipt', 'receipt', 'feature'];
 
 /** @param {string} name */
 export function isSent(name) {
@@ -39,7 +39,8 @@ export class Context {
       receipt ? get(['receipts', receipt]).catch((failure) => failure) : null,
     ]);
     const table = project.views.find(({ view }) => view.toLowerCase() === state.view?.toLowerCase())?.table;
-    return new Context({ ...state, ...(table && exclude ? { [EXCLUDE + table]: exclude } : {}) }, project, held);
+    const effective_at = state.effective_at ?? (held instanceof Error ? null : held?.effective_at);
+    return new Context({ ...state, effective_at, ...(table && exclude ? { [EXCLUDE + table]: exclude } : {}) }, project, held);
   }
 
   /** @param {Arguments} changes null takes one out */
@@ -84,9 +85,9 @@ export class Context {
     return !asOf || asOf.toLowerCase() === 'latest' ? { receipt: this.project.receipt } : { as_of: asOf, known_at: this.project.stored_time };
   }
 
-  /** The request values that a view takes, and the excluded rows. @param {View} view @returns {State} */
+  /** The request values that a view takes, the excluded rows and the business date. @param {View} view @returns {State} */
   sent(view) {
-    const taken = Object.entries(this.values).filter(([name]) => name.startsWith(EXCLUDE) || view.request.some((each) => REQUEST + each === name));
+    const taken = Object.entries(this.values).filter(([name]) => name === 'effective_at' || name.startsWith(EXCLUDE) || view.request.some((each) => REQUEST + each === name));
     return Object.fromEntries(taken);
   }
 

@@ -58,13 +58,14 @@ function controlsOf(first, entity, context) {
   const show = (values) =>
     context
       .sending(Object.fromEntries(Object.entries(values).filter(([name]) => isSent(name))))
-      .with({ as_of: values.as_of?.trim(), receipt: values.receipt?.trim() })
+      .with({ as_of: values.as_of?.trim(), effective_at: values.effective_at?.trim(), receipt: values.receipt?.trim() })
       .go('entity', { view: view.view, entity: entityOf(values) });
   const controls = form(
     show,
     choice('View', 'view', view.view, views.map((each) => each.view), changeView),
     parts,
     field('As of', 'as_of', context.values.as_of, { size: 'instant', placeholder: 'latest, watermark or an instant' }),
+    field('Effective at', 'effective_at', context.values.effective_at, { size: 'instant', placeholder: 'a business date, as an instant' }),
     field('Receipt', 'receipt', context.values.receipt, { size: 'long', placeholder: 'Paste one to see what a model saw' }),
     sent,
     submit('Show'),

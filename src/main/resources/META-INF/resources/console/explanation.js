@@ -1,10 +1,10 @@
 // Why the chosen feature has its value: the step that gave it, or the inputs of a derived one, and its definition.
 
-import { causeList } from './changes.js';
+import { causeList, unmatchedList } from './changes.js';
 import { EXCLUDE, REQUEST } from './context.js';
 import { h } from './dom.js';
 import { answered, caveats, loading, problem } from './loading.js';
-import { disclosure, empty, featureValue, link, row, table, time, transition } from './parts.js';
+import { absent, counted, disclosure, empty, featureValue, link, row, table, time, transition } from './parts.js';
 import { definition, missingValues } from './values.js';
 
 /** @typedef {import('./timeline.js').Timeline} Timeline */
@@ -32,6 +32,8 @@ function causes(timeline, track) {
   const own = lineage.caveats.filter(({ code }) => !timeline.reading?.caveats.some((each) => each.code === code));
   return [
     caveats([{ caveats: own }], 'For the steps of this plot: '),
+    Object.keys(feature.definition).some((key) => key.startsWith('lookups.')) &&
+      answered(() => timeline.lineage(track, timeline.isLatest ? null : timeline.cursor), (now) => unmatchedList(now, timeline.context)),
     step ? causeList(step, timeline.context, true) : empty(`${feature.feature} has no step up to this instant`, 'Click a step in a plot, or use the arrow keys there.'),
   ];
 }
@@ -50,6 +52,12 @@ function inputs(timeline, track) {
   };
   return answered(
     () => timeline.lineage(track, timeline.isLatest ? null : timeline.cursor),
-    (lineage) => table(['Input', 'Value'], lineage.inputs?.map(inputRow)),
+    (lineage) => [table(['Input', 'Value'], lineage.inputs?.map(inputRow)), lineage.periods && periods(lineage.periods, lineage.earlier !== null)],
   );
+}
+
+/** Newest first. @param {Period[]} all @param {boolean} hasEarlier */
+function periods(all, hasEarlier) {
+  const rows = all.map(({ from, until, value, samples }) => row([time(from), time(until), value !== null && featureValue(value), samples !== undefined && counted(samples, 'sample')]));
+  return all.length === 0 ? empty('No period counts') : [table(['From', 'Until', 'Value', ''], rows.reverse()), hasEarlier && absent('and earlier ones')];
 }

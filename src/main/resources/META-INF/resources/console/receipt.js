@@ -23,6 +23,8 @@ export async function comparison(view, entity, context, held) {
     return notice('info', "This is a training set's receipt, which holds no instant. Enter a label's time under As of.");
   }
   const { receipt } = context.values;
+  // Both sides have the receipt's own business date.
+  context = held.as_of === null ? context : context.with({ effective_at: held.effective_at });
   /** @type {Project} */
   const then = await get(['project'], { receipt });
   const old = then.views.find((each) => each.view === view.view);

@@ -38,13 +38,13 @@ export class Track {
     );
     this.body = h('div', { class: 'body' }, this.isPlotted() ? loading() : absent('It is worked out for each request, and has no steps of its own.'));
     this.key = h('div', { class: 'key' });
-    const kind = [feature.aggregate !== 'row' && feature.aggregate.replace('_', ' '), feature.grouped && 'by group', feature.window, feature.over === 'changes' && 'over changes'];
+    const kind = [feature.aggregate !== 'row' && feature.aggregate.replace('_', ' '), feature.grouped && 'by group', feature.window, feature.over !== 'rows' && `over ${feature.over}`];
     const label = h('div', { class: 'label' }, this.name, this.value, h('div', { class: 'muted' }, kind.filter(Boolean).join(' · ')));
     this.element = h('div', { class: 'track', 'data-feature': feature.feature }, label, h('div', {}, this.body, this.key));
   }
 
   isPlotted() {
-    return this.feature.aggregate !== 'derived';
+    return this.feature.aggregate !== 'derived' && this.feature.over !== 'timeline';
   }
 
   /** A plot that shows stays, since it may have the focus. */

@@ -31,10 +31,13 @@ class PlanAndTestTest {
         edit("features/transfers.yaml", "net_30d", "net");
         edit("contracts/ledger/transfers.odcs.yaml", "numeric(18,2)", "numeric(20,2)");
 
+        edit("contracts/ledger/rates.odcs.yaml", "numeric(12,4)", "numeric(14,4)");
+        edit("contracts/ledger/rates.odcs.yaml", "1.0.0", "1.1.0");
+
         Commands.Run run = Commands.run("plan", folder, "--against", "examples/credit", "--json");
 
         assertThat(run.json().get("steps").items()).extracting(step -> step.get("effect").text() + " " + step.get("subject").text()).containsExactlyInAnyOrder(
-                "adds transfers.amount", "adds account:highest_id", "adds transfers:net", "rebuilds account",
+                "adds rates.eur", "rebuilds account", "adds account:highest_id", "adds transfers:net",
                 "redefines account:overdraft_limit", "redefines account:seconds_over_limit_30d", "redefines account:limit_used", "redefines account:defaulted",
                 "breaks transfers", "breaks account:gambled_90d", "breaks transfers:net_30d");
         assertThat(run.exitCode()).isEqualTo(1);

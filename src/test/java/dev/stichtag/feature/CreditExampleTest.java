@@ -121,7 +121,7 @@ class CreditExampleTest {
         assertThat(answer.get("values").get("credit_turnover_1mo").text()).isEqualTo(credits.toPlainString());
         assertThat(answer.get("effective_at").text()).isEqualTo("2026-03-31T21:59:59Z");
         assertThat(pod.features("account", 1, answer.get("receipt").text())).isEqualTo(answer);
-        assertThat(pod.lineage("account", 1, "credit_turnover_1mo", march, 10).get("timeline").items()).singleElement()
+        assertThat(pod.lineage("account", 1, "credit_turnover_1mo", march, 10).get("timeline").items()).last()
                 .satisfies(step -> assertThat(step.get("new_value").text()).isEqualTo(credits.toPlainString()));
         assertThat(ofLabels(spec("account:cash_7d", null, "closing", Map.of()), "account_id,as_of,closing", "1,2026-04-05T00:00:00Z,2026-03-31T23:59:59+02:00").get(1))
                 .endsWith("," + answer.get("values").get("cash_7d").text() + ",");

@@ -116,8 +116,13 @@ public final class ProjectPlan {
                 steps.add(new Step(Effect.BREAKS, after.name(), "Version " + old.version() + " is edited, so the service would not start. Raise its version."));
             }
         }
-        for (Difference difference : ContractComparison.ofVersions(before.contract(), after.contract(), project.source(after.source()).wire())) {
-            steps.add(new Step(difference.breaking() ? Effect.BREAKS : Effect.ADDS, after.name() + (difference.column() == null ? "" : "." + difference.column()), "It " + difference.detail() + "."));
+        List<Contract> added = after.versions().stream().filter(own -> own.version().compareTo(before.contract().version()) >= 0).toList();
+        if (added.isEmpty()) {
+            steps.add(new Step(Effect.BREAKS, after.name(), "Its contract goes back from version " + before.contract().version() + "."));
+        }
+        for (int i = 1; i < added.size(); i++) {
+            for (Difference difference : ContractComparison.ofVersions(added.get(i - 1), added.get(i), project.source(after.source()).wire())) {
+steps.add(new Step(difference.breaking() ? Effect.BREAKS : Effect.ADDS, after.name() + (difference.column() == null ? "" : "." + difference.column()), "It " + difference.detail() + "."));}
         }
     }
 

@@ -171,7 +171,7 @@ final class ExplainCommand implements Runnable {
             out.println(lineage.get("periods").items().isEmpty() ? "\nNo period counts towards it." : "\nThese periods count:");
             out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier ones; raise --limit\n");
             lineage.get("periods").items().forEach(period -> out.println("  " + period.get("from") + " to " + period.get("until")
-                    + (period.get("value").isNull() ? "" : "  " + period.get("value")) + (period.get("samples").isNull() ? "" : "  (" + period.get("samples") + " samples)")));
+                    + (period.get("value").isNull() ? "" : "  " + period.get("value")) + (period.get("samples").isNull() ? "" : "  (" + period.get("samples") + " sample(s))")));
         }
     }
 

@@ -23,34 +23,19 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Runs the walk-through of {@code examples/fraud}, and asks its project in every way that a client can. */
-abstract class FraudExampleScenario extends HttpScenario {
+abstract class FraudExampleScenario extends ExampleScenario {
 
-    private static final Path EXAMPLE = Path.of("examples/fraud");
-    private static final Pattern BLOCK = Pattern.compile("(?s)```(sh|text)\n(.*?)```");
+    
+    
     private static final String AS_OF = "2026-02-02T07:19:09Z";
     private static final String DERIVED = "amount_to_average,seconds_since_last,new_counterparty";
 
     @Test
     void walkThroughPrintsWhatItsReadmeShows() throws Exception {
-        Matcher block = BLOCK.matcher(Files.readString(EXAMPLE.resolve("README.md")));
-        List<String> shown = new ArrayList<>();
-        String output = "";
-        while (block.find()) {
-            if (block.group(1).equals("text")) {
-                assertThat(output).contains(block.group(2).strip());
-                shown.add(block.group(2));
-                continue;
-            }
-            for (String line : block.group(2).replace("\\\n", "").lines().toList()) {
-                output = execute(line.replaceAll(" +#.*| --url \\S+|'", "")
-                        .replace("/tmp/fraud", folder().toString())
-                        .split(" +", -1));
-                if (line.startsWith("curl")) {
-                    everyClientGetsTheSameValues(new JsonValue(Json.parse(output)));
-                    mistakenRequestsAreRefused();
-                }
-            }
-        }
+        List<String> shown = walkThrough("fraud", answer -> {
+            everyClientGetsTheSameValues(answer);
+            mistakenRequestsAreRefused();
+        });
         assertThat(shown).last().asString().containsPattern("leak the future into [1-9]\\d* of");
         assertThat(Files.readAllLines(folder().resolve("exact.csv")))
                 .filteredOn(row -> row.startsWith("322,"))
@@ -61,35 +46,6 @@ abstract class FraudExampleScenario extends HttpScenario {
         assertThat(Files.readString(folder().resolve("exact.csv"))).doesNotContain("before_history");
     }
 
-    private String execute(String... words) throws IOException, InterruptedException {
-        if (words[0].equals("java")) {
-            words[0] = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-            List<String> command = new ArrayList<>(List.of(words));
-            command.addAll(1, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-            Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
-            String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-            assertThat(java.waitFor()).as(output).isZero();
-            return output;
-        }
-        if (words[0].equals("curl")) {
-            return read(words[1].substring(words[1].indexOf('/'))).text();
-        }
-        if (words[1].equals("serve")) {
-            serve(new ProjectFolder(Path.of(words[3])));
-            return "";
-        }
-        Run run = run(Stream.of(words).skip(1).toArray());
-        assertThat(run.exitCode()).as(run.err()).isZero();
-        return run.out();
-    }
-
-    private static JsonValue read(String path) {
-        return json(get(path));
-    }
-
-    private static JsonValue json(ValidatableResponse response) {
-        return new JsonValue(Json.parse(response.statusCode(200).extract().asString()));
-    }
 
     private void everyClientGetsTheSameValues(JsonValue served) {
         JsonValue values = served.get("values");

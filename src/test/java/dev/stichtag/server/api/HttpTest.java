@@ -19,6 +19,9 @@ class HttpTest {
     class Erasure extends ErasureScenario {}
 
     @Nested
+    class CreditExample extends CreditExampleScenario {}
+
+    @Nested
     class FraudExample extends FraudExampleScenario {}
 
     @Nested

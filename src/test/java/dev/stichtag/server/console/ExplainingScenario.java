@@ -57,6 +57,22 @@ abstract class ExplainingScenario extends ConsoleScenario {
     }
 
     @Test
+    void panelShowsRowsThatALookupLeftOutThePeriodsOfATimelineAndABusinessDate() {
+        bank.pushTo("shop", order("c", 500, 611, "eve", "7.00").with("currency", "XAU"), order("c", 510, 612, "eve", "8.00").with("currency", "XAU"));
+        open("entity?view=standing&entity=eve&feature=in_eur&as_of=" + at(600));
+        browser.sees("#step", "Left out, since a lookup finds no row", "orders 611 created");
+        browser.sees("[data-feature=latest] .figure", "8.00", "7.00");
+
+        open("entity?view=standing&entity=eve&feature=busiest&as_of=" + at(600));
+        browser.sees("#step", at(510) + " " + at(560) + " 2");
+        browser.sees("[data-feature=orders] .figure", "0");
+
+        browser.find("#effective_at").sendKeys(at(505).toString(), ENTER);
+        browser.sees("[data-feature=orders] .figure", "1");
+        browser.sees("[data-feature=busiest] .figure", "1");
+    }
+
+    @Test
     void inputOfADerivedFeatureLeadsToTheSameValue() {
         bank.pushTo("shop", order("c", 10, 323, "bob", "672.74"));
         String receipt = receipt("spend", "bob", 20);

@@ -135,6 +135,16 @@ final class ServedBank implements AutoCloseable {
                 .view(
                         "party_days",
                         "table: payments\nentity: account_id\nfeatures: {payments: {value: count(*), time: booked_at, tumbling: 1d}}")
+                .view("standing", """
+                        table: orders
+                        lookups: {rate: {table: rates, key: currency}}
+                        entity: buyer
+                        features:
+                          in_eur: sum(amount * rate.eur)
+                          orders: {over: changes, value: count(*), sliding: 1m}
+                          busiest: {over: timeline, value: max(orders)}
+                          latest: "last(amount, 2)"
+                        """)
                 .view("edited", "table: orders\nentity: buyer\nfeatures: {size: min(amount)}")
                 .view("party", """
                         table: payments

@@ -1,0 +1,78 @@
+package dev.stichtag.server.api;
+
+import java.nio.charset.StandardCharsets;
+import java.io.IOException;
+import dev.stichtag.harness.ProjectFolder;
+import java.util.regex.Pattern;
+import dev.stichtag.value.Json;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.List;
+import dev.stichtag.harness.HttpScenario;
+import dev.stichtag.cli.Commands;
+import java.nio.file.Files;
+import java.util.stream.Stream;
+import dev.stichtag.cli.client.JsonValue;
+import java.util.ArrayList;
+import java.nio.file.Path;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.cli.Commands.Run;
+import io.restassured.response.ValidatableResponse;
+
+/** Runs the commands of an example's README, and looks for its {@code text} blocks in what they print. */
+abstract class ExampleScenario extends HttpScenario {
+    private static final Pattern BLOCK = Pattern.compile("(?s)```(sh|text)\n(.*?)```");
+
+    /**
+     * Returns those blocks.
+     *
+     * @param afterCurl is given each answer
+     */
+    List<String> walkThrough(String example, Consumer<JsonValue> afterCurl) throws IOException, InterruptedException {
+        Matcher block = BLOCK.matcher(Files.readString(Path.of("examples", example, "README.md")));
+        List<String> shown = new ArrayList<>();
+        String output = "";
+        while (block.find()) {
+            if (block.group(1).equals("text")) {
+                assertThat(output).contains(block.group(2).strip());
+                shown.add(block.group(2));
+                continue;
+            }
+            for (String line : block.group(2).replace("\\\n", "").lines().toList()) {
+                output = execute(line.replaceAll(" +#.*| --url \\S+|'", "").replace("/tmp/" + example, folder().toString()).split(" +", -1));
+                if (line.startsWith("curl")) {
+                    afterCurl.accept(new JsonValue(Json.parse(output)));
+                }
+            }
+        }
+        return shown;
+    }
+
+    private String execute(String... words) throws IOException, InterruptedException {
+        if (words[0].equals("java")) {
+            words[0] = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            List<String> command = new ArrayList<>(List.of(words));
+            command.addAll(1, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+            Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
+            String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+            assertThat(java.waitFor()).as(output).isZero();
+            return output;
+        }
+        if (words[0].equals("curl")) {
+            return json(get(words[1].substring(words[1].indexOf('/')))).text();
+        }
+        if (words[1].equals("serve")) {
+            serve(new ProjectFolder(Path.of(words[3])));
+            return "";
+        }
+        Run run = words[1].equals("test") ? Commands.run(words[1], words[2]) : run(Stream.of(words).skip(1).toArray());
+        assertThat(run.exitCode()).as(run.err()).isZero();
+        return run.out();
+    }
+
+
+    static JsonValue json(ValidatableResponse response) {
+        return new JsonValue(Json.parse(response.statusCode(200).extract().asString()));
+    }
+}

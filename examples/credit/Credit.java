@@ -70,12 +70,18 @@ public final class Credit {
         LocalDate jobless = account % 5 == 0 ? OPENING.plusDays(120 + random.nextInt(240)) : CLOSING;
         String row = "{\"id\":%d,\"overdraft_limit\":\"%d.00\"}";
         writes.add(new Write(at(OPENING, 0), "accounts", "c", row.formatted(account, limit)));
-        writes.add(new Write(at(OPENING.plusDays(100 + random.nextInt(400)), 9), "accounts", "u", row.formatted(account, limit + 500)));
+        writes.add(new Write(
+                at(OPENING.plusDays(100 + random.nextInt(400)), 9),
+                "accounts",
+                "u",
+                row.formatted(account, limit + 500)));
         long cents = post(account, OPENING, 100L * salary, "EUR", "opening", "branch");
         for (LocalDate day = OPENING.plusDays(1); day.isBefore(CLOSING); day = day.plusDays(1)) {
             boolean employed = day.isBefore(jobless);
             if (day.getDayOfMonth() == 27) {
-                cents += employed ? post(account, day, 100L * salary + random.nextInt(9000), "EUR", "salary", "employer") : post(account, day, 45L * salary, "EUR", "benefit", "state");
+                cents += employed
+                        ? post(account, day, 100L * salary + random.nextInt(9000), "EUR", "salary", "employer")
+                        : post(account, day, 45L * salary, "EUR", "benefit", "state");
             } else if (day.getDayOfMonth() == 2) {
                 cents += post(account, day, -40L * salary, "EUR", "rent", "landlord");
             } else if (random.nextInt(10) < (employed && cents < -50L * limit ? 2 : 8)) {
@@ -83,8 +89,17 @@ public final class Credit {
             }
             if (random.nextInt(25) == 0) {
                 Instant booked = at(day, 12).plusSeconds(random.nextInt(3600));
-                writes.add(new Write(booked, "transfers", "c", "{\"id\":%d,\"payer_id\":%d,\"payee_id\":%d,\"amount\":\"%d.00\",\"booked_at\":\"%s\"}"
-                        .formatted(++ids, account, 1 + random.nextInt(accounts), 10 + random.nextInt(200), booked)));
+                writes.add(new Write(
+                        booked,
+                        "transfers",
+                        "c",
+                        "{\"id\":%d,\"payer_id\":%d,\"payee_id\":%d,\"amount\":\"%d.00\",\"booked_at\":\"%s\"}"
+                                .formatted(
+                                        ++ids,
+                                        account,
+                                        1 + random.nextInt(accounts),
+                                        10 + random.nextInt(200),
+                                        booked)));
             }
         }
     }
@@ -93,26 +108,45 @@ public final class Credit {
         if (random.nextInt(15) == 0) {
             return post(account, day, cents, "USD", "travel", "abroad-" + random.nextInt(5));
         }
-        String category = random.nextInt(employed ? 300 : 8) == 0 ? "gambling" : SHOPS.get(random.nextInt(SHOPS.size()));
+        String category =
+                random.nextInt(employed ? 300 : 8) == 0 ? "gambling" : SHOPS.get(random.nextInt(SHOPS.size()));
         return post(account, day, cents, "EUR", category, category + "-" + random.nextInt(4));
     }
 
     /** One in fifty is reversed days later, and as many get another value date. */
     private long post(int account, LocalDate day, long cents, String currency, String category, String counterparty) {
         Instant booked = at(day, 6).plusSeconds(random.nextInt(17 * 3600));
-        String row = "{\"id\":%d,\"account_id\":%d,\"amount\":\"%s\",\"currency\":\"%s\",\"category\":\"%s\",\"counterparty\":\"%s\",\"booked_at\":\"%s\","
-                .formatted(++ids, account, BigDecimal.valueOf(cents, 2), currency, category, counterparty, booked) + "\"status\":\"%s\",\"value_date\":\"%sZ\"}";
+        String row =
+                "{\"id\":%d,\"account_id\":%d,\"amount\":\"%s\",\"currency\":\"%s\",\"category\":\"%s\",\"counterparty\":\"%s\",\"booked_at\":\"%s\","
+                                .formatted(
+                                        ++ids,
+                                        account,
+                                        BigDecimal.valueOf(cents, 2),
+                                        currency,
+                                        category,
+                                        counterparty,
+                                        booked)
+                        + "\"status\":\"%s\",\"value_date\":\"%sZ\"}";
         LocalDate valued = day.plusDays(random.nextInt(3));
         writes.add(new Write(booked, "postings", "c", row.formatted("booked", valued)));
         int fate = cents > 0 ? -1 : random.nextInt(50);
         if (fate == 0 || fate == 1) {
-            writes.add(new Write(booked.plus(Duration.ofHours(20 + random.nextInt(200))), "postings", "u", fate == 0 ? row.formatted("reversed", valued) : row.formatted("booked", day)));
+            writes.add(new Write(
+                    booked.plus(Duration.ofHours(20 + random.nextInt(200))),
+                    "postings",
+                    "u",
+                    fate == 0 ? row.formatted("reversed", valued) : row.formatted("booked", day)));
         }
         return fate == 0 ? 0 : cents;
     }
 
     private void rate(Instant at, String currency, LocalDate day, int tenThousandths) {
-        writes.add(new Write(at, "rates", "c", "{\"currency\":\"%s\",\"rate_date\":\"%sZ\",\"eur\":\"%s\"}".formatted(currency, day, BigDecimal.valueOf(tenThousandths, 4))));
+        writes.add(new Write(
+                at,
+                "rates",
+                "c",
+                "{\"currency\":\"%s\",\"rate_date\":\"%sZ\",\"eur\":\"%s\"}"
+                        .formatted(currency, day, BigDecimal.valueOf(tenThousandths, 4))));
     }
 
     private static Instant at(LocalDate day, int hour) {
@@ -120,8 +154,10 @@ public final class Credit {
     }
 
     private static String line(Write write, int position) {
-        String source = "{\"connector\":\"postgresql\",\"name\":\"ledger\",\"schema\":\"public\",\"table\":\"%s\",\"ts_ms\":%d,\"txId\":%d,\"lsn\":%3$d}"
-                .formatted(write.table, write.at.toEpochMilli(), position);
-        return "{\"op\":\"%s\",\"after\":%s,\"source\":%s,\"ts_ms\":%d}\n".formatted(write.op, write.row, source, write.at.toEpochMilli());
+        String source =
+                "{\"connector\":\"postgresql\",\"name\":\"ledger\",\"schema\":\"public\",\"table\":\"%s\",\"ts_ms\":%d,\"txId\":%d,\"lsn\":%3$d}"
+                        .formatted(write.table, write.at.toEpochMilli(), position);
+        return "{\"op\":\"%s\",\"after\":%s,\"source\":%s,\"ts_ms\":%d}\n"
+                .formatted(write.op, write.row, source, write.at.toEpochMilli());
     }
 }

@@ -1,9 +1,9 @@
 package dev.stichtag;
 
-import com.tngtech.archunit.core.domain.JavaClass;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.stichtag.store.Batch;
@@ -97,10 +97,20 @@ class ArchitectureTest {
 
     @Test
     void onlyItsOwnJvmKnowsDebezium() {
-        noClasses().that().resideOutsideOfPackage("..capture.engine").should().dependOnClassesThat()
-                .resideInAnyPackage("io.debezium..", "org.apache.kafka.connect..").check(CLASSES);
-        noClasses().that().resideInAPackage("..capture.engine").should()
-                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.stichtag..").and(JavaClass.Predicates.resideOutsideOfPackage("..capture.engine"))).check(CLASSES);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..capture.engine")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.debezium..", "org.apache.kafka.connect..")
+                .check(CLASSES);
+        noClasses()
+                .that()
+                .resideInAPackage("..capture.engine")
+                .should()
+                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.stichtag..")
+                        .and(JavaClass.Predicates.resideOutsideOfPackage("..capture.engine")))
+                .check(CLASSES);
     }
 
     @Test

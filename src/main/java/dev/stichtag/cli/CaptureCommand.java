@@ -1,23 +1,23 @@
 package dev.stichtag.cli;
 
-import java.util.concurrent.Callable;
-import dev.stichtag.source.database.SourceLog;
-import picocli.CommandLine.Model.CommandSpec;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.stichtag.cli.scaffold.SourceCatalog;
-import dev.stichtag.value.UserError;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
 import dev.stichtag.cli.client.Client;
-import picocli.CommandLine.Mixin;
-import dev.stichtag.project.Project;
+import dev.stichtag.cli.scaffold.SourceCatalog;
 import dev.stichtag.ingest.capture.Sidecar;
-import dev.stichtag.value.Fields;
+import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.project.yaml.Mistakes;
+import dev.stichtag.source.database.SourceLog;
+import dev.stichtag.value.Fields;
+import dev.stichtag.value.UserError;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -30,7 +30,8 @@ final class CaptureCommand {
     @Command(
             name = "snapshot",
             header = "Start anew from a snapshot, as after a lost slot.",
-            description = "History stays. A reconciliation follows, and finds the rows that were deleted meanwhile. Answers for the time between carry lossy_source.",
+            description =
+                    "History stays. A reconciliation follows, and finds the rows that were deleted meanwhile. Answers for the time between carry lossy_source.",
             footer = "%nExample:%n  stichtag capture snapshot bank --reason 'the slot was dropped'")
     static final class Snapshot implements Runnable {
         @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
@@ -44,7 +45,9 @@ final class CaptureCommand {
 
         @Override
         public void run() {
-            service.print(service.client().post("/v1/sources/" + Client.segment(source) + "/snapshots", Fields.of("reason", reason)),
+            service.print(
+                    service.client()
+                            .post("/v1/sources/" + Client.segment(source) + "/snapshots", Fields.of("reason", reason)),
                     out -> out.println("A new snapshot is asked for. 'stichtag status' shows how far it is."));
         }
     }
@@ -52,7 +55,8 @@ final class CaptureCommand {
     @Command(
             name = "drop-slot",
             header = "Drop a PostgreSQL source's replication slot, which frees the WAL that it retains.",
-            description = "It needs the project and the source, and no service. Changes that were not read are lost for good.",
+            description =
+                    "It needs the project and the source, and no service. Changes that were not read are lost for good.",
             footer = "%nExample:%n  stichtag capture drop-slot bank")
     static final class DropSlot implements Runnable {
         @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
@@ -74,22 +78,39 @@ final class CaptureCommand {
             mistakes.throwIfAny();
             Source source = project.source(name);
             if (!source.captured() || source.url() == null) {
-                throw UserError.invalid("source_not_captured", "a source with 'capture: log' and a url", source.name(), "Drop its slot before you remove those.");
+                throw UserError.invalid(
+                        "source_not_captured",
+                        "a source with 'capture: log' and a url",
+                        source.name(),
+                        "Drop its slot before you remove those.");
             }
             SourceLog.Slot slot = SourceCatalog.ask(source.url(), source.wire(), database -> drop(database.log()));
-            output.print(Fields.of("dropped", slot == null ? null : slot.name()),
-                    out -> out.println(slot == null ? source + " has no slot." : "Dropped the replication slot " + slot.name() + "."));
+            output.print(
+                    Fields.of("dropped", slot == null ? null : slot.name()),
+                    out -> out.println(
+                            slot == null
+                                    ? source + " has no slot."
+                                    : "Dropped the replication slot " + slot.name() + "."));
         }
 
         private SourceLog.@Nullable Slot drop(SourceLog log) {
             SourceLog.Slot slot = log.slot();
             if (slot != null && slot.active() && !force) {
-                throw new UserError(UserError.Kind.CONFLICT, "slot_in_use", "a replication slot that nobody reads", slot.name() + " in use",
+                throw new UserError(
+                        UserError.Kind.CONFLICT,
+                        "slot_in_use",
+                        "a replication slot that nobody reads",
+                        slot.name() + " in use",
                         "Stop the service, or add --force.");
             }
             log.release(true);
             if (log.slot() != null) {
-                throw new UserError(UserError.Kind.CONFLICT, "slot_in_use", "a slot of this database", "one of another", "Choose another debezium.slot.name.");
+                throw new UserError(
+                        UserError.Kind.CONFLICT,
+                        "slot_in_use",
+                        "a slot of this database",
+                        "one of another",
+                        "Choose another debezium.slot.name.");
             }
             return slot;
         }

@@ -1,9 +1,5 @@
 package dev.stichtag.cli;
 
-import java.util.function.BiFunction;
-import dev.stichtag.store.StoreReader;
-import java.util.function.Function;
-import java.util.Objects;
 import dev.stichtag.cli.scaffold.SourceCheck;
 import dev.stichtag.cli.scaffold.SourceSchema;
 import dev.stichtag.feature.engine.TypeChecker;
@@ -15,6 +11,7 @@ import dev.stichtag.project.yaml.Mistake;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Store;
+import dev.stichtag.store.StoreReader;
 import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.UserError;
@@ -26,7 +23,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -86,7 +86,7 @@ final class CheckCommand implements Callable<Integer> {
                 SourceSchema survey = live.survey(source, check::needs);
                 if (survey != null) {
                     check.against(survey);
- check.ofLog(Objects.requireNonNullElse(live.url(), source.url()), survey);
+                    check.ofLog(Objects.requireNonNullElse(live.url(), source.url()), survey);
                 }
             } catch (UserError e) {
                 // A project is often checked where its databases are out of reach.
@@ -127,7 +127,8 @@ final class CheckCommand implements Callable<Integer> {
     static <T> T withPostgres(@Nullable DatabaseUrl given, BiFunction<Vertx, DatabaseUrl, T> work) throws IOException {
         if (given == null) {
             Path folder = Files.createTempDirectory("stichtag-check-");
-            try (LocalPostgres postgres = LocalPostgres.start(folder, Map.of("shared_buffers", "16MB", "fsync", "off"))) {
+            try (LocalPostgres postgres =
+                    LocalPostgres.start(folder, Map.of("shared_buffers", "16MB", "fsync", "off"))) {
                 return withPostgres(DatabaseUrl.parse(postgres.url(), STORE_URL), work);
             } finally {
                 PathUtils.deleteDirectory(folder);

@@ -83,7 +83,11 @@ final class ContractInitCommand implements Callable<Integer> {
         Project project = Project.read(folder, System.getenv(), new Mistakes());
         ConnectorConfig connector = connectorFile == null ? null : ConnectorConfig.read(connectorFile);
         ContractGenerator.Result result = new ContractGenerator(
-                        folder, project, tables.narrow(survey(project, connector)), connector, ContractGenerator.Way.KAFKA)
+                        folder,
+                        project,
+                        tables.narrow(survey(project, connector)),
+                        connector,
+                        ContractGenerator.Way.KAFKA)
                 .write(source.name());
         output.print(result.toJson(), out -> {
             result.lines().forEach(out::println);

@@ -42,7 +42,10 @@ final class ExplainCommand implements Runnable {
     @Option(names = "--as-of", paramLabel = "TIME", description = "An instant, watermark or latest (the default).")
     private @Nullable String asOf;
 
-    @Option(names = "--effective-at", paramLabel = "INSTANT", description = "The business date, from which windows are measured.")
+    @Option(
+            names = "--effective-at",
+            paramLabel = "INSTANT",
+            description = "The business date, from which windows are measured.")
     private @Nullable String effectiveAt;
 
     @Option(names = "--known-at", paramLabel = "INSTANT", description = "Use only what was stored by then.")
@@ -74,7 +77,8 @@ final class ExplainCommand implements Runnable {
         }
         Client client = service.client();
         Fields parameters = Fields.of("as_of", asOf)
-                .and("effective_at", effectiveAt).and("known_at", knownAt)
+                .and("effective_at", effectiveAt)
+                .and("known_at", knownAt)
                 .and("receipt", receipt)
                 .and("limit", limit);
         request.forEach((name, text) -> parameters.put("request." + Client.segment(name), text));
@@ -122,7 +126,8 @@ final class ExplainCommand implements Runnable {
 
     private void printLineage(JsonValue lineage, PrintWriter out) {
         out.println(lineage.get("view") + " " + lineage.get("entity") + ": " + lineage.get("feature") + " = "
-                + lineage.get("value") + " as of " + lineage.get("as_of") + (lineage.get("effective_at").isNull() ? "" : ", effective at " + lineage.get("effective_at")));
+                + lineage.get("value") + " as of " + lineage.get("as_of")
+                + (lineage.get("effective_at").isNull() ? "" : ", effective at " + lineage.get("effective_at")));
         lineage.get("caveats")
                 .items()
                 .forEach(caveat -> out.println("Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
@@ -168,10 +173,16 @@ final class ExplainCommand implements Runnable {
 
     private static void printPeriods(JsonValue lineage, PrintWriter out) {
         if (!lineage.get("periods").isNull()) {
-            out.println(lineage.get("periods").items().isEmpty() ? "\nNo period counts towards it." : "\nThese periods count:");
+            out.println(
+                    lineage.get("periods").items().isEmpty()
+                            ? "\nNo period counts towards it."
+                            : "\nThese periods count:");
             out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier ones; raise --limit\n");
-            lineage.get("periods").items().forEach(period -> out.println("  " + period.get("from") + " to " + period.get("until")
-                    + (period.get("value").isNull() ? "" : "  " + period.get("value")) + (period.get("samples").isNull() ? "" : "  (" + period.get("samples") + " sample(s))")));
+            lineage.get("periods")
+                    .items()
+                    .forEach(period -> out.println("  " + period.get("from") + " to " + period.get("until")
+                            + (period.get("value").isNull() ? "" : "  " + period.get("value"))
+                            + (period.get("samples").isNull() ? "" : "  (" + period.get("samples") + " sample(s))")));
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.stichtag.cli;
 
-import dev.stichtag.cli.scaffold.SourceSchema;
-import dev.stichtag.value.Dialect;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.cli.scaffold.ContractGenerator;
 import dev.stichtag.cli.scaffold.Scaffold;
+import dev.stichtag.cli.scaffold.SourceSchema;
+import dev.stichtag.value.Dialect;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,7 +22,8 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "init",
         header = "Start a project, from your database or with sample data.",
-        description = "It reads the database's catalog and no row. It prints the statements that capturing the log needs, and runs none. It overwrites no file, and writes no password.",
+        description =
+                "It reads the database's catalog and no row. It prints the statements that capturing the log needs, and runs none. It overwrites no file, and writes no password.",
         footer = {
             "%nExamples:",
             "  stichtag init sample",
@@ -43,7 +44,8 @@ final class InitCommand implements Callable<Integer> {
     @Option(
             names = "--poll",
             paramLabel = "EVERY",
-            description = "Query the tables this often, such as 10s. It needs no access to the log, and misses deletes.")
+            description =
+                    "Query the tables this often, such as 10s. It needs no access to the log, and misses deletes.")
     private @Nullable String every;
 
     @Option(
@@ -53,7 +55,9 @@ final class InitCommand implements Callable<Integer> {
             description = "The time that every insert and update sets. Default: updated_at, or a name like it.")
     private List<String> pollColumns = new ArrayList<>();
 
-    @Option(names = "--kafka", description = "Read the topics of a connector that you run, and not the database's log itself.")
+    @Option(
+            names = "--kafka",
+            description = "Read the topics of a connector that you run, and not the database's log itself.")
     private boolean kafka;
 
     @Mixin
@@ -70,8 +74,14 @@ final class InitCommand implements Callable<Integer> {
         Scaffold scaffold = new Scaffold(home);
         SourceSchema survey = source.survey(null);
         ContractGenerator.Way way = survey == null ? null : way(survey);
-        ContractGenerator.Result result = survey == null ? scaffold.sample()
-                : scaffold.ofSource(tables.narrow(survey), requireNonNull(url), source.name(), requireNonNull(way), every == null ? null : new Scaffold.Poll(every, pollColumns));
+        ContractGenerator.Result result = survey == null
+                ? scaffold.sample()
+                : scaffold.ofSource(
+                        tables.narrow(survey),
+                        requireNonNull(url),
+                        source.name(),
+                        requireNonNull(way),
+                        every == null ? null : new Scaffold.Poll(every, pollColumns));
         output.print(result.toJson(), out -> {
             result.lines().forEach(out::println);
             out.println("\nNext:");
@@ -84,8 +94,11 @@ final class InitCommand implements Callable<Integer> {
     }
 
     private ContractGenerator.Way way(SourceSchema survey) {
-        boolean capturable = survey.dialect() != Dialect.SQLSERVER && !survey.address().containsKey("connector.class");
-        return every != null ? ContractGenerator.Way.POLL : kafka || !capturable ? ContractGenerator.Way.KAFKA : ContractGenerator.Way.CAPTURE;
+        boolean capturable =
+                survey.dialect() != Dialect.SQLSERVER && !survey.address().containsKey("connector.class");
+        return every != null
+                ? ContractGenerator.Way.POLL
+                : kafka || !capturable ? ContractGenerator.Way.KAFKA : ContractGenerator.Way.CAPTURE;
     }
 
     private void checkUsage(Path home, @Nullable String url) {

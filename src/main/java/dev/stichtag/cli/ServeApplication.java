@@ -1,12 +1,11 @@
 package dev.stichtag.cli;
 
-import dev.stichtag.project.Source;
-import java.util.ArrayList;
-import dev.stichtag.server.Duty;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.project.Project;
+import dev.stichtag.project.Source;
 import dev.stichtag.project.yaml.Mistake;
+import dev.stichtag.server.Duty;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.StoreFailures;
@@ -19,6 +18,7 @@ import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jboss.logging.Logger;
@@ -43,7 +43,7 @@ public class ServeApplication implements QuarkusApplication {
             @Nullable DatabaseUrl store,
             Path dataDir,
             boolean withKafka,
- Duty duty,
+            Duty duty,
             String address,
             String access) {}
 
@@ -92,7 +92,9 @@ public class ServeApplication implements QuarkusApplication {
         if (chosen.withKafka && !chosen.project.topicPattern().isEmpty()) {
             ways.add("from Kafka");
         }
-        return !chosen.duty.ingests() ? "through other pods" : ways.isEmpty() ? "over HTTP alone" : String.join(", ", ways) + " and over HTTP";
+        return !chosen.duty.ingests()
+                ? "through other pods"
+                : ways.isEmpty() ? "over HTTP alone" : String.join(", ", ways) + " and over HTTP";
     }
 
     /** A store that starts along with us needs a moment. One that rejects the password, or has the wrong certificate, never will do. */

@@ -1,8 +1,8 @@
 package dev.stichtag.cli;
 
-import dev.stichtag.server.Duty;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.yaml.Mistakes;
+import dev.stichtag.server.Duty;
 import dev.stichtag.server.access.Access;
 import dev.stichtag.server.api.OriginCheck;
 import dev.stichtag.value.UserError;
@@ -59,8 +59,12 @@ final class ServeCommand implements Callable<Integer> {
                     "Listen beyond this computer without authentication. Anyone who reaches the port can then read and write.")
     private boolean allowUnauthenticated;
 
-    @Option(names = "--only", paramLabel = "DUTY", defaultValue = "all",
-            description = "serve: answer requests, and take no changes. ingest: take changes, and do the scheduled work. Default: all.")
+    @Option(
+            names = "--only",
+            paramLabel = "DUTY",
+            defaultValue = "all",
+            description =
+                    "serve: answer requests, and take no changes. ingest: take changes, and do the scheduled work. Default: all.")
     private Duty duty;
 
     @Override
@@ -84,7 +88,8 @@ final class ServeCommand implements Callable<Integer> {
                 mistakes.notes(),
                 CheckCommand.storeUrl(),
                 dataDir == null ? folder.resolve(".stichtag") : dataDir,
-                !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(), duty,
+                !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
+                duty,
                 "http://" + host + ":" + port,
                 access.toString()));
         AtomicInteger exitCode = new AtomicInteger();
@@ -94,11 +99,14 @@ final class ServeCommand implements Callable<Integer> {
 
     /** Quarkus would send them to a default address. */
     private static void setUpTraces() {
-        String endpoint = System.getenv().getOrDefault("OTEL_EXPORTER_OTLP_ENDPOINT", "").strip();
+        String endpoint =
+                System.getenv().getOrDefault("OTEL_EXPORTER_OTLP_ENDPOINT", "").strip();
         if (!endpoint.isEmpty()) {
             System.setProperty("quarkus.otel.sdk.disabled", "false");
             System.setProperty("quarkus.otel.exporter.otlp.endpoint", endpoint);
-            System.setProperty("quarkus.otel.exporter.otlp.protocol", System.getenv().getOrDefault("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"));
+            System.setProperty(
+                    "quarkus.otel.exporter.otlp.protocol",
+                    System.getenv().getOrDefault("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"));
         }
     }
 

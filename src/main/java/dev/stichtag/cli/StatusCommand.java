@@ -1,9 +1,9 @@
 package dev.stichtag.cli;
 
-import java.util.Locale;
 import dev.stichtag.cli.client.JsonValue;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -60,7 +60,10 @@ final class StatusCommand implements Runnable {
     private static void printCapture(PrintWriter out, JsonValue capture) {
         if (!capture.isNull()) {
             JsonValue retained = capture.get("retained_bytes");
-            out.println("  Capture: " + (capture.get("problem").isNull() ? capture.get("state") : capture.get("state").text().toUpperCase(Locale.ROOT) + ", " + capture.get("problem"))
+            out.println("  Capture: "
+                    + (capture.get("problem").isNull()
+                            ? capture.get("state")
+                            : capture.get("state").text().toUpperCase(Locale.ROOT) + ", " + capture.get("problem"))
                     + (retained.isNull() ? "" : "; its slot retains " + (retained.number() >> 20) + " MB of WAL"));
         }
     }

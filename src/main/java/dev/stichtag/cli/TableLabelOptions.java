@@ -1,20 +1,26 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.value.Fields;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
 import picocli.CommandLine.Option;
 
 /** The options that take a training set's labels from a table. */
 final class TableLabelOptions {
-    @Option(names = "--labels-from", paramLabel = "TABLE", description = "Its rows are the labels, each at its --time, or all --at some instants.")
+    @Option(
+            names = "--labels-from",
+            paramLabel = "TABLE",
+            description = "Its rows are the labels, each at its --time, or all --at some instants.")
     private @Nullable String table;
 
     @Option(names = "--where", paramLabel = "CONDITION", description = "Which of its rows.")
     private @Nullable String where;
 
-    @Option(names = "--at", paramLabel = "INSTANT", description = "A label for each row as it was then. Give several with commas.")
+    @Option(
+            names = "--at",
+            paramLabel = "INSTANT",
+            description = "A label for each row as it was then. Give several with commas.")
     private List<String> instants = new ArrayList<>();
 
     @Option(names = "--sample", paramLabel = "SIZE", description = "So many of them, or a percentage.")
@@ -31,7 +37,11 @@ final class TableLabelOptions {
     }
 
     Fields parameters() {
-        return Fields.of("labels_from", table).and("where", where).and("at", instants.isEmpty() ? null : String.join(",", instants))
-                .and("sample", sample).and("seed", seed).and("keep", keep.isEmpty() ? null : String.join(",", keep));
+        return Fields.of("labels_from", table)
+                .and("where", where)
+                .and("at", instants.isEmpty() ? null : String.join(",", instants))
+                .and("sample", sample)
+                .and("seed", seed)
+                .and("keep", keep.isEmpty() ? null : String.join(",", keep));
     }
 }

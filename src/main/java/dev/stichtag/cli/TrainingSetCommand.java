@@ -37,7 +37,8 @@ import picocli.CommandLine.Parameters;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class TrainingSetCommand implements Callable<Integer> {
     @Parameters(
-            arity = "0..1", paramLabel = "LABELS",
+            arity = "0..1",
+            paramLabel = "LABELS",
             description = "A CSV or Parquet file with entity columns, a time, and anything else.")
     private @Nullable Path labels;
 
@@ -89,7 +90,10 @@ final class TrainingSetCommand implements Callable<Integer> {
             description = "A label sees only what was stored by the time in this column.")
     private @Nullable String knownAt;
 
-    @Option(names = "--effective-at", paramLabel = "COLUMN", description = "A label's windows are measured from the business date in this column.")
+    @Option(
+            names = "--effective-at",
+            paramLabel = "COLUMN",
+            description = "A label's windows are measured from the business date in this column.")
     private @Nullable String effectiveAt;
 
     @Mixin
@@ -150,7 +154,9 @@ final class TrainingSetCommand implements Callable<Integer> {
                 .and("request", request.isEmpty() ? null : String.join(",", request))
                 .and("exclude", exclude.isEmpty() ? null : String.join(",", exclude))
                 .and("time", time)
-                .and("known_at", knownAt).and("effective_at", effectiveAt).and(table.parameters())
+                .and("known_at", knownAt)
+                .and("effective_at", effectiveAt)
+                .and(table.parameters())
                 .and(dates.parameters())
                 .and("receipt", receipt)
                 .and("format", "ndjson"));

@@ -27,7 +27,8 @@ public record Caveat(Code code, String detail) {
         APPROXIMATE,
         VECTORS_BEHIND,
         TEXT_REFUSED,
-        ERASED, IMMATURE;
+        ERASED,
+        IMMATURE;
 
         @JsonValue
         public String word() {

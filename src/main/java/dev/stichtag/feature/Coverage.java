@@ -109,10 +109,16 @@ public record Coverage(
                             + " are dated by their transaction's start, so some may show before they were committed"));
         }
         if (!gaps.isEmpty()) {
-            gaps.stream().filter(gap -> gap.touches(memoryMicros, visibleMicros)).map(OffsetGaps.Span::inKafka).distinct()
-                .forEach(inKafka -> caveats.add(new Caveat(Caveat.Code.LOSSY_SOURCE, inKafka
-                    ? "Kafka dropped records before they were read, and they may concern " + table
-                    : "The source's log was not read for a time, so changes of " + table + " may be missing")));
+            gaps.stream()
+                    .filter(gap -> gap.touches(memoryMicros, visibleMicros))
+                    .map(OffsetGaps.Span::inKafka)
+                    .distinct()
+                    .forEach(inKafka -> caveats.add(new Caveat(
+                            Caveat.Code.LOSSY_SOURCE,
+                            inKafka
+                                    ? "Kafka dropped records before they were read, and they may concern " + table
+                                    : "The source's log was not read for a time, so changes of " + table
+                                            + " may be missing")));
         }
         caveats.addAll(reconstructed(visibleMicros, memoryMicros));
         return caveats;

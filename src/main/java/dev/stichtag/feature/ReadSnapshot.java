@@ -54,7 +54,8 @@ public record ReadSnapshot(Definition definition, Receipt receipt, Map<Integer, 
     /** For an answer. */
     public AnswerTime time() {
         return new AnswerTime(
-                Micros.instant(edgeMicros()), Micros.instantOrNull(receipt.effectiveMicros()),
+                Micros.instant(edgeMicros()),
+                Micros.instantOrNull(receipt.effectiveMicros()),
                 Micros.instantOrNull(watermarkMicros(coverages.values())),
                 receipt.toString());
     }

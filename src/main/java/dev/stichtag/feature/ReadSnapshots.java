@@ -95,7 +95,12 @@ public final class ReadSnapshots {
             throw Definitions.stillBuilding("this pod's project");
         }
         if (given != null && given.time() != Receipt.Time.OF_EACH_LABEL) {
-            return snapshot(batch, definition, given.time(), given.asOfMicros(), given.effectiveMicros() == null ? when.effectiveMicros() : given.effectiveMicros());
+            return snapshot(
+                    batch,
+                    definition,
+                    given.time(),
+                    given.asOfMicros(),
+                    given.effectiveMicros() == null ? when.effectiveMicros() : given.effectiveMicros());
         }
         Long asOf = when.atWatermark() ? Long.valueOf(watermark(batch.byTable().values())) : when.asOfMicros();
         // What was the latest at some time has that time's window edges.
@@ -111,10 +116,16 @@ public final class ReadSnapshots {
                 : snapshot(batch, definition, Receipt.Time.INSTANT, asOf, when.effectiveMicros());
     }
 
-    private ReadSnapshot snapshot(Coverages.AtBatch batch, Definition definition, Receipt.Time time, long micros, @Nullable Long effectiveMicros) {
+    private ReadSnapshot snapshot(
+            Coverages.AtBatch batch,
+            Definition definition,
+            Receipt.Time time,
+            long micros,
+            @Nullable Long effectiveMicros) {
         return new ReadSnapshot(
                 definition,
-                new Receipt(storeId, batch.number(), batch.storedMicros(), definition.id(), time, micros, effectiveMicros),
+                new Receipt(
+                        storeId, batch.number(), batch.storedMicros(), definition.id(), time, micros, effectiveMicros),
                 batch.byTable());
     }
 

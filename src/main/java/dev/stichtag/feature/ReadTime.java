@@ -22,7 +22,8 @@ public record ReadTime(
         boolean atWatermark,
         @Nullable Long knownAtMicros,
         @Nullable Receipt receipt,
-        Stale stale, @Nullable Long effectiveMicros) {
+        Stale stale,
+        @Nullable Long effectiveMicros) {
     private static final Pattern LOST_PLUS = Pattern.compile("(:\\d\\d(?:\\.\\d+)?) (\\d\\d:?\\d\\d)$");
 
     public static final ReadTime LATEST = new ReadTime(null, false, null, null);
@@ -38,13 +39,22 @@ public record ReadTime(
     }
 
     public ReadTime ifStale(@Nullable Stale chosen) {
-        return chosen == null ? this : new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, chosen, effectiveMicros);
+        return chosen == null
+                ? this
+                : new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, chosen, effectiveMicros);
     }
 
     public ReadTime effectiveAt(@Nullable String text) {
         Long micros = text == null ? null : instant("effective_at", text);
-        if (micros != null && receipt != null && receipt.effectiveMicros() != null && !micros.equals(receipt.effectiveMicros())) {
-            throw UserError.invalid("receipt_with_other_time", "a receipt alone, since it holds its own time", "another effective_at beside it", "Leave one out.");
+        if (micros != null
+                && receipt != null
+                && receipt.effectiveMicros() != null
+                && !micros.equals(receipt.effectiveMicros())) {
+            throw UserError.invalid(
+                    "receipt_with_other_time",
+                    "a receipt alone, since it holds its own time",
+                    "another effective_at beside it",
+                    "Leave one out.");
         }
         return new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, stale, micros);
     }

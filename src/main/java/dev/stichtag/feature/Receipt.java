@@ -1,13 +1,13 @@
 package dev.stichtag.feature;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.LongStream;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import java.util.Objects;
+import java.util.stream.LongStream;
 import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that is needed to give an answer again. Nothing of it is stored.
@@ -16,7 +16,14 @@ import java.util.zip.CRC32;
  * @param effectiveMicros the business date. Without one, a receipt is shorter
  * @param asOfMicros means nothing for {@link Time#OF_EACH_LABEL}
  */
-public record Receipt(long storeId, long number, long storedMicros, int definitionId, Time time, long asOfMicros, @Nullable Long effectiveMicros) {
+public record Receipt(
+        long storeId,
+        long number,
+        long storedMicros,
+        int definitionId,
+        Time time,
+        long asOfMicros,
+        @Nullable Long effectiveMicros) {
     private static final String VERSION = "r1.";
     private static final int BYTES = 4 * Long.BYTES + Integer.BYTES + 1 + Integer.BYTES;
 
@@ -33,14 +40,18 @@ public record Receipt(long storeId, long number, long storedMicros, int definiti
         try {
             ByteBuffer bytes = ByteBuffer.wrap(Base64.getUrlDecoder()
                     .decode(stripped.startsWith(VERSION) ? stripped.substring(VERSION.length()) : ""));
-            if ((bytes.limit() == BYTES || bytes.limit() == BYTES + Long.BYTES) && bytes.getInt(bytes.limit() - Integer.BYTES) == checksum(bytes.array())) {
+            if ((bytes.limit() == BYTES || bytes.limit() == BYTES + Long.BYTES)
+                    && bytes.getInt(bytes.limit() - Integer.BYTES) == checksum(bytes.array())) {
                 Receipt receipt = new Receipt(
                         bytes.getLong(),
                         bytes.getLong(),
                         bytes.getLong(),
                         bytes.getInt(),
-                        Time.values()[bytes.get()], bytes.getLong(), bytes.limit() == BYTES ? null : bytes.getLong());
-                if (LongStream.of(receipt.asOfMicros, Objects.requireNonNullElse(receipt.effectiveMicros, 0L)).allMatch(micros -> micros >= Micros.START_OF_TIME && micros <= Micros.END_OF_TIME)) {
+                        Time.values()[bytes.get()],
+                        bytes.getLong(),
+                        bytes.limit() == BYTES ? null : bytes.getLong());
+                if (LongStream.of(receipt.asOfMicros, Objects.requireNonNullElse(receipt.effectiveMicros, 0L))
+                        .allMatch(micros -> micros >= Micros.START_OF_TIME && micros <= Micros.END_OF_TIME)) {
                     return receipt;
                 }
             }
@@ -81,7 +92,9 @@ public record Receipt(long storeId, long number, long storedMicros, int definiti
                 .putInt(definitionId)
                 .put((byte) time.ordinal())
                 .putLong(asOfMicros);
- if (effectiveMicros != null) { bytes.putLong(effectiveMicros); }
+        if (effectiveMicros != null) {
+            bytes.putLong(effectiveMicros);
+        }
         return VERSION
                 + Base64.getUrlEncoder()
                         .withoutPadding()

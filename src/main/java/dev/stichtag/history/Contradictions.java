@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Marks the answers that rest on a {@link Contradiction}. Like deltas, marks are signed and only appended, so the change
@@ -27,8 +26,7 @@ public final class Contradictions {
                 .formatted(scope, entity, instant, KnownAt.by("c.batch_id", number, floor));
     }
 
-    void add(
-            int scope, Function<RowImage, List<String>> entities, List<Contradiction> all, int sign, long batchId) {
+    void add(int scope, Function<RowImage, List<String>> entities, List<Contradiction> all, int sign, long batchId) {
         for (Contradiction each : all) {
             for (String entity : entities.apply(each.row())) {
                 pending.merge(new Mark(scope, entity, each.fromMicros(), batchId), sign, Integer::sum);

@@ -1,14 +1,12 @@
 package dev.stichtag.history;
 
-import dev.stichtag.project.view.Roles;
-import java.util.Objects;
-import java.util.Arrays;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.history.index.Delta;
 import dev.stichtag.history.index.PackedRow;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.RowImage;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.value.ByteWriter;
@@ -16,7 +14,9 @@ import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Values;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -39,15 +39,31 @@ public final class EntityIndex {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Side(@Nullable String role, int[] entity) {}
 
-    EntityIndex(int id, StoredTable table, List<String> entity, List<ComparisonKey> keys, List<String> columns, List<String> roles) {
+    EntityIndex(
+            int id,
+            StoredTable table,
+            List<String> entity,
+            List<ComparisonKey> keys,
+            List<String> columns,
+            List<String> roles) {
         this.keys = keys;
         this.id = id;
         this.table = table;
         int[] all = entity.stream().mapToInt(table.contract()::indexOf).toArray();
-        sides = roles.isEmpty() ? List.of(new Side(null, all))
-                : IntStream.range(0, roles.size()).mapToObj(i -> new Side(roles.get(i), Arrays.copyOfRange(all, i * keys.size(), (i + 1) * keys.size()))).toList();
-        this.columns = columns.stream().mapToInt(name -> !roles.isEmpty() && name.equals(Roles.COLUMN) ? ROLE : table.contract().indexOf(name)).toArray();
-        read = IntStream.concat(IntStream.of(all), IntStream.of(this.columns)).filter(index -> index != ROLE).toArray();
+        sides = roles.isEmpty()
+                ? List.of(new Side(null, all))
+                : IntStream.range(0, roles.size())
+                        .mapToObj(i ->
+                                new Side(roles.get(i), Arrays.copyOfRange(all, i * keys.size(), (i + 1) * keys.size())))
+                        .toList();
+        this.columns = columns.stream()
+                .mapToInt(name -> !roles.isEmpty() && name.equals(Roles.COLUMN)
+                        ? ROLE
+                        : table.contract().indexOf(name))
+                .toArray();
+        read = IntStream.concat(IntStream.of(all), IntStream.of(this.columns))
+                .filter(index -> index != ROLE)
+                .toArray();
     }
 
     public int id() {
@@ -64,7 +80,11 @@ public final class EntityIndex {
     }
 
     public List<String> entitiesOf(RowImage image) {
-        return sides.stream().map(side -> entityOf(image, side)).filter(Objects::nonNull).distinct().toList();
+        return sides.stream()
+                .map(side -> entityOf(image, side))
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
     }
 
     private @Nullable String entityOf(@Nullable RowImage image, Side side) {
@@ -108,7 +128,8 @@ public final class EntityIndex {
     private void deltasOf(Side side, String key, Step step, ByteWriter scratch, BiConsumer<String, Delta> sink) {
         Step.Held held = step.before();
         String from = held == null ? null : entityOf(held.image(), side);
-        String to = step.after() == null && !step.version().change().isErasedWhole() ? from : entityOf(step.after(), side);
+        String to =
+                step.after() == null && !step.version().change().isErasedWhole() ? from : entityOf(step.after(), side);
         if (held == null && step.after() == null) {
             to = entityOf(RowImage.of(table.contract(), step.version().change()), side);
         }
@@ -126,7 +147,14 @@ public final class EntityIndex {
         }
     }
 
-    private Delta delta(Side side, String key, Step step, Delta.State was, Delta.State becomes, @Nullable Op op, ByteWriter scratch) {
+    private Delta delta(
+            Side side,
+            String key,
+            Step step,
+            Delta.State was,
+            Delta.State becomes,
+            @Nullable Op op,
+            ByteWriter scratch) {
         Step.Held held = was == Delta.State.ABSENT ? null : step.before();
         Change change = step.version().change();
         return new Delta(

@@ -1,11 +1,11 @@
 package dev.stichtag.history;
 
-import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.history.index.Sealer;
 import dev.stichtag.history.quarantine.QuarantineImpact;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreWriter;
@@ -82,7 +82,8 @@ public final class EntityIndexes {
                 Stream.of(row.getArrayOfStrings("entity_keys"))
                         .map(ComparisonKey::parse)
                         .toList(),
-                List.of(row.getArrayOfStrings("columns")), List.of(row.getArrayOfStrings("roles")));
+                List.of(row.getArrayOfStrings("columns")),
+                List.of(row.getArrayOfStrings("roles")));
         return new Live(entityIndex, row.getBoolean("ready"), row.getString("built_through"));
     }
 
@@ -104,7 +105,8 @@ public final class EntityIndexes {
                         wanted.entity().toArray(String[]::new),
                         wanted.columns().toArray(String[]::new),
                         Words.of(wanted.purpose()),
-                        keyNames(wanted), wanted.roles().toArray(String[]::new));
+                        keyNames(wanted),
+                        wanted.roles().toArray(String[]::new));
                 found.forEach(row -> ids.put(wanted.name(), row.getInteger(0)));
                 unserved.computeIfAbsent(
                                 List.of(table.id(), wanted.entity(), wanted.keys(), wanted.purpose(), wanted.roles()),
@@ -157,11 +159,15 @@ public final class EntityIndexes {
                         table.contractId(table.contract()),
                         catalog.id(),
                         first.entity().toArray(String[]::new),
-Stream.concat(alike.stream().flatMap(wanted -> wanted.columns().stream()), first.roles().stream().map(role -> Roles.COLUMN)).distinct()
+                        Stream.concat(
+                                        alike.stream().flatMap(wanted -> wanted.columns().stream()),
+                                        first.roles().stream().map(role -> Roles.COLUMN))
+                                .distinct()
                                 .sorted()
                                 .toArray(String[]::new),
                         Words.of(first.purpose()),
-                        keyNames(first), first.roles().toArray(String[]::new))
+                        keyNames(first),
+                        first.roles().toArray(String[]::new))
                 .getInteger(0);
         batch.execute("CREATE TABLE %s (LIKE delta INCLUDING INDEXES) INHERITS (delta)"
                 .formatted(new DeltaReader(id).relation()));

@@ -34,14 +34,24 @@ public record IndexSpec(
         List<ComparisonKey> keys,
         Set<String> columns,
         List<String> roles) {
-    public IndexSpec(String name, String table, Purpose purpose, List<String> entity, List<ComparisonKey> keys, Set<String> columns) {
+    public IndexSpec(
+            String name,
+            String table,
+            Purpose purpose,
+            List<String> entity,
+            List<ComparisonKey> keys,
+            Set<String> columns) {
         this(name, table, purpose, entity, keys, columns, List.of());
     }
 
-
     /** Whether an entity index that was built for this one serves another, under the same contract. */
     public boolean serves(IndexSpec other) {
-        return table.equals(other.table) && purpose == other.purpose && entity.equals(other.entity) && keys.equals(other.keys) && roles.equals(other.roles) && columns.containsAll(other.columns);
+        return table.equals(other.table)
+                && purpose == other.purpose
+                && entity.equals(other.entity)
+                && keys.equals(other.keys)
+                && roles.equals(other.roles)
+                && columns.containsAll(other.columns);
     }
 
     /** What it is read for. */
@@ -114,14 +124,17 @@ public record IndexSpec(
                 view.name(),
                 view.table().name(),
                 Purpose.FEATURES,
-                joins.groupingNames(), joins.groupedByKeys(), view.columns(), joins.roles().names()));
+                joins.groupingNames(),
+                joins.groupedByKeys(),
+                view.columns(),
+                joins.roles().names()));
         for (Lookup lookup : view.lookups()) {
             all.add(new IndexSpec(
                     name(view, lookup, Purpose.ROWS),
                     lookup.table().name(),
                     Purpose.ROWS,
                     lookup.targets().stream().map(Column::name).toList(),
- lookup.comparisonKeys(),
+                    lookup.comparisonKeys(),
                     joins.columnsOf(lookup, view.features().values())));
         }
         for (Lookup lookup : joins.path()) {

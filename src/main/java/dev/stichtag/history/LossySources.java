@@ -1,9 +1,9 @@
 package dev.stichtag.history;
 
-import dev.stichtag.store.Batch;
 import dev.stichtag.project.PollSettings;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
+import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreWriter;
 
 /** Records which sources are polled, so that every answer on them says what it misses, under a receipt too. */
@@ -28,6 +28,10 @@ public final class LossySources {
 
     /** From this batch on, a gap stands for the time in which the source was polled. Returns whether it was. */
     public static boolean end(Batch batch, int sourceId) {
-        return !batch.rows("UPDATE lossy_source SET ended_by = $2 WHERE source_id = $1 AND ended_by IS NULL RETURNING 1", sourceId, batch.number()).isEmpty();
+        return !batch.rows(
+                        "UPDATE lossy_source SET ended_by = $2 WHERE source_id = $1 AND ended_by IS NULL RETURNING 1",
+                        sourceId,
+                        batch.number())
+                .isEmpty();
     }
 }

@@ -1,6 +1,5 @@
 package dev.stichtag.ingest;
 
-import java.time.Instant;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.engine.Evaluator;
@@ -23,6 +22,7 @@ import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.mutiny.Uni;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -72,7 +72,10 @@ public final class ChangeWriter {
     /** Returns each record's outcome once all are durable and readable. */
     public List<Outcome> push(List<InputRecord> records) {
         Instant arrived = Instant.now();
-        return store.await(BatchSpan.around(records, arrived, write(validate(records), new Delivery(false, Set.of(), (batch, outcomes) -> Sequence.done()))));
+        return store.await(BatchSpan.around(
+                records,
+                arrived,
+                write(validate(records), new Delivery(false, Set.of(), (batch, outcomes) -> Sequence.done()))));
     }
 
     /**

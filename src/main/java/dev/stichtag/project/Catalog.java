@@ -59,9 +59,15 @@ public record Catalog(
         for (Table old : earlier.tables.values()) {
             Table table = tables.get(old.name());
             old.versions().stream()
-                    .filter(version -> table != null && table.source().equals(old.source()) && version.version().compareTo(table.contract().version()) < 0
-                            && table.versions().stream().noneMatch(own -> own.version().equals(version.version())))
-                    .forEach(version -> all.put(recordedPath(version), requireNonNull(earlier.files.get(version.heading().place().file()))));
+                    .filter(version -> table != null
+                            && table.source().equals(old.source())
+                            && version.version().compareTo(table.contract().version()) < 0
+                            && table.versions().stream()
+                                    .noneMatch(own -> own.version().equals(version.version())))
+                    .forEach(version -> all.put(
+                            recordedPath(version),
+                            requireNonNull(
+                                    earlier.files.get(version.heading().place().file()))));
         }
         return all.size() == files.size() ? this : read(dialects, all, mistakes);
     }

@@ -74,8 +74,11 @@ public record Project(
         return source;
     }
 
-        /** Matches the topics of all sources but those that we capture ourselves. */
+    /** Matches the topics of all sources but those that we capture ourselves. */
     public String topicPattern() {
-        return sources.values().stream().filter(source -> !source.captured()).map(Source::topicPattern).collect(Collectors.joining("|"));
+        return sources.values().stream()
+                .filter(source -> !source.captured())
+                .map(Source::topicPattern)
+                .collect(Collectors.joining("|"));
     }
 }

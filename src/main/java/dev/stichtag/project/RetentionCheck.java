@@ -1,6 +1,5 @@
 package dev.stichtag.project;
 
-import java.util.Comparator;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.view.ColumnReference;
@@ -14,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,9 @@ record RetentionCheck(
     void check(Collection<View> views) {
         for (View view : views) {
             for (Feature feature : view.features().values()) {
-                Duration needed = feature.isOverTimeline() ? neededByTimeline(view, feature) : feature.isDerived() ? Duration.ZERO : needed(view, feature);
+                Duration needed = feature.isOverTimeline()
+                        ? neededByTimeline(view, feature)
+                        : feature.isDerived() ? Duration.ZERO : needed(view, feature);
                 if (needed.compareTo(age) > 0) {
                     node.reject(
                             "The feature " + view.name() + "." + feature.name() + " (" + feature.place() + ") needs "
@@ -47,8 +49,12 @@ record RetentionCheck(
     /** What its inputs need, as of the start of its window. */
     private Duration neededByTimeline(View view, Feature timeline) {
         Duration window = reach(timeline.window());
-        return view.inputsOf(timeline).stream().filter(input -> view.tables(List.of(input)).contains(table)).map(input -> needed(view, input))
-                .map(own -> own.equals(ALL) || window.equals(ALL) ? ALL : own.plus(window)).max(Comparator.naturalOrder()).orElse(Duration.ZERO);
+        return view.inputsOf(timeline).stream()
+                .filter(input -> view.tables(List.of(input)).contains(table))
+                .map(input -> needed(view, input))
+                .map(own -> own.equals(ALL) || window.equals(ALL) ? ALL : own.plus(window))
+                .max(Comparator.naturalOrder())
+                .orElse(Duration.ZERO);
     }
 
     private Duration needed(View view, Feature feature) {

@@ -103,18 +103,22 @@ final class SettingsReader {
     }
 
     private Source source(Yaml entry, ReconcileSettings reconciling) {
-        entry.allowOnly("kind", "topic_prefix", "topics", "url", "debezium", "watermark", "registry", "poll", "capture");
+        entry.allowOnly(
+                "kind", "topic_prefix", "topics", "url", "debezium", "watermark", "registry", "poll", "capture");
         Names.check(entry, entry.name(), "source");
         entry.get("kind").required("postgres");
         Dialect dialect = entry.get("kind").choice(Dialect.POSTGRES);
         boolean captured = CaptureSettings.isAsked(entry, dialect);
         Yaml given = entry.get("debezium");
-        ConnectorSettings wire = new ConnectorSettings(dialect, captured ? CaptureSettings.read(given, dialect, this::expand) : debezium(given));
+        ConnectorSettings wire = new ConnectorSettings(
+                dialect, captured ? CaptureSettings.read(given, dialect, this::expand) : debezium(given));
         if (!captured) {
             ConnectorWarnings.note(given, wire);
         }
         Yaml prefixNode = entry.get("topic_prefix");
-        String prefix = (captured && !prefixNode.isPresent()) || prefixNode.required(entry.name()) == null ? null : expand(prefixNode);
+        String prefix = (captured && !prefixNode.isPresent()) || prefixNode.required(entry.name()) == null
+                ? null
+                : expand(prefixNode);
         if (prefix != null && !prefix.matches("[\\w.-]{1,200}")) {
             prefixNode.reject(
                     UserError.quote(prefix) + " cannot start a Kafka topic's name",
@@ -135,7 +139,8 @@ final class SettingsReader {
                 watermark.get("pushed_in_order").flag(false),
                 staleAfter(watermark.get("stale_after")),
                 RegistrySettings.read(entry.get("registry"), this::expand),
-                PollSettings.read(entry, dialect), captured,
+                PollSettings.read(entry, dialect),
+                captured,
                 reconciling);
     }
 

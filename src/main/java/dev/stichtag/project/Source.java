@@ -27,7 +27,7 @@ public record Source(
         @Nullable Duration staleAfter,
         @Nullable RegistrySettings registry,
         @Nullable PollSettings polling,
- boolean captured,
+        boolean captured,
         ReconcileSettings reconciling) {
 
     /** Matches every topic of this source: tables, transaction markers, schema records and heartbeats. */

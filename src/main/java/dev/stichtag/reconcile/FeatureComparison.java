@@ -1,30 +1,28 @@
 package dev.stichtag.reconcile;
 
-import java.math.BigDecimal;
 import dev.stichtag.cli.client.JsonValue;
-import dev.stichtag.value.Json;
-import java.util.function.Function;
-import java.util.Map;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.StoredTable;
-import dev.stichtag.project.view.Aggregate;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Tolerance;
-import dev.stichtag.project.view.Window;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Fields;
+import dev.stichtag.value.Json;
 import io.vertx.sqlclient.Row;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -68,7 +66,9 @@ final class FeatureComparison {
 
     private @Nullable String obstacle(Feature feature) {
         if (feature.isOutcome() || feature.isOverTimeline()) {
-            return feature.isOutcome() ? "It is an outcome, and a snapshot has no future" : "It is over a timeline, and a snapshot has no past";
+            return feature.isOutcome()
+                    ? "It is an outcome, and a snapshot has no future"
+                    : "It is over a timeline, and a snapshot has no past";
         }
         if (feature.isDerived()) {
             return "It is derived from other features when it is read";
@@ -81,7 +81,7 @@ final class FeatureComparison {
                 return "It looks up " + lookup.table().name() + ", which this snapshot does not hold";
             }
         }
-        
+
         if (feature.over() == Feature.Over.CHANGES) {
             return "It is over changes, and a snapshot has none";
         }
@@ -89,7 +89,7 @@ final class FeatureComparison {
             return "It counts superseded rows, and a snapshot has none";
         }
         if (feature.isFrozen()) {
-return "It is frozen, and may differ from the source on purpose";
+            return "It is frozen, and may differ from the source on purpose";
         }
         boolean ordered = feature.aggregate().ordersByTime();
         return ordered && feature.time() == null ? "It orders rows by commit time, and a snapshot has none" : null;
@@ -214,12 +214,21 @@ return "It is frozen, and may differ from the source on purpose";
         if (typed.feature().options().halfLife() == null || computed == null || served == null) {
             return computed;
         }
-        Function<String, Map<String, String>> numbers = text -> typed.group() == null ? Map.of("", text)
-                : new JsonValue(Json.parse(text)).members().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().text()));
+        Function<String, Map<String, String>> numbers = text -> typed.group() == null
+                ? Map.of("", text)
+                : new JsonValue(Json.parse(text))
+                        .members().entrySet().stream()
+                                .collect(Collectors.toMap(
+                                        Map.Entry::getKey,
+                                        each -> each.getValue().text()));
         Map<String, String> ours = numbers.apply(served);
         Map<String, String> theirs = numbers.apply(computed);
         return ours.keySet().equals(theirs.keySet())
-                && ours.entrySet().stream().allMatch(each -> each.getValue().equals(theirs.get(each.getKey())) || ROUNDING.covers(each.getValue(), theirs.get(each.getKey()))) ? served : computed;
+                        && ours.entrySet().stream()
+                                .allMatch(each -> each.getValue().equals(theirs.get(each.getKey()))
+                                        || ROUNDING.covers(each.getValue(), theirs.get(each.getKey())))
+                ? served
+                : computed;
     }
 
     /** Also notes on the entity's rows whether they may stay as they are. */
@@ -266,7 +275,8 @@ return "It is frozen, and may differ from the source on purpose";
                 SELECT key FROM marked WHERE (SELECT jsonb_object_agg(e.key, e.value) FROM jsonb_each(batch) e WHERE e.key = ANY($4))
                     IS DISTINCT FROM (SELECT jsonb_object_agg(e.key, e.value) FROM jsonb_each(stream) e WHERE e.key = ANY($4))
                 ORDER BY key LIMIT %d""".formatted(stage.name(), ROWS_NAMED),
-                        stage.entityMembers(view).toArray(String[]::new), entity,
+                        stage.entityMembers(view).toArray(String[]::new),
+                        entity,
                         tolerated,
                         Stream.concat(stage.entityMembers(view).stream(), typed.feature().columns().stream())
                                 .toArray(String[]::new)))

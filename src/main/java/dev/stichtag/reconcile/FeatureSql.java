@@ -1,6 +1,5 @@
 package dev.stichtag.reconcile;
 
-import dev.stichtag.project.yaml.Durations;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.TypedFeature;
@@ -10,6 +9,7 @@ import dev.stichtag.project.view.Aggregate;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Window;
+import dev.stichtag.project.yaml.Durations;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.SqlQuoting;
@@ -57,7 +57,9 @@ final class FeatureSql {
     Bounds window(String edge) {
         String justAfter = "instant(" + edge + " + 1)";
         if (feature.window() instanceof Window.Sliding sliding) {
-            return new Bounds(before(before("instant(" + edge + ")", sliding.offset()), sliding.length()) + MICROSECOND, before("instant(" + edge + ")", sliding.offset()) + MICROSECOND);
+            return new Bounds(
+                    before(before("instant(" + edge + ")", sliding.offset()), sliding.length()) + MICROSECOND,
+                    before("instant(" + edge + ")", sliding.offset()) + MICROSECOND);
         }
         if (feature.tumbling() == null) {
             return feature.window() == null ? null : new Bounds(EARLIEST, justAfter);
@@ -69,8 +71,10 @@ final class FeatureSql {
     }
 
     private String before(String instant, Durations.Length length) {
-        return length.months() == 0 ? "instant(micros(%s) - %d)".formatted(instant, Micros.of(length.fixed()))
-                : "((%s AT TIME ZONE %s - interval '%d months') AT TIME ZONE %2$s)".formatted(instant, zone(), length.months());
+        return length.months() == 0
+                ? "instant(micros(%s) - %d)".formatted(instant, Micros.of(length.fixed()))
+                : "((%s AT TIME ZONE %s - interval '%d months') AT TIME ZONE %2$s)"
+                        .formatted(instant, zone(), length.months());
     }
 
     /** Whether a row counts. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
@@ -136,11 +140,21 @@ final class FeatureSql {
             case MAX_BY, MIN_BY -> {
                 String rank = "(" + requireNonNull(feature.value().rank()).sql() + ")";
                 yield "(array_agg(%s ORDER BY %s) FILTER (WHERE CASE WHEN %s THEN %s IS NOT NULL END))[1]"
-                        .formatted(text, sorted(List.of(rank, plainOrder(text)), feature.aggregate() == Aggregate.MAX_BY ? "DESC" : "ASC"), isPresent, rank);
+                        .formatted(
+                                text,
+                                sorted(
+                                        List.of(rank, plainOrder(text)),
+                                        feature.aggregate() == Aggregate.MAX_BY ? "DESC" : "ASC"),
+                                isPresent,
+                                rank);
             }
-            case LAST_N -> "coalesce(to_jsonb((array_agg(%s ORDER BY %s)%s)[1:%s]), '[]')::text"
-                    .formatted(text, order("DESC NULLS LAST") + ", " + text + " COLLATE \"C\" DESC", placed, length());
-            case TOP -> "most_frequent(array_agg(%1$s ORDER BY %2$s)%3$s, array_agg(%4$s ORDER BY %2$s)%3$s, %5$s)".formatted(text, plainOrder(text), present, rank().get(0), length());
+            case LAST_N ->
+                "coalesce(to_jsonb((array_agg(%s ORDER BY %s)%s)[1:%s]), '[]')::text"
+                        .formatted(
+                                text, order("DESC NULLS LAST") + ", " + text + " COLLATE \"C\" DESC", placed, length());
+            case TOP ->
+                "most_frequent(array_agg(%1$s ORDER BY %2$s)%3$s, array_agg(%4$s ORDER BY %2$s)%3$s, %5$s)"
+                        .formatted(text, plainOrder(text), present, rank().get(0), length());
             case DERIVED, SECONDS -> throw new IllegalStateException("A derived feature reads no rows");
             case ROW -> "min(" + text + ")" + filter;
             case COUNT, SUM, AVG -> additive("count(" + argument() + ")" + filter, "sum(" + summand() + ")" + filter);
@@ -174,9 +188,13 @@ final class FeatureSql {
 
     /** An average is the same at any instant. */
     private String decayed(String isPresent, long asOfMicros, long halfLifeMicros) {
-        return result("decayed(array_agg((%1$s)::numeric)%3$s, array_agg(micros(%2$s))%3$s, %4$s, %5$d)".formatted(
-                feature.aggregate() == Aggregate.COUNT ? "1" : summand(), placement(), " FILTER (WHERE isfinite(" + placement() + ") AND " + isPresent + ")",
-                feature.aggregate() == Aggregate.AVG ? "NULL" : asOfMicros, halfLifeMicros));
+        return result("decayed(array_agg((%1$s)::numeric)%3$s, array_agg(micros(%2$s))%3$s, %4$s, %5$d)"
+                .formatted(
+                        feature.aggregate() == Aggregate.COUNT ? "1" : summand(),
+                        placement(),
+                        " FILTER (WHERE isfinite(" + placement() + ") AND " + isPresent + ")",
+                        feature.aggregate() == Aggregate.AVG ? "NULL" : asOfMicros,
+                        halfLifeMicros));
     }
 
     /** The value, as text, from a count and a sum. */

@@ -1,8 +1,5 @@
 package dev.stichtag.reconcile;
 
-import java.util.stream.Stream;
-import java.util.Comparator;
-import io.vertx.sqlclient.Row;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.history.EntityIndexes;
@@ -19,8 +16,10 @@ import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.vertx.core.Vertx;
+import io.vertx.sqlclient.Row;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -31,6 +30,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -136,11 +136,16 @@ public final class Reconciler implements AutoCloseable {
         return due != null && !due.isAfter(now);
     }
 
-        /** The first time, scheduled or asked for after a gap, for which no run has ended. Null if there is none. */
+    /** The first time, scheduled or asked for after a gap, for which no run has ended. Null if there is none. */
     public @Nullable Instant due(Source source) {
-        Row row = parts.store.row("SELECT done_us, CASE WHEN asked_us > done_us THEN asked_us END FROM reconciliation_schedule WHERE source_id = $1", catalog.sourceId(source.name()));
-        return Stream.of(source.reconciling().next(Micros.instant(row.getLong(0))), Micros.instantOrNull(row.getLong(1)))
-                .filter(Objects::nonNull).min(Comparator.naturalOrder()).orElse(null);
+        Row row = parts.store.row(
+                "SELECT done_us, CASE WHEN asked_us > done_us THEN asked_us END FROM reconciliation_schedule WHERE source_id = $1",
+                catalog.sourceId(source.name()));
+        return Stream.of(
+                        source.reconciling().next(Micros.instant(row.getLong(0))), Micros.instantOrNull(row.getLong(1)))
+                .filter(Objects::nonNull)
+                .min(Comparator.naturalOrder())
+                .orElse(null);
     }
 
     /** Reports the run's progress until it ends. A scheduled one counts as made unless its pod stopped it. */

@@ -1,7 +1,5 @@
 package dev.stichtag.reconcile;
 
-import java.util.stream.IntStream;
-import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.KeySql;
@@ -20,6 +18,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +56,14 @@ final class StagedRows {
     String rows() {
         List<String> members = stage.entityMembers(view);
         List<String> roles = view.joins().roles().exist() ? view.joins().roles().names() : List.of("");
-        String own = "(SELECT * FROM %s s, (VALUES %s) v (member, role))".formatted(SIDES.formatted(stage.name()),
-                IntStream.range(0, members.size()).mapToObj(i -> "(%s, %s)".formatted(SqlQuoting.literal(members.get(i)), SqlQuoting.literal(roles.get(i)))).collect(Collectors.joining(", ")));
+        String own = "(SELECT * FROM %s s, (VALUES %s) v (member, role))"
+                .formatted(
+                        SIDES.formatted(stage.name()),
+                        IntStream.range(0, members.size())
+                                .mapToObj(i -> "(%s, %s)"
+                                        .formatted(
+                                                SqlQuoting.literal(members.get(i)), SqlQuoting.literal(roles.get(i))))
+                                .collect(Collectors.joining(", ")));
         String rows = lookups.isEmpty()
                 ? "SELECT %s, r.in_batch AS \"$batch\", r.in_history AS \"$history\" FROM %s r"
                         .formatted(columns(), own)
@@ -85,9 +91,11 @@ final class StagedRows {
             Lookup.Latest latest = lookup.latest();
             if (latest != null) {
                 rows = withSuccessors(rows, lookup, latest, side);
-                equal.add("%2$s.since <= %1$s AND (%1$s < %2$s.until OR %2$s.until IS NULL)".formatted(place(latest.bound(), latest), alias(lookup)));
+                equal.add("%2$s.since <= %1$s AND (%1$s < %2$s.until OR %2$s.until IS NULL)"
+                        .formatted(place(latest.bound(), latest), alias(lookup)));
             }
-            joins.append(" LEFT JOIN %1$s %2$s ON %2$s.in_%3$s AND %4$s".formatted(rows, alias(lookup), side, String.join(" AND ", equal)));
+            joins.append(" LEFT JOIN %1$s %2$s ON %2$s.in_%3$s AND %4$s"
+                    .formatted(rows, alias(lookup), side, String.join(" AND ", equal)));
         }
         return "SELECT %s, %s AS \"$batch\", %s AS \"$history\" FROM %s r%s WHERE r.in_%s AND r.image IS NOT NULL"
                 .formatted(columns(), side.equals("batch"), !side.equals("batch"), own, joins, side);
@@ -97,8 +105,14 @@ final class StagedRows {
     private static String withSuccessors(String rows, Lookup lookup, Lookup.Latest latest, String side) {
         String since = place(new ColumnReference(lookup, latest.target()), latest);
         String alike = IntStream.range(0, lookup.key().size())
-                .mapToObj(i -> ", " + ComparisonSql.key(typed(new ColumnReference(lookup, lookup.targets().get(i))), lookup.comparisonKeys().get(i))).collect(Collectors.joining());
-        return "(SELECT *, %1$s AS since, lead(%1$s) OVER (PARTITION BY in_%5$s%2$s ORDER BY %1$s) AS until FROM %3$s %4$s WHERE in_%5$s AND image IS NOT NULL)".formatted(since, alike, rows, alias(lookup), side);
+                .mapToObj(i -> ", "
+                        + ComparisonSql.key(
+                                typed(new ColumnReference(
+                                        lookup, lookup.targets().get(i))),
+                                lookup.comparisonKeys().get(i)))
+                .collect(Collectors.joining());
+        return "(SELECT *, %1$s AS since, lead(%1$s) OVER (PARTITION BY in_%5$s%2$s ORDER BY %1$s) AS until FROM %3$s %4$s WHERE in_%5$s AND image IS NOT NULL)"
+                .formatted(since, alike, rows, alias(lookup), side);
     }
 
     private static String place(ColumnReference column, Lookup.Latest latest) {

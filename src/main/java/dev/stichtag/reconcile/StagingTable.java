@@ -1,7 +1,5 @@
 package dev.stichtag.reconcile;
 
-import dev.stichtag.project.contract.Column;
-import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Definition;
@@ -9,6 +7,7 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.history.IndexSpec;
 import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
@@ -30,6 +29,7 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,8 +99,14 @@ final class StagingTable {
                 .filter(view -> view.table().id() == table.id())
                 .toList();
         for (ServedView view : views) {
-            for (int role = 0; !view.joins().namesEntity() && role < view.joins().groupings().size(); role++) {
-                int[] entity = view.joins().groupings().get(role).stream().map(Column::name).mapToInt(table.contract()::indexOf).toArray();
+            for (int role = 0;
+                    !view.joins().namesEntity()
+                            && role < view.joins().groupings().size();
+                    role++) {
+                int[] entity = view.joins().groupings().get(role).stream()
+                        .map(Column::name)
+                        .mapToInt(table.contract()::indexOf)
+                        .toArray();
                 entities.put(entityMembers(view).get(role), image -> {
                     String text = image.entity(entity);
                     return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
@@ -146,7 +152,9 @@ final class StagingTable {
 
     /** The members of an image that hold a view's entity, unless that is looked up: one, or one for each role. */
     List<String> entityMembers(ServedView view) {
-        return IntStream.range(0, view.joins().groupings().size()).mapToObj(role -> "+" + views.indexOf(view) + "." + role).toList();
+        return IntStream.range(0, view.joins().groupings().size())
+                .mapToObj(role -> "+" + views.indexOf(view) + "." + role)
+                .toList();
     }
 
     void add(List<SourceRow> rows) {

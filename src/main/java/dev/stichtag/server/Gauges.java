@@ -1,14 +1,13 @@
 package dev.stichtag.server;
 
-import java.util.Objects;
-import dev.stichtag.ingest.capture.CaptureStatus;
-import dev.stichtag.ingest.capture.CapturedSource;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.history.watermark.StoredOffsets;
+import dev.stichtag.ingest.capture.CaptureStatus;
+import dev.stichtag.ingest.capture.CapturedSource;
 import dev.stichtag.project.Source;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.reconcile.Reconciliation;
@@ -21,6 +20,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
@@ -68,14 +68,14 @@ final class Gauges implements AutoCloseable {
             StoreReader store,
             StoredCatalog catalog,
             StoredOffsets offsets,
- Map<String, CapturedSource> captures,
+            Map<String, CapturedSource> captures,
             Reconciler reconciler,
             TimelineCache cache,
             MeterRegistry meters) {
         this.store = store;
         this.catalog = catalog;
         this.offsets = offsets;
- this.captures = captures;
+        this.captures = captures;
         this.reconciler = reconciler;
         this.meters = meters;
         perTable(
@@ -139,7 +139,7 @@ final class Gauges implements AutoCloseable {
                 .mapToLong(QuarantineReader.Count::waiting)
                 .sum();
         gaps = offsets.gaps().size();
- captures.forEach((name, capture) -> captured.put(name, capture.status()));
+        captures.forEach((name, capture) -> captured.put(name, capture.status()));
         for (Source source : reconciler.sources()) {
             int id = catalog.sourceId(source.name());
             sources.put(

@@ -1,6 +1,5 @@
 package dev.stichtag.server;
 
-import java.util.concurrent.ConcurrentLinkedDeque;
 import dev.stichtag.ingest.kafka.ConsumerSettings;
 import dev.stichtag.ingest.kafka.KafkaStream;
 import dev.stichtag.ingest.kafka.KafkaTopics;
@@ -18,11 +17,11 @@ import io.vertx.core.Vertx;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.eclipse.microprofile.config.Config;
 import org.jboss.logging.Logger;
@@ -40,6 +39,7 @@ public class Lifecycle {
     private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
     /** What lives only as long as the store's server does. */
     private final Deque<AutoCloseable> parts = new ConcurrentLinkedDeque<>();
+
     private volatile Duty duty = Duty.ALL;
     private volatile @Nullable Services services;
     private volatile @Nullable Watchdog watchdog;
@@ -52,13 +52,18 @@ public class Lifecycle {
         this.config = config;
     }
 
-        /** @param withKafka whether the sources' topics are in a Kafka that we reach */
+    /** @param withKafka whether the sources' topics are in a Kafka that we reach */
     public void start(Project project, DatabaseUrl store, boolean withKafka, Duty chosen) {
         duty = chosen;
-        Runnable starting = () -> startServices(project, store, withKafka && !project.topicPattern().isEmpty());
+        Runnable starting = () -> startServices(
+                project, store, withKafka && !project.topicPattern().isEmpty());
         starting.run();
         own(this::stopServices);
-        own(new BackgroundTasks()).every("following the store", Duration.ofSeconds(store.servers().size() > 1 ? 2 : 1), () -> follow(store, starting));
+        own(new BackgroundTasks())
+                .every(
+                        "following the store",
+                        Duration.ofSeconds(store.servers().size() > 1 ? 2 : 1),
+                        () -> follow(store, starting));
     }
 
     /** Starts over on a store that has restarted or failed over, with nothing kept of the one before. */
@@ -75,27 +80,38 @@ public class Lifecycle {
     }
 
     private void startServices(Project project, DatabaseUrl store, boolean withKafka) {
-        int patience = Watchdog.patience(config.getConfigValue("stichtag.wedged.seconds").getValue());
-        boolean pushed = PushedPartitions.isChosen(config.getConfigValue("stichtag.kafka.delivery").getValue(), withKafka);
+        int patience = Watchdog.patience(
+                config.getConfigValue("stichtag.wedged.seconds").getValue());
+        boolean pushed = PushedPartitions.isChosen(
+                config.getConfigValue("stichtag.kafka.delivery").getValue(), withKafka);
         long cacheBytes = cacheBytes(config.getConfigValue("stichtag.cache.mb").getValue());
         Map<String, Object> client = kafkaClient();
         try {
             KafkaTopics log = withKafka ? part(new KafkaTopics(client)) : null;
-            Services started = part(Services.start(vertx, store, project, new Services.Settings(log, cacheBytes, duty), meters));
+            Services started =
+                    part(Services.start(vertx, store, project, new Services.Settings(log, cacheBytes, duty), meters));
             BackgroundTasks tasks = part(new BackgroundTasks());
             Sessions sessions = new Sessions(started.store());
             Duration silence = ConsumerSettings.sessionTimeout(client);
             tasks.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
-            KafkaStream.Parts kafka = log == null || !duty.ingests() ? null
-                    : new KafkaStream.Parts(client, log, started.writer(), started.offsets(), started.watermarks().gaps());
+            KafkaStream.Parts kafka = log == null || !duty.ingests()
+                    ? null
+                    : new KafkaStream.Parts(
+                            client,
+                            log,
+                            started.writer(),
+                            started.offsets(),
+                            started.watermarks().gaps());
             if (kafka != null && pushed) {
-                PushedPartitions relaying = part(new PushedPartitions(started.store(), project.sources().values(), kafka, meters));
+                PushedPartitions relaying = part(
+                        new PushedPartitions(started.store(), project.sources().values(), kafka, meters));
                 part(new BackgroundTasks()).repeat("relay", PushedPartitions.PATIENCE, relaying::sweep);
                 pushedPartitions = relaying;
             } else if (kafka != null) {
                 stream.start(project.topicPattern(), kafka);
                 part(stream::stop);
-                Watchdog watching = new Watchdog(patience, stream::oldestWork, () -> stream.isInOutage() || sessions.isHoldingUpWriters());
+                Watchdog watching = new Watchdog(
+                        patience, stream::oldestWork, () -> stream.isInOutage() || sessions.isHoldingUpWriters());
                 watchdog = watching;
                 tasks.every("partitions", Duration.ofSeconds(2), stream::patrol);
                 tasks.every("liveness", Watchdog.PAUSE, watching::look);

@@ -1,9 +1,5 @@
 package dev.stichtag.server;
 
-import java.util.Map;
-import dev.stichtag.value.UserError;
-import java.util.TreeMap;
-import dev.stichtag.ingest.capture.CapturedSource;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.HistoryViews;
 import dev.stichtag.feature.ReadSnapshots;
@@ -31,6 +27,7 @@ import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.ingest.Backfill;
 import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.ingest.QuarantineReplay;
+import dev.stichtag.ingest.capture.CapturedSource;
 import dev.stichtag.ingest.poll.Pollers;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
@@ -41,9 +38,12 @@ import dev.stichtag.server.access.Actions;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
+import dev.stichtag.value.UserError;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -109,10 +109,7 @@ public final class Services implements AutoCloseable {
      * @throws Mistakes.Found if the project must not be served
      */
     public static Services start(
-            Vertx vertx,
-            DatabaseUrl url,
-            Project project,
-            Settings settings, MeterRegistry meters) {
+            Vertx vertx, DatabaseUrl url, Project project, Settings settings, MeterRegistry meters) {
         Store store = Store.open(vertx, url);
         try {
             new HistoryUpgrade(store, Logger.getLogger(HistoryUpgrade.class)::info).run();
@@ -126,8 +123,7 @@ public final class Services implements AutoCloseable {
         }
     }
 
-    private Services(
-            Vertx vertx, Store store, Project project, Settings settings, MeterRegistry meters) {
+    private Services(Vertx vertx, Store store, Project project, Settings settings, MeterRegistry meters) {
         this.store = store;
         this.project = project;
         Catalogs catalogs = new Catalogs(store);
@@ -159,13 +155,23 @@ public final class Services implements AutoCloseable {
         search = new Search(store, project, catalogs, catalog, snapshots, meters);
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
 
-        project.sources().values().stream().filter(Source::captured)
-                .forEach(source -> captures.put(source.name(), new CapturedSource(vertx, store, source, catalog, writer, watermarks)));
+        project.sources().values().stream()
+                .filter(Source::captured)
+                .forEach(source -> captures.put(
+                        source.name(), new CapturedSource(vertx, store, source, catalog, writer, watermarks)));
         reconciler = new Reconciler(
                 new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, entityIndexes),
                 project,
                 catalog);
-        status = new Status(store, project, catalog, definitions, watermarks, offsets, new Status.Readers(pollers, captures), reconciler);
+        status = new Status(
+                store,
+                project,
+                catalog,
+                definitions,
+                watermarks,
+                offsets,
+                new Status.Readers(pollers, captures),
+                reconciler);
         gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
         startTasks(backfill, settings.duty);
@@ -230,8 +236,8 @@ public final class Services implements AutoCloseable {
             return false;
         });
         if (duty.ingests()) {
- startIngest(backfill, inForce);
- }
+            startIngest(backfill, inForce);
+        }
         search.tasks().forEach(task -> tasks.repeat(task.name(), task.pause(), task.step()));
         erasure.start(tasks, evaluator, duty);
         tasks.every("gauges", Duration.ofSeconds(2), gauges::refresh);
@@ -293,7 +299,11 @@ public final class Services implements AutoCloseable {
     public CapturedSource capture(Source source) {
         CapturedSource capture = captures.get(source.name());
         if (capture == null) {
-            throw new UserError(UserError.Kind.CONFLICT, "source_not_captured", "a source with 'capture: log'", source + ", which has none",
+            throw new UserError(
+                    UserError.Kind.CONFLICT,
+                    "source_not_captured",
+                    "a source with 'capture: log'",
+                    source + ", which has none",
                     "Ask its own connector for a snapshot.");
         }
         return capture;
@@ -327,7 +337,7 @@ public final class Services implements AutoCloseable {
         closer.close();
         longReads.shutdown();
         pollers.close();
- captures.values().forEach(CapturedSource::close);
+        captures.values().forEach(CapturedSource::close);
         gauges.close();
         store.close();
     }

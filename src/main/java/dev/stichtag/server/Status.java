@@ -1,7 +1,5 @@
 package dev.stichtag.server;
 
-import dev.stichtag.ingest.capture.CaptureStatus;
-import dev.stichtag.ingest.capture.CapturedSource;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -13,6 +11,8 @@ import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.history.watermark.StoredOffsets;
 import dev.stichtag.history.watermark.Watermarks;
+import dev.stichtag.ingest.capture.CaptureStatus;
+import dev.stichtag.ingest.capture.CapturedSource;
 import dev.stichtag.ingest.poll.PollStatus;
 import dev.stichtag.ingest.poll.Pollers;
 import dev.stichtag.project.Project;
@@ -61,7 +61,7 @@ public final class Status {
             @Nullable Reconciliation reconciliation,
             @Nullable Reconciliation dryRun,
             @Nullable PollStatus polling,
- @Nullable CaptureStatus capture,
+            @Nullable CaptureStatus capture,
             List<TableStatus> tables) {}
 
     /** @param quarantined by cause */
@@ -110,7 +110,10 @@ public final class Status {
                     reconciler.runs().last(catalog.sourceId(source.name()), Runs.Kind.REAL),
                     reconciler.runs().last(catalog.sourceId(source.name()), Runs.Kind.DRY),
                     source.polling() == null ? null : readers.pollers.status(source),
- source.captured() ? requireNonNull(readers.captures.get(source.name())).status() : null,
+                    source.captured()
+                            ? requireNonNull(readers.captures.get(source.name()))
+                                    .status()
+                            : null,
                     catalog.tablesOf(source.name()).stream()
                             .map(table -> table(table, requireNonNull(tables.get(table.name())), state, losses))
                             .toList()));

@@ -1,7 +1,5 @@
 package dev.stichtag.store;
 
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -13,12 +11,15 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** An address of the form {@code postgresql://user:password@host:port/database?sslmode=require}. The store's may list several servers. */
 public record DatabaseUrl(
         List<Server> servers, String database, String user, String password, Map<String, String> options) {
     private static final String SERVER = "(\\[[^]]+]|[^:/?@,]+)(?::(\\d{1,5}))?";
-    private static final Pattern FORM = Pattern.compile("(?i)[a-z]+://(?:([^:/]*?)(?::(.*))?@)?([^/?@]+)(?:/([^?@]*))?(?:\\?([^@]*))?");
+    private static final Pattern FORM =
+            Pattern.compile("(?i)[a-z]+://(?:([^:/]*?)(?::(.*))?@)?([^/?@]+)(?:/([^?@]*))?(?:\\?([^@]*))?");
     private static final int MOST_SERVERS = 16;
     private static final List<String> OPTIONS = List.of("sslmode", "sslrootcert");
     private static final List<String> SSL_MODES =
@@ -45,7 +46,11 @@ public record DatabaseUrl(
     /** The store's. The setting is where the address came from, for the error. */
     public static DatabaseUrl parse(String url, String setting) {
         // libpq's way to ask for what we do anyway.
-        return parse(url.strip().replaceFirst("(?<=[?&])target_session_attrs=(read-write|primary)(?=&|$)", ""), setting, Dialect.POSTGRES, MOST_SERVERS);
+        return parse(
+                url.strip().replaceFirst("(?<=[?&])target_session_attrs=(read-write|primary)(?=&|$)", ""),
+                setting,
+                Dialect.POSTGRES,
+                MOST_SERVERS);
     }
 
     /** A source's. Every dialect takes PostgreSQL's options. Without a database, only PostgreSQL has one: the user's. */
@@ -78,14 +83,14 @@ public record DatabaseUrl(
         String database = parts.group(4) == null || parts.group(4).isEmpty()
                 ? (dialect == Dialect.POSTGRES ? user : "")
                 : decode(parts.group(4), expected);
-        List<Server> servers = Stream.of(parts.group(3).split(",", -1)).map(server -> server(server, kind, expected)).toList();
+        List<Server> servers = Stream.of(parts.group(3).split(",", -1))
+                .map(server -> server(server, kind, expected))
+                .toList();
         if (servers.size() > mostServers) {
             throw invalid(expected, "more than " + mostServers + " host(s)");
         }
-        return new DatabaseUrl(servers, database,
-                user,
-                decode(Objects.requireNonNullElse(parts.group(2), ""), expected),
-                options);
+        return new DatabaseUrl(
+                servers, database, user, decode(Objects.requireNonNullElse(parts.group(2), ""), expected), options);
     }
 
     private static Server server(String text, Kind kind, String expected) {

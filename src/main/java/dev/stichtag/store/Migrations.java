@@ -45,7 +45,8 @@ final class Migrations implements ResourceProvider {
             "V15__packed_history.sql",
             "V16__erasure.sql",
             "V17__deciders.sql",
-"V18__log_capture.sql", "V19__roles.sql");
+            "V18__log_capture.sql",
+            "V19__roles.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

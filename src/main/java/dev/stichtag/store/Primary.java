@@ -1,11 +1,12 @@
 package dev.stichtag.store;
 
 import dev.stichtag.value.SqlQuoting;
-import java.sql.ResultSet;
-import org.postgresql.ds.PGSimpleDataSource;
-import java.sql.Statement;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import org.postgresql.ds.PGSimpleDataSource;
+
 /** Finds the server of a store that takes writes. Not for the event loop. */
 public final class Primary {
     private static final int PATIENCE_SECONDS = 5;
@@ -31,7 +32,8 @@ public final class Primary {
             source.setSocketTimeout(PATIENCE_SECONDS);
             try (Connection connection = source.getConnection();
                     Statement statement = connection.createStatement();
-                    ResultSet timeline = statement.executeQuery("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8) WHERE NOT pg_is_in_recovery()")) {
+                    ResultSet timeline = statement.executeQuery(
+                            "SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8) WHERE NOT pg_is_in_recovery()")) {
                 if (timeline.next() && timeline.getString(1).compareTo(newest) > 0) {
                     newest = timeline.getString(1);
                     found = url.at(server);
@@ -48,7 +50,8 @@ public final class Primary {
 
     /** Returns its address. */
     public static DatabaseUrl createDatabase(DatabaseUrl server, String name) {
-        try (Connection connection = jdbc(server).getConnection(); Statement statement = connection.createStatement()) {
+        try (Connection connection = jdbc(server).getConnection();
+                Statement statement = connection.createStatement()) {
             statement.execute("CREATE DATABASE " + SqlQuoting.identifier(name));
             return server.withDatabase(name);
         } catch (SQLException e) {

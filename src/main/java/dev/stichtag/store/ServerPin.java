@@ -1,13 +1,14 @@
 package dev.stichtag.store;
 
-import java.util.Set;
-import io.vertx.pgclient.PgConnection;
-import java.io.IOException;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.ConcurrentHashMap;
 import io.vertx.core.Future;
+import io.vertx.pgclient.PgConnection;
 import io.vertx.sqlclient.SqlConnection;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Keeps a pod to the server process that it started on. Any other, such as a promoted standby, may lack batches that the pod
  * has built on: its offsets, its cache, its ids. So nothing is asked of that one until the pod has started over.
@@ -26,7 +27,9 @@ final class ServerPin {
         if (!broken && checked.contains(id)) {
             return Future.succeededFuture(connection);
         }
-        return connection.query("SELECT pg_postmaster_start_time()::text").execute()
+        return connection
+                .query("SELECT pg_postmaster_start_time()::text")
+                .execute()
                 .recover(StoreFailures::unreachable)
                 .compose(rows -> {
                     String start = rows.iterator().next().getString(0);
@@ -37,7 +40,9 @@ final class ServerPin {
                         checked.clear();
                     }
                     checked.add(id);
-                    return broken ? Future.<SqlConnection>failedFuture(new IOException("it has restarted or failed over")) : Future.succeededFuture(connection);
+                    return broken
+                            ? Future.<SqlConnection>failedFuture(new IOException("it has restarted or failed over"))
+                            : Future.succeededFuture(connection);
                 })
                 .onFailure(failure -> connection.close());
     }

@@ -1,16 +1,16 @@
 package dev.stichtag.store;
 
-import java.util.Objects;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.UnaryOperator;
-import io.smallrye.mutiny.Uni;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.api.trace.Span;
 import io.opentelemetry.api.trace.SpanBuilder;
 import io.opentelemetry.api.trace.StatusCode;
 import io.opentelemetry.context.Context;
 import io.opentelemetry.context.propagation.TextMapGetter;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The spans of this service. Libraries make none, since theirs hold paths, statements and messages of failures, each of which
@@ -43,12 +43,17 @@ public final class Spans {
     }
 
     public static SpanBuilder span(String name) {
-        return Objects.requireNonNullElse(telemetry, OpenTelemetry.noop()).getTracer("stichtag").spanBuilder(name);
+        return Objects.requireNonNullElse(telemetry, OpenTelemetry.noop())
+                .getTracer("stichtag")
+                .spanBuilder(name);
     }
 
     /** The trace that a request's or a record's {@code traceparent} names. */
     public static Context of(UnaryOperator<@Nullable String> headers) {
-        return Objects.requireNonNullElse(telemetry, OpenTelemetry.noop()).getPropagators().getTextMapPropagator().extract(Context.root(), headers, HEADERS);
+        return Objects.requireNonNullElse(telemetry, OpenTelemetry.noop())
+                .getPropagators()
+                .getTextMapPropagator()
+                .extract(Context.root(), headers, HEADERS);
     }
 
     /** A step of the request under way, if there is one. */
@@ -57,7 +62,14 @@ public final class Spans {
     }
 
     public static <T> Uni<T> under(Span parent, String name, Uni<T> work) {
-        return parent.isRecording() ? Uni.createFrom().deferred(() -> ending(span(name).setParent(Context.root().with(parent)).startSpan(), work)) : work;
+        return parent.isRecording()
+                ? Uni.createFrom()
+                        .deferred(() -> ending(
+                                span(name)
+                                        .setParent(Context.root().with(parent))
+                                        .startSpan(),
+                                work))
+                : work;
     }
 
     /** Of a failure, only its class is recorded. */

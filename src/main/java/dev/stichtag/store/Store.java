@@ -43,7 +43,7 @@ public final class Store implements StoreWriter, AutoCloseable {
 
     private Store(Vertx vertx, DatabaseUrl url) {
         server = url;
- String name = Sessions.newName();
+        String name = Sessions.newName();
         readers = pool(
                 vertx,
                 options(url, name)
@@ -110,12 +110,14 @@ public final class Store implements StoreWriter, AutoCloseable {
     @Override
     public <T> Uni<T> collect(String statement, Collector<Row, ?, T> rows, @Nullable Object... parameters) {
         // A query on the pool itself leaves a timer behind that fails loudly after an outage.
-        return Spans.within("store query", settle(
-                () -> connect(readers)
-                        .compose(connection ->
-                                query(connection, statement, rows, parameters).onComplete(done -> connection.close())),
-                statement,
-                READ_LIMIT.plusSeconds(5)));
+        return Spans.within(
+                "store query",
+                settle(
+                        () -> connect(readers)
+                                .compose(connection -> query(connection, statement, rows, parameters)
+                                        .onComplete(done -> connection.close())),
+                        statement,
+                        READ_LIMIT.plusSeconds(5)));
     }
 
     @Override
@@ -189,7 +191,10 @@ public final class Store implements StoreWriter, AutoCloseable {
     }
 
     private Future<SqlConnection> connect(Pool pool) {
-        return pool.getConnection().recover(StoreFailures::unreachable).map(Store::quiet).compose(pin::check);
+        return pool.getConnection()
+                .recover(StoreFailures::unreachable)
+                .map(Store::quiet)
+                .compose(pin::check);
     }
 
     /** Vert.x would print why the store ended a session past the log. The next statement fails, and that is reported. */

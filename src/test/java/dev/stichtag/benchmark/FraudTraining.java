@@ -93,7 +93,11 @@ record FraudTraining(Rig rig, CardHistory history) {
     /** @param features and what else the query holds */
     static double seconds(Rig.Service service, String features, Path labels, Path output) throws IOException {
         long started = System.nanoTime();
-        try (InputStream set = service.client().open("/v1/training-sets?features=" + features, "text/csv", HttpRequest.BodyPublishers.ofFile(labels))) {
+        try (InputStream set = service.client()
+                .open(
+                        "/v1/training-sets?features=" + features,
+                        "text/csv",
+                        HttpRequest.BodyPublishers.ofFile(labels))) {
             Files.copy(set, output, StandardCopyOption.REPLACE_EXISTING);
         }
         return Figures.secondsSince(started);

@@ -36,7 +36,8 @@ class InitTest {
     void databaseBecomesAProjectWithAViewOnItsLedger() throws IOException {
         Commands.Run run = Commands.run("init", folder, "--source-url", url, "--kafka", "--json");
 
-        assertThat(run.json().get("written").text()).contains("accounts.odcs.yaml", "debezium/", "features/payments.yaml");
+        assertThat(run.json().get("written").text())
+                .contains("accounts.odcs.yaml", "debezium/", "features/payments.yaml");
         assertThat(folder.resolve("features/payments.yaml")).content().contains("[account_id]", "sum(\"amount\")");
         assertThat(source(Map.of()).url()).isNull();
         assertThat(source(Map.of("SOURCE_URL", url)).url()).isEqualTo(url);

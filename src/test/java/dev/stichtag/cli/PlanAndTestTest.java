@@ -1,14 +1,14 @@
 package dev.stichtag.cli;
 
-import org.junit.jupiter.api.Test;
-import java.nio.file.Path;
-import dev.stichtag.harness.ProjectFolder;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Files;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.harness.ProjectFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.apache.commons.io.file.PathUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PlanAndTestTest {
     @TempDir
@@ -20,13 +20,17 @@ class PlanAndTestTest {
 
     private void edit(String file, String old, String text) throws IOException {
         assertThat(folder.resolve(file)).content().contains(old);
-        Files.writeString(folder.resolve(file), Files.readString(folder.resolve(file)).replace(old, text));
+        Files.writeString(
+                folder.resolve(file), Files.readString(folder.resolve(file)).replace(old, text));
     }
 
     @Test
     void planNamesWhatIsAddedRebuiltRedefinedAndBroken() throws IOException {
         copy();
-        edit("features/account.yaml", "max(account.overdraft_limit)", "min(account.overdraft_limit)\n  highest_id: max(id)");
+        edit(
+                "features/account.yaml",
+                "max(account.overdraft_limit)",
+                "min(account.overdraft_limit)\n  highest_id: max(id)");
         edit("features/account.yaml", "bool_or(category = 'gambling')", "count(*)");
         edit("features/transfers.yaml", "net_30d", "net");
         edit("contracts/ledger/transfers.odcs.yaml", "numeric(18,2)", "numeric(20,2)");
@@ -36,10 +40,21 @@ class PlanAndTestTest {
 
         Commands.Run run = Commands.run("plan", folder, "--against", "examples/credit", "--json");
 
-        assertThat(run.json().get("steps").items()).extracting(step -> step.get("effect").text() + " " + step.get("subject").text()).containsExactlyInAnyOrder(
-                "adds rates.eur", "rebuilds account", "adds account:highest_id", "adds transfers:net",
-                "redefines account:overdraft_limit", "redefines account:seconds_over_limit_30d", "redefines account:limit_used", "redefines account:defaulted",
-                "breaks transfers", "breaks account:gambled_90d", "breaks transfers:net_30d");
+        assertThat(run.json().get("steps").items())
+                .extracting(step ->
+                        step.get("effect").text() + " " + step.get("subject").text())
+                .containsExactlyInAnyOrder(
+                        "adds rates.eur",
+                        "rebuilds account",
+                        "adds account:highest_id",
+                        "adds transfers:net",
+                        "redefines account:overdraft_limit",
+                        "redefines account:seconds_over_limit_30d",
+                        "redefines account:limit_used",
+                        "redefines account:defaulted",
+                        "breaks transfers",
+                        "breaks account:gambled_90d",
+                        "breaks transfers:net_30d");
         assertThat(run.exitCode()).isEqualTo(1);
     }
 
@@ -64,8 +79,15 @@ class PlanAndTestTest {
 
         Commands.Run run = Commands.run("test", folder, "--json");
 
-        assertThat(run.json().get("mistakes").items()).extracting(mistake -> mistake.get("file").text() + ":" + mistake.get("line").text())
-                .containsExactly("tests/bad.yaml:2", "tests/bad.yaml:3", "tests/bad.yaml:4", "tests/wrong.yaml:6", "tests/wrong.yaml:7");
+        assertThat(run.json().get("mistakes").items())
+                .extracting(mistake ->
+                        mistake.get("file").text() + ":" + mistake.get("line").text())
+                .containsExactly(
+                        "tests/bad.yaml:2",
+                        "tests/bad.yaml:3",
+                        "tests/bad.yaml:4",
+                        "tests/wrong.yaml:6",
+                        "tests/wrong.yaml:7");
         assertThat(run.out()).contains("transfers:net_30d is \\\"5.00\\\"", "partners_90d");
         assertThat(run.json().get("values").number()).isEqualTo(14);
         assertThat(run.exitCode()).isEqualTo(1);

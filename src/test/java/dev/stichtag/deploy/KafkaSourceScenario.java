@@ -1,6 +1,5 @@
 package dev.stichtag.deploy;
 
-import dev.stichtag.server.Duty;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -15,6 +14,7 @@ import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.ingest.kafka.PushedPartitions;
+import dev.stichtag.server.Duty;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.source.debezium.RecordLines;
 import dev.stichtag.store.DatabaseUrl;

@@ -202,13 +202,21 @@ class ManifestsTest {
         List<JsonValue> objects = objects("split");
         Map<String, String> duties = Map.of("stichtag", "serve", "stichtag-ingest", "ingest");
 
-        assertThat(objects.stream().filter(object -> object.get("kind").text().matches("Deployment|Service"))).hasSize(4).allSatisfy(object -> {
-            String duty = duties.get(at(object, "metadata.name").text());
-            assertThat(at(object, "spec.selector").text()).contains("component\":\"" + duty);
-            assertThat(object.get("kind").text().equals("Service") || object.text().contains("--only=" + duty)).isTrue();
-        });
-        assertThat(at(only(objects, "kind", "ScaledObject"), "spec.scaleTargetRef.name").text()).isEqualTo("stichtag-ingest");
-        assertThat(at(only(objects, "kind", "HorizontalPodAutoscaler"), "spec.scaleTargetRef.name").text()).isEqualTo("stichtag");
+        assertThat(objects.stream().filter(object -> object.get("kind").text().matches("Deployment|Service")))
+                .hasSize(4)
+                .allSatisfy(object -> {
+                    String duty = duties.get(at(object, "metadata.name").text());
+                    assertThat(at(object, "spec.selector").text()).contains("component\":\"" + duty);
+                    assertThat(object.get("kind").text().equals("Service")
+                                    || object.text().contains("--only=" + duty))
+                            .isTrue();
+                });
+        assertThat(at(only(objects, "kind", "ScaledObject"), "spec.scaleTargetRef.name")
+                        .text())
+                .isEqualTo("stichtag-ingest");
+        assertThat(at(only(objects, "kind", "HorizontalPodAutoscaler"), "spec.scaleTargetRef.name")
+                        .text())
+                .isEqualTo("stichtag");
     }
 
     @Test

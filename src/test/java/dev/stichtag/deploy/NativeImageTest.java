@@ -1,15 +1,12 @@
 package dev.stichtag.deploy;
 
-import java.util.stream.Collectors;
-import java.util.Map;
-import java.util.Comparator;
-import com.tngtech.archunit.core.domain.JavaMethodCall;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaCodeUnit;
+import com.tngtech.archunit.core.domain.JavaMethodCall;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.Location;
 import dev.stichtag.cli.Main;
@@ -24,9 +21,12 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -74,7 +74,9 @@ class NativeImageTest {
         assertThat(CLASSES.contain(Main.class)).isTrue();
         assertThat(
                         calls(
-                                CLASSES.stream().filter(type -> !type.getSimpleName().equals("NativeRecords")).flatMap(type -> type.getCodeUnits().stream()),
+                                CLASSES.stream()
+                                        .filter(type -> !type.getSimpleName().equals("NativeRecords"))
+                                        .flatMap(type -> type.getCodeUnits().stream()),
                                 "java.lang.reflect\\..*|java.util.(ServiceLoader|ResourceBundle)\\..*"
                                         + "|java.lang.Class.(forName|getRecordComponents|get(Declared)?(Method|Field|Constructor)s?)"))
                 .singleElement()
@@ -94,15 +96,22 @@ class NativeImageTest {
                 "maximumWeight weigher executor", List.of("SSMW", "PSMW"));
         List<String> kinds = CLASSES.stream()
                 .flatMap(type -> Stream.of(type.getMethodCallsFromSelf().stream()
-                        .filter(call -> call.getTargetOwner().getSimpleName().equals("Caffeine") && !call.getName().equals("newBuilder"))
-                        .sorted(Comparator.comparing((JavaMethodCall call) -> call.getLineNumber()).thenComparing(call -> call.getName().equals("build")))
+                        .filter(call -> call.getTargetOwner().getSimpleName().equals("Caffeine")
+                                && !call.getName().equals("newBuilder"))
+                        .sorted(Comparator.comparing((JavaMethodCall call) -> call.getLineNumber())
+                                .thenComparing(call -> call.getName().equals("build")))
                         .map(JavaMethodCall::getName)
                         .collect(Collectors.joining(" "))
                         .split("build")))
-                .map(String::strip).filter(kind -> !kind.isEmpty()).toList();
+                .map(String::strip)
+                .filter(kind -> !kind.isEmpty())
+                .toList();
         assertThat(kinds).hasSameElementsAs(classes.keySet());
         assertThat(Files.readString(SETTINGS.resolve("reflect-config.json")))
-                .contains(classes.values().stream().flatMap(List::stream).map(name -> "caffeine.cache." + name + '"').toList());
+                .contains(classes.values().stream()
+                        .flatMap(List::stream)
+                        .map(name -> "caffeine.cache." + name + '"')
+                        .toList());
     }
 
     @Test

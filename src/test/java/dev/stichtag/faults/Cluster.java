@@ -1,6 +1,5 @@
 package dev.stichtag.faults;
 
-import java.util.HashMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,13 +9,13 @@ import dev.stichtag.cli.demo.LocalConnector;
 import dev.stichtag.cli.demo.Stack;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
-import dev.stichtag.store.embedded.LocalPostgres;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -68,11 +67,20 @@ final class Cluster implements AutoCloseable {
                         "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC"
                                 + " -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts));
         if (hurried) {
-            settings.putAll(Map.of("KAFKA_SESSION_TIMEOUT_MS", "3000", "KAFKA_HEARTBEAT_INTERVAL_MS", "300", "KAFKA_METADATA_MAX_AGE_MS", "1000"));
+            settings.putAll(Map.of(
+                    "KAFKA_SESSION_TIMEOUT_MS",
+                    "3000",
+                    "KAFKA_HEARTBEAT_INTERVAL_MS",
+                    "300",
+                    "KAFKA_METADATA_MAX_AGE_MS",
+                    "1000"));
         }
         Map<String, String> traced = new HashMap<>(settings);
         traced.putAll(traces.settings());
-        pods = List.of(new Member("one", project, store, traced), new Member("two", project, store, settings), new Member("three", project, store, settings));
+        pods = List.of(
+                new Member("one", project, store, traced),
+                new Member("two", project, store, settings),
+                new Member("three", project, store, settings));
         server = new Member("server", project, store, traced, "--only", "serve");
         all().forEach(Member::launch);
         connector = stack.startConnector(Map.of(
@@ -205,7 +213,7 @@ final class Cluster implements AutoCloseable {
     public void close() throws IOException {
         admin.close(Duration.ZERO);
         traces.close();
- for (Member pod : all()) {
+        for (Member pod : all()) {
             pod.close();
         }
         store.close();

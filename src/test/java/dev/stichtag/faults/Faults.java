@@ -1,13 +1,11 @@
 package dev.stichtag.faults;
 
-import java.util.stream.Collectors;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
-import org.junit.jupiter.api.function.Executable;
 import static dev.stichtag.faults.Cluster.GROUP;
 import static dev.stichtag.faults.Cluster.PAYMENTS;
 import static dev.stichtag.faults.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.faults.StoreProxy.Commit;
@@ -24,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -34,6 +33,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.function.Executable;
 
 /** What can be done to a cluster. Each fault proves that it has struck, and returns once its cause is gone. */
 final class Faults {
@@ -72,7 +72,8 @@ final class Faults {
     }
 
     Faults(Cluster cluster, Transfers transfers, Reader reader, Audit audit, Random random) {
- this.reader = reader; this.audit = audit;
+        this.reader = reader;
+        this.audit = audit;
         this.cluster = cluster;
         this.transfers = transfers;
         this.random = random;
@@ -111,7 +112,8 @@ final class Faults {
     }
 
     private void awaitDuplicates(double count) {
-        patiently("duplicates are recognised").untilAsserted(() -> assertThat(sum(Member::duplicates)).isGreaterThanOrEqualTo(count));
+        patiently("duplicates are recognised")
+                .untilAsserted(() -> assertThat(sum(Member::duplicates)).isGreaterThanOrEqualTo(count));
     }
 
     private void cutCommit(Member victim, Fate fate) {
@@ -249,9 +251,11 @@ final class Faults {
     }
 
     private void afterwardsAllStartOver(Executable change) {
-        Map<Member, Long> starts = cluster.all().stream().collect(Collectors.toMap(pod -> pod, pod -> pod.logged("serving again")));
+        Map<Member, Long> starts =
+                cluster.all().stream().collect(Collectors.toMap(pod -> pod, pod -> pod.logged("serving again")));
         assertDoesNotThrow(change);
-        starts.forEach((pod, before) -> patiently(pod.name + " starts over").until(() -> pod.logged("serving again") > before));
+        starts.forEach((pod, before) ->
+                patiently(pod.name + " starts over").until(() -> pod.logged("serving again") > before));
     }
 
     /** Every pod has the last answer in its cache. Afterwards its receipt gives the same, or is refused if its batch is lost. */
@@ -272,7 +276,8 @@ final class Faults {
         afterwardsAllStartOver(cluster.store::failOver);
 
         for (Member pod : cluster.all()) {
-            assertThat(pod.client.get(READ + "?receipt=" + early.get("receipt"))).isEqualTo(early);
+            assertThat(pod.client.get(READ + "?receipt=" + early.get("receipt")))
+                    .isEqualTo(early);
             if (synchronous) {
                 assertThat(pod.client.get(again)).isEqualTo(last);
             } else {

@@ -1,10 +1,9 @@
 package dev.stichtag.faults;
 
-import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static dev.stichtag.faults.Cluster.PAYMENTS;
 import static dev.stichtag.faults.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.cli.demo.Bank;
@@ -29,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -102,13 +102,21 @@ class FaultsIT {
     @Order(1)
     void podThatOnlyServesTakesNoChangesAndTracesHoldNoValues() throws Exception {
         String trace = "4bf92f3577b34da6a3ce929d0e0e4736";
-        assertThat(cluster.server.status("/v1/features/account/987654321?features=987654321", trace)).isBetween(400, 404);
+        assertThat(cluster.server.status("/v1/features/account/987654321?features=987654321", trace))
+                .isBetween(400, 404);
         assertThatThrownBy(() -> cluster.server.client.push(new byte[] {'1'})).hasMessageContaining("--only serve");
         cluster.awaitGroup(cluster.pods);
 
-        patiently("spans arrive").until(() -> cluster.traces.hasTrace(trace)
-                && Stream.of("GET /v1/features/{view}/{entity", "store query", "write and commit", PAYMENTS + " ").allMatch(cluster.traces::has));
-        assertThat(Stream.of("987654321", "settled", "transfer", "SELECT").filter(cluster.traces::has)).isEmpty();
+        patiently("spans arrive")
+                .until(() -> cluster.traces.hasTrace(trace)
+                        && Stream.of(
+                                        "GET /v1/features/{view}/{entity",
+                                        "store query",
+                                        "write and commit",
+                                        PAYMENTS + " ")
+                                .allMatch(cluster.traces::has));
+        assertThat(Stream.of("987654321", "settled", "transfer", "SELECT").filter(cluster.traces::has))
+                .isEmpty();
         assertThat(cluster.server.metric("stichtag_records_total.*")).isZero();
     }
 
@@ -154,7 +162,8 @@ class FaultsIT {
         List<Kind> plan = new ArrayList<>(List.of(Kind.values()));
         for (Random random = new Random(SEED); plan.size() < FAULTS; ) {
             List<Kind> round = new ArrayList<>();
-            Stream.of(Kind.values()).forEach(kind -> round.addAll(Collections.nCopies(kind.isQuick() ? QUICK : 1, kind)));
+            Stream.of(Kind.values())
+                    .forEach(kind -> round.addAll(Collections.nCopies(kind.isQuick() ? QUICK : 1, kind)));
             Collections.shuffle(round, random);
             plan.addAll(round);
         }
@@ -173,7 +182,8 @@ class FaultsIT {
             assertThat(audit.findings(faults.anyPod()))
                     .as("after fault %d, %s, with the seed %d", i + 1, kind, SEED)
                     .isEmpty();
-            lengths.computeIfAbsent(kind, none -> new ArrayList<>()).add(kind.isQuick() ? taken : taken.plus(audit.catchUp()));
+            lengths.computeIfAbsent(kind, none -> new ArrayList<>())
+                    .add(kind.isQuick() ? taken : taken.plus(audit.catchUp()));
         }
         assertThat(reader.answers.get()).isPositive();
         assertThat(audit.closedWindows()).isPositive();

@@ -3,7 +3,6 @@ package dev.stichtag.faults;
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.cli.demo.LocalService;
-import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import dev.stichtag.value.Json;
 import java.io.IOException;
@@ -36,8 +35,9 @@ final class Member implements AutoCloseable {
     private final Map<String, String> environment;
     private volatile @Nullable LocalService service;
 
-    Member(String name, Path project, ReplicatedStore store, Map<String, String> settings, String... options) throws IOException {
- this.options = options;
+    Member(String name, Path project, ReplicatedStore store, Map<String, String> settings, String... options)
+            throws IOException {
+        this.options = options;
         this.name = name;
         this.project = project;
         log = project.resolveSibling(name + ".log");
@@ -66,7 +66,8 @@ final class Member implements AutoCloseable {
     }
 
     int status(String path, String traceId) {
-        return send(request(path, Cluster.PATIENCE).header("traceparent", "00-" + traceId + "-00f067aa0ba902b7-01")).statusCode();
+        return send(request(path, Cluster.PATIENCE).header("traceparent", "00-" + traceId + "-00f067aa0ba902b7-01"))
+                .statusCode();
     }
 
     /** Null unless the pod answers in time, and with 200. */
@@ -88,8 +89,8 @@ final class Member implements AutoCloseable {
                 .body()
                 .lines()
                 // A pod that traces adds an exemplar.
-.map(line -> line.replaceFirst(" # .*", ""))
-.filter(line -> line.matches(pattern + " \\S+"))
+                .map(line -> line.replaceFirst(" # .*", ""))
+                .filter(line -> line.matches(pattern + " \\S+"))
                 .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
                 .sum();
     }

@@ -1,28 +1,30 @@
 package dev.stichtag.faults;
 
-import dev.stichtag.harness.Stores;
-import java.sql.ResultSet;
-import org.apache.commons.io.FileUtils;
-import dev.stichtag.store.embedded.LocalPostgres;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.sql.Connection;
-import java.sql.Statement;
-import java.util.stream.Stream;
-import java.util.Map;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.List;
-import dev.stichtag.store.embedded.LoopbackPorts;
-import java.sql.SQLException;
-import java.nio.file.Files;
-import org.jspecify.annotations.Nullable;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.stichtag.faults.Cluster.patiently;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.stichtag.harness.Stores;
+import dev.stichtag.store.embedded.LocalPostgres;
+import dev.stichtag.store.embedded.LoopbackPorts;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
 
 /** A store at one of two addresses. A standby is made at the other when it is needed. */
 final class ReplicatedStore implements AutoCloseable {
-    private static final Map<String, String> SETTINGS = Map.of("fsync", "off", "wal_keep_size", "128MB", "shared_buffers", "128MB");
+    private static final Map<String, String> SETTINGS =
+            Map.of("fsync", "off", "wal_keep_size", "128MB", "shared_buffers", "128MB");
 
     final List<Integer> ports = List.of(LoopbackPorts.next(), LoopbackPorts.next());
 
@@ -58,7 +60,8 @@ final class ReplicatedStore implements AutoCloseable {
     void addStandby(boolean synchronous) throws IOException, SQLException {
         Path from = folder(promotions);
         Path to = emptyFolder(promotions + 1);
-        try (Connection connection = Stores.connect(url()); Statement backup = connection.createStatement()) {
+        try (Connection connection = Stores.connect(url());
+                Statement backup = connection.createStatement()) {
             backup.execute("SELECT pg_backup_start('standby', true)");
             Files.copy(from.resolve("password"), to.resolve("password"));
             copy(from.resolve("cluster"), to.resolve("cluster"));
@@ -67,23 +70,31 @@ final class ReplicatedStore implements AutoCloseable {
             Files.writeString(to.resolve("cluster/backup_label"), label.getString(1));
         }
         Files.createFile(to.resolve("cluster/standby.signal"));
-        Files.writeString(to.resolve("cluster/postgresql.auto.conf"), "primary_conninfo = 'host=127.0.0.1 port=%d user=postgres password=%s'\n".formatted(primary.port(), primary.password()));
+        Files.writeString(
+                to.resolve("cluster/postgresql.auto.conf"),
+                "primary_conninfo = 'host=127.0.0.1 port=%d user=postgres password=%s'\n"
+                        .formatted(primary.port(), primary.password()));
         standby = LocalPostgres.start(to, SETTINGS);
         if (synchronous) {
             Stores.execute(url(), "ALTER SYSTEM SET synchronous_standby_names = '*'");
             Stores.execute(url(), "SELECT pg_reload_conf()");
         }
-        patiently("the standby follows").until(() -> Stores.query(url(), "SELECT state, sync_state FROM pg_stat_replication").contains(synchronous ? "streaming|sync" : "streaming|async"));
+        patiently("the standby follows")
+                .until(() -> Stores.query(url(), "SELECT state, sync_state FROM pg_stat_replication")
+                        .contains(synchronous ? "streaming|sync" : "streaming|async"));
     }
 
     /** The WAL comes by streaming. */
     private static void copy(Path from, Path to) throws IOException {
         try {
             if (Files.isDirectory(from)) {
-                Files.createDirectory(to, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                Files.createDirectory(
+                        to, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
                 try (Stream<Path> children = Files.list(from)) {
                     for (Path child : children.toList()) {
-                        if (!from.endsWith("pg_replslot") && !child.endsWith("postmaster.pid") && (!from.endsWith("pg_wal") || child.toString().endsWith(".history"))) {
+                        if (!from.endsWith("pg_replslot")
+                                && !child.endsWith("postmaster.pid")
+                                && (!from.endsWith("pg_wal") || child.toString().endsWith(".history"))) {
                             copy(child, to.resolve(child.getFileName()));
                         }
                     }
@@ -100,14 +111,21 @@ final class ReplicatedStore implements AutoCloseable {
     void cutOffStandby() {
         Stores.execute(standby.url(), "ALTER SYSTEM SET primary_conninfo = ''");
         Stores.execute(standby.url(), "SELECT pg_reload_conf()");
-        patiently("the standby is cut off").until(() -> Stores.query(standby.url(), "SELECT FROM pg_stat_wal_receiver").isEmpty());
+        patiently("the standby is cut off")
+                .until(() -> Stores.query(standby.url(), "SELECT FROM pg_stat_wal_receiver")
+                        .isEmpty());
     }
 
     /** The primary ends at once, without sending what it has left. */
     void failOver() throws IOException {
-        String pid = Files.readAllLines(folder(promotions).resolve("cluster/postmaster.pid")).get(0);
-        new ProcessBuilder("sh", "-c", "kill -QUIT " + Long.parseLong(pid)).start().onExit().join();
-        ProcessHandle.of(Long.parseLong(pid)).ifPresent(postmaster -> patiently("the primary ends").until(() -> !postmaster.isAlive()));
+        String pid = Files.readAllLines(folder(promotions).resolve("cluster/postmaster.pid"))
+                .get(0);
+        new ProcessBuilder("sh", "-c", "kill -QUIT " + Long.parseLong(pid))
+                .start()
+                .onExit()
+                .join();
+        ProcessHandle.of(Long.parseLong(pid))
+                .ifPresent(postmaster -> patiently("the primary ends").until(() -> !postmaster.isAlive()));
         primary.close();
         assertThat(Stores.query(standby.url(), "SELECT pg_promote()")).containsExactly("t");
         primary = standby;

@@ -1,23 +1,22 @@
 package dev.stichtag.faults;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.stream.Collectors;
-import org.apache.commons.io.IOUtils;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Stands between one pod and the store, and can stop a batch of payments at its {@code COMMIT}. */
@@ -66,7 +65,9 @@ final class StoreProxy implements AutoCloseable {
     }
     /** As a URL lists them. */
     String hosts() {
-        return listeners.stream().map(listener -> "127.0.0.1:" + listener.getLocalPort()).collect(Collectors.joining(","));
+        return listeners.stream()
+                .map(listener -> "127.0.0.1:" + listener.getLocalPort())
+                .collect(Collectors.joining(","));
     }
 
     /** Returns how many there were. */
@@ -121,7 +122,7 @@ final class StoreProxy implements AutoCloseable {
         private volatile @Nullable Commit unanswered;
 
         Link(Socket pod, int storePort) {
- this.storePort = storePort;
+            this.storePort = storePort;
             this.pod = pod;
         }
 

@@ -1,18 +1,19 @@
 package dev.stichtag.faults;
 
-import java.util.HexFormat;
-import dev.stichtag.store.embedded.LoopbackPorts;
-import java.net.InetAddress;
-import java.nio.charset.StandardCharsets;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.Map;
 import com.sun.net.httpserver.HttpServer;
+import dev.stichtag.store.embedded.LoopbackPorts;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.Map;
 
 /** Takes OTLP over HTTP. Protocol Buffers hold texts as they are, so a test can search them. */
 final class TraceCollector implements AutoCloseable {
     private final StringBuffer received = new StringBuffer();
-    private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), LoopbackPorts.next()), 0);
+    private final HttpServer server =
+            HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), LoopbackPorts.next()), 0);
 
     TraceCollector() throws IOException {
         server.createContext("/", exchange -> {
@@ -27,7 +28,11 @@ final class TraceCollector implements AutoCloseable {
     }
 
     Map<String, String> settings() {
-        return Map.of("OTEL_EXPORTER_OTLP_ENDPOINT", "http://127.0.0.1:" + server.getAddress().getPort(), "OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf");
+        return Map.of(
+                "OTEL_EXPORTER_OTLP_ENDPOINT",
+                "http://127.0.0.1:" + server.getAddress().getPort(),
+                "OTEL_EXPORTER_OTLP_PROTOCOL",
+                "http/protobuf");
     }
 
     boolean has(String text) {

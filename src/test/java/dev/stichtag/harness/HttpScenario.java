@@ -1,9 +1,9 @@
 package dev.stichtag.harness;
 
-import dev.stichtag.server.Duty;
 import static io.restassured.RestAssured.given;
 
 import dev.stichtag.cli.Commands;
+import dev.stichtag.server.Duty;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.store.DatabaseUrl;
 import io.restassured.RestAssured;

@@ -1,6 +1,5 @@
 package dev.stichtag.harness;
 
-import dev.stichtag.server.Duty;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
@@ -13,6 +12,7 @@ import dev.stichtag.history.watermark.Topics;
 import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.ingest.Outcome;
 import dev.stichtag.project.Project;
+import dev.stichtag.server.Duty;
 import dev.stichtag.server.Services;
 import dev.stichtag.source.debezium.RecordLines;
 import dev.stichtag.store.DatabaseUrl;
@@ -52,7 +52,8 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
                         Stores.VERTX,
                         DatabaseUrl.parse(storeUrl, "the test's store"),
                         project,
-                        new Services.Settings(log, cacheBytes, Duty.ALL), meters),
+                        new Services.Settings(log, cacheBytes, Duty.ALL),
+                        meters),
                 storeUrl,
                 meters);
     }

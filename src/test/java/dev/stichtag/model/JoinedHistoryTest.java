@@ -186,7 +186,8 @@ class JoinedHistoryTest {
                 Map.of(),
                 Map.of("payments", "payment"),
                 null,
-                null, null,
+                null,
+                null,
                 new ReadOptions(null, null),
                 receipt);
         List<List<String>> rows = new ArrayList<>();

@@ -258,7 +258,8 @@ class RandomHistoryTest {
                                 receipt.storedMicros(),
                                 receipt.definitionId(),
                                 Receipt.Time.INSTANT,
-                                Micros.of(asOf), null);
+                                Micros.of(asOf),
+                                null);
                 JsonValue values =
                         pod.features(view, account, then == null ? asOf : then).get("values");
                 for (Spec spec : VIEWS.get(view)) {

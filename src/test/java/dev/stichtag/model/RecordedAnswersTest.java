@@ -129,7 +129,8 @@ class RecordedAnswersTest {
                             receipt.storedMicros(),
                             receipt.definitionId(),
                             random.nextInt(6) == 0 ? Receipt.Time.LATEST : Receipt.Time.INSTANT,
-                            Micros.of(instant), null));
+                            Micros.of(instant),
+                            null));
                     views.forEach((view, entities) ->
                             ask(pod, view, entities.get(random.nextInt(entities.size())), when, random));
                 }

@@ -137,8 +137,13 @@ public final class Client {
     }
 
     /** Posts a file or nothing, and returns the answer's lines as they arrive. */
-public BufferedReader upload(String path, @Nullable Path file) throws FileNotFoundException {
-        return new BufferedReader(new InputStreamReader(open(path, "application/octet-stream", file == null ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofFile(file)), StandardCharsets.UTF_8));
+    public BufferedReader upload(String path, @Nullable Path file) throws FileNotFoundException {
+        return new BufferedReader(new InputStreamReader(
+                open(
+                        path,
+                        "application/octet-stream",
+                        file == null ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofFile(file)),
+                StandardCharsets.UTF_8));
     }
 
     /** The next of an answer's JSON lines. One that holds a problem becomes a {@link Failure}. */

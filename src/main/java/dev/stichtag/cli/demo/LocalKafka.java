@@ -58,7 +58,13 @@ public final class LocalKafka implements AutoCloseable {
         further.forEach((name, value) ->
                 all.merge(name, value, (ours, theirs) -> name.endsWith("listeners") ? ours + "," + theirs : theirs));
         Path settings = ChildJvm.writeSettings(folder.resolve("server.properties"), all);
-        ChildJvm jvm = new ChildJvm("Kafka", folder.resolve("kafka.log"), List.of("-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime=info", "kafka.Kafka", settings.toString()));
+        ChildJvm jvm = new ChildJvm(
+                "Kafka",
+                folder.resolve("kafka.log"),
+                List.of(
+                        "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime=info",
+                        "kafka.Kafka",
+                        settings.toString()));
         jvm.launch();
         return new LocalKafka(jvm, port);
     }

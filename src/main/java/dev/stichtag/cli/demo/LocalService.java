@@ -1,10 +1,9 @@
 package dev.stichtag.cli.demo;
 
-import java.util.stream.Stream;
 import dev.stichtag.cli.client.Client;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** {@code stichtag serve} as a child process of this one, from the same distribution. */
 public final class LocalService implements AutoCloseable {
@@ -21,11 +20,20 @@ public final class LocalService implements AutoCloseable {
      *
      * @param environment the store's and Kafka's addresses, and any other settings
      */
-    public static LocalService launch(Path project, int port, Map<String, String> environment, Path log, String... options) {
+    public static LocalService launch(
+            Path project, int port, Map<String, String> environment, Path log, String... options) {
         LocalService service = new LocalService(
                 ChildJvm.service(
                         log,
-                        Stream.concat(Stream.of("serve", "--project", project.toString(), "--port", Integer.toString(port)), Stream.of(options)).toList(),
+                        Stream.concat(
+                                        Stream.of(
+                                                "serve",
+                                                "--project",
+                                                project.toString(),
+                                                "--port",
+                                                Integer.toString(port)),
+                                        Stream.of(options))
+                                .toList(),
                         environment),
                 port);
         service.jvm.launch();

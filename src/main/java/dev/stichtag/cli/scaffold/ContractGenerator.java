@@ -1,10 +1,10 @@
 package dev.stichtag.cli.scaffold;
 
-import dev.stichtag.project.CaptureSettings;
 import static dev.stichtag.cli.scaffold.YamlText.scalar;
 import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.project.CaptureSettings;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.LossyColumns;
 import dev.stichtag.project.PollSettings;
@@ -303,7 +303,11 @@ public final class ContractGenerator {
             LogLosses.of(shape, shape.key(), survey.dialect()).forEach(loss -> warnings.add(loss.toString()));
             ConnectorSettings wire = connector != null
                     ? connector.wire()
-                    : existing != null ? existing.wire() : new ConnectorSettings(survey.dialect(), way == Way.CAPTURE ? CaptureSettings.lossless(survey.dialect()) : Map.of());
+                    : existing != null
+                            ? existing.wire()
+                            : new ConnectorSettings(
+                                    survey.dialect(),
+                                    way == Way.CAPTURE ? CaptureSettings.lossless(survey.dialect()) : Map.of());
             LossyColumns.note(catalog.table(name).contract(), wire, mistakes);
             mistakes.notes().forEach(note -> warnings.add(note.message() + ". " + note.suggestion()));
         }

@@ -1,30 +1,32 @@
 package dev.stichtag.cli.scaffold;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.history.IndexSpec;
 import dev.stichtag.project.Catalog;
-import dev.stichtag.value.Words;
-import dev.stichtag.project.view.Window;
+import dev.stichtag.project.Project;
 import dev.stichtag.project.contract.Contract;
-import java.util.stream.Collectors;
-import java.util.function.BiConsumer;
-import dev.stichtag.value.Spelling;
-import java.util.ArrayList;
+import dev.stichtag.project.contract.Table;
+import dev.stichtag.project.view.DerivedInputs;
+import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Operand;
 import dev.stichtag.project.view.View;
-import java.util.stream.Stream;
-import dev.stichtag.project.view.DerivedInputs;
+import dev.stichtag.project.view.Window;
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Spelling;
+import dev.stichtag.value.Words;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import dev.stichtag.history.IndexSpec;
-import dev.stichtag.value.ColumnType;
-import org.jspecify.annotations.Nullable;
-import java.util.Comparator;
 import java.util.Set;
-import dev.stichtag.project.view.Feature;
-import dev.stichtag.project.contract.Table;
 import java.util.TreeSet;
-import dev.stichtag.project.Project;
-import static java.util.Objects.requireNonNull;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** What putting one catalog in force after another would do. */
 public final class ProjectPlan {
     private final Project project;
@@ -57,7 +59,8 @@ public final class ProjectPlan {
 
         /** A feature's own fingerprint, and those of all that it reads. */
         List<Object> meaning(String view, String name) {
-            List<Object> meaning = new ArrayList<>(List.of(feature(view, name).fingerprint(), String.valueOf(readOf(view, name))));
+            List<Object> meaning =
+                    new ArrayList<>(List.of(feature(view, name).fingerprint(), String.valueOf(readOf(view, name))));
             feature(view, name).feature().operands().forEach(operand -> meaning.add(meaning(view, operand)));
             return meaning;
         }
@@ -68,15 +71,23 @@ public final class ProjectPlan {
 
         private Object meaning(String view, Operand operand) {
             if (operand.kind() != Operand.Kind.USED) {
-                return operand.kind() == Operand.Kind.FEATURE ? meaning(view, operand.name()) : List.of(operand, view(view).typeOfGiven(operand));
+                return operand.kind() == Operand.Kind.FEATURE
+                        ? meaning(view, operand.name())
+                        : List.of(operand, view(view).typeOfGiven(operand));
             }
             DerivedInputs.Use use = requireNonNull(view(view).inputs().uses().get(operand.use()));
-            return List.of(meaning(use.view(), operand.name()), use.entity().stream().map(part -> meaning(view, part)).toList());
+            return List.of(
+                    meaning(use.view(), operand.name()),
+                    use.entity().stream().map(part -> meaning(view, part)).toList());
         }
 
         Set<String> request(String view, String name) {
-            return leaves(meaning(view, name)).filter(Operand.class::isInstance).map(Operand.class::cast)
-                    .filter(operand -> operand.kind() == Operand.Kind.REQUEST).map(Operand::name).collect(Collectors.toCollection(TreeSet::new));
+            return leaves(meaning(view, name))
+                    .filter(Operand.class::isInstance)
+                    .map(Operand.class::cast)
+                    .filter(operand -> operand.kind() == Operand.Kind.REQUEST)
+                    .map(Operand::name)
+                    .collect(Collectors.toCollection(TreeSet::new));
         }
 
         private static Stream<Object> leaves(Object tree) {
@@ -98,8 +109,11 @@ public final class ProjectPlan {
         return List.copyOf(steps);
     }
 
-    private <T> void compare(String kind, String prefix, Map<String, T> before, Map<String, T> after, BiConsumer<T, T> both) {
-        before.keySet().stream().filter(name -> Spelling.lookUp(after, name) == null).forEach(name -> steps.add(new Step(Effect.BREAKS, prefix + name, "The " + kind + " is removed.")));
+    private <T> void compare(
+            String kind, String prefix, Map<String, T> before, Map<String, T> after, BiConsumer<T, T> both) {
+        before.keySet().stream()
+                .filter(name -> Spelling.lookUp(after, name) == null)
+                .forEach(name -> steps.add(new Step(Effect.BREAKS, prefix + name, "The " + kind + " is removed.")));
         after.forEach((name, now) -> {
             T then = Spelling.lookUp(before, name);
             if (then == null) {
@@ -112,33 +126,74 @@ public final class ProjectPlan {
 
     private void compare(Table before, Table after) {
         for (Contract old : before.versions()) {
-            if (after.versions().stream().anyMatch(own -> own.version().equals(old.version()) && !own.fingerprint().equals(old.fingerprint()))) {
-                steps.add(new Step(Effect.BREAKS, after.name(), "Version " + old.version() + " is edited, so the service would not start. Raise its version."));
+            if (after.versions().stream()
+                    .anyMatch(own -> own.version().equals(old.version())
+                            && !own.fingerprint().equals(old.fingerprint()))) {
+                steps.add(new Step(
+                        Effect.BREAKS,
+                        after.name(),
+                        "Version " + old.version() + " is edited, so the service would not start. Raise its version."));
             }
         }
-        List<Contract> added = after.versions().stream().filter(own -> own.version().compareTo(before.contract().version()) >= 0).toList();
+        List<Contract> added = after.versions().stream()
+                .filter(own -> own.version().compareTo(before.contract().version()) >= 0)
+                .toList();
         if (added.isEmpty()) {
-            steps.add(new Step(Effect.BREAKS, after.name(), "Its contract goes back from version " + before.contract().version() + "."));
+            steps.add(new Step(
+                    Effect.BREAKS,
+                    after.name(),
+                    "Its contract goes back from version " + before.contract().version() + "."));
         }
         for (int i = 1; i < added.size(); i++) {
-            for (Difference difference : ContractComparison.ofVersions(added.get(i - 1), added.get(i), project.source(after.source()).wire())) {
-steps.add(new Step(difference.breaking() ? Effect.BREAKS : Effect.ADDS, after.name() + (difference.column() == null ? "" : "." + difference.column()), "It " + difference.detail() + "."));}
+            for (Difference difference : ContractComparison.ofVersions(
+                    added.get(i - 1),
+                    added.get(i),
+                    project.source(after.source()).wire())) {
+                steps.add(new Step(
+                        difference.breaking() ? Effect.BREAKS : Effect.ADDS,
+                        after.name() + (difference.column() == null ? "" : "." + difference.column()),
+                        "It " + difference.detail() + "."));
+            }
         }
     }
 
     private void compare(View before, View after) {
         if (!before.entityNames().equals(after.entityNames())) {
-            steps.add(new Step(Effect.BREAKS, after.name(), "Its entity goes from " + before.entityNames() + " to " + after.entityNames() + "."));
+            steps.add(new Step(
+                    Effect.BREAKS,
+                    after.name(),
+                    "Its entity goes from " + before.entityNames() + " to " + after.entityNames() + "."));
         }
         List<IndexSpec> built = IndexSpec.of(older.catalog).stream()
                 .filter(index -> newer.catalog.tables().containsKey(index.table())
-                        && older.catalog.table(index.table()).contract().version().equals(newer.catalog.table(index.table()).contract().version())).toList();
+                        && older.catalog
+                                .table(index.table())
+                                .contract()
+                                .version()
+                                .equals(newer.catalog
+                                        .table(index.table())
+                                        .contract()
+                                        .version()))
+                .toList();
         List<String> tables = IndexSpec.of(newer.catalog).stream()
-                .filter(wanted -> (wanted.name() + "/").startsWith(after.name() + "/") && built.stream().noneMatch(index -> index.serves(wanted))).map(IndexSpec::table).distinct().toList();
+                .filter(wanted -> (wanted.name() + "/").startsWith(after.name() + "/")
+                        && built.stream().noneMatch(index -> index.serves(wanted)))
+                .map(IndexSpec::table)
+                .distinct()
+                .toList();
         if (!tables.isEmpty()) {
-            steps.add(new Step(Effect.REBUILDS, after.name(), "It reads the history of " + String.join(" and ", tables) + " again. Until then the present definition answers."));
+            steps.add(new Step(
+                    Effect.REBUILDS,
+                    after.name(),
+                    "It reads the history of " + String.join(" and ", tables)
+                            + " again. Until then the present definition answers."));
         }
-        compare("feature", after.name() + ":", before.features(), after.features(), (then, now) -> compare(before.name(), then, after.name(), now));
+        compare(
+                "feature",
+                after.name() + ":",
+                before.features(),
+                after.features(),
+                (then, now) -> compare(before.name(), then, after.name(), now));
     }
 
     private void compare(String viewBefore, Feature then, String view, Feature now) {
@@ -148,14 +203,23 @@ steps.add(new Step(difference.breaking() ? Effect.BREAKS : Effect.ADDS, after.na
         Set<String> request = newer.request(view, now.name());
         request.removeAll(older.request(viewBefore, then.name()));
         if (was.kind() != is.kind()) {
-            steps.add(new Step(Effect.BREAKS, subject, "Its type goes from " + Words.of(was.kind()) + " to " + Words.of(is.kind()) + "."));
+            steps.add(new Step(
+                    Effect.BREAKS,
+                    subject,
+                    "Its type goes from " + Words.of(was.kind()) + " to " + Words.of(is.kind()) + "."));
         } else if (now.isOutcome() && !then.isOutcome()) {
             steps.add(new Step(Effect.BREAKS, subject, "It becomes an outcome, which is not served."));
         } else if (!request.isEmpty()) {
             steps.add(new Step(Effect.BREAKS, subject, "Callers must now send " + String.join(" and ", request) + "."));
         } else if (!older.meaning(viewBefore, then.name()).equals(newer.meaning(view, now.name()))) {
-            steps.add(new Step(Effect.REDEFINES, subject, (then.written().equals(now.written()) ? "What it reads has changed." : "Its definition has changed.")
-                    + " So may its values, past ones too; receipts keep theirs." + (now.tumbling() == null ? "" : " Its windows close and are sent anew.")));
+            steps.add(new Step(
+                    Effect.REDEFINES,
+                    subject,
+                    (then.written().equals(now.written())
+                                    ? "What it reads has changed."
+                                    : "Its definition has changed.")
+                            + " So may its values, past ones too; receipts keep theirs."
+                            + (now.tumbling() == null ? "" : " Its windows close and are sent anew.")));
         }
     }
 }

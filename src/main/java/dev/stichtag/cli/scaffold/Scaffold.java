@@ -1,6 +1,5 @@
 package dev.stichtag.cli.scaffold;
 
-import dev.stichtag.source.debezium.ConnectorSettings;
 import static dev.stichtag.cli.scaffold.YamlText.scalar;
 import static dev.stichtag.project.ProjectFiles.SETTINGS;
 import static java.util.Objects.requireNonNull;
@@ -11,6 +10,7 @@ import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.yaml.Mistakes;
+import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -76,7 +76,8 @@ public final class Scaffold {
      * @param name of the source, or null to go by its database
      * @param poll null unless that is the way
      */
-    public ContractGenerator.Result ofSource(SourceSchema survey, String url, @Nullable String name, ContractGenerator.Way way, @Nullable Poll poll)
+    public ContractGenerator.Result ofSource(
+            SourceSchema survey, String url, @Nullable String name, ContractGenerator.Way way, @Nullable Poll poll)
             throws IOException {
         Map<String, String> pollColumns = new HashMap<>();
         SourceSchema usable =
@@ -91,14 +92,22 @@ public final class Scaffold {
         Files.writeString(
                 folder.resolve(SETTINGS),
                 (switch (way) {
-                    case KAFKA -> "url: ${SOURCE_URL:-}  # the database's address, for reconciliation";
-                    case CAPTURE -> urlSetting(url) + "capture: log  # remove it to read a connector's topics from Kafka instead";
-                    case POLL -> urlSetting(url) + pollSettings(requireNonNull(poll), contracts, pollColumns);
-                }).indent(4),
+                            case KAFKA -> "url: ${SOURCE_URL:-}  # the database's address, for reconciliation";
+                            case CAPTURE ->
+                                urlSetting(url)
+                                        + "capture: log  # remove it to read a connector's topics from Kafka instead";
+                            case POLL -> urlSetting(url) + pollSettings(requireNonNull(poll), contracts, pollColumns);
+                        })
+                        .indent(4),
                 StandardOpenOption.APPEND);
         if (way == ContractGenerator.Way.CAPTURE) {
-            SourceCatalog.missingForCapture(url, new ConnectorSettings(survey.dialect(), Map.of()),
-                    contracts.stream().map(contract -> contract.heading().physicalName()).toList()).forEach(missing -> warnings.add(missing.toString()));
+            SourceCatalog.missingForCapture(
+                            url,
+                            new ConnectorSettings(survey.dialect(), Map.of()),
+                            contracts.stream()
+                                    .map(contract -> contract.heading().physicalName())
+                                    .toList())
+                    .forEach(missing -> warnings.add(missing.toString()));
         }
         FirstView view = FirstView.of(contracts);
         if (view != null) {
@@ -135,7 +144,8 @@ public final class Scaffold {
     }
 
     private static String urlSetting(String url) {
-        String withoutPassword = url.strip().replaceFirst("(?s)^([^/]+//[^:/]*):.*@", "$1@").replace("}", "%7D");
+        String withoutPassword =
+                url.strip().replaceFirst("(?s)^([^/]+//[^:/]*):.*@", "$1@").replace("}", "%7D");
         return "url: " + scalar("${SOURCE_URL:-" + withoutPassword + "}") + "\n";
     }
 

@@ -1,13 +1,11 @@
 package dev.stichtag.cli.scaffold;
 
-import dev.stichtag.source.database.SourceLog;
-import java.util.function.Function;
-import dev.stichtag.source.debezium.ConnectorSettings;
-import org.jspecify.annotations.Nullable;
 import dev.stichtag.source.database.ReplicationInfo;
 import dev.stichtag.source.database.SourceDatabase;
 import dev.stichtag.source.database.SourceFailure;
+import dev.stichtag.source.database.SourceLog;
 import dev.stichtag.source.database.TableShape;
+import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.UserError;
@@ -20,7 +18,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Learns a source's tables from its catalog, as its connector would send them. No row is read. */
 public final class SourceCatalog {
@@ -41,7 +41,7 @@ public final class SourceCatalog {
         List<TableSchema> shapes = new ArrayList<>();
         Map<String, String> connector = connectorAddress(address, dialect);
         ask(url, new ConnectorSettings(dialect, Map.of()), database -> {
-if (database.isMariaDb()) {
+            if (database.isMariaDb()) {
                 connector.putAll(SuggestedConnector.MARIADB);
             }
             List<String> names = database.tables().stream()
@@ -54,24 +54,30 @@ if (database.isMariaDb()) {
                     shapes.add(shape(table, database.replication(table), dialect));
                 }
             }
-        return shapes;
- });
-return new SourceSchema(dialect, null, Set.of(), connector, shapes, List.of());
+            return shapes;
+        });
+        return new SourceSchema(dialect, null, Set.of(), connector, shapes, List.of());
     }
 
     /** What a source lacks for these tables to be captured. */
-    public static List<SourceLog.Missing> missingForCapture(String url, ConnectorSettings wire, List<String> physicalNames) {
+    public static List<SourceLog.Missing> missingForCapture(
+            String url, ConnectorSettings wire, List<String> physicalNames) {
         return ask(url, wire, database -> database.log().missing(database.require(physicalNames)));
     }
 
     /** Connects for one question of a command. */
-    public static <T extends @Nullable Object> T ask(String url, ConnectorSettings wire, Function<SourceDatabase, T> question) {
+    public static <T extends @Nullable Object> T ask(
+            String url, ConnectorSettings wire, Function<SourceDatabase, T> question) {
         Vertx vertx = Vertx.vertx();
         try (SourceDatabase database = SourceDatabase.connect(vertx, wire, url)) {
             return question.apply(database);
         } catch (SourceFailure e) {
-            throw new UserError(UserError.Kind.UNAVAILABLE, "source_unavailable",
-                    "to read the tables of " + DatabaseUrl.parse(url, "the source's url", wire.dialect()), "a failure", e.reason());
+            throw new UserError(
+                    UserError.Kind.UNAVAILABLE,
+                    "source_unavailable",
+                    "to read the tables of " + DatabaseUrl.parse(url, "the source's url", wire.dialect()),
+                    "a failure",
+                    e.reason());
         } finally {
             vertx.close().toCompletionStage().toCompletableFuture().join();
         }

@@ -48,10 +48,13 @@ public final class SourceCheck {
 
     /** What keeps the source's log from being captured. */
     public void ofLog(String url, SourceSchema survey) {
-        List<String> present = physicalNames().stream().filter(name -> survey.table(name) != null).toList();
+        List<String> present = physicalNames().stream()
+                .filter(name -> survey.table(name) != null)
+                .toList();
         if (source.captured() && !present.isEmpty()) {
             SourceCatalog.missingForCapture(url, source.wire(), present)
-                    .forEach(missing -> mistakes.add(new FileLine(ProjectFiles.SETTINGS, 1), Words.printable(missing.what()), missing.fix()));
+                    .forEach(missing -> mistakes.add(
+                            new FileLine(ProjectFiles.SETTINGS, 1), Words.printable(missing.what()), missing.fix()));
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.stichtag.cli.scaffold;
 
 import dev.stichtag.project.CaptureSettings;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Words;
@@ -69,21 +68,24 @@ final class SuggestedConnector {
         return switch (dialect) {
             case POSTGRES ->
                 Map.of(
-                        "database.dbname", "${env:SOURCE_DATABASE}",
-                        
-                        "slot.name", slot,
-                        "publication.name", slot,
+                        "database.dbname",
+                        "${env:SOURCE_DATABASE}",
+                        "slot.name",
+                        slot,
+                        "publication.name",
+                        slot,
                         // A publication of all tables would make PostgreSQL refuse updates of those without a key.
-                        "publication.autocreate.mode", "filtered");
+                        "publication.autocreate.mode",
+                        "filtered");
             case MYSQL ->
                 Map.of(
-                        "database.server.id", Integer.toString(10_000 + Math.floorMod(source.hashCode(), 50_000)),
-                        
+                        "database.server.id",
+                        Integer.toString(10_000 + Math.floorMod(source.hashCode(), 50_000)),
+
                         // While nothing is written, only the server's keep-alive makes the connector beat.
-                        "connect.keep.alive.interval.ms", "15000");
-            case SQLSERVER ->
-                Map.of(
-                        "database.names", "${env:SOURCE_DATABASE}");
+                        "connect.keep.alive.interval.ms",
+                        "15000");
+            case SQLSERVER -> Map.of("database.names", "${env:SOURCE_DATABASE}");
         };
     }
 

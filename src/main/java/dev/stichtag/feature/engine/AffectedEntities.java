@@ -1,12 +1,10 @@
 package dev.stichtag.feature.engine;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.history.index.PackedRow;
-import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.DerivedInputs;
 import dev.stichtag.project.view.Lookup;
@@ -26,6 +24,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
@@ -158,7 +157,11 @@ public final class AffectedEntities {
             PackedRow row = delta.after();
             String when = row == null ? null : time < 0 ? "" : row.value(time);
             if (row != null && when != null && when.compareTo(requireNonNull(least.get(entity))) >= 0) {
-                (holder != null ? Stream.of(delta.key()) : view.joins().groupings().stream().map(each -> EntityIndex.entityOf(row, columns, each)).filter(Objects::nonNull))
+                (holder != null
+                                ? Stream.of(delta.key())
+                                : view.joins().groupings().stream()
+                                        .map(each -> EntityIndex.entityOf(row, columns, each))
+                                        .filter(Objects::nonNull))
                         .forEach(referrer ->
                                 found.put(EntityIndex.stored(ComparisonKey.of(keys, referrer)), Long.MIN_VALUE));
             }

@@ -1,17 +1,16 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.feature.engine.aggregate.Decayed;
-import dev.stichtag.feature.engine.aggregate.FirstValues;
-import dev.stichtag.feature.engine.aggregate.MostFrequent;
-import java.time.Duration;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.aggregate.Accumulator;
 import dev.stichtag.feature.engine.aggregate.Average;
 import dev.stichtag.feature.engine.aggregate.Count;
+import dev.stichtag.feature.engine.aggregate.Decayed;
 import dev.stichtag.feature.engine.aggregate.Distinct;
 import dev.stichtag.feature.engine.aggregate.EveryValue;
 import dev.stichtag.feature.engine.aggregate.Extreme;
+import dev.stichtag.feature.engine.aggregate.FirstValues;
+import dev.stichtag.feature.engine.aggregate.MostFrequent;
 import dev.stichtag.feature.engine.aggregate.Percentile;
 import dev.stichtag.feature.engine.aggregate.StandardDeviation;
 import dev.stichtag.feature.engine.aggregate.Sum;
@@ -30,6 +29,7 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
@@ -90,10 +90,22 @@ record AggregatePlan(
             case COUNT_DISTINCT -> distinct(keyType(typed));
             case MIN, MAX -> extreme(typed, feature.aggregate() == Aggregate.MAX, compiler);
             case FIRST, LAST, LAST_N -> inTime(feature, feature.aggregate() != Aggregate.FIRST);
-            case TOP -> new AggregatePlan((argument, key, row, place) -> new MostFrequent.Spelled(Datum.identity(keyType(typed), key), argument),
-                    depth -> new MostFrequent(Datum.order(typed.argument()), length(feature)), null);
-            case MAX_BY, MIN_BY -> best((argument, key, row, place) -> new Ranked(key, argument), ranked(keyType(typed), typed.argument()), feature.aggregate() == Aggregate.MAX_BY);
-            case BOOL_OR, BOOL_AND -> best((argument, key, row, place) -> argument, Comparator.comparing(Boolean.class::cast), feature.aggregate() == Aggregate.BOOL_OR);
+            case TOP ->
+                new AggregatePlan(
+                        (argument, key, row, place) ->
+                                new MostFrequent.Spelled(Datum.identity(keyType(typed), key), argument),
+                        depth -> new MostFrequent(Datum.order(typed.argument()), length(feature)),
+                        null);
+            case MAX_BY, MIN_BY ->
+                best(
+                        (argument, key, row, place) -> new Ranked(key, argument),
+                        ranked(keyType(typed), typed.argument()),
+                        feature.aggregate() == Aggregate.MAX_BY);
+            case BOOL_OR, BOOL_AND ->
+                best(
+                        (argument, key, row, place) -> argument,
+                        Comparator.comparing(Boolean.class::cast),
+                        feature.aggregate() == Aggregate.BOOL_OR);
             case SECONDS -> new AggregatePlan((argument, key, row, place) -> MICROSECOND, depth -> new Sum(), null);
             case ROW ->
                 new AggregatePlan(
@@ -111,21 +123,30 @@ record AggregatePlan(
     /** A row without a finite time has no weight. */
     private static AggregatePlan decayed(Aggregate aggregate, long halfLifeMicros) {
         return new AggregatePlan(
-                (argument, key, row, place) -> !Span.isInCalendar(place) ? null
-                        : Decayed.element(aggregate == Aggregate.COUNT ? BigDecimal.ONE : requireNonNull(SUMMANDS.of(argument, key, row, place)), place, halfLifeMicros),
-                depth -> new Decayed(halfLifeMicros, aggregate == Aggregate.AVG), null);
+                (argument, key, row, place) -> !Span.isInCalendar(place)
+                        ? null
+                        : Decayed.element(
+                                aggregate == Aggregate.COUNT
+                                        ? BigDecimal.ONE
+                                        : requireNonNull(SUMMANDS.of(argument, key, row, place)),
+                                place,
+                                halfLifeMicros),
+                depth -> new Decayed(halfLifeMicros, aggregate == Aggregate.AVG),
+                null);
     }
 
     /** Of what arguments are compared by. */
     static ColumnType keyType(TypedFeature typed) {
         String key = typed.meaning().argumentKey();
-        return typed.rank() != null ? typed.rank() : key == null
-                ? typed.argument()
-                : key.startsWith("label_rank(")
-                        ? ColumnType.BIGINT
-                        : typed.argument().kind() == ColumnType.Kind.ARRAY
-                                ? ColumnType.arrayOf(ColumnType.TEXT)
-                                : ColumnType.TEXT;
+        return typed.rank() != null
+                ? typed.rank()
+                : key == null
+                        ? typed.argument()
+                        : key.startsWith("label_rank(")
+                                ? ColumnType.BIGINT
+                                : typed.argument().kind() == ColumnType.Kind.ARRAY
+                                        ? ColumnType.arrayOf(ColumnType.TEXT)
+                                        : ColumnType.TEXT;
     }
 
     private static AggregatePlan distinct(ColumnType type) {
@@ -153,16 +174,23 @@ record AggregatePlan(
                             .formatted(SqlTypes.fromText("e ->> 0", type), greatest ? "DESC" : "ASC"),
                     typed.item());
         }
-        return best((argument, key, row, place) -> keySql == null ? argument : new Ranked(key, argument), keySql == null ? Datum.order(type) : ranked(type, ColumnType.TEXT), greatest);
+        return best(
+                (argument, key, row, place) -> keySql == null ? argument : new Ranked(key, argument),
+                keySql == null ? Datum.order(type) : ranked(type, ColumnType.TEXT),
+                greatest);
     }
 
     private static Comparator<Object> ranked(ColumnType key, ColumnType value) {
-        return Comparator.comparing((Object each) -> ((Ranked) each).key, Datum.order(key)).thenComparing(each -> ((Ranked) each).value, Datum.order(value));
+        return Comparator.comparing((Object each) -> ((Ranked) each).key, Datum.order(key))
+                .thenComparing(each -> ((Ranked) each).value, Datum.order(value));
     }
 
     private static AggregatePlan best(Elements elements, Comparator<Object> order, boolean greatest) {
         Comparator<Object> bestFirst = greatest ? order.reversed() : order;
-        return new AggregatePlan(elements, depth -> new Extreme(bestFirst, each -> each instanceof Ranked ranked ? ranked.value : each, depth), null);
+        return new AggregatePlan(
+                elements,
+                depth -> new Extreme(bestFirst, each -> each instanceof Ranked ranked ? ranked.value : each, depth),
+                null);
     }
 
     /** Rows of one time are in the order of their keys, and changes in that of the log. */
@@ -187,7 +215,9 @@ record AggregatePlan(
                                                 .formatHex(row.position().bytes()),
                                 row.key(),
                                 argument),
-                depth -> feature.aggregate() == Aggregate.LAST_N ? new FirstValues(bestFirst, each -> ((Placed) each).value, length(feature), depth) : new Extreme(bestFirst, each -> ((Placed) each).value, depth),
+                depth -> feature.aggregate() == Aggregate.LAST_N
+                        ? new FirstValues(bestFirst, each -> ((Placed) each).value, length(feature), depth)
+                        : new Extreme(bestFirst, each -> ((Placed) each).value, depth),
                 null);
     }
 

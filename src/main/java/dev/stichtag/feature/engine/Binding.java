@@ -62,7 +62,8 @@ final class Binding {
         Bound argument = bindOrReport(feature.value().argument(), typed.argument(), mistakes);
         Bound where = bindOrReport(feature.where(), ColumnType.BOOLEAN, mistakes);
         Bound by = bindOrReport(feature.by(), Objects.requireNonNullElse(typed.group(), ColumnType.TEXT), mistakes);
-        Bound rank = bindOrReport(feature.value().rank(), Objects.requireNonNullElse(typed.rank(), ColumnType.TEXT), mistakes);
+        Bound rank = bindOrReport(
+                feature.value().rank(), Objects.requireNonNullElse(typed.rank(), ColumnType.TEXT), mistakes);
         String argumentKey = null;
         try {
             argumentKey = argument == null ? null : argumentKey(feature.aggregate(), argument, typed.argument());
@@ -76,9 +77,15 @@ final class Binding {
                     .forEach(lookup -> lookup.key().forEach(part -> comparisons.key(part.comparison())));
         }
         String groupKey = by == null ? null : ComparisonSql.key(by.sql(), comparisons.key(by.comparison));
-        Feature bound = feature.with(feature.value().with(
-                argument == null ? null : argument.expression.bound(argument.expression.sql(), argumentKey == null ? "" : " by " + mark(argument)),
-                rank == null ? null : rank.expression),
+        Feature bound = feature.with(
+                feature.value()
+                        .with(
+                                argument == null
+                                        ? null
+                                        : argument.expression.bound(
+                                                argument.expression.sql(),
+                                                argumentKey == null ? "" : " by " + mark(argument)),
+                                rank == null ? null : rank.expression),
                 where == null ? null : where.expression,
                 by == null
                         ? null
@@ -92,7 +99,8 @@ final class Binding {
                 bound,
                 typed.argument(),
                 typed.item(),
-                typed.group(), typed.rank(),
+                typed.group(),
+                typed.rank(),
                 new ComparisonRules(passedOn, argumentKey, groupKey, functions, comparisons.approximations()),
                 Fingerprint.of(view, bound));
     }

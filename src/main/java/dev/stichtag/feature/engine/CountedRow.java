@@ -1,6 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import java.util.function.BiPredicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.timeline.TimelineRow;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** A row that lies in a feature's window and passes its filter. */
@@ -21,17 +21,34 @@ public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMic
             FeatureQuery query,
             Reading reading,
             BiConsumer<CountedRow, Integer> sink) {
-        forEach(view, plan, query, reading, (row, part) -> row.cell.passesFilter() && !(plan.isWindowed() && row.placeMicros == Placement.NOWHERE), sink);
+        forEach(
+                view,
+                plan,
+                query,
+                reading,
+                (row, part) -> row.cell.passesFilter() && !(plan.isWindowed() && row.placeMicros == Placement.NOWHERE),
+                sink);
     }
 
     /** The same for the rows that would count, had they found all that they look up. */
-    public static void forEachUnmatched(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading, BiConsumer<CountedRow, Integer> sink) {
+    public static void forEachUnmatched(
+            ServedView view,
+            FeaturePlan plan,
+            FeatureQuery query,
+            Reading reading,
+            BiConsumer<CountedRow, Integer> sink) {
         if (plan.looksUpByRow) {
             forEach(view, plan, query, reading, (row, part) -> plan.isUnmatched(row.joined, row.cell, part), sink);
         }
     }
 
-    private static void forEach(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading, BiPredicate<CountedRow, Reading> wanted, BiConsumer<CountedRow, Integer> sink) {
+    private static void forEach(
+            ServedView view,
+            FeaturePlan plan,
+            FeatureQuery query,
+            Reading reading,
+            BiPredicate<CountedRow, Reading> wanted,
+            BiConsumer<CountedRow, Integer> sink) {
         Frame frame = requireNonNull(reading.apart(part -> Optional.ofNullable(Frame.of(view, plan, query, part)))
                 .orElse(null));
         Owners owners = new Owners(view, frame.entity(), frame.visibleMicros(), frame.known());
@@ -50,11 +67,15 @@ public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMic
                                             ? new JoinedRow(own, shared.found(), shared.atMicros())
                                             : new JoinedRow(own, joined.found(), joined.atMicros());
                                     Cell cell = plan.cell(row, part);
-                                    CountedRow counted = cell == null ? null : new CountedRow(own, owner, cell, plan.place(row, part), row);
- if (counted != null && wanted.test(counted, part) && !own.key().equals(frame.excludedKey())) {
- rows.add(Map.entry(counted, weight));
- }
-});
+                                    CountedRow counted = cell == null
+                                            ? null
+                                            : new CountedRow(own, owner, cell, plan.place(row, part), row);
+                                    if (counted != null
+                                            && wanted.test(counted, part)
+                                            && !own.key().equals(frame.excludedKey())) {
+                                        rows.add(Map.entry(counted, weight));
+                                    }
+                                });
                     }
                     return rows;
                 },

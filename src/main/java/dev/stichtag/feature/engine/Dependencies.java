@@ -49,7 +49,13 @@ public final class Dependencies {
             return;
         }
         if (feature.isOverTimeline()) {
-            pasts.add(new Past(feature, new Dependencies(view, feature.operands().stream().map(operand -> view.feature(operand.name())).toList())));
+            pasts.add(new Past(
+                    feature,
+                    new Dependencies(
+                            view,
+                            feature.operands().stream()
+                                    .map(operand -> view.feature(operand.name()))
+                                    .toList())));
         }
         if (feature.isDerived()) {
             feature.operands().forEach(operand -> add(view, operand));

@@ -41,10 +41,15 @@ public final class EntitySpellings {
         sql.await(index.firstEntries(
                 sql, keys.stream().map(EntityIndex::stored).distinct().toList(), (stored, delta, number) -> {
                     for (List<Column> grouping : view.joins().groupings()) {
-                    String text = delta.after() == null ? null : EntityIndex.entityOf(delta.after(), columns, grouping);
-                    if (text != null && view.stored(text).equals(stored)) {
-                        first.merge(stored, new Spelled(ComparisonKey.of(unpadded, text), number), BinaryOperator.minBy(Spelled.ORDER));
-                    }}
+                        String text =
+                                delta.after() == null ? null : EntityIndex.entityOf(delta.after(), columns, grouping);
+                        if (text != null && view.stored(text).equals(stored)) {
+                            first.merge(
+                                    stored,
+                                    new Spelled(ComparisonKey.of(unpadded, text), number),
+                                    BinaryOperator.minBy(Spelled.ORDER));
+                        }
+                    }
                 }));
         return key -> first.getOrDefault(EntityIndex.stored(key), new Spelled(key, 0)).text;
     }

@@ -13,7 +13,6 @@ import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.project.expression.Expression;
-import dev.stichtag.project.view.Aggregate;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Window;
@@ -92,7 +91,11 @@ public final class FeaturePlan {
         where = compile(compiler, filter, filter == null ? null : filter.sql(), ColumnType.BOOLEAN);
         argument = compile(compiler, value, value == null ? null : value.sql(), typed.argument());
         Expression rank = feature.value().rank();
-        argumentKey = compile(compiler, rank == null ? value : rank, rank == null ? typed.meaning().argumentKey() : rank.sql(), AggregatePlan.keyType(typed));
+        argumentKey = compile(
+                compiler,
+                rank == null ? value : rank,
+                rank == null ? typed.meaning().argumentKey() : rank.sql(),
+                AggregatePlan.keyType(typed));
         ColumnType groupType = Objects.requireNonNullElse(typed.group(), ColumnType.TEXT);
         group = compile(compiler, by, by == null ? null : by.sql(), groupType);
         groupKey = by == null || ("(" + by.sql() + ")").equals(typed.meaning().groupKey())
@@ -103,7 +106,9 @@ public final class FeaturePlan {
         recipe = view.recipe(Arrays.asList(
                 feature.aggregate(),
                 feature.over(),
-                value == null ? null : value.sql(), rank == null ? null : rank.sql(), feature.options().halfLife(),
+                value == null ? null : value.sql(),
+                rank == null ? null : rank.sql(),
+                feature.options().halfLife(),
                 filter == null ? null : filter.sql(),
                 by == null ? null : by.sql(),
                 time == null ? null : time.identity(),
@@ -123,10 +128,13 @@ public final class FeaturePlan {
 
     /** Whether a row is left out for want of a row that it looks up, unless its filter says no all the same. */
     boolean isUnmatched(JoinedRow row, Cell cell, Reading reading) {
-        boolean lacksRow = lookups.stream().map(each -> row.found()[each.lookup().index()]).anyMatch(found -> found != null && found.row() == null);
-        return lacksRow && (cell.passesFilter()
-                ? cell.element() == null || (isWindowed() && place(row, reading) == Placement.NOWHERE)
-                : requireNonNull(where).evaluate(row, reading) == null);
+        boolean lacksRow = lookups.stream()
+                .map(each -> row.found()[each.lookup().index()])
+                .anyMatch(found -> found != null && found.row() == null);
+        return lacksRow
+                && (cell.passesFilter()
+                        ? cell.element() == null || (isWindowed() && place(row, reading) == Placement.NOWHERE)
+                        : requireNonNull(where).evaluate(row, reading) == null);
     }
 
     boolean isWindowed() {
@@ -280,8 +288,7 @@ public final class FeaturePlan {
         Object key = argumentKey == null ? value : argumentKey.evaluate(row, reading);
         Object name = group == null ? null : group.evaluate(row, reading);
         Object nameKey = groupKey == null ? name : groupKey.evaluate(row, reading);
-        long place = readsPlaces() ? place(row, reading)
-                : 0;
+        long place = readsPlaces() ? place(row, reading) : 0;
         if (reading.misses() > misses) {
             return null;
         }

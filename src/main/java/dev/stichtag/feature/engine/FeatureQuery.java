@@ -1,7 +1,7 @@
 package dev.stichtag.feature.engine;
 
-import org.jspecify.annotations.Nullable;
 import dev.stichtag.feature.ReadSnapshot;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One entity at one time.
@@ -12,7 +12,14 @@ import dev.stichtag.feature.ReadSnapshot;
  * @param known the number of the last batch that counts
  * @param oneWindow whether a tumbling feature reads the whole window that holds the edge, whatever its read and late policy
  */
-public record FeatureQuery(String entity, long visibleMicros, long asOfMicros, @Nullable Long effectiveMicros, long known, boolean oneWindow, RequestInputs inputs) {
+public record FeatureQuery(
+        String entity,
+        long visibleMicros,
+        long asOfMicros,
+        @Nullable Long effectiveMicros,
+        long known,
+        boolean oneWindow,
+        RequestInputs inputs) {
     public FeatureQuery(String entity, long visibleMicros, long asOfMicros, long known) {
         this(entity, visibleMicros, asOfMicros, null, known, false, RequestInputs.NOTHING);
     }
@@ -47,7 +54,8 @@ public record FeatureQuery(String entity, long visibleMicros, long asOfMicros, @
     }
 
     public static FeatureQuery at(String entity, ReadSnapshot snapshot) {
-        return new FeatureQuery(entity, snapshot.visibleMicros(), snapshot.edgeMicros(), snapshot.known()).effectiveAt(snapshot.receipt().effectiveMicros());
+        return new FeatureQuery(entity, snapshot.visibleMicros(), snapshot.edgeMicros(), snapshot.known())
+                .effectiveAt(snapshot.receipt().effectiveMicros());
     }
 
     public static FeatureQuery ofWindow(String entity, long startMicros, long visibleMicros, long known) {

@@ -49,9 +49,12 @@ public record FeatureResult(
         addCaveats(dependencies, coverages, query, query.visibleMicros(), Long.MAX_VALUE, caveats);
         for (Dependencies.Past past : dependencies.pasts()) {
             long start = TimelinePlan.startMicros(past.timeline(), query);
-            FeatureQuery earliest = start == Long.MIN_VALUE ? query : query.effectiveAt(null).asOf(start);
+            FeatureQuery earliest =
+                    start == Long.MIN_VALUE ? query : query.effectiveAt(null).asOf(start);
             addCaveats(past.inputs(), coverages, earliest, query.visibleMicros(), start, caveats);
-            past.inputs().tables().forEach(table -> caveats.addAll(coverages.apply(table).expired(start, Long.MAX_VALUE)));
+            past.inputs()
+                    .tables()
+                    .forEach(table -> caveats.addAll(coverages.apply(table).expired(start, Long.MAX_VALUE)));
         }
         marks.forEach(mark -> caveats.add(Caveat.of(mark)));
         if (unknown) {
@@ -66,14 +69,22 @@ public record FeatureResult(
      * @param earliest about the first instant for which the features are read
      * @param sinceMicros from when versions count that are no longer rows, whatever the features are
      */
-    private void addCaveats(Dependencies dependencies, Function<StoredTable, Coverage> coverages, FeatureQuery earliest, long visibleMicros, long sinceMicros, List<Caveat> caveats) {
+    private void addCaveats(
+            Dependencies dependencies,
+            Function<StoredTable, Coverage> coverages,
+            FeatureQuery earliest,
+            long visibleMicros,
+            long sinceMicros,
+            List<Caveat> caveats) {
         for (StoredTable table : dependencies.tables()) {
             List<Feature> features = dependencies.featuresOf(table);
             long reach = Math.min(earliest.visibleMicros(), lookedUpMicros.getOrDefault(table.id(), Long.MAX_VALUE));
             long memory = sinceMicros;
             for (Feature feature : features) {
                 reach = Math.min(reach, reach(feature, earliest));
-                memory = !feature.remembers() ? memory : Math.min(memory, hasStart(feature) ? windowStart(feature, earliest) : Long.MIN_VALUE);
+                memory = !feature.remembers()
+                        ? memory
+                        : Math.min(memory, hasStart(feature) ? windowStart(feature, earliest) : Long.MIN_VALUE);
             }
             caveats.addAll(coverages.apply(table).caveats(visibleMicros, reach, Math.min(reach, memory)));
         }

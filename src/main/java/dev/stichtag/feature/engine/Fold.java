@@ -282,7 +282,9 @@ final class Fold {
             JoinedCell joined = plan.looksUpByRow ? joined(chunk, row, cells, reading, into, weight) : null;
             // A row whose time was to be looked up is shown, though it counts nowhere.
             boolean outside = joined != null && plan.isWindowed() && !frame.holds(joined.placeMicros());
-            joined = joined == null || (outside && (rows == null || joined.placeMicros() != Placement.NOWHERE)) ? null : joined;
+            joined = joined == null || (outside && (rows == null || joined.placeMicros() != Placement.NOWHERE))
+                    ? null
+                    : joined;
             if (rows != null && (joined != null || !plan.looksUpByRow)) {
                 rows.take(row, joined, weight);
             } else if (joined != null) {

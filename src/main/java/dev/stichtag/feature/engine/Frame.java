@@ -1,8 +1,8 @@
 package dev.stichtag.feature.engine;
 
-import java.time.ZoneId;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
+import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,10 +31,12 @@ public record Frame(
                 view.compared(query.entity()),
                 view.excluded(query));
         Window window = plan.typed.feature().window();
- ZoneId zone = plan.typed.feature().zone();
+        ZoneId zone = plan.typed.feature().zone();
         if (!(window instanceof Window.Tumbling tumbling)) {
             return window instanceof Window.Sliding sliding
-                    ? all.between(sliding.afterMicros(query.edgeMicros(), zone) + 1, sliding.throughMicros(query.edgeMicros(), zone) + 1)
+                    ? all.between(
+                            sliding.afterMicros(query.edgeMicros(), zone) + 1,
+                            sliding.throughMicros(query.edgeMicros(), zone) + 1)
                     : all;
         }
         boolean closed = !query.oneWindow() && tumbling.read() == Window.Read.CLOSED;

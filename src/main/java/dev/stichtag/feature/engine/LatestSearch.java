@@ -1,18 +1,19 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.project.view.ColumnReference;
-import java.util.List;
-import java.util.Arrays;
-import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.aggregate.Multiset;
-import java.util.stream.LongStream;
-import java.util.function.BiConsumer;
-import java.util.Map;
-import dev.stichtag.project.view.Lookup;
-import dev.stichtag.feature.engine.timeline.Segment;
-import java.util.LongSummaryStatistics;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.Segment;
+import dev.stichtag.project.view.ColumnReference;
+import dev.stichtag.project.view.Lookup;
+import java.util.Arrays;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.stream.LongStream;
+
 /** Finds, among the rows that share the rest of their key, the one with the greatest last part up to a bound. */
 final class LatestSearch {
     private static final int MOST_REMEMBERED = 10_000;
@@ -54,7 +55,10 @@ final class LatestSearch {
             return new Validity(atMicros, known).of(timeline, new Multiset());
         }
         Segment last = timeline.segments().get(timeline.segments().size() - 1);
-        Remembered earlier = last.checkpoint(remembered) instanceof Remembered kept && kept.rows.size() < MOST_REMEMBERED ? kept : new Remembered(new ConcurrentHashMap<>());
+        Remembered earlier =
+                last.checkpoint(remembered) instanceof Remembered kept && kept.rows.size() < MOST_REMEMBERED
+                        ? kept
+                        : new Remembered(new ConcurrentHashMap<>());
         FoundRow found = earlier.rows.get(limit);
         if (found == null || !found.holds(timeline, atMicros, known)) {
             found = new Search(timeline, atMicros, known, reading).upTo(limit);
@@ -88,8 +92,12 @@ final class LatestSearch {
             return known;
         }
         int misses = reading.misses();
-        LongSummaryStatistics places = (segment.parts().isEmpty() ? LongStream.of(places(reading.chunk(segment), reading))
-                : segment.parts().stream().map(part -> range(part, reading)).flatMapToLong(part -> LongStream.of(part.least, part.greatest))).summaryStatistics();
+        LongSummaryStatistics places = (segment.parts().isEmpty()
+                        ? LongStream.of(places(reading.chunk(segment), reading))
+                        : segment.parts().stream()
+                                .map(part -> range(part, reading))
+                                .flatMapToLong(part -> LongStream.of(part.least, part.greatest)))
+                .summaryStatistics();
         Range range = new Range(places.getMin(), places.getMax());
         if (reading.misses() == misses) {
             segment.keep(this, range);
@@ -116,7 +124,9 @@ final class LatestSearch {
         FoundRow upTo(long highest) {
             Validity validity = new Validity(atMicros, known);
             Multiset rows = new Multiset();
-            for (limit = highest; limit != Placement.NOWHERE && rows.elements().isEmpty(); limit = best == Placement.NOWHERE ? best : best - 1) {
+            for (limit = highest;
+                    limit != Placement.NOWHERE && rows.elements().isEmpty();
+                    limit = best == Placement.NOWHERE ? best : best - 1) {
                 best = Placement.NOWHERE;
                 visit(timeline.segments(), (chunk, places) -> {
                     for (long place : places) {

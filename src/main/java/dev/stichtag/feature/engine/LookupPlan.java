@@ -39,7 +39,7 @@ public final class LookupPlan {
         sameForOwner = view.joins().isSameForOwner(lookup);
         Lookup.At time = lookup.at();
         at = time == null ? null : new Placement(compiler, time.column(), time.zone());
- latest = lookup.latest() == null ? null : new LatestSearch(compiler, lookup, lookup.latest());
+        latest = lookup.latest() == null ? null : new LatestSearch(compiler, lookup, lookup.latest());
     }
 
     public Lookup lookup() {
@@ -72,18 +72,20 @@ public final class LookupPlan {
         int misses = reading.misses();
         Sought sought = sought(from, owner, reading);
         EntityTimeline timeline = sought == null ? null : reading.timeline(sought.key);
-        FoundRow found = sought == null || timeline == null ? FoundRow.NO_KEY
-                : latest != null ? latest.find(from, timeline, Math.min(sought.atMicros, visibleMicros), known, reading)
-                : RowSearch.find(timeline, Math.min(sought.atMicros, visibleMicros), known, reading);
+        FoundRow found = sought == null || timeline == null
+                ? FoundRow.NO_KEY
+                : latest != null
+                        ? latest.find(from, timeline, Math.min(sought.atMicros, visibleMicros), known, reading)
+                        : RowSearch.find(timeline, Math.min(sought.atMicros, visibleMicros), known, reading);
         if (reading.misses() > misses) {
             return null;
         }
         from.atMicros()[lookup.index()] = sought == null ? 0 : sought.atMicros;
         from.found()[lookup.index()] = found;
- return found;
- }
+        return found;
+    }
 
-/** Null if the row names none. */
+    /** Null if the row names none. */
     @Nullable
     Sought sought(JoinedRow from, String owner, Reading reading) {
         TimelineKey key = key(from, owner);

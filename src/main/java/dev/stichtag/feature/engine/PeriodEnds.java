@@ -1,10 +1,11 @@
 package dev.stichtag.feature.engine;
 
-import java.time.ZoneId;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.stream.LongStream;
+
 /** The instants at which the periods of {@code every} end. Those that have been asked for are remembered. */
 final class PeriodEnds {
     private static final int MOST_KEPT = 200_000;
@@ -41,7 +42,8 @@ final class PeriodEnds {
     }
 
     private Known list(long afterMicros, long throughMicros) {
-        LongStream ends = LongStream.iterate(endAtOrBefore(throughMicros), end -> end > afterMicros, end -> endAtOrBefore(end - 1));
+        LongStream ends = LongStream.iterate(
+                endAtOrBefore(throughMicros), end -> end > afterMicros, end -> endAtOrBefore(end - 1));
         return new Known(afterMicros, throughMicros, ends.sorted().toArray());
     }
 

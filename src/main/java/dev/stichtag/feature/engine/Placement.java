@@ -26,8 +26,9 @@ final class Placement {
     private final CompiledExpression instant;
 
     Placement(Compiler compiler, ColumnReference column, ZoneId zone) {
-        boolean utc =
-                column.type().kind() == ColumnType.Kind.INSTANT || !column.type().isMoment() || zone.getId().equals("UTC");
+        boolean utc = column.type().kind() == ColumnType.Kind.INSTANT
+                || !column.type().isMoment()
+                || zone.getId().equals("UTC");
         instant = compiler.compile(
                 utc ? column.sqlName() : SqlTypes.instant(column.sqlName(), column.type(), zone),
                 List.of(new Input(column.sqlName(), column.type())),

@@ -1,7 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import java.util.function.Supplier;
-import java.util.Set;
 import dev.stichtag.feature.engine.expression.CompiledExpression;
 import dev.stichtag.feature.engine.expression.Inputs;
 import dev.stichtag.feature.engine.expression.StoreCalls;
@@ -16,10 +14,12 @@ import io.vertx.core.Context;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.CompiledExpression;
@@ -9,6 +8,7 @@ import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.expression.Term;
 import dev.stichtag.project.view.ColumnReference;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.project.view.View;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.SqlQuoting;
@@ -27,7 +27,9 @@ record RowExpression(CompiledExpression compiled, List<Function<JoinedRow, @Null
                 new Source(
                         new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT),
                         row -> requireNonNull(row.own()).op()),
- new Source(new Input(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT), row -> requireNonNull(row.own()).lastValue(Roles.COLUMN)),
+                new Source(
+                        new Input(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT),
+                        row -> requireNonNull(row.own()).lastValue(Roles.COLUMN)),
                 new Source(
                         new Input(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN),
                         row -> Boolean.toString(requireNonNull(row.own()).superseded()))));

@@ -1,27 +1,29 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.feature.engine.expression.Failure;
-import dev.stichtag.value.Json;
-import dev.stichtag.feature.engine.expression.Input;
-import dev.stichtag.value.Fields;
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.engine.expression.CompiledExpression;
-import dev.stichtag.project.view.ViewReader;
-import java.util.List;
-import dev.stichtag.project.view.View;
-import dev.stichtag.project.yaml.Yaml;
-import dev.stichtag.project.contract.RowImage;
-import dev.stichtag.store.StoreReader;
-import java.util.Map;
-import dev.stichtag.value.ColumnType;
+import dev.stichtag.feature.engine.expression.Failure;
+import dev.stichtag.feature.engine.expression.Input;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.contract.Column;
+import dev.stichtag.project.contract.RowImage;
+import dev.stichtag.project.expression.Expression;
+import dev.stichtag.project.view.View;
+import dev.stichtag.project.view.ViewReader;
 import dev.stichtag.project.yaml.Mistake;
 import dev.stichtag.project.yaml.Mistakes;
-import dev.stichtag.value.UserError;
+import dev.stichtag.project.yaml.Yaml;
+import dev.stichtag.store.StoreReader;
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Fields;
+import dev.stichtag.value.Json;
 import dev.stichtag.value.SqlQuoting;
-import dev.stichtag.project.contract.Column;
-import dev.stichtag.project.Catalog;
-import dev.stichtag.project.expression.Expression;
-import static java.util.Objects.requireNonNull;
+import dev.stichtag.value.UserError;
+import java.util.List;
+import java.util.Map;
+
 /** A caller's condition on the rows of a table. It is read, checked and computed as the one feature of a view. Not for the event loop. */
 public final class RowFilter {
     private final Reading reading;
@@ -33,21 +35,52 @@ public final class RowFilter {
     public RowFilter(StoreReader store, Reading reading, Catalog catalog, StoredTable table, String text) {
         this.reading = reading;
         Mistakes mistakes = new Mistakes();
-        Yaml file = Yaml.parse("where", Json.write(Fields.of("table", table.name())
-                .and("entity", table.contract().key().stream().map(Column::name).toList())
-                .and("features", Map.of("rows", Fields.of("value", "count(*)").and("where", text)))), mistakes);
-        View view = file == null ? null : new ViewReader(catalog.tables(), true, Map.of(), mistakes).read("labels", file);
-        Map<String, Map<String, TypedFeature>> typed = view == null ? Map.of()
-                : new TypeChecker(store, mistakes).check(new Catalog(catalog.revision(), catalog.dialects(), catalog.files(), catalog.tables(), Map.of(view.name(), view)));
+        Yaml file = Yaml.parse(
+                "where",
+                Json.write(Fields.of("table", table.name())
+                        .and(
+                                "entity",
+                                table.contract().key().stream()
+                                        .map(Column::name)
+                                        .toList())
+                        .and(
+                                "features",
+                                Map.of("rows", Fields.of("value", "count(*)").and("where", text)))),
+                mistakes);
+        View view =
+                file == null ? null : new ViewReader(catalog.tables(), true, Map.of(), mistakes).read("labels", file);
+        Map<String, Map<String, TypedFeature>> typed = view == null
+                ? Map.of()
+                : new TypeChecker(store, mistakes)
+                        .check(new Catalog(
+                                catalog.revision(),
+                                catalog.dialects(),
+                                catalog.files(),
+                                catalog.tables(),
+                                Map.of(view.name(), view)));
         if (mistakes.count() > 0) {
             Mistake first = mistakes.errors().get(0);
-            throw UserError.invalid("invalid_parameter", "a condition on the columns of " + table.name(), "a mistake. " + first.message(), first.suggestion());
+            throw UserError.invalid(
+                    "invalid_parameter",
+                    "a condition on the columns of " + table.name(),
+                    "a mistake. " + first.message(),
+                    first.suggestion());
         }
-        Expression where = requireNonNull(requireNonNull(requireNonNull(typed.get("labels")).get("rows")).feature().where());
+        Expression where = requireNonNull(
+                requireNonNull(requireNonNull(typed.get("labels")).get("rows"))
+                        .feature()
+                        .where());
         columns = List.copyOf(where.columns());
         places = columns.stream().mapToInt(table.contract()::indexOf).toArray();
-        condition = CompiledExpression.compile(store, where.sql(),
-                columns.stream().map(name -> new Input(SqlQuoting.identifier(name), requireNonNull(table.contract().column(name)).type())).toList(), ColumnType.BOOLEAN);
+        condition = CompiledExpression.compile(
+                store,
+                where.sql(),
+                columns.stream()
+                        .map(name -> new Input(
+                                SqlQuoting.identifier(name),
+                                requireNonNull(table.contract().column(name)).type()))
+                        .toList(),
+                ColumnType.BOOLEAN);
     }
 
     public List<String> columns() {
@@ -55,12 +88,18 @@ public final class RowFilter {
     }
 
     public List<Boolean> test(List<RowImage> rows) {
-        return reading.apart(part -> rows.stream().map(row -> {
-            Object passes = part.evaluate(condition, index -> row.value(places[index]));
-            if (passes instanceof Failure failure) {
-                throw UserError.invalid("invalid_parameter", "a condition that every row can meet or miss", "the error " + UserError.quote(failure.reason()), "Guard it, as in a / nullif(b, 0).");
-            }
-            return Boolean.TRUE.equals(passes);
-        }).toList());
+        return reading.apart(part -> rows.stream()
+                .map(row -> {
+                    Object passes = part.evaluate(condition, index -> row.value(places[index]));
+                    if (passes instanceof Failure failure) {
+                        throw UserError.invalid(
+                                "invalid_parameter",
+                                "a condition that every row can meet or miss",
+                                "the error " + UserError.quote(failure.reason()),
+                                "Guard it, as in a / nullif(b, 0).");
+                    }
+                    return Boolean.TRUE.equals(passes);
+                })
+                .toList());
     }
 }

@@ -4,8 +4,6 @@ import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.timeline.Segment;
-import dev.stichtag.feature.engine.timeline.TimelineRow;
-import dev.stichtag.value.Keys;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 
@@ -21,7 +19,7 @@ final class RowSearch {
     private final long known;
     private final Validity validity;
 
-/** A key has one row at a time, so nearly all of a segment cancels. */
+    /** A key has one row at a time, so nearly all of a segment cancels. */
     private record Remaining(Multiset rows) implements Segment.Checkpoint {
         @Override
         public long bytes() {
@@ -33,7 +31,7 @@ final class RowSearch {
         this.reading = reading;
         this.atMicros = atMicros;
         this.known = known;
- validity = new Validity(atMicros, known);
+        validity = new Validity(atMicros, known);
     }
 
     /** What has been found, by the instant from which it holds. It hangs on the last segment, which every new move replaces. */
@@ -72,9 +70,9 @@ final class RowSearch {
         Multiset rows = new Multiset();
         timeline.segments().forEach(segment -> search.add(segment, timeline, rows));
         return search.validity.of(timeline, rows);
-}
+    }
 
-private void add(Segment segment, EntityTimeline timeline, Multiset into) {
+    private void add(Segment segment, EntityTimeline timeline, Multiset into) {
         if (segment.isHiddenAt(atMicros, known)) {
             validity.note(segment.firstMicros(), segment.firstBatch());
         } else if (timeline.segments().size() > 1 && segment.isWholeAt(atMicros, known)) {
@@ -108,6 +106,4 @@ private void add(Segment segment, EntityTimeline timeline, Multiset into) {
             }
         }
     }
-
-    
 }

@@ -1,6 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.project.view.Feature;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.CompiledExpression;
@@ -15,6 +14,7 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.TextComparison;
 import dev.stichtag.project.view.DerivedInputs;
 import dev.stichtag.project.view.EntityTable;
+import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
@@ -166,9 +166,7 @@ public final class ServedView {
 
     /** Those that are not derived. */
     public List<TypedFeature> storedFeatures() {
-        return features().stream()
-                .filter(typed -> !typed.feature().isDerived())
-                .toList();
+        return features().stream().filter(typed -> !typed.feature().isDerived()).toList();
     }
 
     /** The key of the row that a query leaves out. A view of single rows describes that row too. */
@@ -216,14 +214,18 @@ public final class ServedView {
         requestNames = names;
         return names;
     }
-/** Those that can be served. */
+    /** Those that can be served. */
     public List<TypedFeature> features() {
-        return features.values().stream().filter(typed -> !typed.feature().isOutcome()).toList();
+        return features.values().stream()
+                .filter(typed -> !typed.feature().isOutcome())
+                .toList();
     }
 
     /** The named ones, or all if none is named. Only a training set may read outcomes. */
     public List<TypedFeature> featuresAndOutcomes(List<String> names) {
-        return names.isEmpty() ? List.copyOf(features.values()) : names.stream().map(this::feature).distinct().toList();
+        return names.isEmpty()
+                ? List.copyOf(features.values())
+                : names.stream().map(this::feature).distinct().toList();
     }
 
     /** The named features, or all if none is named. */
@@ -231,7 +233,11 @@ public final class ServedView {
         List<TypedFeature> chosen = names.isEmpty() && !features().isEmpty() ? features() : featuresAndOutcomes(names);
         for (TypedFeature typed : chosen) {
             if (typed.feature().isOutcome()) {
-                throw UserError.invalid("outcome_not_served", "a feature", name() + ":" + typed.name() + ", which is an outcome and looks into the future", "Read it in a training set.");
+                throw UserError.invalid(
+                        "outcome_not_served",
+                        "a feature",
+                        name() + ":" + typed.name() + ", which is an outcome and looks into the future",
+                        "Read it in a training set.");
             }
         }
         return chosen;
@@ -277,17 +283,39 @@ public final class ServedView {
             if (!typed.feature().isDerived()) {
                 plans.put(typed.name(), new FeaturePlan(compiler, this, typed));
             } else if (!typed.feature().isOverTimeline()) {
-                derivations.put(typed.name(), compiler.compile(requireNonNull(typed.feature().value().argument()).sql(), inputsOf(typed), typed.item()));
+                derivations.put(
+                        typed.name(),
+                        compiler.compile(
+                                requireNonNull(typed.feature().value().argument())
+                                        .sql(),
+                                inputsOf(typed),
+                                typed.item()));
             }
             if (dated != null) {
-                datedPlans.put(typed.name(), new FeaturePlan(compiler, this, new TypedFeature(dated, typed.argument(), typed.item(), typed.group(), typed.rank(), typed.meaning(), typed.fingerprint())));
+                datedPlans.put(
+                        typed.name(),
+                        new FeaturePlan(
+                                compiler,
+                                this,
+                                new TypedFeature(
+                                        dated,
+                                        typed.argument(),
+                                        typed.item(),
+                                        typed.group(),
+                                        typed.rank(),
+                                        typed.meaning(),
+                                        typed.fingerprint())));
             }
         }
-        features.values().stream().filter(typed -> typed.feature().isOverTimeline()).forEach(typed -> timelines.put(typed.name(), new TimelinePlan(compiler, this, typed)));
+        features.values().stream()
+                .filter(typed -> typed.feature().isOverTimeline())
+                .forEach(typed -> timelines.put(typed.name(), new TimelinePlan(compiler, this, typed)));
     }
 
     List<Input> inputsOf(TypedFeature derived) {
-        return derived.feature().operands().stream().map(operand -> new Input(operand.sqlName(), typeOf(operand))).toList();
+        return derived.feature().operands().stream()
+                .map(operand -> new Input(operand.sqlName(), typeOf(operand)))
+                .toList();
     }
 
     /** One object for equal descriptions. */

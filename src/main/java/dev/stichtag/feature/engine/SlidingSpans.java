@@ -1,14 +1,15 @@
 package dev.stichtag.feature.engine;
 
-import java.util.TreeSet;
 import dev.stichtag.project.view.Window;
-import java.time.ZoneId;
 import dev.stichtag.value.Micros;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
-import java.time.Duration;
-import java.util.ArrayList;
+import java.util.TreeSet;
 import java.util.function.LongUnaryOperator;
+
 /**
  * When a sliding window holds a time. A month before the 29th, 30th and 31st of March is the same day of February, so the edge of a
  * window of months can pass one time again and again.

@@ -1,17 +1,17 @@
 package dev.stichtag.feature.engine;
 
-import java.util.List;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /** The instants [from, until) at which a feature's window holds a row. */
 public record Span(long fromMicros, long untilMicros) {
-    
-private static final Span ALWAYS = new Span(Long.MIN_VALUE, Long.MAX_VALUE);
+
+    private static final Span ALWAYS = new Span(Long.MIN_VALUE, Long.MAX_VALUE);
 
     /** As the instant asked about moves. A business date keeps the window where it is. */
-    public static List<Span> of(ServedView view, FeaturePlan plan, FeatureQuery query, long placeMicros, Reading reading) {
+    public static List<Span> of(
+            ServedView view, FeaturePlan plan, FeatureQuery query, long placeMicros, Reading reading) {
         if (query.effectiveMicros() == null || !plan.isWindowed()) {
             return of(plan, placeMicros, reading);
         }
@@ -22,12 +22,16 @@ private static final Span ALWAYS = new Span(Long.MIN_VALUE, Long.MAX_VALUE);
     /** None if no window holds that time, and while something is missing. */
     static List<Span> of(FeaturePlan plan, long placeMicros, Reading reading) {
         Window window = plan.typed.feature().window();
-        long micros = window instanceof Window.Cumulative && placeMicros != Placement.NOWHERE ? Math.max(placeMicros, Micros.START_OF_TIME) : placeMicros;
+        long micros = window instanceof Window.Cumulative && placeMicros != Placement.NOWHERE
+                ? Math.max(placeMicros, Micros.START_OF_TIME)
+                : placeMicros;
         if (window == null || !isInCalendar(micros)) {
             return window == null ? List.of(ALWAYS) : List.of();
         }
         if (!(window instanceof Window.Tumbling tumbling)) {
-            return window instanceof Window.Sliding sliding ? SlidingSpans.of(sliding, plan.typed.feature().zone(), micros) : List.of(new Span(micros, Long.MAX_VALUE));
+            return window instanceof Window.Sliding sliding
+                    ? SlidingSpans.of(sliding, plan.typed.feature().zone(), micros)
+                    : List.of(new Span(micros, Long.MAX_VALUE));
         }
         Calendar.Period own = plan.calendar().at(micros, reading);
         if (own == null || tumbling.read() == Window.Read.CURRENT) {

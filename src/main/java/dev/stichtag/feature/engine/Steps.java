@@ -1,24 +1,26 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.feature.engine.timeline.TimelineKey;
-import java.util.List;
-import java.util.Arrays;
-import java.util.Set;
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
-import java.util.LinkedHashSet;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
 import dev.stichtag.feature.engine.timeline.Mark;
-import java.util.Map;
 import dev.stichtag.feature.engine.timeline.Segment;
-import java.util.concurrent.ConcurrentHashMap;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
 /** The values that some features of one entity have had. It is kept with the entity's history, until that or a looked-up row's grows. */
 final class Steps implements Segment.Checkpoint {
     private static final int BYTES_PER_VALUE = 70;
 
     /** Oldest first. */
     final List<Step> all;
+
     final long[] instants;
     /** Of the entity's first change; the end of time without one. */
     final long firstMicros;
@@ -26,13 +28,17 @@ final class Steps implements Segment.Checkpoint {
     final Map<TimelinePlan, Cell[]> cells = new ConcurrentHashMap<>(4);
     /** All that it was made from. */
     private List<TimelineKey> keys = List.of();
+
     private long[] serials = {};
     private long fromBatch = Long.MAX_VALUE;
     private long throughBatch = Long.MIN_VALUE;
     private @Nullable TimelineKey holder;
 
     /** @param values each canonical text, null or a {@link Failure} */
-    record Step(long fromMicros, List<@Nullable Object> values, @Nullable Findings findings) {}
+    record Step(
+            long fromMicros,
+            List<@Nullable Object> values,
+            @Nullable Findings findings) {}
 
     Steps(List<Step> all, long firstMicros) {
         this.all = all;
@@ -41,27 +47,51 @@ final class Steps implements Segment.Checkpoint {
     }
 
     /** They cover at least [from, through]. Null while something is missing. */
-    static @Nullable Steps of(ServedView view, List<FeaturePlan> inputs, FeatureQuery query, long fromMicros, long throughMicros, Reading reading) {
+    static @Nullable Steps of(
+            ServedView view,
+            List<FeaturePlan> inputs,
+            FeatureQuery query,
+            long fromMicros,
+            long throughMicros,
+            Reading reading) {
         int misses = reading.misses();
         Set<TimelineKey> read = new LinkedHashSet<>();
-        List<String> owners = reading.noting(read, () -> new Owners(view, view.compared(query.entity()), Long.MAX_VALUE, query.known()).candidates(reading));
-        List<EntityTimeline> own = view.excluded(query) != null || !Reading.fitsOnePage(owners) ? List.of()
-                : owners.stream().flatMap(owner -> inputs.stream().map(plan -> reading.timeline(plan.timelineOf(owner)))).filter(Objects::nonNull).toList();
-        EntityTimeline holder = own.stream().anyMatch(EntityTimeline::isBusy) ? null : own.stream().filter(each -> !each.segments().isEmpty()).findFirst().orElse(null);
+        List<String> owners = reading.noting(
+                read,
+                () -> new Owners(view, view.compared(query.entity()), Long.MAX_VALUE, query.known())
+                        .candidates(reading));
+        List<EntityTimeline> own = view.excluded(query) != null || !Reading.fitsOnePage(owners)
+                ? List.of()
+                : owners.stream()
+                        .flatMap(owner -> inputs.stream().map(plan -> reading.timeline(plan.timelineOf(owner))))
+                        .filter(Objects::nonNull)
+                        .toList();
+        EntityTimeline holder = own.stream().anyMatch(EntityTimeline::isBusy)
+                ? null
+                : own.stream()
+                        .filter(each -> !each.segments().isEmpty())
+                        .findFirst()
+                        .orElse(null);
         if (reading.misses() > misses) {
             return null;
         }
-        Segment last = holder == null ? null : holder.segments().get(holder.segments().size() - 1);
+        Segment last =
+                holder == null ? null : holder.segments().get(holder.segments().size() - 1);
         // An owner can belong to several entities, at different times.
         Object name = List.of(inputs, view.compared(query.entity()));
         if (last != null && last.checkpoint(name) instanceof Steps kept && kept.holds(query.known(), reading)) {
             return kept;
         }
-        Sweep sweep = last == null ? new Sweep(view, inputs, query, fromMicros, throughMicros) : new Sweep(view, inputs, query, Long.MIN_VALUE, Long.MAX_VALUE);
+        Sweep sweep = last == null
+                ? new Sweep(view, inputs, query, fromMicros, throughMicros)
+                : new Sweep(view, inputs, query, Long.MIN_VALUE, Long.MAX_VALUE);
         Steps steps = reading.misses() > misses ? null : reading.noting(read, () -> sweep.run(owners, reading));
         if (steps != null) {
             steps.keys = List.copyOf(read);
-            if (holder != null && last != null && Reading.fitsOnePage(steps.keys) && steps.date(query.known(), reading)) {
+            if (holder != null
+                    && last != null
+                    && Reading.fitsOnePage(steps.keys)
+                    && steps.date(query.known(), reading)) {
                 steps.holder = holder.key();
                 last.keep(name, steps);
                 steps.grew(reading);
@@ -72,9 +102,14 @@ final class Steps implements Segment.Checkpoint {
 
     /** Notes for which histories and batches it holds. Returns false if one is missing. */
     private boolean date(long known, Reading reading) {
-        List<EntityTimeline> timelines = keys.stream().map(reading::timeline).filter(Objects::nonNull).toList();
+        List<EntityTimeline> timelines =
+                keys.stream().map(reading::timeline).filter(Objects::nonNull).toList();
         serials = timelines.stream().mapToLong(EntityTimeline::serial).toArray();
-        long newest = timelines.stream().flatMap(timeline -> timeline.segments().stream()).mapToLong(Segment::lastBatch).max().orElse(0);
+        long newest = timelines.stream()
+                .flatMap(timeline -> timeline.segments().stream())
+                .mapToLong(Segment::lastBatch)
+                .max()
+                .orElse(0);
         fromBatch = Math.min(newest, known);
         throughBatch = newest <= known ? Long.MAX_VALUE : known;
         return timelines.size() == keys.size();
@@ -103,18 +138,28 @@ final class Steps implements Segment.Checkpoint {
     }
 
     void tellMarks(long fromMicros, long throughMicros, long known, Reading reading, Findings findings) {
-        reading.inPages(keys, (page, some) -> {
-            List<Set<Mark>> marks = new ArrayList<>(some.size());
-            for (TimelineKey key : some) {
-                EntityTimeline timeline = page.timeline(key);
-                marks.add(timeline == null ? Set.of() : timeline.marks().during(fromMicros, throughMicros, known));
-            }
-            return marks;
-        }, marks -> marks.forEach(findings::add));
+        reading.inPages(
+                keys,
+                (page, some) -> {
+                    List<Set<Mark>> marks = new ArrayList<>(some.size());
+                    for (TimelineKey key : some) {
+                        EntityTimeline timeline = page.timeline(key);
+                        marks.add(
+                                timeline == null
+                                        ? Set.of()
+                                        : timeline.marks().during(fromMicros, throughMicros, known));
+                    }
+                    return marks;
+                },
+                marks -> marks.forEach(findings::add));
     }
 
     @Override
     public long bytes() {
-        return 300 + 100L * keys.size() + (long) BYTES_PER_VALUE * instants.length * (1 + all.get(0).values.size() + cells.size());
+        return 300
+                + 100L * keys.size()
+                + (long) BYTES_PER_VALUE
+                        * instants.length
+                        * (1 + all.get(0).values.size() + cells.size());
     }
 }

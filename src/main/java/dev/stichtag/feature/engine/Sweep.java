@@ -1,20 +1,22 @@
 package dev.stichtag.feature.engine;
 
-import java.util.function.ObjLongConsumer;
-import dev.stichtag.feature.engine.timeline.TimelineRow;
-import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import dev.stichtag.feature.engine.timeline.Segment;
-import java.util.NavigableMap;
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.engine.aggregate.Extreme;
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.Segment;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Function;
-import dev.stichtag.feature.engine.timeline.EntityTimeline;
-import java.util.ArrayList;
-import java.util.Map;
-import dev.stichtag.feature.engine.timeline.Chunk;
-import static java.util.Objects.requireNonNull;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Goes once through an entity's history, and finds each instant at which some features take other values. A move makes its row count
  * while its window holds it, and as each row that it looks up then is.
@@ -53,7 +55,8 @@ final class Sweep {
     }
 
     /** Null while something is missing. */
-    @Nullable Steps run(List<String> owners, Reading reading) {
+    @Nullable
+    Steps run(List<String> owners, Reading reading) {
         for (int misses = reading.misses(); ; depth *= 16) {
             Events all = new Events();
             reading.inPages(owners, (page, some) -> events(some, page), all::addAll);
@@ -77,7 +80,8 @@ final class Sweep {
                         if (leaf.isHiddenAt(throughMicros, query.known())) {
                             return;
                         }
-                        Function<Reading, Events> step = part -> new Events().addMoves(plan, owner, part.chunk(leaf), part);
+                        Function<Reading, Events> step =
+                                part -> new Events().addMoves(plan, owner, part.chunk(leaf), part);
                         events.addAll(leaf.isSpilled() ? reading.apart(step) : step.apply(reading));
                     });
                 }
@@ -87,7 +91,8 @@ final class Sweep {
     }
 
     private final class Events {
-        private final List<Totals> atStart = plans.stream().map(plan -> new Totals(plan, depth)).toList();
+        private final List<Totals> atStart =
+                plans.stream().map(plan -> new Totals(plan, depth)).toList();
         private final List<Event> later = new ArrayList<>();
         /** By how many rows the entity grows at each of its earliest instants. */
         private final NavigableMap<Long, Integer> growth = new TreeMap<>();
@@ -101,7 +106,10 @@ final class Sweep {
                 int row = chunk.rowOf(move);
                 long at = chunk.instantOf(move);
                 int weight = chunk.weightOf(move);
-                if (chunk.batchOf(move) > query.known() || at > throughMicros || !plan.isRow(chunk, row) || (excluded != null && excluded.equals(chunk.key(row)))) {
+                if (chunk.batchOf(move) > query.known()
+                        || at > throughMicros
+                        || !plan.isRow(chunk, row)
+                        || (excluded != null && excluded.equals(chunk.key(row)))) {
                     continue;
                 }
                 if (plan.lacksValue(chunk, row)) {
@@ -114,12 +122,19 @@ final class Sweep {
                 grow(at, weight);
                 Object kept = cells.get(row);
                 Cell cell = kept == null ? plan.cell(chunk, row, reading) : null;
-                addRow(index, cell == null ? kept : cells.put(row, cell), places == null ? Placement.NOWHERE : places[row], new Span(at, Long.MAX_VALUE), weight, reading);
+                addRow(
+                        index,
+                        cell == null ? kept : cells.put(row, cell),
+                        places == null ? Placement.NOWHERE : places[row],
+                        new Span(at, Long.MAX_VALUE),
+                        weight,
+                        reading);
             }
             return this;
         }
 
-        private void addJoined(int index, String owner, TimelineRow row, long movedMicros, int weight, Reading reading) {
+        private void addJoined(
+                int index, String owner, TimelineRow row, long movedMicros, int weight, Reading reading) {
             FeaturePlan plan = plans.get(index);
             for (long from = movedMicros; from <= throughMicros && from != Long.MAX_VALUE; ) {
                 JoinedCell joined = plan.join(row, owner, from, query.known(), reading);
@@ -127,7 +142,10 @@ final class Sweep {
                     return;
                 }
                 Span piece = new Span(from, joined.untilMicros());
-                if (!view.joins().namesEntity() || view.compared(query.entity()).equals(new JoinedRow(row, joined.found(), joined.atMicros()).entity(view.joins().entity()))) {
+                if (!view.joins().namesEntity()
+                        || view.compared(query.entity())
+                                .equals(new JoinedRow(row, joined.found(), joined.atMicros())
+                                        .entity(view.joins().entity()))) {
                     grow(from, weight);
                     grow(piece.untilMicros(), -weight);
                     addRow(index, joined.cell(), joined.placeMicros(), piece, weight, reading);
@@ -143,17 +161,25 @@ final class Sweep {
             totals.unknown += joined.lacking() ? weight : 0;
             for (int i = 0; i < plan.lookups.size(); i++) {
                 int place = plan.lookups.get(i).lookup().index();
-                if (plan.lookups.get(i).isTimed() && requireNonNull(joined.found()[place]).key() != null) {
+                if (plan.lookups.get(i).isTimed()
+                        && requireNonNull(joined.found()[place]).key() != null) {
                     totals.lookedUp(i, joined.atMicros()[place], weight);
                 }
             }
         }
 
         /** @param cell null while it is missing */
-        private void addRow(int index, @Nullable Object cell, long placeMicros, Span alive, int weight, Reading reading) {
+        private void addRow(
+                int index, @Nullable Object cell, long placeMicros, Span alive, int weight, Reading reading) {
             if (cell != null && cell != Cell.FILTERED) {
                 for (Span held : Span.of(plans.get(index), placeMicros, reading)) {
-                    add(new Span(Math.max(alive.fromMicros(), held.fromMicros()), Math.min(alive.untilMicros(), held.untilMicros())), index, (totals, count) -> totals.add(cell, count), weight);
+                    add(
+                            new Span(
+                                    Math.max(alive.fromMicros(), held.fromMicros()),
+                                    Math.min(alive.untilMicros(), held.untilMicros())),
+                            index,
+                            (totals, count) -> totals.add(cell, count),
+                            weight);
                 }
             }
         }
@@ -205,7 +231,13 @@ final class Sweep {
                     }
                 }
             }
-            return new Steps(steps, growth.entrySet().stream().filter(each -> each.getValue() > 0).mapToLong(Map.Entry::getKey).findFirst().orElse(Long.MAX_VALUE));
+            return new Steps(
+                    steps,
+                    growth.entrySet().stream()
+                            .filter(each -> each.getValue() > 0)
+                            .mapToLong(Map.Entry::getKey)
+                            .findFirst()
+                            .orElse(Long.MAX_VALUE));
         }
 
         private Steps.Step step(long atMicros, Reading reading) {

@@ -1,21 +1,23 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.feature.engine.expression.Failure;
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.aggregate.Accumulator;
+import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.expression.CompiledExpression;
+import dev.stichtag.feature.engine.expression.Failure;
 import dev.stichtag.feature.engine.expression.Inputs;
-import org.jspecify.annotations.Nullable;
 import dev.stichtag.feature.engine.expression.StoreCalls;
+import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.view.Aggregate;
 import dev.stichtag.project.view.Feature;
-import dev.stichtag.feature.engine.aggregate.Accumulator;
-import dev.stichtag.project.view.Window;
 import dev.stichtag.project.view.Operand;
-import java.util.List;
-import dev.stichtag.feature.engine.aggregate.Multiset;
-import java.util.ArrayList;
+import dev.stichtag.project.view.Window;
 import dev.stichtag.value.ColumnType;
-import dev.stichtag.project.expression.Expression;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** A feature over the timeline of others, compiled. Each of their steps is a row to its aggregate, and weighs its length or its number of samples. */
 public final class TimelinePlan {
     private final ServedView view;
@@ -34,7 +36,11 @@ public final class TimelinePlan {
      *
      * @param samples null unless the timeline is sampled
      */
-    public record Period(long fromMicros, long untilMicros, Cell cell, @Nullable Integer samples) {}
+    public record Period(
+            long fromMicros,
+            long untilMicros,
+            Cell cell,
+            @Nullable Integer samples) {}
 
     private interface Sink {
         void accept(long fromMicros, long untilMicros, Cell cell, int samples);
@@ -45,7 +51,11 @@ public final class TimelinePlan {
         this.typed = typed;
         feature = typed.feature();
         aggregate = AggregatePlan.of(typed, compiler);
-        inputs = view.view().inputsOf(feature).stream().map(Feature::name).sorted().map(name -> view.plan(view.feature(name))).toList();
+        inputs = view.view().inputsOf(feature).stream()
+                .map(Feature::name)
+                .sorted()
+                .map(name -> view.plan(view.feature(name)))
+                .toList();
         operands = List.copyOf(feature.operands());
         Expression filter = feature.where();
         Expression value = feature.value().argument();
@@ -59,16 +69,23 @@ public final class TimelinePlan {
 
     /** The first instant of its window. */
     static long startMicros(Feature timeline, FeatureQuery query) {
-        return timeline.window() instanceof Window.Sliding sliding ? sliding.afterMicros(query.edgeMicros(), timeline.zone()) : Long.MIN_VALUE;
+        return timeline.window() instanceof Window.Sliding sliding
+                ? sliding.afterMicros(query.edgeMicros(), timeline.zone())
+                : Long.MIN_VALUE;
     }
 
     /** The last instant of its window. No business date lets it see beyond the instant asked about. */
     public long endMicros(FeatureQuery query) {
-        return Math.min(query.asOfMicros(), feature.window() instanceof Window.Sliding sliding ? sliding.throughMicros(query.edgeMicros(), feature.zone()) : query.edgeMicros());
+        return Math.min(
+                query.asOfMicros(),
+                feature.window() instanceof Window.Sliding sliding
+                        ? sliding.throughMicros(query.edgeMicros(), feature.zone())
+                        : query.edgeMicros());
     }
 
     /** As {@link Totals#value}. */
-    @Nullable Object value(FeatureQuery query, Reading reading, Findings findings) {
+    @Nullable
+    Object value(FeatureQuery query, Reading reading, Findings findings) {
         // A window's steps are never taken out again.
         Accumulator state = aggregate.start().apply(1);
         boolean weighsTime = feature.aggregate() == Aggregate.AVG || feature.aggregate() == Aggregate.SECONDS;
@@ -91,7 +108,12 @@ public final class TimelinePlan {
     /** Oldest first. Not whole while something is missing. */
     public List<Period> periods(FeatureQuery query, Reading reading) {
         List<Period> periods = new ArrayList<>();
-        forEach(query, reading, new Findings(), (from, until, cell, samples) -> periods.add(new Period(from, until, cell, ends == null ? null : samples)));
+        forEach(
+                query,
+                reading,
+                new Findings(),
+                (from, until, cell, samples) ->
+                        periods.add(new Period(from, until, cell, ends == null ? null : samples)));
         return periods;
     }
 
@@ -111,7 +133,9 @@ public final class TimelinePlan {
             long from = Math.max(first, steps.instants[i]);
             long until = i + 1 < cells.length ? Math.min(end, steps.instants[i + 1]) : end;
             // A period's sample is the value in its last microsecond.
-            int samples = sampled == null ? 1 : PeriodEnds.countThrough(sampled, until) - PeriodEnds.countThrough(sampled, from);
+            int samples = sampled == null
+                    ? 1
+                    : PeriodEnds.countThrough(sampled, until) - PeriodEnds.countThrough(sampled, from);
             Findings found = steps.all.get(i).findings();
             if (found != null) {
                 findings.addAll(found);
@@ -127,7 +151,9 @@ public final class TimelinePlan {
         Cell[] cells = steps.cells.get(this);
         if (cells == null) {
             int misses = reading.misses();
-            cells = steps.all.stream().map(step -> cell(ViewEvaluation.ofStep(view, query, reading, inputs, step.values()), reading)).toArray(Cell[]::new);
+            cells = steps.all.stream()
+                    .map(step -> cell(ViewEvaluation.ofStep(view, query, reading, inputs, step.values()), reading))
+                    .toArray(Cell[]::new);
             if (reading.misses() > misses) {
                 return null;
             }
@@ -156,7 +182,9 @@ public final class TimelinePlan {
         if (value == null || value instanceof Failure || value == StoreCalls.PENDING) {
             return without(value);
         }
-        return key == null || key instanceof Failure || key == StoreCalls.PENDING ? without(key) : new Cell(value, aggregate.elements().of(value, key, null, 0), null, null, null);
+        return key == null || key instanceof Failure || key == StoreCalls.PENDING
+                ? without(key)
+                : new Cell(value, aggregate.elements().of(value, key, null, 0), null, null, null);
     }
 
     private static Cell without(@Nullable Object result) {

@@ -1,6 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.Input;
@@ -14,6 +13,7 @@ import dev.stichtag.project.view.DerivedInputs;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.project.view.View;
 import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.project.yaml.Mistakes;
@@ -106,7 +106,9 @@ public final class TypeChecker {
             return null;
         }
         waiting.add(id);
-        TypedFeature typed = feature.isDerived() ? derived(catalog, view, feature) : aggregate(feature, row(view.table().contract(), feature));
+        TypedFeature typed = feature.isDerived()
+                ? derived(catalog, view, feature)
+                : aggregate(feature, row(view.table().contract(), feature));
         typed = typed == null ? null : bind(catalog, view, typed);
         waiting.remove(id);
         done.put(id, Optional.ofNullable(typed));
@@ -178,7 +180,8 @@ public final class TypeChecker {
             if (feature != null && (feature.isDerived() || feature.isOutcome())) {
                 mistakes.add(
                         use.place(),
-                        part.name() + " is " + (feature.isOutcome() ? "an outcome" : "derived") + ", and cannot name an entity",
+                        part.name() + " is " + (feature.isOutcome() ? "an outcome" : "derived")
+                                + ", and cannot name an entity",
                         "Use a column of the entity, a request value, or a feature under 'features'.");
                 return false;
             }
@@ -223,20 +226,35 @@ public final class TypeChecker {
         if (argument != null && (aggregate == Aggregate.MIN || aggregate == Aggregate.MAX)) {
             typeOf(argument, "min(%s)", row);
         }
-        int scale = argument == null ? 0 : !feature.isOverTimeline() ? argument.scale()
-                : argument.terms().size() == 1 && argument.operands().size() == 1 ? scaleOf(row.get(0).type()) : ColumnType.ANY;
+        int scale = argument == null
+                ? 0
+                : !feature.isOverTimeline()
+                        ? argument.scale()
+                        : argument.terms().size() == 1 && argument.operands().size() == 1
+                                ? scaleOf(row.get(0).type())
+                                : ColumnType.ANY;
         type = type.kind() == ColumnType.Kind.DECIMAL ? ColumnType.decimal(ColumnType.ANY, scale) : type;
         Expression rank = feature.value().rank();
         ColumnType rankType = rank == null ? null : typeOf(rank, "(%s)", row);
         if (rank != null && rankType != null && !rankType.isNumber() && !rankType.isMoment()) {
-            mistakes.add(rank.place(), Words.of(aggregate) + " chooses its row by a number or a time, and this is " + rankType, "Put the value first, as in max_by(counterparty, amount).");
+            mistakes.add(
+                    rank.place(),
+                    Words.of(aggregate) + " chooses its row by a number or a time, and this is " + rankType,
+                    "Put the value first, as in max_by(counterparty, amount).");
         }
         Expression by = feature.by();
         ColumnType group = by == null ? null : typeOf(by, "(%s)", row);
         if (by != null && group != null && !isScalar(group)) {
-mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a number, a date or the like.");
+            mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a number, a date or the like.");
         }
-        return new TypedFeature(feature, type, feature.options().halfLife() != null ? ColumnType.DOUBLE : result(aggregate, type, scale), group, rankType, UNBOUND, "");
+        return new TypedFeature(
+                feature,
+                type,
+                feature.options().halfLife() != null ? ColumnType.DOUBLE : result(aggregate, type, scale),
+                group,
+                rankType,
+                UNBOUND,
+                "");
     }
 
     private static int scaleOf(ColumnType type) {
@@ -244,14 +262,19 @@ mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a num
     }
 
     static boolean isScalar(ColumnType type) {
-        return !Set.of(ColumnType.Kind.JSON, ColumnType.Kind.ARRAY, ColumnType.Kind.INTERVAL).contains(type.kind());
+        return !Set.of(ColumnType.Kind.JSON, ColumnType.Kind.ARRAY, ColumnType.Kind.INTERVAL)
+                .contains(type.kind());
     }
 
     private boolean fits(Aggregate aggregate, Expression argument, ColumnType type) {
         String needs = Words.of(aggregate) + " needs %s, and its argument is " + type;
         if (aggregate.needsNumbers() && !type.isNumber()) {
-            mistakes.add(argument.place(), needs.formatted("numbers"), "Cast it, as in x::numeric, or for a length of time use extract(epoch from x).");
-        } else if ((aggregate == Aggregate.BOOL_OR || aggregate == Aggregate.BOOL_AND) && type.kind() != ColumnType.Kind.BOOLEAN) {
+            mistakes.add(
+                    argument.place(),
+                    needs.formatted("numbers"),
+                    "Cast it, as in x::numeric, or for a length of time use extract(epoch from x).");
+        } else if ((aggregate == Aggregate.BOOL_OR || aggregate == Aggregate.BOOL_AND)
+                && type.kind() != ColumnType.Kind.BOOLEAN) {
             mistakes.add(argument.place(), needs.formatted("a condition"), "Write it like bool_or(amount > 100).");
         } else if (aggregate == Aggregate.TOP && !isScalar(type)) {
             mistakes.add(argument.place(), needs.formatted("single values"), "Use text, a number, a date or the like.");
@@ -355,7 +378,8 @@ mistakes.add(by.place(), "A group cannot be named by " + group, "Use text, a num
 
     private static List<Input> row(Contract contract, Feature feature) {
         List<Input> columns = new ArrayList<>(List.of(
-                new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT), new Input(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT),
+                new Input(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT),
+                new Input(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT),
                 new Input(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN)));
         for (String name : feature.columns()) {
             ColumnType type = requireNonNull(contract.column(name)).type();

@@ -1,6 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.expression.Datum;
@@ -11,6 +10,7 @@ import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Values;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,7 @@ public record TypedFeature(
         ColumnType argument,
         ColumnType item,
         @Nullable ColumnType group,
- @Nullable ColumnType rank,
+        @Nullable ColumnType rank,
         ComparisonRules meaning,
         String fingerprint) {
 
@@ -52,8 +52,13 @@ public record TypedFeature(
 
     /** A statement gives a list as a JSON array of texts. */
     private @Nullable String item(@Nullable String text) {
-        return text == null || !feature.aggregate().givesList() ? canonical(item, text)
-                : Json.write(((List<?>) requireNonNull(Json.parse(text))).stream().<@Nullable Object>map(each -> Values.toJson(argument, canonical(argument, (String) each))).toList());
+        return text == null || !feature.aggregate().givesList()
+                ? canonical(item, text)
+                : Json.write(((List<?>) requireNonNull(Json.parse(text)))
+                        .stream()
+                                .<@Nullable Object>map(
+                                        each -> Values.toJson(argument, canonical(argument, (String) each)))
+                                .toList());
     }
 
     public String groupName(String text) {
@@ -69,7 +74,9 @@ public record TypedFeature(
     Object spell(@Nullable Object datum) {
         try {
             if (datum instanceof List<?> items) {
-                return Json.write(items.stream().<@Nullable Object>map(each -> Values.toJson(argument, Datum.canonical(argument, each))).toList());
+                return Json.write(items.stream()
+                        .<@Nullable Object>map(each -> Values.toJson(argument, Datum.canonical(argument, each)))
+                        .toList());
             }
             return datum == null || datum instanceof Failure || datum == StoreCalls.PENDING
                     ? datum

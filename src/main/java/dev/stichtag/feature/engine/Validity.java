@@ -1,10 +1,11 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.value.Keys;
-import dev.stichtag.feature.engine.timeline.TimelineRow;
-import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.aggregate.Multiset;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
+import dev.stichtag.value.Keys;
 import java.util.Comparator;
+
 /** The instants and batches for which the result of a search holds. */
 final class Validity {
     private final long atMicros;
@@ -33,7 +34,10 @@ final class Validity {
 
     /** Of several rows whose keys compare as equal, the least is taken. */
     FoundRow of(EntityTimeline timeline, Multiset rows) {
-        TimelineRow first = rows.elements().stream().map(TimelineRow.class::cast).min(Comparator.comparing(TimelineRow::key, Keys::compare)).orElse(null);
+        TimelineRow first = rows.elements().stream()
+                .map(TimelineRow.class::cast)
+                .min(Comparator.comparing(TimelineRow::key, Keys::compare))
+                .orElse(null);
         return new FoundRow(timeline.key(), timeline.serial(), first, fromMicros, untilMicros, fromBatch, untilBatch);
     }
 }

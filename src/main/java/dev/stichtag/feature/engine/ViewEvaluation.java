@@ -47,7 +47,12 @@ public final class ViewEvaluation {
     private boolean isStep;
 
     /** For one step of a timeline, whose inputs are given. A {@link Failure} stays one, since it may lie outside the window. */
-    static ViewEvaluation ofStep(ServedView view, FeatureQuery query, Reading reading, List<FeaturePlan> inputs, List<@Nullable Object> values) {
+    static ViewEvaluation ofStep(
+            ServedView view,
+            FeatureQuery query,
+            Reading reading,
+            List<FeaturePlan> inputs,
+            List<@Nullable Object> values) {
         ViewEvaluation step = new ViewEvaluation(view, query, reading);
         step.isStep = true;
         for (int i = 0; i < inputs.size(); i++) {
@@ -85,7 +90,9 @@ public final class ViewEvaluation {
         Object value = values.get(typed.name());
         if (value == null && !values.containsKey(typed.name())) {
             int misses = reading.misses();
-            value = typed.feature().isOverTimeline() ? view.timeline(typed).value(query, reading, findings) : typed.feature().isDerived() ? derive(typed) : fold(view.plan(typed, query));
+            value = typed.feature().isOverTimeline()
+                    ? view.timeline(typed).value(query, reading, findings)
+                    : typed.feature().isDerived() ? derive(typed) : fold(view.plan(typed, query));
             value = reading.misses() > misses
                     ? StoreCalls.PENDING
                     : value instanceof Failure failure && !isStep ? failed(typed, failure) : value;

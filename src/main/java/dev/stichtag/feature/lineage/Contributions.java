@@ -1,7 +1,6 @@
 package dev.stichtag.feature.lineage;
 
-import java.util.function.Consumer;
-import java.util.function.BiConsumer;
+import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.CountedRow;
@@ -25,6 +24,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Lists the rows or changes that make up a value, oldest first. Not for the event loop. */
@@ -36,7 +37,8 @@ final class Contributions {
                     .thenComparing(TimelineRow::key, Keys.BY_LENGTH)
                     .thenComparing(TimelineRow::position, Comparator.nullsLast(Comparator.naturalOrder()))
                     .thenComparingInt(TimelineRow::seq)
-                    .thenComparing(TimelineRow::toString));
+                    .thenComparing(row -> row.lastValue(Roles.COLUMN), Comparator.nullsLast(Comparator.naturalOrder()))
+.thenComparing(TimelineRow::toString));
 
     private final StoreReader store;
     private final ServedView view;
@@ -47,15 +49,18 @@ final class Contributions {
         this.store = store;
         this.view = view;
         this.plan = plan;
- feature = plan.typed();
+        feature = plan.typed();
     }
 
     Lineage.Listed<Contribution> page(FeatureQuery query, Lineage.Page page, Reading reading) {
-        return page(page, sink -> CountedRow.forEach(view, plan, query, reading, (row, weight) -> {
-            if ((row.cell().argument() != null || feature.feature().aggregate() == Aggregate.ROW) && (feature.group() == null || row.cell().groupName() != null)) {
-                sink.accept(row, weight);
-            }
-        }));
+        return page(
+                page,
+                sink -> CountedRow.forEach(view, plan, query, reading, (row, weight) -> {
+                    if ((row.cell().argument() != null || feature.feature().aggregate() == Aggregate.ROW)
+                            && (feature.group() == null || row.cell().groupName() != null)) {
+                        sink.accept(row, weight);
+                    }
+                }));
     }
 
     /** The rows that are left out because a lookup finds no row. */
@@ -90,7 +95,7 @@ final class Contributions {
             Extreme first = new Extreme(Comparator.comparing(CountedRow.class::cast, ORDER), row -> row, (int)
                     Math.min(depth, Integer.MAX_VALUE));
             source.accept(first::add);
-try {
+            try {
                 return first.first(count).stream().map(CountedRow.class::cast).toList();
             } catch (Extreme.TooShallow e) {
                 // The next round keeps more.

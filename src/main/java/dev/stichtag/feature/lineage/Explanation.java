@@ -28,9 +28,11 @@ public record Explanation(
         Map<String, String> definition,
         @Nullable Object value,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Input> inputs,
-        List<Contribution> changes, @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Contribution> unmatched,
+        List<Contribution> changes,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Contribution> unmatched,
         @Nullable String next,
-        List<ValueStep> timeline, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Period> periods,
+        List<ValueStep> timeline,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Period> periods,
         @Nullable Instant earlier,
         List<Caveat> caveats,
         @JsonUnwrapped AnswerTime time) {
@@ -58,7 +60,13 @@ public record Explanation(
             @JsonUnwrapped LookedUpRows rows) {}
 
     /** @param samples how many periods of {@code every} end in it */
-    public record Period(Instant from, Instant until, @Nullable Object value, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer samples) {}
+    public record Period(
+            Instant from,
+            Instant until,
+            @Nullable Object value,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            Integer samples) {}
 
     public record ValueStep(
             Instant at,

@@ -26,10 +26,8 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -90,10 +88,11 @@ final class JoinedChanges implements ValueChanges {
                     PossibleJoins.of(view, plan, chunk.row(row), timeline.key().entity(), page);
             all.sought.addAll(joins.sought);
             for (long place : plan.typed().feature().window() == null ? Set.<Long>of() : joins.places) {
-                Span.of(view, plan, query, place, page).forEach(span -> all.instants.addAll(List.of(span.fromMicros(), span.untilMicros())));
-}
-}
-return all;
+                Span.of(view, plan, query, place, page)
+                        .forEach(span -> all.instants.addAll(List.of(span.fromMicros(), span.untilMicros())));
+            }
+        }
+        return all;
     }
 
     @Override
@@ -116,8 +115,9 @@ return all;
         Map<TimelineKey, Boolean> sought = new HashMap<>();
         ColumnReference time = plan.typed().feature().time();
         Map<String, CountedRow> rows = new HashMap<>();
-        
-        for (CountedRow counted : RowDifference.of(view, plan, query.asOf(atMicros - 1), query.asOf(atMicros), reading)) {
+
+        for (CountedRow counted :
+                RowDifference.of(view, plan, query.asOf(atMicros - 1), query.asOf(atMicros), reading)) {
             rows.put(counted.row().key(), counted);
             List<ChangeId> own = byKey.getOrDefault(counted.row().key(), List.of());
             own.forEach(change -> causes.add(new Cause("change", null, change)));

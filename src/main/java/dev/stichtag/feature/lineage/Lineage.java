@@ -1,10 +1,5 @@
 package dev.stichtag.feature.lineage;
 
-import dev.stichtag.feature.engine.expression.Datum;
-import dev.stichtag.project.view.Roles;
-import dev.stichtag.project.contract.Column;
-import dev.stichtag.feature.engine.TimelinePlan;
-import dev.stichtag.feature.lineage.Explanation.Period;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Caveat;
@@ -19,19 +14,24 @@ import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
 import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
+import dev.stichtag.feature.engine.TimelinePlan;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.ViewEvaluation;
+import dev.stichtag.feature.engine.expression.Datum;
 import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.lineage.Explanation.Contribution;
 import dev.stichtag.feature.lineage.Explanation.Input;
 import dev.stichtag.feature.lineage.Explanation.InputSource;
+import dev.stichtag.feature.lineage.Explanation.Period;
 import dev.stichtag.feature.lineage.Explanation.StepCause;
 import dev.stichtag.feature.lineage.Explanation.ValueStep;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.TableChange;
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Operand;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.PageSize;
 import dev.stichtag.store.StoreReader;
@@ -86,12 +86,18 @@ public final class Lineage {
                 FeatureQuery.at(answer.entity(), answers.snapshot()).with(answer.inputs());
         List<Caveat> caveats = new ArrayList<>(answer.caveats());
         boolean derived = feature.feature().isDerived();
-        Contributions rows = derived ? null : new Contributions(store, answer.view(), answer.view().plan(feature, query));
-        Listed<Contribution> changes = rows == null ? new Listed<>(List.of(), false) : rows.page(query, page, evaluator.open(query.known()));
-        Listed<Contribution> unmatched = rows == null ? changes : rows.unmatched(query, page, evaluator.open(query.known()));
+        Contributions rows = derived
+                ? null
+                : new Contributions(store, answer.view(), answer.view().plan(feature, query));
+        Listed<Contribution> changes =
+                rows == null ? new Listed<>(List.of(), false) : rows.page(query, page, evaluator.open(query.known()));
+        Listed<Contribution> unmatched =
+                rows == null ? changes : rows.unmatched(query, page, evaluator.open(query.known()));
         // Both lists go on from the same place.
-        int listed = Math.min(changes.more ? changes.items.size() : page.limit, unmatched.more ? unmatched.items.size() : page.limit);
-        Listed<Period> periods = feature.feature().isOverTimeline() ? periods(answer.view(), feature, query, page) : null;
+        int listed = Math.min(
+                changes.more ? changes.items.size() : page.limit, unmatched.more ? unmatched.items.size() : page.limit);
+        Listed<Period> periods =
+                feature.feature().isOverTimeline() ? periods(answer.view(), feature, query, page) : null;
         Listed<ValueStep> steps = derived
                 ? new Listed<>(List.of(), false)
                 : timeline(answer.view(), feature, query, page, answers.snapshot(), caveats);
@@ -114,23 +120,44 @@ public final class Lineage {
                 definition(answer.view(), feature),
                 feature.toJson(answer.result().values().get(0)),
                 derived ? inputs(answer.view(), feature, query) : null,
-                changes.items.stream().limit(listed).toList(), unmatched.items.stream().limit(listed).toList(),
+                changes.items.stream().limit(listed).toList(),
+                unmatched.items.stream().limit(listed).toList(),
                 changes.more || unmatched.more ? Long.toString(page.skipped + listed) : null,
-                timeline, periods == null ? null : periods.items,
-                steps.more ? timeline.get(0).at() : periods != null && periods.more ? periods.items.get(0).from() : null,
+                timeline,
+                periods == null ? null : periods.items,
+                steps.more
+                        ? timeline.get(0).at()
+                        : periods != null && periods.more ? periods.items.get(0).from() : null,
                 Caveat.distinct(caveats),
                 answers.snapshot().time());
     }
 
     /** The newest, in their order. */
     private Listed<Period> periods(ServedView view, TypedFeature feature, FeatureQuery query, Page page) {
-        List<TimelinePlan.Period> all = evaluator.open(query.known()).complete(reading -> view.timeline(feature).periods(query, reading)).stream()
-                .filter(period -> page.beforeMicros == null || period.fromMicros() < page.beforeMicros).toList();
-        return new Listed<>(all.stream().skip(Math.max(0, all.size() - page.limit))
-                .map(period -> new Period(Micros.instant(period.fromMicros()), Micros.instant(period.untilMicros()),
-                        feature.feature().value().argument() == null ? null : Values.toJson(feature.argument(), Datum.canonical(feature.argument(), requireNonNull(period.cell().argument()))),
-                        period.samples()))
-                .toList(), all.size() > page.limit);
+        List<TimelinePlan.Period> all =
+                evaluator
+                        .open(query.known())
+                        .complete(reading -> view.timeline(feature).periods(query, reading))
+                        .stream()
+                        .filter(period -> page.beforeMicros == null || period.fromMicros() < page.beforeMicros)
+                        .toList();
+        return new Listed<>(
+                all.stream()
+                        .skip(Math.max(0, all.size() - page.limit))
+                        .map(period -> new Period(
+                                Micros.instant(period.fromMicros()),
+                                Micros.instant(period.untilMicros()),
+                                feature.feature().value().argument() == null
+                                        ? null
+                                        : Values.toJson(
+                                                feature.argument(),
+                                                Datum.canonical(
+                                                        feature.argument(),
+                                                        requireNonNull(
+                                                                period.cell().argument()))),
+                                period.samples()))
+                        .toList(),
+                all.size() > page.limit);
     }
 
     /** A feature's settings, as the view's file spelled them. */
@@ -142,7 +169,9 @@ public final class Lineage {
                 view.joins().entity().stream().map(ColumnReference::name).collect(Collectors.joining(", ")));
         Roles roles = view.joins().roles();
         for (int i = 0; i < roles.names().size(); i++) {
-            definition.put("role." + roles.names().get(i), roles.columns().get(i).stream().map(Column::name).collect(Collectors.joining(", ")));
+            definition.put(
+                    "role." + roles.names().get(i),
+                    roles.columns().get(i).stream().map(Column::name).collect(Collectors.joining(", ")));
         }
         definition.putAll(feature.feature().written());
         for (Lookup lookup :
@@ -155,7 +184,10 @@ public final class Lineage {
                                             ? SqlQuoting.literal(String.valueOf(part.constant()))
                                             : part.column().name())
                                     .collect(Collectors.joining(", "))
-                            + (lookup.latest() == null ? "" : " up to " + lookup.latest().bound().name()) + (lookup.at() == null
+                            + (lookup.latest() == null
+                                    ? ""
+                                    : " up to " + lookup.latest().bound().name())
+                            + (lookup.at() == null
                                     ? ""
                                     : " at " + lookup.at().column().name()));
         }
@@ -216,13 +248,11 @@ public final class Lineage {
                         List.of(feature),
                         instants.stream()
                                 .flatMap(at -> Stream.of(at - 1, at))
-                                .map(query::asOf).toList());
+                                .map(query::asOf)
+                                .toList());
                 for (int i = 0; i < instants.size(); i++) {
                     List<Caveat> expired = results.get(2 * i)
-                            .expired(
-                                    dependencies,
-                                    snapshot::coverage,
-                                    query.asOf(instants.get(i) - 1));
+                            .expired(dependencies, snapshot::coverage, query.asOf(instants.get(i) - 1));
                     if (!expired.isEmpty()) {
                         return new Listed<>(steps, false);
                     }

@@ -1,6 +1,5 @@
 package dev.stichtag.feature.lineage;
 
-import dev.stichtag.feature.engine.TimelinePlan;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -19,6 +18,7 @@ import dev.stichtag.feature.engine.FoundRow;
 import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
+import dev.stichtag.feature.engine.TimelinePlan;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.ViewEvaluation;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
@@ -179,9 +179,17 @@ public final class MissedChanges {
         /** If its periods differ, all that was missed up to their end. */
         private void add(ServedView view, TimelinePlan plan, FeatureQuery query) {
             Set<TimelineKey> read = new HashSet<>();
-            if (reading.noting(read, () -> reading.complete(page -> !plan.periods(query, page).equals(plan.periods(query.knownAt(earlier), page))))) {
-                read.stream().filter(key -> key.kind() != TimelineKey.Kind.ENTRIES)
-                        .forEach(key -> add(requireNonNull(view.entityIndexes().get(key.entityIndexId())), Map.of(key, plan.endMicros(query)), row -> true, query));
+            if (reading.noting(
+                    read,
+                    () -> reading.complete(
+                            page -> !plan.periods(query, page).equals(plan.periods(query.knownAt(earlier), page))))) {
+                read.stream()
+                        .filter(key -> key.kind() != TimelineKey.Kind.ENTRIES)
+                        .forEach(key -> add(
+                                requireNonNull(view.entityIndexes().get(key.entityIndexId())),
+                                Map.of(key, plan.endMicros(query)),
+                                row -> true,
+                                query));
             }
         }
 

@@ -14,7 +14,6 @@ import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.history.ChangeId;
-import dev.stichtag.project.view.Window;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -43,8 +42,8 @@ final class OwnChanges implements ValueChanges {
 
     OwnChanges(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading) {
         this.view = view;
-this.query = query;
-this.plan = plan;
+        this.query = query;
+        this.plan = plan;
         this.reading = reading;
         key = plan.timelineOf(view.stored(query.entity()));
         known = query.known();
@@ -103,23 +102,25 @@ this.plan = plan;
         if (at >= span.untilMicros() || isFrozenOut(span, at, chunk.batchOf(move), page)) {
             return;
         }
-Cell cell = plan.cell(chunk, index, page);
-            TimelineRow row = chunk.row(index);
-            if (cell != null
-                    && (cell.argument() != null || cell.failure() != null)
-                    && !row.key().equals(excluded)) {
-                BiFunction<String, Integer, Effect> effect = (kind, seq) ->
-                        new Effect(new Cause(kind, null, new ChangeId(row.key(), seq)), CountedRow.contribution(cell));
-                moves.add(
-                        at >= span.fromMicros()
-                                ? new Move(at, effect.apply("change", chunk.changeOf(move)), chunk.weightOf(move))
-                                : new Move(span.fromMicros(), effect.apply("entry", row.seq()), chunk.weightOf(move)));
-                moves.add(new Move(span.untilMicros(), effect.apply("expiry", row.seq()), -chunk.weightOf(move)));
-            }
+        Cell cell = plan.cell(chunk, index, page);
+        TimelineRow row = chunk.row(index);
+        if (cell != null
+                && (cell.argument() != null || cell.failure() != null)
+                && !row.key().equals(excluded)) {
+            BiFunction<String, Integer, Effect> effect = (kind, seq) ->
+                    new Effect(new Cause(kind, null, new ChangeId(row.key(), seq)), CountedRow.contribution(cell));
+            moves.add(
+                    at >= span.fromMicros()
+                            ? new Move(at, effect.apply("change", chunk.changeOf(move)), chunk.weightOf(move))
+                            : new Move(span.fromMicros(), effect.apply("entry", row.seq()), chunk.weightOf(move)));
+            moves.add(new Move(span.untilMicros(), effect.apply("expiry", row.seq()), -chunk.weightOf(move)));
+        }
     }
 
     private boolean isFrozenOut(Span span, long atMicros, long batch, Reading page) {
-        return plan.typed().feature().isFrozen() && query.effectiveMicros() == null && (atMicros > span.fromMicros() || batch > plan.closedBy(span.fromMicros(), page));
+        return plan.typed().feature().isFrozen()
+                && query.effectiveMicros() == null
+                && (atMicros > span.fromMicros() || batch > plan.closedBy(span.fromMicros(), page));
     }
 
     @Override

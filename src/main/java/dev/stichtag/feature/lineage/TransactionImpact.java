@@ -28,7 +28,6 @@ import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.project.contract.Column;
-import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Joins;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.Reference;
@@ -221,8 +220,13 @@ public final class TransactionImpact {
         Joins joins = view.joins();
 
         if (view.table().id() == changed.table.id()) {
-for (List<Column> columns : joins.groupings()) {
-            touches.addAll(entities(view, touches(view.entityIndexId(), columns, joins.groupedByKeys(), changed), null, changed.known));}
+            for (List<Column> columns : joins.groupings()) {
+                touches.addAll(entities(
+                        view,
+                        touches(view.entityIndexId(), columns, joins.groupedByKeys(), changed),
+                        null,
+                        changed.known));
+            }
         }
         boolean complete = true;
         for (Lookup lookup : view.view().lookups()) {

@@ -34,7 +34,9 @@ record LabelBatches(ReadSnapshots snapshots, ReadSnapshot snapshot, boolean byLa
 
     /** Whether the tables' watermarks have passed an instant. */
     boolean isComplete(List<StoredTable> tables, long micros) {
-        return tables.stream().map(table -> snapshot.coverage(table).watermarkMicros()).allMatch(watermark -> watermark != null && watermark >= micros);
+        return tables.stream()
+                .map(table -> snapshot.coverage(table).watermarkMicros())
+                .allMatch(watermark -> watermark != null && watermark >= micros);
     }
 
     /** By batch number. */

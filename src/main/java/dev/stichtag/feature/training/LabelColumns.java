@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Which columns of a label file say what. */
 record LabelColumns(
-        int timeColumn, @Nullable Integer knownAtColumn, @Nullable Integer effectiveAtColumn, List<ViewJoin> joins, RequestColumns requestColumns) {
+        int timeColumn,
+        @Nullable Integer knownAtColumn,
+        @Nullable Integer effectiveAtColumn,
+        List<ViewJoin> joins,
+        RequestColumns requestColumns) {
 
     private static final String CAVEATS = "caveats";
 
@@ -21,7 +25,8 @@ record LabelColumns(
     record Label(
             FileRow line,
             long micros,
-            @Nullable Long knownAtMicros, @Nullable Long effectiveMicros,
+            @Nullable Long knownAtMicros,
+            @Nullable Long effectiveMicros,
             List<@Nullable String> entities,
             RequestInputs inputs) {}
 
@@ -33,7 +38,7 @@ record LabelColumns(
                 line,
                 micros(reader, line, timeColumn),
                 knownAtColumn == null ? null : micros(reader, line, knownAtColumn),
- effectiveAtColumn == null ? null : micros(reader, line, effectiveAtColumn),
+                effectiveAtColumn == null ? null : micros(reader, line, effectiveAtColumn),
                 entities,
                 inputs);
     }

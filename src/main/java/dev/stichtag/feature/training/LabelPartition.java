@@ -42,7 +42,8 @@ final class LabelPartition {
     private final SpillFile.Records labels;
     private final SpillFile.Records values;
 
-    private record Label(int place, String entity, long micros, long knownAtMicros, long effectiveMicros, RequestInputs inputs) {}
+    private record Label(
+            int place, String entity, long micros, long knownAtMicros, long effectiveMicros, RequestInputs inputs) {}
 
     LabelPartition(ViewJoin join, SpillFile spill) {
         this.join = join;
@@ -55,7 +56,10 @@ final class LabelPartition {
         labels.put(entity)
                 .put(join.features().get(0).feature().readAt(label.micros()))
                 .put(Objects.requireNonNullElse(label.knownAtMicros(), 0L))
-.put(join.looksAhead() ? NOT_EFFECTIVE : Objects.requireNonNullElse(label.effectiveMicros(), NOT_EFFECTIVE))
+                .put(
+                        join.looksAhead()
+                                ? NOT_EFFECTIVE
+                                : Objects.requireNonNullElse(label.effectiveMicros(), NOT_EFFECTIVE))
                 .put(
                         join.dependencies().request().isEmpty()
                                 ? Map.of()
@@ -76,7 +80,9 @@ final class LabelPartition {
                         some.size(),
                         requireNonNull(labels.text()),
                         labels.number(),
-                        labels.number(), labels.number(), new RequestInputs(labels.texts(), labels.texts())));
+                        labels.number(),
+                        labels.number(),
+                        new RequestInputs(labels.texts(), labels.texts())));
             }
             some.sort(Comparator.comparing(Label::entity));
             evaluate(some, evaluator, join.looksAhead() ? batches.ofTheSet() : batches);
@@ -89,7 +95,9 @@ final class LabelPartition {
                 batches.numbers(sorted.stream().map(Label::knownAtMicros).toList());
         List<FeatureQuery> queries = IntStream.range(0, sorted.size())
                 .mapToObj(i -> FeatureQuery.at(sorted.get(i).entity, sorted.get(i).micros, known.get(i))
-                        .effectiveAt(sorted.get(i).effectiveMicros == NOT_EFFECTIVE ? null : sorted.get(i).effectiveMicros).with(sorted.get(i).inputs))
+                        .effectiveAt(
+                                sorted.get(i).effectiveMicros == NOT_EFFECTIVE ? null : sorted.get(i).effectiveMicros)
+                        .with(sorted.get(i).inputs))
                 .toList();
         List<FeatureResult> results = evaluator.results(join.view(), join.features(), queries);
         Set<KnownEntities.Asked> unknown = join.entities()

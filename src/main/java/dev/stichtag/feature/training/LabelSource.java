@@ -1,9 +1,10 @@
 package dev.stichtag.feature.training;
 
-import java.util.List;
-import dev.stichtag.value.UserError;
 import dev.stichtag.value.Digest;
+import dev.stichtag.value.UserError;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Labels that are the rows of a table.
  *
@@ -27,7 +28,11 @@ public record LabelSource(String table, @Nullable String where, List<Long> atMic
             } else if (size.matches("[1-9]\\d{0,7}") && Integer.parseInt(size) <= MOST_ROWS) {
                 return new Sample(1, Integer.parseInt(size), seed);
             }
-            throw UserError.invalid("invalid_parameter", "a sample of up to 10,000,000 rows, or a percentage", UserError.quote(size), "Write it like 5000 or 2.5%.");
+            throw UserError.invalid(
+                    "invalid_parameter",
+                    "a sample of up to 10,000,000 rows, or a percentage",
+                    UserError.quote(size),
+                    "Write it like 5000 or 2.5%.");
         }
 
         /** Evenly spread over [0, 1). */

@@ -1,38 +1,40 @@
 package dev.stichtag.feature.training;
 
-import java.util.Queue;
-import java.io.OutputStream;
-import dev.stichtag.history.HistoryReader;
-import dev.stichtag.value.Micros;
-import dev.stichtag.feature.ReadSnapshot;
-import java.util.PriorityQueue;
-import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import dev.stichtag.feature.engine.RowFilter;
-import dev.stichtag.store.StoreReader;
-import java.util.Objects;
-import dev.stichtag.value.UserError;
-import dev.stichtag.files.FileFormat;
-import dev.stichtag.value.Spelling;
-import java.util.stream.Stream;
-import java.util.List;
-import dev.stichtag.project.contract.RowImage;
-import dev.stichtag.files.TableWriter;
-import java.util.ArrayList;
-import dev.stichtag.feature.engine.Evaluator;
-import java.util.Map;
-import dev.stichtag.history.StoredTable;
-import dev.stichtag.history.Step;
-import java.io.BufferedOutputStream;
-import java.nio.file.Files;
-import dev.stichtag.store.KnownAt;
-import dev.stichtag.project.contract.Column;
-import dev.stichtag.files.Field;
-import java.util.stream.IntStream;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.util.Collections;
 import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.ReadSnapshot;
+import dev.stichtag.feature.engine.Evaluator;
+import dev.stichtag.feature.engine.RowFilter;
+import dev.stichtag.files.Field;
+import dev.stichtag.files.FileFormat;
+import dev.stichtag.files.TableWriter;
+import dev.stichtag.history.HistoryReader;
+import dev.stichtag.history.Step;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.contract.Column;
+import dev.stichtag.project.contract.RowImage;
+import dev.stichtag.store.KnownAt;
+import dev.stichtag.store.StoreReader;
+import dev.stichtag.value.Micros;
+import dev.stichtag.value.Spelling;
+import dev.stichtag.value.UserError;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Writes a table's rows as a file of labels. Not for the event loop. */
 final class TableLabels {
     private static final String TIME = "event_timestamp";
@@ -53,7 +55,14 @@ final class TableLabels {
         this.snapshot = snapshot;
         this.source = source;
         table = snapshot.definition().catalog().table(source.table());
-        filter = source.where() == null ? null : new RowFilter(store, evaluator.open(snapshot.known()), snapshot.definition().catalog().catalog(), table, source.where());
+        filter = source.where() == null
+                ? null
+                : new RowFilter(
+                        store,
+                        evaluator.open(snapshot.known()),
+                        snapshot.definition().catalog().catalog(),
+                        table,
+                        source.where());
         Stream.ofNullable(filter).flatMap(each -> each.columns().stream()).forEach(this::column);
     }
 
@@ -64,14 +73,32 @@ final class TableLabels {
      */
     String write(Path file, @Nullable String time, List<String> needed) throws IOException {
         if ((time == null) == source.atMicros().isEmpty()) {
-            throw UserError.invalid("invalid_parameter", "either a column with each label's time, or the instants of all", time == null ? "neither" : "both", "Give --time or --at.");
+            throw UserError.invalid(
+                    "invalid_parameter",
+                    "either a column with each label's time, or the instants of all",
+                    time == null ? "neither" : "both",
+                    "Give --time or --at.");
         }
-        List<Column> columns = Stream.concat(table.contract().key().stream(),
-                Stream.of(needed.stream(), Stream.ofNullable(time), source.keep().stream()).flatMap(names -> names).filter(name -> time != null || !name.equalsIgnoreCase(TIME)).map(this::column)).distinct().toList();
-        List<Field> fields = new ArrayList<>(columns.stream().map(column -> ViewJoin.field(column.name(), column.type())).toList());
-        Stream.of(TIME).filter(name -> time == null).forEach(name -> fields.add(new Field(name, Field.Kind.INSTANT, 0)));
-        int[] places = columns.stream().map(Column::name).mapToInt(table.contract()::indexOf).toArray();
-        int timePlace = time == null ? -1 : table.contract().indexOf(column(time).name());
+        List<Column> columns = Stream.concat(
+                        table.contract().key().stream(),
+                        Stream.of(needed.stream(), Stream.ofNullable(time), source.keep().stream())
+                                .flatMap(names -> names)
+                                .filter(name -> time != null || !name.equalsIgnoreCase(TIME))
+                                .map(this::column))
+                .distinct()
+                .toList();
+        List<Field> fields = new ArrayList<>(columns.stream()
+                .map(column -> ViewJoin.field(column.name(), column.type()))
+                .toList());
+        Stream.of(TIME)
+                .filter(name -> time == null)
+                .forEach(name -> fields.add(new Field(name, Field.Kind.INSTANT, 0)));
+        int[] places = columns.stream()
+                .map(Column::name)
+                .mapToInt(table.contract()::indexOf)
+                .toArray();
+        int timePlace =
+                time == null ? -1 : table.contract().indexOf(column(time).name());
         double highest = highestDraw(timePlace);
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
             TableWriter writer = TableWriter.open(FileFormat.PARQUET, out, fields, Map.of());
@@ -90,9 +117,17 @@ final class TableLabels {
 
     private Column column(String name) {
         Column column = table.contract().column(name);
-        if (column == null || snapshot.definition().redaction().dropped(table.name()).contains(column.name())) {
-            throw UserError.invalid("invalid_labels", "a stored column of " + table.name(), UserError.quote(name),
-                    Spelling.suggest(name, table.contract().columns().stream().map(Column::name).toList()) + " For an entity, say which column it is with --entity.");
+        if (column == null
+                || snapshot.definition().redaction().dropped(table.name()).contains(column.name())) {
+            throw UserError.invalid(
+                    "invalid_labels",
+                    "a stored column of " + table.name(),
+                    UserError.quote(name),
+                    Spelling.suggest(
+                                    name,
+                                    table.contract().columns().stream()
+                                            .map(Column::name)
+                                            .toList()) + " For an entity, say which column it is with --entity.");
         }
         return column;
     }
@@ -117,8 +152,11 @@ final class TableLabels {
         HistoryReader reader = new HistoryReader(store, table, snapshot.known());
         for (long at : source.atMicros().isEmpty() ? List.of(ReadSnapshot.EVERYTHING) : source.atMicros()) {
             snapshot.coverage(table).horizon().require(table.name(), at, snapshot.known());
-            for (List<Step> page = page(reader, null, at); !page.isEmpty(); page = page(reader, keyOf(page.get(page.size() - 1)), at)) {
-                List<RowImage> rows = page.stream().map(step -> requireNonNull(step.after())).toList();
+            for (List<Step> page = page(reader, null, at);
+                    !page.isEmpty();
+                    page = page(reader, keyOf(page.get(page.size() - 1)), at)) {
+                List<RowImage> rows =
+                        page.stream().map(step -> requireNonNull(step.after())).toList();
                 List<Boolean> passes = filter == null ? Collections.nCopies(rows.size(), true) : filter.test(rows);
                 for (int i = 0; i < rows.size(); i++) {
                     if (passes.get(i) && (timePlace < 0 || rows.get(i).value(timePlace) != null)) {
@@ -130,7 +168,10 @@ final class TableLabels {
     }
 
     private List<Step> page(HistoryReader reader, @Nullable String after, long atMicros) {
-        return KnownAt.despiteRewrites(store, () -> reader.pageOfRows(List.copyOf(reader.rowsAfter(after, PAGE, atMicros).values())));
+        return KnownAt.despiteRewrites(
+                store,
+                () -> reader.pageOfRows(
+                        List.copyOf(reader.rowsAfter(after, PAGE, atMicros).values())));
     }
 
     private static String keyOf(Step step) {

@@ -1,7 +1,5 @@
 package dev.stichtag.feature.training;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.engine.Evaluator;
@@ -14,7 +12,9 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
@@ -103,7 +103,9 @@ public final class TrainingSet implements AutoCloseable {
                 batch.number(),
                 batch.storedMicros(),
                 batch.definitionId(),
-                Receipt.Time.OF_EACH_LABEL, 0, null);
+                Receipt.Time.OF_EACH_LABEL,
+                0,
+                null);
     }
 
     public List<Field> fields() {
@@ -121,7 +123,10 @@ public final class TrainingSet implements AutoCloseable {
     /** For each view, the labels so far whose entities it does not know. */
     public List<Unmatched> unmatched() {
         Map<String, Unmatched> byView = new LinkedHashMap<>();
-        unmatched.stream().filter(each -> !each.isEmpty()).map(each -> each.describe(snapshot.known())).forEach(each -> byView.putIfAbsent(each.view, each));
+        unmatched.stream()
+                .filter(each -> !each.isEmpty())
+                .map(each -> each.describe(snapshot.known()))
+                .forEach(each -> byView.putIfAbsent(each.view, each));
         return List.copyOf(byView.values());
     }
 

@@ -25,10 +25,12 @@ public record TrainingSetSpec(
         Map<String, String> request,
         Map<String, String> exclude,
         @Nullable String time,
-        @Nullable String knownAt, @Nullable String effectiveAt,
+        @Nullable String knownAt,
+        @Nullable String effectiveAt,
         ReadOptions options,
         @Nullable Receipt receipt) {
     TrainingSetSpec of(Receipt batch, String timeColumn) {
-        return new TrainingSetSpec(features, entities, request, exclude, timeColumn, knownAt, effectiveAt, options, batch);
+        return new TrainingSetSpec(
+                features, entities, request, exclude, timeColumn, knownAt, effectiveAt, options, batch);
     }
 }

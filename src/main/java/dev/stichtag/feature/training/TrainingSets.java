@@ -1,8 +1,5 @@
 package dev.stichtag.feature.training;
 
-import java.io.IOException;
-import java.util.stream.Collectors;
-import dev.stichtag.store.StoreReader;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Definitions;
@@ -16,9 +13,11 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.files.Field;
 import dev.stichtag.files.TableReader;
+import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Plans training sets. Not for the event loop. */
@@ -40,7 +40,7 @@ public final class TrainingSets {
 
     public TrainingSets(StoreReader store, Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
         this.store = store;
-this.definitions = definitions;
+        this.definitions = definitions;
         this.snapshots = snapshots;
         this.evaluator = evaluator;
     }
@@ -52,8 +52,10 @@ this.definitions = definitions;
         byView(spec.features()).forEach((name, features) -> {
             ServedView view = definitions.view(snapshot.definition(), name);
             view.view().entityNames().forEach(column -> needed.add(ViewJoin.labelColumn(spec, view, column)));
-            new Dependencies(view, view.featuresAndOutcomes(features)).request()
-                    .forEach(value -> needed.add(Objects.requireNonNullElse(Spelling.lookUp(spec.request(), value.name()), value.name())));
+            new Dependencies(view, view.featuresAndOutcomes(features))
+                    .request()
+                    .forEach(value -> needed.add(
+                            Objects.requireNonNullElse(Spelling.lookUp(spec.request(), value.name()), value.name())));
         });
         needed.addAll(spec.exclude().values());
         Stream.of(spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull).forEach(needed::add);
@@ -62,12 +64,22 @@ this.definitions = definitions;
     }
 
     private ReadSnapshot resolve(TrainingSetSpec spec, List<String> otherTables) {
-        return snapshots.resolve(new ReadTime(null, false, null, spec.receipt()), definition -> Stream.concat(
-                        byView(spec.features()).entrySet().stream().flatMap(each -> {
-                            ServedView view = definitions.view(definition, each.getKey());
-                            return new Dependencies(view, view.featuresAndOutcomes(each.getValue())).tables().stream();
-                        }), otherTables.stream().map(definition.catalog()::table)).distinct().toList())
-                .await().indefinitely();
+        return snapshots
+                .resolve(
+                        new ReadTime(null, false, null, spec.receipt()),
+                        definition -> Stream.concat(
+                                        byView(spec.features()).entrySet().stream()
+                                                .flatMap(each -> {
+                                                    ServedView view = definitions.view(definition, each.getKey());
+                                                    return new Dependencies(
+                                                                    view, view.featuresAndOutcomes(each.getValue()))
+                                                            .tables().stream();
+                                                }),
+                                        otherTables.stream().map(definition.catalog()::table))
+                                .distinct()
+                                .toList())
+                .await()
+                .indefinitely();
     }
 
     /** @throws UserError at the first bad label */
@@ -86,27 +98,31 @@ this.definitions = definitions;
         checkEntities(spec, entityColumns.keySet());
         List<String> named = Stream.concat(
                         entityColumns.values().stream().flatMap(List::stream),
-                        Stream.of(spec.time(), spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull))
+                        Stream.of(spec.time(), spec.knownAt(), spec.effectiveAt())
+                                .filter(Objects::nonNull))
                 .toList();
         try (TableReader header = TableReader.open(labels, named, spec.options())) {
             List<ViewJoin> joins = new ArrayList<>();
             entityColumns.forEach((view, names) -> {
                 List<TypedFeature> all = view.featuresAndOutcomes(requireNonNull(wanted.get(Words.lower(view.name()))));
                 snapshot.definition().redaction().require(view, all);
- all.stream().collect(Collectors.groupingBy(ViewJoin::instantOf, LinkedHashMap::new, Collectors.toList())).values().forEach(features -> joins.add(new ViewJoin(
-                        view,
-                        features,
-                        new Dependencies(view, features),
-                        new RequestValidator(snapshot.definition(), view),
-                        evaluator.entities(snapshot.definition(), view),
-                        names.stream()
-                                .map(name -> entityColumn(header, view, name))
-                                .toList())));
-});
-LabelColumns columns = new LabelColumns(
+                all.stream()
+                        .collect(Collectors.groupingBy(ViewJoin::instantOf, LinkedHashMap::new, Collectors.toList()))
+                        .values()
+                        .forEach(features -> joins.add(new ViewJoin(
+                                view,
+                                features,
+                                new Dependencies(view, features),
+                                new RequestValidator(snapshot.definition(), view),
+                                evaluator.entities(snapshot.definition(), view),
+                                names.stream()
+                                        .map(name -> entityColumn(header, view, name))
+                                        .toList())));
+            });
+            LabelColumns columns = new LabelColumns(
                     timeColumn(header, spec),
                     spec.knownAt() == null ? null : header.column(spec.knownAt()),
- spec.effectiveAt() == null ? null : header.column(spec.effectiveAt()),
+                    spec.effectiveAt() == null ? null : header.column(spec.effectiveAt()),
                     joins,
                     new RequestColumns(spec, joins, header));
             List<Field> fields = columns.fields(header);

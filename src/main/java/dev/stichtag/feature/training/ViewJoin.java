@@ -1,8 +1,7 @@
 package dev.stichtag.feature.training;
 
-import dev.stichtag.project.view.Window;
-import dev.stichtag.project.view.Feature;
 import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.RequestValidator;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.KnownEntities;
@@ -33,14 +32,16 @@ record ViewJoin(
 
     /** Is equal for what is read at the same instant. */
     static List<Object> instantOf(TypedFeature typed) {
-        return typed.feature().isOutcome() ? List.of(requireNonNull(typed.feature().window()), typed.feature().zone()) : List.of();
+        return typed.feature().isOutcome()
+                ? List.of(
+                        requireNonNull(typed.feature().window()),
+                        typed.feature().zone())
+                : List.of();
     }
 
     boolean looksAhead() {
         return features.get(0).feature().isOutcome();
     }
-
-    
 
     /** The label column that holds one of a view's entity columns. */
     static String labelColumn(TrainingSetSpec spec, ServedView view, String column) {

@@ -122,8 +122,9 @@ public final class QuarantineImpact {
                     .toList()) {
                 Change row = Change.ofValues(Json.parseTexts(values));
                 for (EntityIndex entityIndex : entityIndexes) {
-                    for (String entity : entityIndex.entitiesOf(RowImage.of(entityIndex.table().contract(), row))) {
-marks.add(new Mark(
+                    for (String entity : entityIndex.entitiesOf(
+                            RowImage.of(entityIndex.table().contract(), row))) {
+                        marks.add(new Mark(
                                 entry.getLong(0),
                                 entry.getLong(1),
                                 knownNow ? batch.id() : entry.getLong(2),

@@ -1,6 +1,5 @@
 package dev.stichtag.history.watermark;
 
-import java.util.Optional;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Batch;
@@ -10,6 +9,7 @@ import dev.stichtag.value.Micros;
 import io.vertx.sqlclient.Row;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,16 +63,22 @@ public final class OffsetGaps {
      */
     public @Nullable Long skip(Partition partition, long next, long resumed) {
         return store.batch(batch -> {
-            Optional<Long> lost = batch.rows("""
+                    Optional<Long> lost = batch.rows("""
                     SELECT greatest(next_offset, $4) FROM kafka_offset
-                    WHERE topic = $1 AND partition = $2 AND next_offset <> $3 AND (next_offset <= $4 OR next_offset < $3) FOR UPDATE""",
-                    partition.topic(), partition.number(), resumed, next).stream().map(row -> row.getLong(0)).findFirst();
-            lost.ifPresent(first -> {
-                batch.rows("UPDATE kafka_offset SET next_offset = $3 WHERE topic = $1 AND partition = $2", partition.topic(), partition.number(), resumed);
-                record(batch, partition, first, resumed, false);
-            });
-            return lost;
-        }).orElse(null);
+                    WHERE topic = $1 AND partition = $2 AND next_offset <> $3 AND (next_offset <= $4 OR next_offset < $3) FOR UPDATE""", partition.topic(), partition.number(), resumed, next).stream()
+                            .map(row -> row.getLong(0))
+                            .findFirst();
+                    lost.ifPresent(first -> {
+                        batch.rows(
+                                "UPDATE kafka_offset SET next_offset = $3 WHERE topic = $1 AND partition = $2",
+                                partition.topic(),
+                                partition.number(),
+                                resumed);
+                        record(batch, partition, first, resumed, false);
+                    });
+                    return lost;
+                })
+                .orElse(null);
     }
 
     /**
@@ -136,11 +142,14 @@ public final class OffsetGaps {
                         sourceId,
                         watermarkMicros == null ? 0L : watermarkMicros)
                 .stream()
-                .map(row -> (row.getString(0) == null ? "the snapshot shows no deletes from before it" : row.getBoolean(4)
-                                ? "the topic " + row.getString(0)
-                                        + " was made anew, and the old one may have held more than was read"
-                                : "Kafka lost offset " + row.getLong(2) + " of "
-                                        + new Partition(row.getString(0), row.getInteger(1)) + " before it was read")
+                .map(row -> (row.getString(0) == null
+                                ? "the snapshot shows no deletes from before it"
+                                : row.getBoolean(4)
+                                        ? "the topic " + row.getString(0)
+                                                + " was made anew, and the old one may have held more than was read"
+                                        : "Kafka lost offset " + row.getLong(2) + " of "
+                                                + new Partition(row.getString(0), row.getInteger(1))
+                                                + " before it was read")
                         + "; reconcile, or force the watermark through "
                         + Micros.text(row.getLong(3)))
                 .findFirst()

@@ -83,7 +83,7 @@ public final class Watermarks {
         Bound bound = switch (feed) {
             case KAFKA -> settled(source, consumed(source));
             case CAPTURE -> captured(source);
- case POLL -> polled(source);
+            case POLL -> polled(source);
             case PUSH -> settled(source, pushed(source));
         };
         move(source, bound, null);
@@ -137,10 +137,14 @@ public final class Watermarks {
     }
 
     private Bound captured(Source source) {
-        Row row = store.row("SELECT streamed_us, position IS NULL, coalesce(lost, problem) FROM source LEFT JOIN capture ON source_id = id WHERE id = $1",
+        Row row = store.row(
+                "SELECT streamed_us, position IS NULL, coalesce(lost, problem) FROM source LEFT JOIN capture ON source_id = id WHERE id = $1",
                 catalog.sourceId(source.name()));
-        return new Bound(row.getLong(0) == null ? null : row.getLong(0) - Micros.of(source.settle()),
-                Objects.requireNonNullElse(row.getString(2), row.getBoolean(1) ? "the snapshot is not whole yet" : "no later commit has been read"));
+        return new Bound(
+                row.getLong(0) == null ? null : row.getLong(0) - Micros.of(source.settle()),
+                Objects.requireNonNullElse(
+                        row.getString(2),
+                        row.getBoolean(1) ? "the snapshot is not whole yet" : "no later commit has been read"));
     }
 
     /** The poller moves it, by {@link #readThrough}. */
@@ -190,7 +194,9 @@ public final class Watermarks {
                     UserError.Kind.CONFLICT,
                     "source_not_pushed",
                     "a source whose changes are pushed",
-                    source + ", which stichtag " + (feed == Feed.POLL ? "polls" : feed == Feed.CAPTURE ? "captures" : "reads from Kafka") + " itself",
+                    source + ", which stichtag "
+                            + (feed == Feed.POLL ? "polls" : feed == Feed.CAPTURE ? "captures" : "reads from Kafka")
+                            + " itself",
                     "Its watermark moves as it is read, and 'stichtag status' says what holds it. To pass changes that are lost for good, force it with a reason.");
         }
         int sourceId = catalog.sourceId(source.name());
@@ -209,7 +215,7 @@ public final class Watermarks {
         return state(source);
     }
 
-        /** All that a polled or captured source held at this instant has been read. */
+    /** All that a polled or captured source held at this instant has been read. */
     public void readThrough(Source source, long micros) {
         moveThrough(source, new Bound(micros, (source.captured() ? captured(source) : polled(source)).reason), null);
     }
@@ -259,7 +265,11 @@ public final class Watermarks {
             Long reached = bound.micros;
             String gap = forced == null ? OffsetGaps.holding(batch, sourceId, current) : null;
             if (gap != null) {
-                bound = new Bound(null, source.captured() && row.getString(5) != null ? row.getString(5) + "; run 'stichtag capture snapshot " + source + "'" : gap);
+                bound = new Bound(
+                        null,
+                        source.captured() && row.getString(5) != null
+                                ? row.getString(5) + "; run 'stichtag capture snapshot " + source + "'"
+                                : gap);
             } else if (source.awaitMarkers() && forced == null) {
                 bound = wholeTransactions(batch, source, current, bound);
             }

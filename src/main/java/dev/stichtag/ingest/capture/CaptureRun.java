@@ -1,31 +1,30 @@
 package dev.stichtag.ingest.capture;
 
-import dev.stichtag.source.database.SourceFailure;
-import java.time.Instant;
-import dev.stichtag.store.Sequence;
 import dev.stichtag.history.StoredTable;
-import java.io.IOException;
-import java.io.BufferedInputStream;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.CountDownLatch;
-import dev.stichtag.ingest.ChangeWriter;
-import java.util.concurrent.CompletableFuture;
-import dev.stichtag.source.debezium.InputRecord;
-import org.apache.commons.io.IOUtils;
-import dev.stichtag.value.Words;
-import dev.stichtag.source.debezium.KafkaCoordinates;
 import dev.stichtag.ingest.BatchSpan;
-import java.util.Set;
-import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-import java.util.List;
+import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.ingest.ValidatedRecord;
-import java.util.concurrent.CompletionException;
-import dev.stichtag.store.StoreFailures;
 import dev.stichtag.ingest.capture.engine.Messages;
+import dev.stichtag.source.database.SourceFailure;
+import dev.stichtag.source.debezium.InputRecord;
+import dev.stichtag.source.debezium.KafkaCoordinates;
+import dev.stichtag.store.Sequence;
+import dev.stichtag.store.StoreFailures;
+import dev.stichtag.value.Words;
+import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.EOFException;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /** One life of Debezium's JVM. Each of its outputs becomes one batch, with the position after it, and is only then acknowledged. */
 final class CaptureRun {
@@ -65,9 +64,13 @@ final class CaptureRun {
 
     private void run() {
         try (debezium) {
-            relay(new DataInputStream(new BufferedInputStream(debezium.from(), 1 << 16)), new DataOutputStream(debezium.to()));
+            relay(
+                    new DataInputStream(new BufferedInputStream(debezium.from(), 1 << 16)),
+                    new DataOutputStream(debezium.to()));
         } catch (IOException e) {
-            ended.completeExceptionally(new SourceFailure("Debezium's process has ended. If that repeats, give it more memory in STICHTAG_CAPTURE_JAVA_OPTS."));
+            ended.completeExceptionally(
+                    new SourceFailure(
+                            "Debezium's process has ended. If that repeats, give it more memory in STICHTAG_CAPTURE_JAVA_OPTS."));
         } catch (InterruptedException | RuntimeException | Error e) {
             ended.completeExceptionally(e);
         }
@@ -95,18 +98,34 @@ final class CaptureRun {
         }
     }
 
-    private void store(Messages.Output output, long step, int historyFrom, boolean endsSnapshot) throws InterruptedException {
+    private void store(Messages.Output output, long step, int historyFrom, boolean endsSnapshot)
+            throws InterruptedException {
         Instant arrived = Instant.now();
- List<InputRecord> read = output.entries().stream()
-                .map(entry -> new InputRecord(new KafkaCoordinates(entry.topic(), null, null), null, entry.headers(), entry.key(), entry.value()))
+        List<InputRecord> read = output.entries().stream()
+                .map(entry -> new InputRecord(
+                        new KafkaCoordinates(entry.topic(), null, null),
+                        null,
+                        entry.headers(),
+                        entry.key(),
+                        entry.value()))
                 .toList();
         List<ValidatedRecord> records = writer.validate(read);
-        ChangeWriter.Delivery delivery = new ChangeWriter.Delivery(true, Set.of(), (batch, outcomes) ->
-                state.advance(batch, claim, step, plan.streams ? output.position() : null, plan.streams ? output.schemaHistory() : List.of(), historyFrom)
+        ChangeWriter.Delivery delivery = new ChangeWriter.Delivery(
+                true,
+                Set.of(),
+                (batch, outcomes) -> state.advance(
+                                batch,
+                                claim,
+                                step,
+                                plan.streams ? output.position() : null,
+                                plan.streams ? output.schemaHistory() : List.of(),
+                                historyFrom)
                         .chain(() -> endsSnapshot ? state.endSnapshot(batch, plan.snapshot) : Sequence.done()));
         while (true) {
             try {
-                BatchSpan.around(read, arrived, writer.write(records, delivery)).await().indefinitely();
+                BatchSpan.around(read, arrived, writer.write(records, delivery))
+                        .await()
+                        .indefinitely();
                 return;
             } catch (StoreFailures.Outage e) {
                 if (stopped.await(1, TimeUnit.SECONDS)) {
@@ -117,7 +136,8 @@ final class CaptureRun {
     }
 
     /** The newest that this run has stored, if it streams. */
-    @Nullable String position() {
+    @Nullable
+    String position() {
         return position;
     }
 

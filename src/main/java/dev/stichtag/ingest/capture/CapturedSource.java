@@ -1,34 +1,36 @@
 package dev.stichtag.ingest.capture;
 
-import dev.stichtag.history.StoredCatalog;
-import dev.stichtag.source.database.SourceLog;
-import java.time.Instant;
-import dev.stichtag.source.database.SourceFailure;
-import dev.stichtag.history.StoredTable;
-import dev.stichtag.value.Micros;
-import org.jspecify.annotations.Nullable;
-import dev.stichtag.ingest.ChangeWriter;
-import dev.stichtag.value.UserError;
-import dev.stichtag.value.Dialect;
-import java.util.Collections;
-import dev.stichtag.source.database.SourceDatabase;
-import dev.stichtag.value.Words;
-import dev.stichtag.project.CaptureSettings;
-import dev.stichtag.source.database.TableShape;
-import org.jboss.logging.Logger;
-import java.time.Duration;
-import java.util.List;
-import dev.stichtag.history.watermark.Watermarks;
-import dev.stichtag.store.StoreWriter;
-import io.vertx.core.Vertx;
-import dev.stichtag.project.Source;
-import dev.stichtag.value.Json;
-import dev.stichtag.store.StoreFailures;
-import java.util.stream.Collectors;
-import java.util.Map;
-import dev.stichtag.store.Leases;
-import dev.stichtag.ingest.capture.engine.Messages;
 import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.history.StoredCatalog;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.watermark.Watermarks;
+import dev.stichtag.ingest.ChangeWriter;
+import dev.stichtag.ingest.capture.engine.Messages;
+import dev.stichtag.project.CaptureSettings;
+import dev.stichtag.project.Source;
+import dev.stichtag.source.database.SourceDatabase;
+import dev.stichtag.source.database.SourceFailure;
+import dev.stichtag.source.database.SourceLog;
+import dev.stichtag.source.database.TableShape;
+import dev.stichtag.store.Leases;
+import dev.stichtag.store.StoreFailures;
+import dev.stichtag.store.StoreWriter;
+import dev.stichtag.value.Dialect;
+import dev.stichtag.value.Json;
+import dev.stichtag.value.Micros;
+import dev.stichtag.value.UserError;
+import dev.stichtag.value.Words;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
 /** Keeps one source's connector running on the pod that holds its lease, and tests the source before each start. */
 public final class CapturedSource implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(CapturedSource.class);
@@ -52,7 +54,13 @@ public final class CapturedSource implements AutoCloseable {
     private Duration pause = Duration.ZERO;
     private volatile boolean closed;
 
-    public CapturedSource(Vertx vertx, StoreWriter store, Source source, StoredCatalog catalog, ChangeWriter writer, Watermarks watermarks) {
+    public CapturedSource(
+            Vertx vertx,
+            StoreWriter store,
+            Source source,
+            StoredCatalog catalog,
+            ChangeWriter writer,
+            Watermarks watermarks) {
         this.vertx = vertx;
         this.source = source;
         this.writer = writer;
@@ -115,7 +123,9 @@ public final class CapturedSource implements AutoCloseable {
         String loss = position == null ? null : log.loss(parsed(position));
         if (loss != null) {
             state.lose(claim, loss);
-            LOG.errorf("Changes of %1$s may be lost, since %2$s. Its watermark holds. Run 'stichtag capture snapshot %1$s'.", source, loss);
+            LOG.errorf(
+                    "Changes of %1$s may be lost, since %2$s. Its watermark holds. Run 'stichtag capture snapshot %1$s'.",
+                    source, loss);
             return;
         }
         CaptureRun.Plan plan = position == null ? firstSnapshot(claim, log) : resumption(claim, position, log);
@@ -133,7 +143,10 @@ public final class CapturedSource implements AutoCloseable {
         List<TableShape> shapes = shapes(tables);
         List<SourceLog.Missing> missing = log.missing(shapes);
         if (!missing.isEmpty()) {
-            state.forgetTables(missing.stream().flatMap(each -> each.unlogged().stream()).map(shape -> tables.get(shapes.indexOf(shape))).toList());
+            state.forgetTables(missing.stream()
+                    .flatMap(each -> each.unlogged().stream())
+                    .map(shape -> tables.get(shapes.indexOf(shape)))
+                    .toList());
             // Nothing has to be started, so asking again costs little.
             pause = Duration.ofSeconds(2);
             throw new SourceFailure(Words.printable(missing.get(0).toString()));
@@ -145,10 +158,14 @@ public final class CapturedSource implements AutoCloseable {
         SourceLog.Slot slot = log.slot();
         if (slot != null && !slot.name().equals(claim.slot())) {
             pause = Duration.ofSeconds(2);
-            throw new SourceFailure("The replication slot " + slot.name() + " was not made by this store. Choose another debezium.slot.name,"
+            throw new SourceFailure("The replication slot " + slot.name()
+                    + " was not made by this store. Choose another debezium.slot.name,"
                     + " or if nobody needs it, run 'stichtag capture drop-slot " + source + "'.");
         }
-        state.beginSnapshot(claim, tables, source.wire().dialect() == Dialect.POSTGRES ? CaptureSettings.slot(source.wire()) : null);
+        state.beginSnapshot(
+                claim,
+                tables,
+                source.wire().dialect() == Dialect.POSTGRES ? CaptureSettings.slot(source.wire()) : null);
         log.release(true);
         LOG.infof("Taking a snapshot of %s", source);
         return new CaptureRun.Plan(new Messages.Start(settings(tables, false), null, List.of()), tables, true);
@@ -158,12 +175,16 @@ public final class CapturedSource implements AutoCloseable {
     private CaptureRun.Plan resumption(CaptureState.Claim claim, String position, SourceLog log) {
         // A frozen pod's connector would keep the slot.
         log.release(false);
-        List<StoredTable> added = tables.stream().filter(table -> !claim.captured().contains(CaptureState.physicalName(table))).toList();
+        List<StoredTable> added = tables.stream()
+                .filter(table -> !claim.captured().contains(CaptureState.physicalName(table)))
+                .toList();
         if (added.isEmpty()) {
-            return new CaptureRun.Plan(new Messages.Start(settings(tables, false), position, state.schemaHistory()), added, true);
+            return new CaptureRun.Plan(
+                    new Messages.Start(settings(tables, false), position, state.schemaHistory()), added, true);
         }
         state.beginSnapshot(claim, added, null);
-        LOG.infof("Taking a snapshot of %s", added.stream().map(StoredTable::name).collect(Collectors.joining(", ")));
+        LOG.infof(
+                "Taking a snapshot of %s", added.stream().map(StoredTable::name).collect(Collectors.joining(", ")));
         return new CaptureRun.Plan(new Messages.Start(settings(added, true), null, List.of()), added, false);
     }
 
@@ -220,11 +241,16 @@ public final class CapturedSource implements AutoCloseable {
         try {
             SourceLog.Slot slot = database().log().slot();
             if (slot != null && slot.active() && status().state().equals("lost")) {
-                throw new UserError(UserError.Kind.CONFLICT, "slot_in_use", "a replication slot that nobody else reads", slot.name() + " in use",
+                throw new UserError(
+                        UserError.Kind.CONFLICT,
+                        "slot_in_use",
+                        "a replication slot that nobody else reads",
+                        slot.name() + " in use",
                         "If this store is a copy, choose another debezium.slot.name.");
             }
         } catch (SourceFailure e) {
-            throw new UserError(UserError.Kind.UNAVAILABLE, "source_unavailable", "to reach " + source, "a failure", e.reason());
+            throw new UserError(
+                    UserError.Kind.UNAVAILABLE, "source_unavailable", "to reach " + source, "a failure", e.reason());
         }
         state.forgetPosition();
         return status();

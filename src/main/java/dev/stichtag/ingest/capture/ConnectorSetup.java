@@ -1,14 +1,15 @@
 package dev.stichtag.ingest.capture;
 
-import java.util.Optional;
-import dev.stichtag.project.Source;
-import dev.stichtag.value.Dialect;
-import dev.stichtag.store.DatabaseUrl;
-import java.util.List;
 import dev.stichtag.project.CaptureSettings;
-import java.util.Map;
+import dev.stichtag.project.Source;
 import dev.stichtag.source.database.TableShape;
+import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.value.Dialect;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /** All settings of one run of our own connector. */
 final class ConnectorSetup {
     private static final Map<String, String> DEFAULTS = Map.of(
@@ -34,7 +35,9 @@ final class ConnectorSetup {
                 "database.port", Integer.toString(url.port()),
                 "database.user", url.user(),
                 "database.password", url.password(),
-                "table.include.list", CaptureSettings.includeList(tables.stream().map(TableShape::physicalName).toList()),
+                "table.include.list",
+                        CaptureSettings.includeList(
+                                tables.stream().map(TableShape::physicalName).toList()),
                 "snapshot.mode", snapshotOnly ? "initial_only" : "initial"));
         settings.putAll(source.wire().dialect() == Dialect.POSTGRES ? postgres(source, url) : mysql(source, url));
         settings.putAll(source.wire().all());
@@ -53,21 +56,24 @@ final class ConnectorSetup {
                 "lsn.flush.mode", "connector",
                 // A commit that changes no table. It moves the watermark, and lets the slot pass other databases' WAL.
                 "heartbeat.action.query", "SELECT pg_logical_emit_message(true, 'stichtag', '')"));
-        Optional.ofNullable(url.options().get("sslrootcert")).ifPresent(file -> settings.put("database.sslrootcert", file));
+        Optional.ofNullable(url.options().get("sslrootcert"))
+                .ifPresent(file -> settings.put("database.sslrootcert", file));
         return settings;
     }
 
     private static Map<String, String> mysql(Source source, DatabaseUrl url) {
         return Map.of(
                 "connector.class", "io.debezium.connector.mysql.MySqlConnector",
-                "database.server.id", Integer.toString(60_000 + Math.floorMod(source.name().hashCode(), 50_000)),
-                "database.ssl.mode", switch (url.sslMode()) {
-                    case "disable" -> "disabled";
-                    case "require" -> "required";
-                    case "verify-ca" -> "verify_ca";
-                    case "verify-full" -> "verify_identity";
-                    default -> "preferred";
-                },
+                "database.server.id",
+                        Integer.toString(60_000 + Math.floorMod(source.name().hashCode(), 50_000)),
+                "database.ssl.mode",
+                        switch (url.sslMode()) {
+                            case "disable" -> "disabled";
+                            case "require" -> "required";
+                            case "verify-ca" -> "verify_ca";
+                            case "verify-full" -> "verify_identity";
+                            default -> "preferred";
+                        },
                 "include.schema.changes", "false",
                 // The server's heartbeat tells where a quiet log ends. Reconnecting is ours.
                 "connect.keep.alive", "false",

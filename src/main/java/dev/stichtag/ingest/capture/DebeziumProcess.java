@@ -1,19 +1,19 @@
 package dev.stichtag.ingest.capture;
 
-import java.util.stream.Stream;
-import java.io.InputStream;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.util.ArrayList;
-import java.util.List;
-import java.io.OutputStream;
-import java.nio.ByteBuffer;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** The two streams of a JVM that runs Debezium: a child of ours, or of the sidecar. It ends when they are closed. */
 record DebeziumProcess(InputStream from, OutputStream to, Closeable end) implements Closeable {
@@ -35,17 +35,31 @@ record DebeziumProcess(InputStream from, OutputStream to, Closeable end) impleme
     static DebeziumProcess child() throws IOException {
         String home = System.getProperty("stichtag.home");
         if (home == null || !Files.isDirectory(Path.of(home, "lib"))) {
-            throw new IOException("this build of stichtag has no Debezium. Run 'stichtag capture sidecar' of the JVM's build beside it, and set " + SOCKET);
+            throw new IOException(
+                    "this build of stichtag has no Debezium. Run 'stichtag capture sidecar' of the JVM's build beside it, and set "
+                            + SOCKET);
         }
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home", ""), "bin", "java").toString(),
-                "-Xmx256m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError", "-XX:+DisplayVMOutputToStderr", "-Xlog:disable",
+                "-Xmx256m",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-XX:+ExitOnOutOfMemoryError",
+                "-XX:+DisplayVMOutputToStderr",
+                "-Xlog:disable",
                 "-Duser.timezone=UTC"));
-        Stream.of(System.getenv().getOrDefault("STICHTAG_CAPTURE_JAVA_OPTS", "").split(" ")).filter(option -> !option.isEmpty()).forEach(command::add);
+        Stream.of(System.getenv().getOrDefault("STICHTAG_CAPTURE_JAVA_OPTS", "").split(" "))
+                .filter(option -> !option.isEmpty())
+                .forEach(command::add);
         command.addAll(List.of("-cp", Path.of(home, "lib", "*").toString(), MAIN));
         // Debezium's log can quote a row.
-        Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
-        return new DebeziumProcess(process.getInputStream(), process.getOutputStream(), () -> process.destroyForcibly().onExit().join());
+        Process process = new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        return new DebeziumProcess(
+                process.getInputStream(),
+                process.getOutputStream(),
+                () -> process.destroyForcibly().onExit().join());
     }
 
     static DebeziumProcess over(SocketChannel socket) {

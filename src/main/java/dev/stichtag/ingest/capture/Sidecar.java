@@ -1,13 +1,13 @@
 package dev.stichtag.ingest.capture;
 
-import java.nio.file.Files;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 
 /** Starts Debezium for a service that has no JVM of its own. Each connection to its socket gets one child. */
 public final class Sidecar {
@@ -15,7 +15,8 @@ public final class Sidecar {
 
     /** Never returns. Only its own user can connect, since a caller chooses Debezium's settings. */
     public static void listen(Path socket, Runnable onListening) throws IOException {
-        if (Files.exists(socket) && Files.readAttributes(socket, BasicFileAttributes.class).isOther()) {
+        if (Files.exists(socket)
+                && Files.readAttributes(socket, BasicFileAttributes.class).isOther()) {
             Files.delete(socket);
         }
         try (ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
@@ -33,7 +34,8 @@ public final class Sidecar {
 
     private static void copy(DebeziumProcess source, DebeziumProcess target) {
         byte[] buffer = new byte[1 << 16];
-        try (source; target) {
+        try (source;
+                target) {
             for (int count; (count = source.from().read(buffer)) >= 0; ) {
                 target.to().write(buffer, 0, count);
                 target.to().flush();

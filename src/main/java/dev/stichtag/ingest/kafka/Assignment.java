@@ -220,10 +220,12 @@ final class Assignment {
     }
 
     /** Moves the stored offset to the first that Kafka has. */
-static void recordLoss(OffsetGaps gaps, Counter lost, Partition partition, long next, Topics.Range range) {
+    static void recordLoss(OffsetGaps gaps, Counter lost, Partition partition, long next, Topics.Range range) {
         Long first = gaps.skip(partition, next, range.first());
         if (first != null) {
-            LOG.errorf("Kafka no longer has offset %d of %s, only %d to %d. Changes may be lost: reconcile, or take a new snapshot.", first, partition, range.first(), range.end());
+            LOG.errorf(
+                    "Kafka no longer has offset %d of %s, only %d to %d. Changes may be lost: reconcile, or take a new snapshot.",
+                    first, partition, range.first(), range.end());
             lost.increment((double) Math.max(1, Math.max(range.first() - first, first - range.end())));
         }
     }

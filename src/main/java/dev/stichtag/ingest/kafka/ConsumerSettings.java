@@ -41,7 +41,8 @@ public final class ConsumerSettings {
         Map<String, String> settings = new HashMap<>(DEFAULTS);
         client.forEach((name, value) -> settings.put(name, value.toString()));
         settings.putAll(Map.of(
-                "channel-name", channel,
+                "channel-name",
+                channel,
                 "topic",
                 topicPattern,
                 "pattern",

@@ -1,6 +1,5 @@
 package dev.stichtag.ingest.kafka;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.stichtag.history.watermark.OffsetGaps;
 import dev.stichtag.history.watermark.Partition;
 import dev.stichtag.history.watermark.StoredOffsets;
@@ -24,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -157,8 +157,8 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             // The connector never forgets a channel.
             String channel = CHANNEL + "-" + runs.incrementAndGet();
             polls = connector.getPublisher(new SmallRyeConfigBuilder()
-                    .withSources(
-                            new PropertiesConfigSource(ConsumerSettings.of(channel, topicPattern, parts.client), CHANNEL, 100))
+                    .withSources(new PropertiesConfigSource(
+                            ConsumerSettings.of(channel, topicPattern, parts.client), CHANNEL, 100))
                     .build());
             client = connector.getConsumer(channel);
         }

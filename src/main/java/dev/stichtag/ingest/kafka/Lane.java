@@ -1,13 +1,13 @@
 package dev.stichtag.ingest.kafka;
 
-import java.time.Instant;
-import dev.stichtag.ingest.BatchSpan;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.history.watermark.Partition;
+import dev.stichtag.ingest.BatchSpan;
 import dev.stichtag.ingest.ValidatedRecord;
 import dev.stichtag.source.debezium.InputRecord;
 import io.smallrye.mutiny.Uni;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -55,7 +55,19 @@ public record Column(
 
     /** The same under another name, as a view's entity. */
     public Column named(String other) {
-        return new Column(other, sourceName, slot, type, physicalType, unsent, comparison, required, rules, previous, renamedFrom, conversion);
+        return new Column(
+                other,
+                sourceName,
+                slot,
+                type,
+                physicalType,
+                unsent,
+                comparison,
+                required,
+                rules,
+                previous,
+                renamedFrom,
+                conversion);
     }
 
     boolean isRetyped() {

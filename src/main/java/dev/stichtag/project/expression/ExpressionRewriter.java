@@ -1,7 +1,5 @@
 package dev.stichtag.project.expression;
 
-import dev.stichtag.project.view.Roles;
-import java.util.Collection;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.view.Aggregate;
@@ -9,6 +7,7 @@ import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Operand;
 import dev.stichtag.project.view.OperandReader;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.project.view.ViewColumns;
 import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.value.ColumnType;
@@ -16,6 +15,7 @@ import dev.stichtag.value.Spelling;
 import dev.stichtag.value.SqlQuoting;
 import dev.stichtag.value.UserError;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -263,7 +263,10 @@ public final class ExpressionRewriter {
             emit(new Term.OfChange(SqlQuoting.identifier(Expression.OP), ColumnType.TEXT), 1);
         } else if (!qualified && token.is("superseded") && scope.deletes == Feature.Deletes.SUPERSEDE) {
             emit(new Term.OfChange(SqlQuoting.identifier(Expression.SUPERSEDED), ColumnType.BOOLEAN), 1);
-        } else if (!qualified && token.is("role") && !scope.columns.roles().isEmpty() && token.kind() != Token.Kind.NAME) {
+        } else if (!qualified
+                && token.is("role")
+                && !scope.columns.roles().isEmpty()
+                && token.kind() != Token.Kind.NAME) {
             checkTexts(scope.columns.roles(), "role", "It is one of " + scope.columns.roles() + ".");
             emit(new Term.OfChange(SqlQuoting.identifier(Roles.COLUMN), ColumnType.TEXT), 1);
         } else if (column == null) {
@@ -302,7 +305,8 @@ public final class ExpressionRewriter {
             if (peek(ahead).kind() == Token.Kind.TEXT
                     && !possible.contains(peek(ahead).text())) {
                 throw new BadExpression(
-                        name + " is never " + UserError.quote(peek(ahead).text()), suggestion);}
+                        name + " is never " + UserError.quote(peek(ahead).text()), suggestion);
+            }
         }
     }
 

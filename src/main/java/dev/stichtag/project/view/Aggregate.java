@@ -31,12 +31,32 @@ public enum Aggregate {
     DERIVED;
 
     /** Those that users write as a function. */
-    public static final Set<String> FUNCTIONS =
-            Set.of("count", "sum", "avg", "min", "max", "stddev", "first", "last", "percentile", "top", "max_by", "min_by", "bool_or", "bool_and", "seconds");
+    public static final Set<String> FUNCTIONS = Set.of(
+            "count",
+            "sum",
+            "avg",
+            "min",
+            "max",
+            "stddev",
+            "first",
+            "last",
+            "percentile",
+            "top",
+            "max_by",
+            "min_by",
+            "bool_or",
+            "bool_and",
+            "seconds");
 
     /** Whether the value is that of one of the rows. */
     public boolean picksARow() {
-        return this == ROW || this == MIN || this == MAX || this == FIRST || this == LAST || this == MAX_BY || this == MIN_BY;
+        return this == ROW
+                || this == MIN
+                || this == MAX
+                || this == FIRST
+                || this == LAST
+                || this == MAX_BY
+                || this == MIN_BY;
     }
 
     /** Whether it goes by where rows lie in time. */

@@ -37,7 +37,8 @@ public record EntityTable(Table table, List<Integer> parts, boolean complete) {
             }
         }
         return lookups.stream()
-                .filter(lookup -> lookup.latest() == null && lookup.key().size() == entity.size()
+                .filter(lookup -> lookup.latest() == null
+                        && lookup.key().size() == entity.size()
                         && lookup.keyColumns().containsAll(entity))
                 .map(lookup -> new EntityTable(
                         lookup.table(),

@@ -1,16 +1,16 @@
 package dev.stichtag.project.view;
 
-import java.time.Duration;
-import java.util.stream.Collectors;
 import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.yaml.FileLine;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +42,11 @@ public record Feature(
      * @param parameter the fraction of a percentile, or the length of a list
      * @param rank by which {@code max_by} and {@code min_by} choose their row
      */
-    public record Value(Aggregate aggregate, @Nullable Expression argument, @Nullable BigDecimal parameter, @Nullable Expression rank) {
+    public record Value(
+            Aggregate aggregate,
+            @Nullable Expression argument,
+            @Nullable BigDecimal parameter,
+            @Nullable Expression rank) {
         Value(Aggregate aggregate, @Nullable Expression argument) {
             this(aggregate, argument, null, null);
         }
@@ -81,16 +85,41 @@ public record Feature(
     }
 
     public Feature with(Value otherValue, @Nullable Expression otherWhere, @Nullable Expression otherBy) {
-        return new Feature(name, otherValue, otherWhere, otherBy, over, deletes, time, zone, window, options, tolerance, written, place);
+        return new Feature(
+                name,
+                otherValue,
+                otherWhere,
+                otherBy,
+                over,
+                deletes,
+                time,
+                zone,
+                window,
+                options,
+                tolerance,
+                written,
+                place);
     }
 
     /** What it is under {@code effective_at}, which ends a {@code time} that has no window. Null if it stays as it is. */
     public @Nullable Feature dated() {
-        return window != null || time == null || value.aggregate == Aggregate.ROW ? null
-                : new Feature(name, value, where, by, over, deletes, time, zone, new Window.Cumulative(), options, tolerance, written, place);
+        return window != null || time == null || value.aggregate == Aggregate.ROW
+                ? null
+                : new Feature(
+                        name,
+                        value,
+                        where,
+                        by,
+                        over,
+                        deletes,
+                        time,
+                        zone,
+                        new Window.Cumulative(),
+                        options,
+                        tolerance,
+                        written,
+                        place);
     }
-
-    
 
     public boolean isOutcome() {
         return options.outcome;
@@ -98,7 +127,9 @@ public record Feature(
 
     /** The instant as of which it is read for a label. */
     public long readAt(long labelMicros) {
-        return options.outcome && window instanceof Window.Sliding within ? within.length().after(labelMicros, zone) : labelMicros;
+        return options.outcome && window instanceof Window.Sliding within
+                ? within.length().after(labelMicros, zone)
+                : labelMicros;
     }
 
     public boolean isOverTimeline() {
@@ -106,13 +137,15 @@ public record Feature(
     }
 
     /** Whether it counts versions that are no longer rows at the instant asked about. */
-public boolean remembers() {
+    public boolean remembers() {
         return over == Over.CHANGES || deletes == Deletes.SUPERSEDE || isFrozen();
     }
 
     /** Whether it reads a closed window as it was at its closing. */
     public boolean isFrozen() {
-        return window instanceof Window.Tumbling tumbling && tumbling.read() == Window.Read.CLOSED && tumbling.late() == Window.Late.FREEZE;
+        return window instanceof Window.Tumbling tumbling
+                && tumbling.read() == Window.Read.CLOSED
+                && tumbling.late() == Window.Late.FREEZE;
     }
 
     /** Whether it reads other features, and no rows. */
@@ -145,7 +178,9 @@ public boolean remembers() {
         if (where == null || !isDerived()) {
             return value.argument == null ? Set.of() : value.argument.operands();
         }
-        return expressions().flatMap(expression -> expression.operands().stream()).collect(Collectors.toCollection(LinkedHashSet::new));
+        return expressions()
+                .flatMap(expression -> expression.operands().stream())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
     private Stream<Expression> expressions() {

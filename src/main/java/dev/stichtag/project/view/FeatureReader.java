@@ -1,23 +1,19 @@
 package dev.stichtag.project.view;
 
-import java.util.Set;
 import dev.stichtag.project.expression.BadExpression;
 import dev.stichtag.project.expression.Expression;
 import dev.stichtag.project.expression.ExpressionRewriter;
 import dev.stichtag.project.expression.Token;
-import dev.stichtag.project.yaml.Durations;
-import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.project.yaml.Names;
 import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.project.yaml.Zones;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Words;
-import java.math.BigDecimal;
-import java.time.Duration;
 import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +23,18 @@ final class FeatureReader {
     static final List<String> SHARED_KEYS =
             List.of("where", "over", "time", "zone", "deletes", "grace", "late", "tolerance");
 
-    private static final List<String> OWN_KEYS = List.of("sliding", "tumbling", "cumulative", "read", "by", "offset", "half_life", "every");
-    private static final Set<Aggregate> OVER_TIME = Set.of(Aggregate.AVG, Aggregate.MIN, Aggregate.MAX, Aggregate.SECONDS, Aggregate.BOOL_OR, Aggregate.BOOL_AND, Aggregate.COUNT_DISTINCT);
-    private static final Set<Aggregate> OVER_SAMPLES = Set.of(Aggregate.COUNT, Aggregate.SUM, Aggregate.STDDEV, Aggregate.PERCENTILE);
+    private static final List<String> OWN_KEYS =
+            List.of("sliding", "tumbling", "cumulative", "read", "by", "offset", "half_life", "every");
+    private static final Set<Aggregate> OVER_TIME = Set.of(
+            Aggregate.AVG,
+            Aggregate.MIN,
+            Aggregate.MAX,
+            Aggregate.SECONDS,
+            Aggregate.BOOL_OR,
+            Aggregate.BOOL_AND,
+            Aggregate.COUNT_DISTINCT);
+    private static final Set<Aggregate> OVER_SAMPLES =
+            Set.of(Aggregate.COUNT, Aggregate.SUM, Aggregate.STDDEV, Aggregate.PERCENTILE);
 
     private final Yaml entry;
     private final Variant variant;
@@ -50,7 +55,11 @@ final class FeatureReader {
         boolean timeline = over == Feature.Over.TIMELINE;
         // The view's settings are about its rows, of which a timeline reads none.
         shared = timeline ? view.absent(view.name()) : view;
-        scope = new ExpressionRewriter.Scope(columns, over, timeline ? Feature.Deletes.REMOVE : setting("deletes").choice(Feature.Deletes.REMOVE), timeline ? operands : null);
+        scope = new ExpressionRewriter.Scope(
+                columns,
+                over,
+                timeline ? Feature.Deletes.REMOVE : setting("deletes").choice(Feature.Deletes.REMOVE),
+                timeline ? operands : null);
     }
 
     /** @param outcome whether it stands under {@code outcomes}, where {@code within} is its window */
@@ -69,7 +78,8 @@ final class FeatureReader {
                             entry.name() + "_"
                                     + Words.lower(String.valueOf(suffix)).replaceAll("\\s", ""),
                             tumbling.isPresent() ? sliding : length,
-                            tumbling.isPresent() ? length : tumbling, outcome);
+                            tumbling.isPresent() ? length : tumbling,
+                            outcome);
                 })
                 .toList();
     }
@@ -96,7 +106,8 @@ final class FeatureReader {
                         Feature.Deletes.REMOVE,
                         null,
                         Zones.read(entry.isMapping() ? entry.get("zone").or(view.get("zone")) : view.get("zone")),
-                        null, Feature.Options.NONE,
+                        null,
+                        Feature.Options.NONE,
                         null,
                         Map.of("value", String.valueOf(node.text()).strip()),
                         entry.place());
@@ -106,7 +117,9 @@ final class FeatureReader {
     @Nullable
     Feature read(boolean keyed) {
         Names.check(entry, entry.name(), "feature");
-        List<String> keys = Stream.concat(SHARED_KEYS.stream(), variant.outcome ? Stream.of("within", "by", "every") : OWN_KEYS.stream()).toList();
+        List<String> keys = Stream.concat(
+                        SHARED_KEYS.stream(), variant.outcome ? Stream.of("within", "by", "every") : OWN_KEYS.stream())
+                .toList();
         if (own.isMapping()) {
             own.requireValues(keys);
         }
@@ -126,11 +139,14 @@ final class FeatureReader {
         if (value != null) {
             checkKind(valueNode, value.aggregate(), options);
         }
-        if (placed && scope.over() == Feature.Over.ROWS
-                && !setting("time").isPresent()) {
-            variant.sliding.or(own.get("tumbling")).or(own.get("cumulative")).or(own.get("half_life"))
+        if (placed && scope.over() == Feature.Over.ROWS && !setting("time").isPresent()) {
+            variant.sliding
+                    .or(own.get("tumbling"))
+                    .or(own.get("cumulative"))
+                    .or(own.get("half_life"))
                     .reject(
-                            (window == null ? "A half-life" : "A window") + " over rows needs to know where a row lies in time",
+                            (window == null ? "A half-life" : "A window")
+                                    + " over rows needs to know where a row lies in time",
                             "Add 'time:' with a timestamp column, or 'over: changes' to go by commit time.");
         }
         if (scope.over() == Feature.Over.CHANGES && own.get("deletes").isPresent()) {
@@ -138,8 +154,9 @@ final class FeatureReader {
                     .reject("'deletes' has no meaning over changes", "Remove it. A delete is a change with op = 'd'.");
         }
         if (value != null
-                && value.aggregate() == Aggregate.ROW && scope.over() != Feature.Over.TIMELINE
- && (!keyed || by != null || window != null || scope.over() == Feature.Over.CHANGES)) {
+                && value.aggregate() == Aggregate.ROW
+                && scope.over() != Feature.Over.TIMELINE
+                && (!keyed || by != null || window != null || scope.over() == Feature.Over.CHANGES)) {
             valueNode.reject(
                     "This value needs an aggregate, since it covers more than one row",
                     "Wrap it in count, sum, avg, min, max, stddev, first, last or percentile"
@@ -159,30 +176,45 @@ final class FeatureReader {
                 scope.deletes(),
                 time,
                 zone,
-                window, options,
+                window,
+                options,
                 Tolerance.read(setting("tolerance")),
                 written(valueNode),
                 entry.place());
     }
 
     private void checkKind(Yaml valueNode, Aggregate aggregate, Feature.Options options) {
-        if (options.halfLife() != null && !Set.of(Aggregate.SUM, Aggregate.COUNT, Aggregate.AVG).contains(aggregate)) {
+        if (options.halfLife() != null
+                && !Set.of(Aggregate.SUM, Aggregate.COUNT, Aggregate.AVG).contains(aggregate)) {
             own.get("half_life").reject("Only a sum, a count or an average can decay", "Remove 'half_life'.");
         }
         if (scope.over() != Feature.Over.TIMELINE) {
             if (aggregate == Aggregate.SECONDS || own.get("every").isPresent()) {
-                own.get("every").or(valueNode).reject("seconds() and 'every' belong to a timeline", "Add 'over: timeline', and name other features of the view.");
+                own.get("every")
+                        .or(valueNode)
+                        .reject(
+                                "seconds() and 'every' belong to a timeline",
+                                "Add 'over: timeline', and name other features of the view.");
             }
             return;
         }
-        Stream.of("time", "deletes", "by", "half_life", "tumbling", "cumulative").map(own::get).filter(Yaml::isPresent)
-                .forEach(node -> node.reject("'" + node.name() + "' has no meaning over a timeline", "Put it on the feature that this one reads, or use 'sliding'."));
+        Stream.of("time", "deletes", "by", "half_life", "tumbling", "cumulative")
+                .map(own::get)
+                .filter(Yaml::isPresent)
+                .forEach(node -> node.reject(
+                        "'" + node.name() + "' has no meaning over a timeline",
+                        "Put it on the feature that this one reads, or use 'sliding'."));
         boolean sampled = own.get("every").isPresent();
         if (sampled ? aggregate == Aggregate.SECONDS : OVER_SAMPLES.contains(aggregate)) {
-            valueNode.reject(sampled ? "Samples have no length" : "A timeline has no rows to count or add",
-                    sampled ? "Use count(*), or remove 'every'." : "Add 'every: 1d' to sample it, or use avg, min, max or seconds().");
+            valueNode.reject(
+                    sampled ? "Samples have no length" : "A timeline has no rows to count or add",
+                    sampled
+                            ? "Use count(*), or remove 'every'."
+                            : "Add 'every: 1d' to sample it, or use avg, min, max or seconds().");
         } else if (!OVER_TIME.contains(aggregate) && !OVER_SAMPLES.contains(aggregate)) {
-            valueNode.reject("This value cannot be taken of a timeline", "Use avg, min, max or seconds(), or with 'every' count or sum.");
+            valueNode.reject(
+                    "This value cannot be taken of a timeline",
+                    "Use avg, min, max or seconds(), or with 'every' count or sum.");
         }
     }
 
@@ -198,10 +230,14 @@ final class FeatureReader {
         };
         note.accept("value", valueNode);
         note.accept("where", shared.get("where"));
-        Stream.of("where", "by", "cumulative", "read", "offset", "half_life", "every").forEach(key -> note.accept(key, own.get(key)));
+        Stream.of("where", "by", "cumulative", "read", "offset", "half_life", "every")
+                .forEach(key -> note.accept(key, own.get(key)));
         note.accept(variant.outcome ? "within" : "sliding", variant.sliding);
         note.accept("tumbling", variant.tumbling);
-        Stream.of("over", "time", "zone", "deletes").forEach(key -> note.accept(key, key.matches("over|zone") ? setting(key) : own.get(key).or(shared.get(key))));
+        Stream.of("over", "time", "zone", "deletes")
+                .forEach(key -> note.accept(
+                        key,
+                        key.matches("over|zone") ? setting(key) : own.get(key).or(shared.get(key))));
         Stream.of("grace", "late")
                 .filter(key -> variant.tumbling.isPresent())
                 .forEach(key -> note.accept(key, setting(key)));
@@ -239,7 +275,8 @@ final class FeatureReader {
     private ZoneId zone(@Nullable ColumnReference time, boolean placed) {
         if (!setting("zone").isPresent()
                 && time != null
-                && placed && time.type().kind() != ColumnType.Kind.INSTANT) {
+                && placed
+                && time.type().kind() != ColumnType.Kind.INSTANT) {
             setting("time")
                     .reject(
                             time.name() + " has no time zone",

@@ -1,8 +1,8 @@
 package dev.stichtag.project.view;
 
-import dev.stichtag.project.contract.Column;
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.project.contract.Column;
 import dev.stichtag.value.ComparisonKey;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,7 +34,7 @@ public final class Joins {
 
     Joins(List<ColumnReference> entity, Roles roles) {
         this.entity = entity;
- this.roles = roles;
+        this.roles = roles;
         namesEntity = entity.stream().anyMatch(column -> column.lookup() != null);
         anchor = entity.stream()
                 .filter(column -> Objects.equals(column.lookup(), entity.get(0).lookup()))
@@ -78,7 +78,9 @@ public final class Joins {
 
     /** The columns of the view's own table that give a row its owner: once, or for each role. */
     public List<List<Column>> groupings() {
-        return roles.exist() ? roles.columns() : List.of(groupedBy.stream().map(ColumnReference::column).toList());
+        return roles.exist()
+                ? roles.columns()
+                : List.of(groupedBy.stream().map(ColumnReference::column).toList());
     }
 
     public List<String> groupingNames() {
@@ -110,7 +112,9 @@ public final class Joins {
 
     /** Whether the lookup's key is the owner itself. */
     public boolean isByOwner(Lookup lookup) {
-        return lookup.latest() == null && !roles.exist() && lookup.key().size() == groupedBy.size()
+        return lookup.latest() == null
+                && !roles.exist()
+                && lookup.key().size() == groupedBy.size()
                 && lookup.keyColumns().equals(groupedBy)
                 && lookup.comparisonKeys().equals(groupedByKeys());
     }
@@ -118,7 +122,8 @@ public final class Joins {
     /** Whether all rows of an owner find the same row. */
     public boolean isSameForOwner(@Nullable Lookup lookup) {
         return lookup != null
-                && lookup.at() == null && lookup.latest() == null
+                && lookup.at() == null
+                && lookup.latest() == null
                 && (isByOwner(lookup)
                         || lookup.keyColumns().stream().allMatch(column -> isSameForOwner(column.lookup())));
     }

@@ -2,7 +2,6 @@ package dev.stichtag.project.view;
 
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
-import java.util.ArrayList;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.contract.TextComparison;
 import dev.stichtag.value.ColumnType;
@@ -10,6 +9,7 @@ import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Digest;
 import dev.stichtag.value.Json;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -49,7 +49,7 @@ public final class Lookup {
     public record Latest(Column target, ColumnReference bound, ZoneId zone) {}
 
     Lookup(String name, int index, Table table, List<Part> key, @Nullable At at, @Nullable Latest latest) {
- this.latest = latest;
+        this.latest = latest;
         this.name = name;
         this.index = index;
         this.table = table;
@@ -80,7 +80,9 @@ public final class Lookup {
     }
 
     static List<Column> targets(Contract table, @Nullable Latest latest) {
-        return table.key().stream().filter(column -> latest == null || !column.equals(latest.target)).toList();
+        return table.key().stream()
+                .filter(column -> latest == null || !column.equals(latest.target))
+                .toList();
     }
 
     /** In the order of the table's key. */
@@ -115,7 +117,8 @@ public final class Lookup {
     /** Whether its key is made of one row's columns alone, so that this row can be found from the key. */
     boolean isReversible() {
         List<ColumnReference> columns = keyColumns();
-        return latest == null && columns.size() == key.size()
+        return latest == null
+                && columns.size() == key.size()
                 && columns.stream().map(ColumnReference::lookup).distinct().count() == 1;
     }
 
@@ -125,7 +128,8 @@ public final class Lookup {
                 key.stream()
                         .map(part -> part.column == null ? "=" + part.constant : part.column.identity())
                         .toList(),
-                (at == null ? "" : at.column.identity() + " " + at.zone.getId()) + (latest == null ? "" : " up to " + latest.bound.identity() + " " + latest.zone.getId()))));
+                (at == null ? "" : at.column.identity() + " " + at.zone.getId())
+                        + (latest == null ? "" : " up to " + latest.bound.identity() + " " + latest.zone.getId()))));
     }
 
     /** Whether equal values of the two types have the same text in a key. */

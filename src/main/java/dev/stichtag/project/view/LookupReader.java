@@ -1,7 +1,5 @@
 package dev.stichtag.project.view;
 
-import java.time.ZoneId;
-import java.util.function.Predicate;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.Table;
@@ -13,11 +11,13 @@ import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Values;
+import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -35,12 +35,16 @@ final class LookupReader {
         ViewColumns columns = new ViewColumns(own, lookups, List.of());
         for (Yaml entry : ViewReader.limited(view.get("lookups"), MAX_LOOKUPS)) {
             ViewReader.checkQualifier(entry, "lookup");
-            entry.allowOnly("table", "key", "latest", "at", "zone", "description").requireValues(List.of("latest", "at", "zone"));
+            entry.allowOnly("table", "key", "latest", "at", "zone", "description")
+                    .requireValues(List.of("latest", "at", "zone"));
             Table table = tables.apply(entry.get("table"));
             Yaml zone = entry.get("zone").or(view.get("zone"));
             boolean nearest = entry.get("latest").isPresent();
-            Lookup.Latest latest = table == null || !nearest ? null : latest(entry.get("latest"), table.contract(), columns, zone);
-            List<Lookup.Part> key = table == null || (nearest && latest == null) ? null : key(entry.get("key"), table.contract(), latest, columns);
+            Lookup.Latest latest =
+                    table == null || !nearest ? null : latest(entry.get("latest"), table.contract(), columns, zone);
+            List<Lookup.Part> key = table == null || (nearest && latest == null)
+                    ? null
+                    : key(entry.get("key"), table.contract(), latest, columns);
             ColumnReference at = columns.moment(entry.get("at"));
             if (at != null && at.type().kind() != ColumnType.Kind.INSTANT && !zone.isPresent()) {
                 entry.get("at")
@@ -56,7 +60,8 @@ final class LookupReader {
                                 lookups.size(),
                                 table,
                                 key,
-                                at == null ? null : new Lookup.At(at, Zones.read(zone)), latest));
+                                at == null ? null : new Lookup.At(at, Zones.read(zone)),
+                                latest));
             }
         }
         return lookups;
@@ -64,10 +69,13 @@ final class LookupReader {
 
     /** Null if it has a mistake. */
     private static Lookup.@Nullable Latest latest(Yaml node, Contract table, ViewColumns columns, Yaml zone) {
-        Yaml entry = node.isMapping() && node.entries().size() == 1 ? node.entries().get(0) : null;
+        Yaml entry =
+                node.isMapping() && node.entries().size() == 1 ? node.entries().get(0) : null;
         Column target = entry == null ? null : table.column(entry.name());
         if (entry == null || target == null || !table.key().contains(target)) {
-            node.reject("'latest' names one part of the key of " + table.table() + ", which is " + table.key().stream().map(Column::name).toList(),
+            node.reject(
+                    "'latest' names one part of the key of " + table.table() + ", which is "
+                            + table.key().stream().map(Column::name).toList(),
                     "Write it like 'latest: {rate_date: booking_date}'.");
             return null;
         }
@@ -76,19 +84,26 @@ final class LookupReader {
             return null;
         }
         Predicate<ColumnType> whole = type -> type.kind() == ColumnType.Kind.INTEGER && type.size() <= Long.SIZE;
-        if (!(target.type().isMoment() && bound.type().isMoment()) && !(whole.test(target.type()) && whole.test(bound.type()))) {
-            entry.reject(bound.name() + " is " + bound.type() + ", and " + target.name() + " is " + target.type(), "Use two dates or times, or two whole numbers.");
+        if (!(target.type().isMoment() && bound.type().isMoment())
+                && !(whole.test(target.type()) && whole.test(bound.type()))) {
+            entry.reject(
+                    bound.name() + " is " + bound.type() + ", and " + target.name() + " is " + target.type(),
+                    "Use two dates or times, or two whole numbers.");
             return null;
         }
-        boolean mixed = (target.type().kind() == ColumnType.Kind.INSTANT) != (bound.type().kind() == ColumnType.Kind.INSTANT);
+        boolean mixed = (target.type().kind() == ColumnType.Kind.INSTANT)
+                != (bound.type().kind() == ColumnType.Kind.INSTANT);
         if (mixed && !zone.isPresent()) {
-            entry.reject("Of " + target.name() + " and " + bound.name() + ", only one has a time zone", "Say in which zone the other is written, such as 'zone: UTC'.");
+            entry.reject(
+                    "Of " + target.name() + " and " + bound.name() + ", only one has a time zone",
+                    "Say in which zone the other is written, such as 'zone: UTC'.");
         }
         return new Lookup.Latest(target, bound, mixed ? Zones.read(zone) : ZoneId.of("UTC"));
     }
 
     /** Null if it has a mistake. */
-    private static @Nullable List<Lookup.Part> key(Yaml node, Contract target, Lookup.@Nullable Latest latest, ViewColumns columns) {
+    private static @Nullable List<Lookup.Part> key(
+            Yaml node, Contract target, Lookup.@Nullable Latest latest, ViewColumns columns) {
         List<Column> targets = Lookup.targets(target, latest);
         List<String> names = targets.stream().map(Column::name).toList();
         List<Yaml> items = node.isMapping()

@@ -1,6 +1,5 @@
 package dev.stichtag.project.view;
 
-import java.util.LinkedHashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.project.contract.Column;
@@ -8,6 +7,7 @@ import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.contract.TextComparison;
 import dev.stichtag.value.ColumnType;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,7 +39,8 @@ public record View(
     }
 
     static boolean isKey(Table table, Joins joins) {
-        return joins.path().isEmpty() && !joins.roles().exist()
+        return joins.path().isEmpty()
+                && !joins.roles().exist()
                 && joins.anchor().stream()
                         .map(ColumnReference::column)
                         .toList()
@@ -65,7 +66,10 @@ public record View(
     public List<Feature> inputsOf(Feature derived) {
         Set<String> names = new LinkedHashSet<>();
         collectInputs(derived, names);
-        return names.stream().map(features::get).filter(feature -> feature != null && !feature.isDerived()).toList();
+        return names.stream()
+                .map(features::get)
+                .filter(feature -> feature != null && !feature.isDerived())
+                .toList();
     }
 
     private void collectInputs(Feature feature, Set<String> names) {

@@ -1,12 +1,12 @@
 package dev.stichtag.project.view;
 
-import java.util.List;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.expression.BadExpression;
 import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package dev.stichtag.project.view;
 
-import java.util.function.Consumer;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.expression.ExpressionRewriter;
 import dev.stichtag.project.yaml.Mistakes;
@@ -12,6 +11,7 @@ import dev.stichtag.value.UserError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,14 +40,20 @@ public final class ViewReader {
         this.mistakes = mistakes;
     }
 
-        /** Also of outcomes, and of the features that have a mistake. */
+    /** Also of outcomes, and of the features that have a mistake. */
     public static List<String> featureNames(Yaml file) {
-        return Stream.of(variantNames(file.get("features"), false), file.get("derived").entries().stream().map(Yaml::name), variantNames(file.get("outcomes"), true))
-                .flatMap(names -> names).toList();
+        return Stream.of(
+                        variantNames(file.get("features"), false),
+                        file.get("derived").entries().stream().map(Yaml::name),
+                        variantNames(file.get("outcomes"), true))
+                .flatMap(names -> names)
+                .toList();
     }
 
     private static Stream<String> variantNames(Yaml section, boolean outcomes) {
-        return section.entries().stream().flatMap(entry -> FeatureReader.variants(entry, outcomes).stream()).map(FeatureReader.Variant::name);
+        return section.entries().stream()
+                .flatMap(entry -> FeatureReader.variants(entry, outcomes).stream())
+                .map(FeatureReader.Variant::name);
     }
 
     /** Returns the view with those features that have no mistake, or null. */
@@ -62,8 +68,9 @@ public final class ViewReader {
                                 "request",
                                 "uses",
                                 "features",
-                                "derived", "outcomes",
- "description",
+                                "derived",
+                                "outcomes",
+                                "description",
                                 "events"))
                 .toArray(String[]::new));
         int count = featureNames(file).size();
@@ -78,12 +85,17 @@ public final class ViewReader {
         if (table == null) {
             return null;
         }
-        ViewColumns columns = new ViewColumns(table.contract(), LookupReader.read(file, table.contract(), this::table), Roles.namesIn(file.get("entity")));
+        ViewColumns columns = new ViewColumns(
+                table.contract(),
+                LookupReader.read(file, table.contract(), this::table),
+                Roles.namesIn(file.get("entity")));
         if (columns.lookups().size() < file.get("lookups").entries().size()) {
             // Each use of the lookup that is missing would be reported too.
             return null;
         }
-        Joins joins = file.get("entity").isMapping() ? Roles.read(file.get("entity"), columns) : joins(file.get("entity"), columns);
+        Joins joins = file.get("entity").isMapping()
+                ? Roles.read(file.get("entity"), columns)
+                : joins(file.get("entity"), columns);
         OperandReader operands = new OperandReader(
                 name,
                 file,
@@ -149,7 +161,8 @@ public final class ViewReader {
                 item.reject("The entity has an empty or repeated column", "Name each column once.");
             }
         }
-        Joins joins = new Joins(columns.size() == node.items().size() ? List.copyOf(columns.values()) : List.of(), Roles.NONE);
+        Joins joins = new Joins(
+                columns.size() == node.items().size() ? List.copyOf(columns.values()) : List.of(), Roles.NONE);
         for (Lookup lookup : joins.path()) {
             if (!lookup.isReversible()) {
                 node.reject(

@@ -1,11 +1,11 @@
 package dev.stichtag.project.yaml;
 
-import java.time.ZoneId;
-import java.time.LocalDateTime;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +31,13 @@ public final class Durations {
 
         /** As in PostgreSQL, a day that the month lacks is its last, and of a repeated hour the later one is meant. */
         private long shifted(long micros, int sign, ZoneId zone) {
-            return months == 0 ? micros + sign * Micros.of(fixed)
-                    : Micros.of(LocalDateTime.ofInstant(Micros.instant(micros), zone).plusMonths((long) sign * months).atZone(zone).withLaterOffsetAtOverlap().toInstant());
+            return months == 0
+                    ? micros + sign * Micros.of(fixed)
+                    : Micros.of(LocalDateTime.ofInstant(Micros.instant(micros), zone)
+                            .plusMonths((long) sign * months)
+                            .atZone(zone)
+                            .withLaterOffsetAtOverlap()
+                            .toInstant());
         }
 
         public Duration longest() {

@@ -1,8 +1,8 @@
 package dev.stichtag.server.api;
 
-import dev.stichtag.server.Lifecycle;
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.access.Access;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.value.UserError;

@@ -84,7 +84,8 @@ record JsonBody(Map<String, @Nullable Object> fields, String path) {
     }
 
     ReadTime when() {
-        return ReadTime.parse(text("as_of"), text("known_at"), text("receipt")).effectiveAt(text("effective_at"))
+        return ReadTime.parse(text("as_of"), text("known_at"), text("receipt"))
+                .effectiveAt(text("effective_at"))
                 .ifStale(QueryParameters.choice("stale", text("stale"), ReadTime.Stale.class));
     }
 

@@ -48,7 +48,8 @@ final class QueryParameters {
     }
 
     ReadTime when() {
-        return ReadTime.parse(text("as_of"), text("known_at"), text("receipt")).effectiveAt(text("effective_at"))
+        return ReadTime.parse(text("as_of"), text("known_at"), text("receipt"))
+                .effectiveAt(text("effective_at"))
                 .ifStale(choice("stale", ReadTime.Stale.class));
     }
 

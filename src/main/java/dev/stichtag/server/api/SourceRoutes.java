@@ -1,11 +1,11 @@
 package dev.stichtag.server.api;
 
-import dev.stichtag.ingest.capture.CaptureStatus;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.lineage.TransactionImpact;
 import dev.stichtag.feature.window.WindowAnswers;
 import dev.stichtag.history.watermark.Watermarks;
+import dev.stichtag.ingest.capture.CaptureStatus;
 import dev.stichtag.project.Source;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.access.Caller;
@@ -107,11 +107,17 @@ public class SourceRoutes {
     @POST
     @Path("/snapshots")
     @RolesAllowed("operate")
-    public CaptureStatus snapshot(@PathParam("source") String name, @Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in) throws IOException {
+    public CaptureStatus snapshot(
+            @PathParam("source") String name,
+            @Context UriInfo uri,
+            @Context RoutingContext context,
+            @Nullable InputStream in)
+            throws IOException {
         QueryParameters.of(uri);
         JsonBody body = JsonBody.read(in).allowOnly("reason");
         Source source = lifecycle.services().project().source(name);
-        return perform(context, "capture.snapshot", source, body, lifecycle.services().capture(source)::snapshotAnew);
+        return perform(
+                context, "capture.snapshot", source, body, lifecycle.services().capture(source)::snapshotAnew);
     }
 
     private <T extends Record> T perform(

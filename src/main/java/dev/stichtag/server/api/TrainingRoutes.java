@@ -1,11 +1,8 @@
 package dev.stichtag.server.api;
 
-import java.util.stream.Stream;
-import dev.stichtag.feature.training.LabelSource;
-import dev.stichtag.value.UserError;
-import java.nio.file.Files;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
+import dev.stichtag.feature.training.LabelSource;
 import dev.stichtag.feature.training.TrainingSet;
 import dev.stichtag.feature.training.TrainingSetSpec;
 import dev.stichtag.feature.training.TrainingSets;
@@ -13,6 +10,7 @@ import dev.stichtag.files.FileFormat;
 import dev.stichtag.files.TableWriter;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.value.Fields;
+import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.netty.handler.codec.http2.Http2Error;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -30,11 +28,13 @@ import jakarta.ws.rs.core.UriInfo;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.RestMulti;
 import org.jspecify.annotations.Nullable;
@@ -79,7 +79,15 @@ public class TrainingRoutes {
                 "request",
                 "exclude",
                 "time",
-                "known_at", "effective_at", "labels_from", "where", "at", "sample", "seed", "keep", "zone",
+                "known_at",
+                "effective_at",
+                "labels_from",
+                "where",
+                "at",
+                "sample",
+                "seed",
+                "keep",
+                "zone",
                 "date_order",
                 "decimal_mark",
                 "encoding",
@@ -95,13 +103,17 @@ public class TrainingRoutes {
             held.push(upload);
             java.nio.file.Path labels = upload.spool(request, body);
             if (source != null && Files.size(labels) > 0) {
-                throw UserError.invalid("invalid_body", "either a file of labels or labels_from", "both", "Leave one out.");
+                throw UserError.invalid(
+                        "invalid_body", "either a file of labels or labels_from", "both", "Leave one out.");
             }
-            TrainingSet set = source == null ? trainingSets.open(labels, spec) : trainingSets.open(source, labels, spec);
+            TrainingSet set =
+                    source == null ? trainingSets.open(labels, spec) : trainingSets.open(source, labels, spec);
             held.push(set);
             Format format = asked != null
                     ? asked
-                    : source != null ? Format.CSV : Words.parse(Format.class, set.labelFormat().name());
+                    : source != null
+                            ? Format.CSV
+                            : Words.parse(Format.class, set.labelFormat().name());
             request.response().closeHandler(gone -> set.cancel());
             // A feature that fails mostly does so at once, while the status can still say it.
             List<List<@Nullable String>> first = set.next();
@@ -145,7 +157,8 @@ public class TrainingRoutes {
                 parameters.pairs("request", "<request value>=<label column>", "amount=payment_amount"),
                 parameters.pairs("exclude", "<table>=<label column>", "payments=payment_id"),
                 parameters.text("time"),
-                parameters.text("known_at"), parameters.text("effective_at"),
+                parameters.text("known_at"),
+                parameters.text("effective_at"),
                 Upload.readOptions(parameters),
                 receipt == null ? null : Receipt.parse(receipt));
     }
@@ -153,12 +166,28 @@ public class TrainingRoutes {
     private static @Nullable LabelSource source(QueryParameters parameters) {
         String table = parameters.text("labels_from");
         List<String> instants = parameters.list("at");
-        if (table == null && Stream.of("where", "at", "sample", "seed", "keep").anyMatch(name -> !parameters.list(name).isEmpty())) {
-            throw UserError.invalid("invalid_parameter", "labels_from beside where, at, sample, seed or keep", "none", "Those choose labels from a table's rows. Name it.");
+        if (table == null
+                && Stream.of("where", "at", "sample", "seed", "keep")
+                        .anyMatch(name -> !parameters.list(name).isEmpty())) {
+            throw UserError.invalid(
+                    "invalid_parameter",
+                    "labels_from beside where, at, sample, seed or keep",
+                    "none",
+                    "Those choose labels from a table's rows. Name it.");
         }
-        return table == null ? null : new LabelSource(table, parameters.text("where"),
-                instants.stream().map(text -> ReadTime.instant("at", text)).distinct().toList(),
-                LabelSource.Sample.parse(parameters.text("sample"), parameters.number("seed", 0, 0, Integer.MAX_VALUE, "Correct it.")), parameters.list("keep"));
+        return table == null
+                ? null
+                : new LabelSource(
+                        table,
+                        parameters.text("where"),
+                        instants.stream()
+                                .map(text -> ReadTime.instant("at", text))
+                                .distinct()
+                                .toList(),
+                        LabelSource.Sample.parse(
+                                parameters.text("sample"),
+                                parameters.number("seed", 0, 0, Integer.MAX_VALUE, "Correct it.")),
+                        parameters.list("keep"));
     }
 
     private static byte[] drain(ByteArrayOutputStream written, Runnable writing) {

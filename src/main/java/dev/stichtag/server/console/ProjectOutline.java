@@ -1,7 +1,5 @@
 package dev.stichtag.server.console;
 
-import dev.stichtag.project.Catalog;
-import java.util.stream.Collectors;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.AnswerTime;
@@ -15,6 +13,7 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Catalog;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
@@ -24,6 +23,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Says what can be asked: the tables and views in force at a batch, and what a receipt holds. Not for the event loop. */
@@ -68,7 +68,10 @@ public final class ProjectOutline {
             long batch,
             Instant storedTime,
             String time,
-            @Nullable Instant asOf, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Instant effectiveAt) {}
+            @Nullable Instant asOf,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            Instant effectiveAt) {}
 
     /** The contracts and views in force, as {@link Catalog#fromJson} reads them. */
     public record ProjectFiles(int revision, Map<String, String> dialects, Map<String, String> files) {}
@@ -86,7 +89,8 @@ public final class ProjectOutline {
                         .map(ProjectOutline::table)
                         .toList(),
                 snapshot.definition().views().values().stream()
-                        .filter(view -> !view.features().isEmpty()).sorted(Comparator.comparing(ServedView::name))
+                        .filter(view -> !view.features().isEmpty())
+                        .sorted(Comparator.comparing(ServedView::name))
                         .map(ProjectOutline::view)
                         .toList(),
                 snapshot.time());
@@ -94,7 +98,11 @@ public final class ProjectOutline {
 
     public ProjectFiles files() {
         Catalog catalog = resolve(ReadTime.LATEST).definition().catalog().catalog();
-        return new ProjectFiles(catalog.revision(), catalog.dialects().entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> Words.of(each.getValue()))), catalog.files());
+        return new ProjectFiles(
+                catalog.revision(),
+                catalog.dialects().entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, each -> Words.of(each.getValue()))),
+                catalog.files());
     }
 
     /** Refuses a receipt that this store cannot honour, as a read would. */
@@ -105,7 +113,8 @@ public final class ProjectOutline {
                 receipt.number(),
                 Micros.instant(receipt.storedMicros()),
                 Words.of(receipt.time()),
-                receipt.time() == Receipt.Time.OF_EACH_LABEL ? null : Micros.instant(receipt.asOfMicros()), Micros.instantOrNull(receipt.effectiveMicros()));
+                receipt.time() == Receipt.Time.OF_EACH_LABEL ? null : Micros.instant(receipt.asOfMicros()),
+                Micros.instantOrNull(receipt.effectiveMicros()));
     }
 
     private ReadSnapshot resolve(ReadTime when) {

@@ -1,16 +1,17 @@
 package dev.stichtag.source.database;
 
-import java.util.stream.Stream;
-import java.util.ArrayList;
-import java.util.List;
+import dev.stichtag.project.CaptureSettings;
 import dev.stichtag.source.debezium.ConnectorSettings;
-import org.jspecify.annotations.Nullable;
 import dev.stichtag.value.SqlQuoting;
 import io.vertx.sqlclient.Row;
-import java.util.stream.Collectors;
-import dev.stichtag.project.CaptureSettings;
-import java.util.Map;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Logical decoding, through one slot and one publication. */
 final class PostgresLog implements SourceLog {
     private static final int OLDEST_VERSION = 13;
@@ -39,16 +40,22 @@ final class PostgresLog implements SourceLog {
                        current_setting('max_replication_slots')::int + 4 AS more_slots
                 FROM pg_roles WHERE rolname = current_user""", slot).get(0);
         if (server.getInteger("version") < OLDEST_VERSION || server.getBoolean("standby")) {
-            return List.of(new Missing("Capture needs a primary of PostgreSQL " + OLDEST_VERSION + " or later", "Use its address, or Kafka, or 'poll'."));
+            return List.of(new Missing(
+                    "Capture needs a primary of PostgreSQL " + OLDEST_VERSION + " or later",
+                    "Use its address, or Kafka, or 'poll'."));
         }
         String role = server.getString("role");
         List<Missing> missing = new ArrayList<>();
         if (!server.getString("wal_level").equals("logical")) {
-            missing.add(new Missing("wal_level is " + server.getString("wal_level"), "Run this, and restart the server: ALTER SYSTEM SET wal_level = logical;"));
+            missing.add(new Missing(
+                    "wal_level is " + server.getString("wal_level"),
+                    "Run this, and restart the server: ALTER SYSTEM SET wal_level = logical;"));
         }
         if (!server.getBoolean("has_room")) {
-            missing.add(new Missing("No replication slot is free",
-                    "Run this, and restart the server: ALTER SYSTEM SET max_replication_slots = " + server.getInteger("more_slots") + ";"));
+            missing.add(new Missing(
+                    "No replication slot is free",
+                    "Run this, and restart the server: ALTER SYSTEM SET max_replication_slots = "
+                            + server.getInteger("more_slots") + ";"));
         }
         if (!server.getBoolean("replicates")) {
             missing.add(new Missing("The user may not read the log", "Run: ALTER ROLE " + role + " REPLICATION;"));
@@ -65,29 +72,45 @@ final class PostgresLog implements SourceLog {
         String name = sqlName(table);
         List<Missing> missing = new ArrayList<>();
         if (!row.getBoolean(0) || !row.getBoolean(1)) {
-            missing.add(new Missing("The user may not read " + name,
-                    "Run: " + (row.getBoolean(0) ? "" : "GRANT USAGE ON SCHEMA " + row.getString(3) + " TO " + role + "; ") + "GRANT SELECT ON " + name + " TO " + role + ";"));
+            missing.add(new Missing(
+                    "The user may not read " + name,
+                    "Run: "
+                            + (row.getBoolean(0)
+                                    ? ""
+                                    : "GRANT USAGE ON SCHEMA " + row.getString(3) + " TO " + role + "; ")
+                            + "GRANT SELECT ON " + name + " TO " + role + ";"));
         }
         if (row.getBoolean(2)) {
-            missing.add(new Missing("Row security would hide rows of " + name + " from the snapshot", "Run: ALTER ROLE " + role + " BYPASSRLS;"));
+            missing.add(new Missing(
+                    "Row security would hide rows of " + name + " from the snapshot",
+                    "Run: ALTER ROLE " + role + " BYPASSRLS;"));
         }
         return missing;
     }
 
     private List<Missing> published(List<TableShape> tables) {
         String name = quoted(publication);
-        List<Row> found = rows("SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate, pubviaroot FROM pg_publication WHERE pubname = $1::text", publication);
+        List<Row> found = rows(
+                "SELECT pubinsert AND pubupdate AND pubdelete AND pubtruncate, pubviaroot FROM pg_publication WHERE pubname = $1::text",
+                publication);
         if (found.isEmpty()) {
-            return List.of(new Missing("There is no publication " + name,
-                    "Run: CREATE PUBLICATION " + name + " FOR TABLE " + list(tables) + " WITH (publish_via_partition_root = true);", tables));
+            return List.of(new Missing(
+                    "There is no publication " + name,
+                    "Run: CREATE PUBLICATION " + name + " FOR TABLE " + list(tables)
+                            + " WITH (publish_via_partition_root = true);",
+                    tables));
         }
         List<Missing> missing = new ArrayList<>();
         if (!found.get(0).getBoolean(0)) {
-            missing.add(new Missing("The publication " + name + " leaves out a kind of change",
-                    "Run: ALTER PUBLICATION " + name + " SET (publish = 'insert, update, delete, truncate');", tables));
+            missing.add(new Missing(
+                    "The publication " + name + " leaves out a kind of change",
+                    "Run: ALTER PUBLICATION " + name + " SET (publish = 'insert, update, delete, truncate');",
+                    tables));
         }
-        if (!found.get(0).getBoolean(1) && tables.stream().anyMatch(table -> database.replication(table).partitioned())) {
-            missing.add(new Missing("The publication " + name + " names partitions in the place of their tables",
+        if (!found.get(0).getBoolean(1)
+                && tables.stream().anyMatch(table -> database.replication(table).partitioned())) {
+            missing.add(new Missing(
+                    "The publication " + name + " names partitions in the place of their tables",
                     "Run: ALTER PUBLICATION " + name + " SET (publish_via_partition_root = true);"));
             return missing;
         }
@@ -96,20 +119,32 @@ final class PostgresLog implements SourceLog {
                 SELECT schemaname::text, tablename::text, to_jsonb(p) ->> 'rowfilter' IS NULL
                 FROM pg_publication_tables p WHERE pubname = $1::text""", publication)
                 .forEach(row -> whole.put(List.of(row.getString(0), row.getString(1)), row.getBoolean(2)));
-        List<TableShape> absent = tables.stream().filter(table -> !whole.containsKey(List.of(table.schema(), table.name()))).toList();
-        List<TableShape> filtered = tables.stream().filter(table -> !whole.getOrDefault(List.of(table.schema(), table.name()), true)).toList();
+        List<TableShape> absent = tables.stream()
+                .filter(table -> !whole.containsKey(List.of(table.schema(), table.name())))
+                .toList();
+        List<TableShape> filtered = tables.stream()
+                .filter(table -> !whole.getOrDefault(List.of(table.schema(), table.name()), true))
+                .toList();
         if (!absent.isEmpty()) {
-            missing.add(new Missing("The publication " + name + " lacks " + list(absent), "Run: ALTER PUBLICATION " + name + " ADD TABLE " + list(absent) + ";", absent));
+            missing.add(new Missing(
+                    "The publication " + name + " lacks " + list(absent),
+                    "Run: ALTER PUBLICATION " + name + " ADD TABLE " + list(absent) + ";",
+                    absent));
         }
         if (!filtered.isEmpty()) {
-            missing.add(new Missing("The publication " + name + " leaves out rows of " + list(filtered),
-                    "Run: BEGIN; ALTER PUBLICATION %1$s DROP TABLE %2$s; ALTER PUBLICATION %1$s ADD TABLE %2$s; COMMIT;".formatted(name, list(filtered)), filtered));
+            missing.add(new Missing(
+                    "The publication " + name + " leaves out rows of " + list(filtered),
+                    "Run: BEGIN; ALTER PUBLICATION %1$s DROP TABLE %2$s; ALTER PUBLICATION %1$s ADD TABLE %2$s; COMMIT;"
+                            .formatted(name, list(filtered)),
+                    filtered));
         }
         return missing;
     }
 
     private String list(List<TableShape> tables) {
-        return tables.stream().map(table -> (table.inherited() ? "ONLY " : "") + sqlName(table)).collect(Collectors.joining(", "));
+        return tables.stream()
+                .map(table -> (table.inherited() ? "ONLY " : "") + sqlName(table))
+                .collect(Collectors.joining(", "));
     }
 
     private String sqlName(TableShape table) {
@@ -117,13 +152,19 @@ final class PostgresLog implements SourceLog {
     }
 
     private String quoted(String name) {
-        return name.equals(CaptureSettings.DEFAULT_NAME) ? name : rows("SELECT quote_ident($1::text)", name).get(0).getString(0);
+        return name.equals(CaptureSettings.DEFAULT_NAME)
+                ? name
+                : rows("SELECT quote_ident($1::text)", name).get(0).getString(0);
     }
 
     /** The slot is never confirmed beyond a stored position, so one that is has been read by someone else, or for a store that is gone. */
     @Override
     public @Nullable String loss(Map<String, @Nullable Object> position) {
-        long stored = Stream.of("lsn", "lsn_proc", "lsn_commit").map(position::get).mapToLong(lsn -> lsn instanceof Long number ? number : 0).max().orElseThrow();
+        long stored = Stream.of("lsn", "lsn_proc", "lsn_commit")
+                .map(position::get)
+                .mapToLong(lsn -> lsn instanceof Long number ? number : 0)
+                .max()
+                .orElseThrow();
         List<Row> found = rows("""
                 SELECT wal_status = 'lost', pg_wal_lsn_diff(confirmed_flush_lsn, '0/0')::bigint, pg_wal_lsn_diff(pg_current_wal_insert_lsn(), '0/0')::bigint
                 FROM pg_replication_slots WHERE slot_name = $1::text AND database = current_database()""", slot);
@@ -137,7 +178,9 @@ final class PostgresLog implements SourceLog {
         if (row.getLong(2) < stored) {
             return "the source's log ends before the stored position";
         }
-        return row.getLong(1) != null && row.getLong(1) > stored ? "the replication slot " + slot + " has moved past what this store holds" : null;
+        return row.getLong(1) != null && row.getLong(1) > stored
+                ? "the replication slot " + slot + " has moved past what this store holds"
+                : null;
     }
 
     @Override
@@ -147,8 +190,13 @@ final class PostgresLog implements SourceLog {
 
     @Override
     public @Nullable Slot slot() {
-        return rows("SELECT active, coalesce(pg_wal_lsn_diff(pg_current_wal_lsn(), restart_lsn), 0)::bigint FROM pg_replication_slots WHERE slot_name = $1::text", slot)
-                .stream().map(row -> new Slot(slot, row.getBoolean(0), row.getLong(1))).findFirst().orElse(null);
+        return rows(
+                        "SELECT active, coalesce(pg_wal_lsn_diff(pg_current_wal_lsn(), restart_lsn), 0)::bigint FROM pg_replication_slots WHERE slot_name = $1::text",
+                        slot)
+                .stream()
+                .map(row -> new Slot(slot, row.getBoolean(0), row.getLong(1)))
+                .findFirst()
+                .orElse(null);
     }
 
     /** The connection takes a moment to let go of the slot. */

@@ -1,6 +1,5 @@
 package dev.stichtag.source.database;
 
-import java.util.Collection;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
@@ -8,6 +7,7 @@ import dev.stichtag.value.Dialect;
 import dev.stichtag.value.UserError;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -75,7 +75,9 @@ public final class SourceDatabase implements AutoCloseable {
 
     /** The tables of these physical names. One that is not there is a failure. */
     public List<TableShape> require(Collection<String> physicalNames) {
-        return read(connection -> physicalNames.stream().map(name -> TableFinder.require(engine, connection, name)).toList());
+        return read(connection -> physicalNames.stream()
+                .map(name -> TableFinder.require(engine, connection, name))
+                .toList());
     }
 
     public DatabaseUrl address() {

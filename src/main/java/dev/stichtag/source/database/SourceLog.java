@@ -1,9 +1,10 @@
 package dev.stichtag.source.database;
 
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import java.util.Map;
+
 /** A source's log, as capture needs to know it. Any call may throw a {@link SourceFailure}. */
 public sealed interface SourceLog permits PostgresLog, MySqlLog {
     /**
@@ -30,13 +31,16 @@ public sealed interface SourceLog permits PostgresLog, MySqlLog {
     List<Missing> missing(List<TableShape> tables);
 
     /** Why the log no longer holds all that follows a connector's position, or null. */
-    @Nullable String loss(Map<String, @Nullable Object> position);
+    @Nullable
+    String loss(Map<String, @Nullable Object> position);
 
     /** Null where heartbeats move a quiet source's watermark. */
-    @Nullable End end();
+    @Nullable
+    End end();
 
     /** Null where the source keeps nothing for us. */
-    @Nullable Slot slot();
+    @Nullable
+    Slot slot();
 
     /** Ends the connection that reads our slot, and drops the slot if that is asked. */
     void release(boolean drop);

@@ -1,28 +1,28 @@
 package dev.stichtag.feature.engine;
 
-import dev.stichtag.harness.TestPod;
-import dev.stichtag.value.Json;
-import dev.stichtag.history.Provenance;
-import dev.stichtag.ingest.Outcome;
-import dev.stichtag.harness.Event;
-import java.nio.file.Path;
-import dev.stichtag.cli.client.JsonValue;
-import dev.stichtag.value.Fields;
-import org.junit.jupiter.api.Test;
-import java.util.stream.Stream;
-import dev.stichtag.feature.Receipt;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
-import dev.stichtag.feature.Serving;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.stream.LongStream;
 import static dev.stichtag.harness.Event.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.Receipt;
+import dev.stichtag.feature.Serving;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.TestPod;
+import dev.stichtag.history.Provenance;
+import dev.stichtag.ingest.Outcome;
+import dev.stichtag.value.Fields;
+import dev.stichtag.value.Json;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class LatestLookupTest {
     @TempDir
@@ -53,20 +53,39 @@ class LatestLookupTest {
     }
 
     private void push(String table, String op, long seconds, Fields row) {
-        assertThat(pod.push(Json.write(Event.of(table, op, seconds, 0, row).envelope()).replace("\"bank\"", "\"ledger\""))).containsExactly(Outcome.APPLIED);
+        assertThat(pod.push(Json.write(Event.of(table, op, seconds, 0, row).envelope())
+                        .replace("\"bank\"", "\"ledger\"")))
+                .containsExactly(Outcome.APPLIED);
     }
 
     private void rate(String op, long seconds, String day, String eur) {
-        push("rates", op, seconds, Fields.of("currency", "USD").and("rate_date", day + "Z").and("eur", eur));
+        push(
+                "rates",
+                op,
+                seconds,
+                Fields.of("currency", "USD").and("rate_date", day + "Z").and("eur", eur));
     }
 
     private void post(long seconds, String day, String status) {
-        push("postings", "c", seconds, Fields.of("id", seconds).and("account_id", 1).and("amount", "100.00").and("currency", "USD").and("category", "travel")
-                .and("counterparty", "hotel").and("status", status).and("value_date", day + "Z").and("booked_at", at(seconds).toString()));
+        push(
+                "postings",
+                "c",
+                seconds,
+                Fields.of("id", seconds)
+                        .and("account_id", 1)
+                        .and("amount", "100.00")
+                        .and("currency", "USD")
+                        .and("category", "travel")
+                        .and("counterparty", "hotel")
+                        .and("status", status)
+                        .and("value_date", day + "Z")
+                        .and("booked_at", at(seconds).toString()));
     }
 
     private List<Double> totals(long... seconds) {
-        return LongStream.of(seconds).mapToObj(second -> Double.valueOf(pod.value("euros", 1, "total", at(second)))).toList();
+        return LongStream.of(seconds)
+                .mapToObj(second -> Double.valueOf(pod.value("euros", 1, "total", at(second))))
+                .toList();
     }
 
     @Test
@@ -86,10 +105,21 @@ class LatestLookupTest {
         assertThat(totals(14, 15, 30)).containsExactly(90.0, 70.0, 70.0);
         assertThat(pod.value("euros", 1, "lowest", at(40))).isEqualTo("70.000000");
         assertThat(pod.features("euros", 1, before.get("receipt").text())).isEqualTo(before);
-        assertThat(pod.lineage("euros", 1, "total", at(40), 9).get("timeline").items()).extracting(step -> step.get("causes").items().get(0).get("key").text()).containsExactly("10", "USD,2026-02-28");
-        assertThat(pod.services().reads().missedChanges()
-                .since(Receipt.parse(before.get("receipt").text()), new Serving.Request("euros", view -> List.of("1"), List.of("lowest")), TestPod.when(at(40)), 0, 9).changes())
-                .extracting(Provenance::key).containsExactly("USD,2026-02-28");
+        assertThat(pod.lineage("euros", 1, "total", at(40), 9).get("timeline").items())
+                .extracting(step -> step.get("causes").items().get(0).get("key").text())
+                .containsExactly("10", "USD,2026-02-28");
+        assertThat(pod.services()
+                        .reads()
+                        .missedChanges()
+                        .since(
+                                Receipt.parse(before.get("receipt").text()),
+                                new Serving.Request("euros", view -> List.of("1"), List.of("lowest")),
+                                TestPod.when(at(40)),
+                                0,
+                                9)
+                        .changes())
+                .extracting(Provenance::key)
+                .containsExactly("USD,2026-02-28");
     }
 
     @Test
@@ -100,7 +130,10 @@ class LatestLookupTest {
         post(12, "2026-03-01", "reversed");
         post(13, "2026-02-01", "reversed");
 
-        assertThat(Stream.of("weekdays", "total").map(name -> pod.lineage("euros", 1, name, null, 9).get("unmatched").items().stream().map(row -> row.get("key") + " " + row.get("lookups")).toList()))
+        assertThat(Stream.of("weekdays", "total")
+                        .map(name -> pod.lineage("euros", 1, name, null, 9).get("unmatched").items().stream()
+                                .map(row -> row.get("key") + " " + row.get("lookups"))
+                                .toList()))
                 .containsExactly(List.of("11 {\"same_day\":null}"), List.of("13 {\"rate\":null}"));
     }
 }

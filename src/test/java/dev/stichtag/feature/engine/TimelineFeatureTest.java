@@ -1,21 +1,21 @@
 package dev.stichtag.feature.engine;
 
-import java.util.Map;
-import dev.stichtag.harness.Event;
-import java.nio.file.Path;
-import dev.stichtag.harness.TestPod;
-import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
-import dev.stichtag.feature.Serving;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.stream.LongStream;
-import dev.stichtag.value.Fields;
-import org.junit.jupiter.api.Test;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.stichtag.feature.Serving;
+import dev.stichtag.harness.Event;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.TestPod;
+import dev.stichtag.value.Fields;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -33,35 +33,78 @@ class TimelineFeatureTest {
     Path folder;
 
     private static Event account(String op, long seconds, long id, long customer) {
-        return Event.of("accounts", op, seconds, id, Fields.of("id", id).and("customer_id", customer).and("currency", "EUR").and("status", "open"));
+        return Event.of(
+                "accounts",
+                op,
+                seconds,
+                id,
+                Fields.of("id", id)
+                        .and("customer_id", customer)
+                        .and("currency", "EUR")
+                        .and("status", "open"));
     }
 
     @Test
     void customersTimelineFollowsAnAccountToItsNextHolder() {
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).view("held", "table: payments\nlookups: {account: {table: accounts, key: account_id}}\nentity: account.customer_id\n" + FEATURES))) {
-            pod.push(account("c", 1, 1, 7), account("c", 2, 2, 7), payment("c", 10, 1, 1, "10.00", "settled"), payment("c", 20, 2, 2, "30.00", "settled"), account("u", 30, 1, 8));
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder)
+                .view(
+                        "held",
+                        "table: payments\nlookups: {account: {table: accounts, key: account_id}}\nentity: account.customer_id\n"
+                                + FEATURES))) {
+            pod.push(
+                    account("c", 1, 1, 7),
+                    account("c", 2, 2, 7),
+                    payment("c", 10, 1, 1, "10.00", "settled"),
+                    payment("c", 20, 2, 2, "30.00", "settled"),
+                    account("u", 30, 1, 8));
 
             assertThat(pod.value("held", 7, "average", at(50))).isEqualTo("27.5");
-            assertThat(pod.value("held", 8, "average", at(50))).as("not before it had a row").isEqualTo("10");
+            assertThat(pod.value("held", 8, "average", at(50)))
+                    .as("not before it had a row")
+                    .isEqualTo("10");
             assertThat(pod.value("held", 8, "average", at(29))).isEqualTo("null");
             pod.push(account("u", 40, 1, 7));
             assertThat(pod.value("held", 8, "average", at(50))).isEqualTo("5");
             assertThatThrownBy(() -> pod.value("held", 8, "inverse", at(50))).hasMessageContaining("division by zero");
-            assertThat(pod.value("held", 8, "inverse", at(39))).as("a failure outside the window").isEqualTo("0.1");
+            assertThat(pod.value("held", 8, "inverse", at(39)))
+                    .as("a failure outside the window")
+                    .isEqualTo("0.1");
         }
     }
 
     @Test
     void busyEntityAndAnExcludedRowGiveTheSame() {
-        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder).view("busy", "table: payments\nentity: account_id\n" + FEATURES))) {
-            pod.push(LongStream.rangeClosed(1, 6000).mapToObj(n -> payment("c", n, n, 1, n == 5000 ? "101.00" : "1.00", "settled")).toArray());
+        try (TestPod pod = TestPod.start(
+                ProjectFolder.bank(folder).view("busy", "table: payments\nentity: account_id\n" + FEATURES))) {
+            pod.push(LongStream.rangeClosed(1, 6000)
+                    .mapToObj(n -> payment("c", n, n, 1, n == 5000 ? "101.00" : "1.00", "settled"))
+                    .toArray());
 
-            assertThat(pod.features("busy", 1, at(5050), "average", "lowest").get("values").text()).isEqualTo("{\"average\":\"5049.5\",\"lowest\":\"1.00\"}");
+            assertThat(pod.features("busy", 1, at(5050), "average", "lowest")
+                            .get("values")
+                            .text())
+                    .isEqualTo("{\"average\":\"5049.5\",\"lowest\":\"1.00\"}");
             assertThat(pod.value("busy", 1, "lowest", at(5100))).isEqualTo("101.00");
-            Serving.Request without = new Serving.Request("busy", view -> List.of("1"), List.of("average"), view -> new RequestInputs.Sent(Map.of(), Map.of("payments", List.of("5000"))));
-            assertThat(pod.services().reads().features().answer(TestPod.when(at(5050)), List.of(without)).await().indefinitely().answers().get(0).result().values()).containsExactly("4999");
-            assertThat(TestPod.caveats(pod.features("busy", 1, at(50), "average"))).contains("before_history");
-            assertThat(TestPod.caveats(pod.features("busy", 1, at(50), "balance"))).doesNotContain("before_history");
+            Serving.Request without = new Serving.Request(
+                    "busy",
+                    view -> List.of("1"),
+                    List.of("average"),
+                    view -> new RequestInputs.Sent(Map.of(), Map.of("payments", List.of("5000"))));
+            assertThat(pod.services()
+                            .reads()
+                            .features()
+                            .answer(TestPod.when(at(5050)), List.of(without))
+                            .await()
+                            .indefinitely()
+                            .answers()
+                            .get(0)
+                            .result()
+                            .values())
+                    .containsExactly("4999");
+            assertThat(TestPod.caveats(pod.features("busy", 1, at(50), "average")))
+                    .contains("before_history");
+            assertThat(TestPod.caveats(pod.features("busy", 1, at(50), "balance")))
+                    .doesNotContain("before_history");
         }
     }
 
@@ -83,7 +126,8 @@ class TimelineFeatureTest {
             derived  | coming + 1                                               | is an outcome
             """)
     void definitionThatMakesNoSenseIsRefusedAtItsLine(String section, String definition, String message) {
-        ProjectFolder project = ProjectFolder.bank(folder).view("odd", """
+        ProjectFolder project = ProjectFolder.bank(folder)
+                .view("odd", """
                 table: payments
                 entity: account_id
                 outcomes: {coming: {over: changes, value: count(*), within: 1d}}
@@ -96,6 +140,7 @@ class TimelineFeatureTest {
                   odd: %s
                 """.formatted(section.equals("derived") ? "derived:" : "", definition));
 
-        assertThatThrownBy(() -> TestPod.start(project).close()).hasMessageContainingAll("features/odd.yaml:10", message);
+        assertThatThrownBy(() -> TestPod.start(project).close())
+                .hasMessageContainingAll("features/odd.yaml:10", message);
     }
 }

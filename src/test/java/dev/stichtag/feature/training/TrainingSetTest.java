@@ -26,7 +26,8 @@ class TrainingSetTest {
             Map.of(),
             Map.of(),
             null,
-            null, null,
+            null,
+            null,
             new ReadOptions(null, null),
             null);
     private static final int LABELS = 25_000;
@@ -77,7 +78,8 @@ class TrainingSetTest {
                     Map.of(),
                     Map.of("payments", "id"),
                     null,
-                    null, null,
+                    null,
+                    null,
                     new ReadOptions(null, null),
                     null);
 

@@ -272,7 +272,8 @@ abstract class PollingScenario {
                                     Map.of(),
                                     Map.of(),
                                     null,
-                                    null, null,
+                                    null,
+                                    null,
                                     new ReadOptions(null, null),
                                     null))) {
                 assertThat(set.next().get(0)).last().asString().contains("lossy_source");

@@ -1,24 +1,24 @@
 package dev.stichtag.server.api;
 
-import java.nio.charset.StandardCharsets;
-import java.io.IOException;
-import dev.stichtag.harness.ProjectFolder;
-import java.util.regex.Pattern;
-import dev.stichtag.value.Json;
-import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.List;
-import dev.stichtag.harness.HttpScenario;
-import dev.stichtag.cli.Commands;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import dev.stichtag.cli.client.JsonValue;
-import java.util.ArrayList;
-import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.cli.Commands;
 import dev.stichtag.cli.Commands.Run;
+import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.harness.HttpScenario;
+import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.value.Json;
 import io.restassured.response.ValidatableResponse;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Runs the commands of an example's README, and looks for its {@code text} blocks in what they print. */
 abstract class ExampleScenario extends HttpScenario {
@@ -40,7 +40,9 @@ abstract class ExampleScenario extends HttpScenario {
                 continue;
             }
             for (String line : block.group(2).replace("\\\n", "").lines().toList()) {
-                output = execute(line.replaceAll(" +#.*| --url \\S+|'", "").replace("/tmp/" + example, folder().toString()).split(" +", -1));
+                output = execute(line.replaceAll(" +#.*| --url \\S+|'", "")
+                        .replace("/tmp/" + example, folder().toString())
+                        .split(" +", -1));
                 if (line.startsWith("curl")) {
                     afterCurl.accept(new JsonValue(Json.parse(output)));
                 }
@@ -66,11 +68,12 @@ abstract class ExampleScenario extends HttpScenario {
             serve(new ProjectFolder(Path.of(words[3])));
             return "";
         }
-        Run run = words[1].equals("test") ? Commands.run(words[1], words[2]) : run(Stream.of(words).skip(1).toArray());
+        Run run = words[1].equals("test")
+                ? Commands.run(words[1], words[2])
+                : run(Stream.of(words).skip(1).toArray());
         assertThat(run.exitCode()).as(run.err()).isZero();
         return run.out();
     }
-
 
     static JsonValue json(ValidatableResponse response) {
         return new JsonValue(Json.parse(response.statusCode(200).extract().asString()));

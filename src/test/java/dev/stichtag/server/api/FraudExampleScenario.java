@@ -4,29 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.hamcrest.Matchers.containsString;
 import static org.hamcrest.Matchers.equalTo;
 
-import dev.stichtag.cli.Commands.Run;
 import dev.stichtag.cli.client.JsonValue;
-import dev.stichtag.harness.HttpScenario;
-import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.value.Json;
-import io.restassured.response.ValidatableResponse;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Runs the walk-through of {@code examples/fraud}, and asks its project in every way that a client can. */
 abstract class FraudExampleScenario extends ExampleScenario {
 
-    
-    
     private static final String AS_OF = "2026-02-02T07:19:09Z";
     private static final String DERIVED = "amount_to_average,seconds_since_last,new_counterparty";
 
@@ -45,7 +32,6 @@ abstract class FraudExampleScenario extends ExampleScenario {
                 .endsWith(",70,false,reconstructed");
         assertThat(Files.readString(folder().resolve("exact.csv"))).doesNotContain("before_history");
     }
-
 
     private void everyClientGetsTheSameValues(JsonValue served) {
         JsonValue values = served.get("values");

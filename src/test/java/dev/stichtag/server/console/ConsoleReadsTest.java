@@ -129,7 +129,13 @@ class ConsoleReadsTest {
                 .containsEntry("time", "instant")
                 .containsEntry("batch", own.number());
         assertThatThrownBy(() -> outline.receipt(new Receipt(
-                                own.storeId() + 1, own.number(), own.storedMicros(), own.definitionId(), own.time(), 0, null)
+                                own.storeId() + 1,
+                                own.number(),
+                                own.storedMicros(),
+                                own.definitionId(),
+                                own.time(),
+                                0,
+                                null)
                         .toString()))
                 .hasMessageContaining("another store");
     }

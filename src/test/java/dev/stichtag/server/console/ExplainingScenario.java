@@ -58,7 +58,10 @@ abstract class ExplainingScenario extends ConsoleScenario {
 
     @Test
     void panelShowsRowsThatALookupLeftOutThePeriodsOfATimelineAndABusinessDate() {
-        bank.pushTo("shop", order("c", 500, 611, "eve", "7.00").with("currency", "XAU"), order("c", 510, 612, "eve", "8.00").with("currency", "XAU"));
+        bank.pushTo(
+                "shop",
+                order("c", 500, 611, "eve", "7.00").with("currency", "XAU"),
+                order("c", 510, 612, "eve", "8.00").with("currency", "XAU"));
         open("entity?view=standing&entity=eve&feature=in_eur&as_of=" + at(600));
         browser.sees("#step", "Left out, since a lookup finds no row", "orders 611 created");
         browser.sees("[data-feature=latest] .figure", "8.00", "7.00");

@@ -101,7 +101,25 @@ final class ServedBank implements AutoCloseable {
                     ALTER TABLE desks ADD PRIMARY KEY (id);
                     CREATE ROLE %1$s LOGIN PASSWORD 'reads'; GRANT SELECT ON branches, desks TO %1$s""".formatted(POLLER));
         }
-        project = ProjectFolder.bank(folder.resolve("project"))
+        project = writeProject(folder);
+        String bin = System.getenv("STICHTAG_PGVECTOR_BIN");
+        withVectors =
+                bin == null ? null : LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"), Path.of(bin));
+        Map<String, String> environment = new HashMap<>(issuer.settings());
+        store = withVectors == null ? Stores.migrated() : withVectors.url();
+        environment.put("STICHTAG_STORE_URL", store);
+        environment.put(
+                "STICHTAG_API_KEYS",
+                "auditor:read:" + READER + ",ops:operate+ingest:" + OPERATOR + ",privacy:erase:" + ERASER);
+        environment.put("MODEL_KEY", ModelServer.KEY);
+        int port = LoopbackPorts.next();
+        launch = () -> LocalService.launch(project.path(), port, environment, folder.resolve("service.log"));
+        service = launch.get();
+        operator = new Client(service.url(), () -> OPERATOR);
+    }
+
+    private ProjectFolder writeProject(Path folder) {
+        return ProjectFolder.bank(folder.resolve("project"))
                 .with(
                         "stichtag.yaml",
                         SETTINGS.formatted(
@@ -164,20 +182,6 @@ final class ServedBank implements AutoCloseable {
                         """)
                 .view("broken", "table: payments\nentity: id\nfeatures: {inverse: 1 / (id - 4)}")
                 .view("branch", "table: branches\nentity: id\nfeatures: {city: city, fails: 1 / (id - 1)}");
-        String bin = System.getenv("STICHTAG_PGVECTOR_BIN");
-        withVectors =
-                bin == null ? null : LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"), Path.of(bin));
-        Map<String, String> environment = new HashMap<>(issuer.settings());
-        store = withVectors == null ? Stores.migrated() : withVectors.url();
-        environment.put("STICHTAG_STORE_URL", store);
-        environment.put(
-                "STICHTAG_API_KEYS",
-                "auditor:read:" + READER + ",ops:operate+ingest:" + OPERATOR + ",privacy:erase:" + ERASER);
-        environment.put("MODEL_KEY", ModelServer.KEY);
-        int port = LoopbackPorts.next();
-        launch = () -> LocalService.launch(project.path(), port, environment, folder.resolve("service.log"));
-        service = launch.get();
-        operator = new Client(service.url(), () -> OPERATOR);
     }
 
     static String contractWithCity(String table) {

@@ -1,13 +1,14 @@
 package dev.stichtag.feature.engine.aggregate;
 
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Values;
 import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import dev.stichtag.value.Values;
-import dev.stichtag.value.ColumnType;
-import java.util.NavigableMap;
-import java.math.BigInteger;
+
 /**
  * A sum or an average in which a row's weight halves with each half-life. Time is cut into eras of 64 half-lives. A row weighs a
  * whole number against the start of its era, so that an era's sums are exact: the same in any order, and at any instant.
@@ -35,8 +36,12 @@ public final class Decayed implements Accumulator {
         long eraMicros = HALF_LIVES_PER_ERA * halfLifeMicros;
         long within = Math.floorMod(placeMicros, eraMicros);
         double fraction = StrictMath.pow(2, (double) (within % halfLifeMicros) / halfLifeMicros);
-        BigDecimal weight = new BigDecimal(BigInteger.valueOf((long) Math.scalb(fraction, FRACTION_BITS)).shiftLeft((int) (within / halfLifeMicros)));
-        return new Weighted(Math.floorDiv(placeMicros, eraMicros), summand instanceof BigDecimal decimal ? decimal.multiply(weight) : summand, weight);
+        BigDecimal weight = new BigDecimal(BigInteger.valueOf((long) Math.scalb(fraction, FRACTION_BITS))
+                .shiftLeft((int) (within / halfLifeMicros)));
+        return new Weighted(
+                Math.floorDiv(placeMicros, eraMicros),
+                summand instanceof BigDecimal decimal ? decimal.multiply(weight) : summand,
+                weight);
     }
 
     private Era era(long number) {
@@ -76,16 +81,23 @@ public final class Decayed implements Accumulator {
                 // An average is the same at any instant. Against its newest era, no weight is too small for a float.
                 reference = reference == null ? start : reference;
                 String notFinite = era.products.notFinite();
-                products += notFinite != null ? Double.parseDouble(notFinite) : moved(era.products.total, start - reference);
+                products += notFinite != null
+                        ? Double.parseDouble(notFinite)
+                        : moved(era.products.total, start - reference);
                 weights += moved(era.weights.total, start - reference);
             }
         }
-        return averages && weights == 0 ? null : Values.parse(ColumnType.DOUBLE, Double.toString(averages ? products / weights : products));
+        return averages && weights == 0
+                ? null
+                : Values.parse(ColumnType.DOUBLE, Double.toString(averages ? products / weights : products));
     }
 
     private double moved(BigDecimal total, long micros) {
         long halvings = Math.max(Short.MIN_VALUE, Math.min(Math.floorDiv(micros, halfLifeMicros), Short.MAX_VALUE));
-        return Math.scalb(total.doubleValue() * StrictMath.pow(2, (double) Math.floorMod(micros, halfLifeMicros) / halfLifeMicros), (int) halvings - FRACTION_BITS);
+        return Math.scalb(
+                total.doubleValue()
+                        * StrictMath.pow(2, (double) Math.floorMod(micros, halfLifeMicros) / halfLifeMicros),
+                (int) halvings - FRACTION_BITS);
     }
 
     @Override

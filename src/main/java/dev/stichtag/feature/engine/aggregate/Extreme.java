@@ -1,8 +1,8 @@
 package dev.stichtag.feature.engine.aggregate;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -103,7 +103,8 @@ public class Extreme implements Accumulator {
     List<Object> firstValues(int count) {
         List<Object> values = new ArrayList<>();
         for (int i = 0; i < size && values.size() < count; i++) {
-            values.addAll(Collections.nCopies((int) Math.min(weights[i], count - values.size()), valueOfElement.apply(elements[i])));
+            values.addAll(Collections.nCopies(
+                    (int) Math.min(weights[i], count - values.size()), valueOfElement.apply(elements[i])));
         }
         if (values.size() < count && firstDropped != null) {
             throw new TooShallow();

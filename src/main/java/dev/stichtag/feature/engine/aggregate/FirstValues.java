@@ -1,7 +1,8 @@
 package dev.stichtag.feature.engine.aggregate;
 
-import java.util.function.UnaryOperator;
 import java.util.Comparator;
+import java.util.function.UnaryOperator;
+
 /** The first elements in an order, as a list: {@code last(x, n)}. */
 public final class FirstValues extends Extreme {
     private final int count;

@@ -1,8 +1,9 @@
 package dev.stichtag.feature.engine.aggregate;
 
-import java.util.HashMap;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Map;
+
 /** {@code top(x, n)}. Of the spellings that one value has, the least stands for it. */
 public final class MostFrequent extends Distinct {
     private final Comparator<Object> order;
@@ -23,11 +24,17 @@ public final class MostFrequent extends Distinct {
         Map<Object, Counted> byKey = new HashMap<>();
         for (Object element : values.elements()) {
             Spelled spelled = (Spelled) element;
-            byKey.merge(spelled.key, new Counted(spelled.value, values.weightOf(element)),
-                    (one, other) -> new Counted(order.compare(one.value, other.value) <= 0 ? one.value : other.value, one.weight + other.weight));
+            byKey.merge(
+                    spelled.key,
+                    new Counted(spelled.value, values.weightOf(element)),
+                    (one, other) -> new Counted(
+                            order.compare(one.value, other.value) <= 0 ? one.value : other.value,
+                            one.weight + other.weight));
         }
         return byKey.values().stream()
                 .sorted(Comparator.comparingLong(Counted::weight).reversed().thenComparing(Counted::value, order))
-                .limit(count).map(Counted::value).toList();
+                .limit(count)
+                .map(Counted::value)
+                .toList();
     }
 }

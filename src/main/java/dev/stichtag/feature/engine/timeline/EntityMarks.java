@@ -1,10 +1,10 @@
 package dev.stichtag.feature.engine.timeline;
 
-import java.util.stream.LongStream;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Mark}s of one entity, at every instant and batch. */
@@ -55,8 +55,12 @@ public final class EntityMarks {
             return Set.of();
         }
         Set<Mark> marks = EnumSet.noneOf(Mark.class);
-        notes.stream().flatMapToLong(note -> LongStream.of(note.atMicros, note.mark == Mark.REPAIRED ? note.detail : note.atMicros))
-                .map(at -> Math.max(at, fromMicros)).filter(at -> at <= throughMicros).distinct()
+        notes.stream()
+                .flatMapToLong(
+                        note -> LongStream.of(note.atMicros, note.mark == Mark.REPAIRED ? note.detail : note.atMicros))
+                .map(at -> Math.max(at, fromMicros))
+                .filter(at -> at <= throughMicros)
+                .distinct()
                 .forEach(at -> marks.addAll(at(at, known)));
         return marks;
     }

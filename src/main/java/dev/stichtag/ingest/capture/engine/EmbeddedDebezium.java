@@ -1,14 +1,5 @@
 package dev.stichtag.ingest.capture.engine;
 
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.Properties;
-import java.util.LinkedHashMap;
-import java.util.concurrent.Semaphore;
-import java.util.ArrayList;
-import java.util.List;
-import java.nio.charset.StandardCharsets;
-import java.util.Map;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.RecordChangeEvent;
@@ -19,11 +10,20 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Semaphore;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.data.Values;
 import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
-import org.apache.kafka.connect.data.Values;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one connector, and speaks {@link Messages} on its standard streams. It confirms a position to the source only after
@@ -32,6 +32,7 @@ import org.apache.kafka.connect.data.Values;
 public final class EmbeddedDebezium {
     /** No topic can have this name. */
     private static final String NOTIFICATIONS = "(notifications)";
+
     private static final int BATCH_BYTES = 8 << 20;
 
     private final DataOutputStream out;
@@ -49,7 +50,8 @@ public final class EmbeddedDebezium {
     }
 
     public static void main(String... arguments) throws IOException {
-        DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16));
+        DataOutputStream out =
+                new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16));
         System.setOut(System.err);
         DataInputStream in = new DataInputStream(System.in);
         Messages.Start start = Messages.Start.read(in);
@@ -92,7 +94,9 @@ public final class EmbeddedDebezium {
         }
     }
 
-    private void relay(List<RecordChangeEvent<SourceRecord>> events, DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
+    private void relay(
+            List<RecordChangeEvent<SourceRecord>> events,
+            DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer)
             throws InterruptedException {
         List<Messages.Entry> entries = new ArrayList<>();
         Map<String, ?> offset = null;
@@ -126,16 +130,22 @@ public final class EmbeddedDebezium {
                 headers.put(header.key(), Values.convertToString(header.schema(), header.value()));
             }
         }
-        return new Messages.Entry(record.topic(), headers,
+        return new Messages.Entry(
+                record.topic(),
+                headers,
                 keys.fromConnectData(record.topic(), record.keySchema(), record.key()),
                 values.fromConnectData(record.topic(), record.valueSchema(), record.value()));
     }
 
-    private void sendAndWait(List<Messages.Entry> entries, @Nullable Map<String, ?> offset) throws InterruptedException {
+    private void sendAndWait(List<Messages.Entry> entries, @Nullable Map<String, ?> offset)
+            throws InterruptedException {
         List<String> history = RelayedSchemaHistory.from(historySent);
         historySent += history.size();
-        send(new Messages.Output(entries,
-                offset == null ? null : new String(positions.fromConnectData("", null, offset), StandardCharsets.UTF_8), history, null));
+        send(new Messages.Output(
+                entries,
+                offset == null ? null : new String(positions.fromConnectData("", null, offset), StandardCharsets.UTF_8),
+                history,
+                null));
         stored.acquire();
     }
 
@@ -148,7 +158,8 @@ public final class EmbeddedDebezium {
     }
 
     private void fail(@Nullable Throwable failure) {
-        send(new Messages.Output(List.of(), null, List.of(), failure == null ? "it has stopped" : Failures.describe(failure)));
+        send(new Messages.Output(
+                List.of(), null, List.of(), failure == null ? "it has stopped" : Failures.describe(failure)));
         Runtime.getRuntime().halt(1);
     }
 }

@@ -1,12 +1,12 @@
 package dev.stichtag.ingest.capture.engine;
 
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.util.LinkedHashSet;
-import java.sql.SQLException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Says why Debezium has stopped, in words that hold no row's values. */
 final class Failures {
@@ -25,16 +25,21 @@ final class Failures {
         Throwable last = failure;
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             last = cause;
-            String message = String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
+            String message =
+                    String.valueOf(cause.getMessage()).lines().findFirst().orElse("");
             Matcher harmless = HARMLESS_MESSAGE.matcher(message);
-            if (cause instanceof SocketException || cause instanceof UnknownHostException
-                    || (cause instanceof SQLException sql && String.valueOf(sql.getSQLState()).matches(HARMLESS_STATES))) {
+            if (cause instanceof SocketException
+                    || cause instanceof UnknownHostException
+                    || (cause instanceof SQLException sql
+                            && String.valueOf(sql.getSQLState()).matches(HARMLESS_STATES))) {
                 parts.add(message);
             } else if (harmless.lookingAt()) {
                 parts.add(message.startsWith("Failed to properly") ? harmless.group(1) : harmless.group());
             }
         }
         StackTraceElement[] trace = last.getStackTrace();
-        return parts.isEmpty() ? last.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0]) : String.join(": ", parts);
+        return parts.isEmpty()
+                ? last.getClass().getName() + (trace.length == 0 ? "" : " at " + trace[0])
+                : String.join(": ", parts);
     }
 }

@@ -1,16 +1,15 @@
 package dev.stichtag.ingest.capture.engine;
 
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Collection;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.nio.charset.StandardCharsets;
-import java.nio.ByteBuffer;
-import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
-import org.apache.kafka.connect.util.Callback;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
+import org.jspecify.annotations.Nullable;
 
 /** Tells Debezium the position that the service has sent. A run has one connector, so every key means it. */
 public final class GivenOffset extends MemoryOffsetBackingStore {
@@ -20,8 +19,12 @@ public final class GivenOffset extends MemoryOffsetBackingStore {
     @Override
     public Future<Map<ByteBuffer, ByteBuffer>> get(Collection<ByteBuffer> keys) {
         String given = position;
-        return CompletableFuture.completedFuture(given == null ? Map.of()
-                : keys.stream().collect(Collectors.toMap(key -> key, key -> ByteBuffer.wrap(given.getBytes(StandardCharsets.UTF_8)))));
+        return CompletableFuture.completedFuture(
+                given == null
+                        ? Map.of()
+                        : keys.stream()
+                                .collect(Collectors.toMap(
+                                        key -> key, key -> ByteBuffer.wrap(given.getBytes(StandardCharsets.UTF_8)))));
     }
 
     @Override

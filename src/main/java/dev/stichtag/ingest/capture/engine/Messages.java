@@ -1,26 +1,28 @@
 package dev.stichtag.ingest.capture.engine;
 
-import java.util.stream.Stream;
-import java.util.Iterator;
-import java.util.Collection;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.nio.charset.StandardCharsets;
 import static java.util.Objects.requireNonNull;
+
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The service sends a {@link Start}. Debezium answers with {@link Output}s, and waits for one byte after each. */
 public final class Messages {
     private Messages() {}
 
     /** @param position null to start without one */
-    public record Start(Map<String, String> settings, @Nullable String position, List<String> schemaHistory) {
+    public record Start(
+            Map<String, String> settings, @Nullable String position, List<String> schemaHistory) {
         public void write(DataOutputStream out) throws IOException {
             writeMap(out, settings);
             writeText(out, position);
@@ -42,7 +44,11 @@ public final class Messages {
      * @param schemaHistory what has been added to it
      * @param failure if it is not null, nothing follows
      */
-    public record Output(List<Entry> entries, @Nullable String position, List<String> schemaHistory, @Nullable String failure) {
+    public record Output(
+            List<Entry> entries,
+            @Nullable String position,
+            List<String> schemaHistory,
+            @Nullable String failure) {
         void write(DataOutputStream out) throws IOException {
             out.writeInt(entries.size());
             for (Entry entry : entries) {
@@ -110,7 +116,11 @@ public final class Messages {
     }
 
     private static void writeMap(DataOutputStream out, Map<String, String> map) throws IOException {
-        writeTexts(out, map.entrySet().stream().flatMap(each -> Stream.of(each.getKey(), each.getValue())).toList());
+        writeTexts(
+                out,
+                map.entrySet().stream()
+                        .flatMap(each -> Stream.of(each.getKey(), each.getValue()))
+                        .toList());
     }
 
     private static Map<String, String> readMap(DataInputStream in) throws IOException {

@@ -1,14 +1,14 @@
 package dev.stichtag.ingest.capture.engine;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.List;
 import io.debezium.document.DocumentReader;
 import io.debezium.document.DocumentWriter;
 import io.debezium.relational.history.AbstractSchemaHistory;
 import io.debezium.relational.history.HistoryRecord;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** The schema history that the service has sent, and what Debezium adds to it. */

@@ -61,7 +61,7 @@ interface Change {
 interface FullChange extends Change { before: Row | null; after: Row | null; unavailable: string[]; unavailable_before: string[] }
 interface Cause extends Change { cause?: string; lookups?: Record<string, Change | null>; looked_up?: Record<string, Row> }
 interface Step { at: string; old_value: Value; new_value: Value; causes: Cause[]; cause_count: number }
-interface Lineage { value: Value; timeline: Step[]; earlier: string | null; next: string | null; inputs?: Input[]; periods?: Period[]; unmatched?: Cause[]; caveats: Caveat[] }
+interface Lineage { value: Value; timeline: Step[]; earlier: string | null; inputs?: Input[]; periods?: Period[]; unmatched?: Cause[]; unmatched_count?: number; caveats: Caveat[] }
 interface Period { from: string; until: string; value: Value; samples?: number }
 interface Input { name: string; value: Value; view?: string; entity?: string | null; feature?: string; request?: State; exclude?: State }
 interface Effect { view: string; entity: string; feature: string; at: string; old_value: Value; new_value: Value }

@@ -148,9 +148,13 @@ final class ExplainCommand implements Runnable {
         out.println(
                 lineage.get("changes").items().isEmpty() ? "\nNo change counts towards it." : "\nIt is made up of:");
         lineage.get("changes").items().forEach(change -> printChange(change, out));
-        out.print(lineage.get("unmatched").isNull() ? "" : "\nThese are left out, since a lookup finds no row:\n");
-        lineage.get("unmatched").items().forEach(change -> printChange(change, out));
         out.print(lineage.get("next").isNull() ? "" : "  … and more; raise --limit\n");
+        out.print(
+                lineage.get("unmatched").isNull()
+                        ? ""
+                        : "\n" + lineage.get("unmatched_count")
+                                + " row(s) are left out, since a lookup finds no row:\n");
+        lineage.get("unmatched").items().forEach(change -> printChange(change, out));
         out.println(lineage.get("timeline").items().isEmpty() ? "\nIt has never changed." : "\nIt came to be so:");
         out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier steps; raise --limit\n");
         for (JsonValue step : lineage.get("timeline").items()) {

@@ -33,7 +33,7 @@ import picocli.CommandLine.Parameters;
         name = "training-set",
         header = "Join features to labels, each as of the label's own time.",
         footer =
-                "%nExamples:%n  stichtag training-set labels.csv --features account,customer:risk_tier \\%n      --entity customer.id=customer_id --output set.parquet%n  stichtag training-set --labels-from payments --time booked_at --sample 10%% --features account")
+                "%nExamples:%n  stichtag training-set labels.csv --features account,customer:risk_tier \\%n      --entity customer.id=customer_id --output set.parquet%n  stichtag training-set --labels-from payments --time booked_at \\%n      --sample 5000 --features account")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class TrainingSetCommand implements Callable<Integer> {
     @Parameters(

@@ -1,6 +1,7 @@
 package dev.stichtag.reconcile;
 
-import dev.stichtag.cli.client.JsonValue;
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
@@ -216,11 +217,8 @@ final class FeatureComparison {
         }
         Function<String, Map<String, String>> numbers = text -> typed.group() == null
                 ? Map.of("", text)
-                : new JsonValue(Json.parse(text))
-                        .members().entrySet().stream()
-                                .collect(Collectors.toMap(
-                                        Map.Entry::getKey,
-                                        each -> each.getValue().text()));
+                : requireNonNull(Json.object(Json.parse(text))).entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, each -> String.valueOf(each.getValue())));
         Map<String, String> ours = numbers.apply(served);
         Map<String, String> theirs = numbers.apply(computed);
         return ours.keySet().equals(theirs.keySet())

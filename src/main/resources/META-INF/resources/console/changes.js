@@ -148,7 +148,7 @@ export function causeList({ causes, cause_count }, context, open) {
 }
 
 /** The rows that a value leaves out, since a lookup finds no row. @param {Lineage} lineage @param {Context} context */
-export function unmatchedList({ unmatched = [], next }, context) {
+export function unmatchedList({ unmatched = [], unmatched_count = 0 }, context) {
   const rows = unmatched.map((change) => disclosure(headline(change, context), () => changeDetail(change, context)));
-  return rows.length > 0 && [h('h3', {}, 'Left out, since a lookup finds no row'), h('div', { class: 'causes' }, rows, next !== null && absent('There may be more.'))];
+  return rows.length > 0 && [h('h3', {}, 'Left out, since a lookup finds no row'), h('div', { class: 'causes' }, rows, unmatched_count > rows.length && absent(`and ${counted(unmatched_count - rows.length, 'further row')}`))];
 }

@@ -242,7 +242,8 @@ class ContractInitTest {
         Commands.Run run =
                 Commands.run(Stream.concat(Stream.of("contract", "init", "--project", project()), Stream.of(options))
                         .toArray());
-        assertThat(run.err()).isEmpty();
+        // A slow source shows its progress.
+        assertThat(run.err().lines()).allMatch(line -> line.startsWith("Tables: "));
         assertThat(run.exitCode()).isZero();
         return run;
     }

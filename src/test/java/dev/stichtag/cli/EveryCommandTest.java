@@ -24,7 +24,8 @@ import picocli.CommandLine.Model.OptionSpec;
 
 /** What holds for all commands. It finds them by itself, so that a new one is held to it too. */
 class EveryCommandTest {
-    private static final Set<String> PRINT_NO_DATA = Set.of("migrate", "demo", "serve", "completion", "help");
+    private static final Set<String> PRINT_NO_DATA =
+            Set.of("capture sidecar", "migrate", "demo", "serve", "completion", "help");
     private static final Pattern INTERNALS = Pattern.compile("\tat |Exception|\\bjava\\.|picocli|Quarkus|\\bnull\\b");
     private static final Pattern WORD = Pattern.compile("'([^']*)'|\"([^\"]*)\"|(\\S+)");
 

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.yaml.snakeyaml.Yaml;
@@ -116,6 +117,17 @@ class PodIT {
         }
     }
 
+    @Test
+    void brokerAndDebeziumAreOffTheServicesClassPath() throws IOException {
+        try (Stream<Path> jars = Files.walk(Path.of(System.getProperty("stichtag.home"), "app"))) {
+            assertThat(jars.map(jar -> jar.getFileName().toString())
+                            .filter(name -> name.matches(".*(debezium|org.apache.kafka).*")))
+                    .singleElement()
+                    .asString()
+                    .contains("kafka-clients");
+        }
+    }
+
     private String log() throws IOException {
         return Files.readString(folder.resolve("log"));
     }
@@ -198,7 +210,11 @@ class PodIT {
         containers.add(container.start());
     }
 
-    private static void setVariables(Map<String, String> variables, List<JsonValue> parts, Map<String, String> secrets, Map<String, String> environment) {
+    private static void setVariables(
+            Map<String, String> variables,
+            List<JsonValue> parts,
+            Map<String, String> secrets,
+            Map<String, String> environment) {
         variables.clear();
         variables.putAll(Map.of(
                 "PATH",

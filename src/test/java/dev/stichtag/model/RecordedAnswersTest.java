@@ -221,6 +221,8 @@ class RecordedAnswersTest {
                             "stored_time",
                             "definition",
                             "looked_up",
+                            "unmatched",
+                            "unmatched_count",
                             "kafka",
                             "contract_version",
                             "ingestion_time"));

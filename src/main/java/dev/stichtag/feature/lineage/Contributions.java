@@ -1,6 +1,5 @@
 package dev.stichtag.feature.lineage;
 
-import dev.stichtag.project.view.Roles;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.CountedRow;
@@ -16,6 +15,7 @@ import dev.stichtag.feature.lineage.Explanation.Contribution;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.TableChange;
 import dev.stichtag.project.view.Aggregate;
+import dev.stichtag.project.view.Roles;
 import dev.stichtag.store.PageSize;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -38,7 +39,7 @@ final class Contributions {
                     .thenComparing(TimelineRow::position, Comparator.nullsLast(Comparator.naturalOrder()))
                     .thenComparingInt(TimelineRow::seq)
                     .thenComparing(row -> row.lastValue(Roles.COLUMN), Comparator.nullsLast(Comparator.naturalOrder()))
-.thenComparing(TimelineRow::toString));
+                    .thenComparing(TimelineRow::toString));
 
     private final StoreReader store;
     private final ServedView view;
@@ -63,9 +64,21 @@ final class Contributions {
                 }));
     }
 
+    /** The first of so many rows. */
+    record Unmatched(List<Contribution> rows, long count) {
+        static final Unmatched NONE = new Unmatched(List.of(), 0);
+    }
+
     /** The rows that are left out because a lookup finds no row. */
-    Lineage.Listed<Contribution> unmatched(FeatureQuery query, Lineage.Page page, Reading reading) {
-        return page(page, sink -> CountedRow.forEachUnmatched(view, plan, query, reading, sink));
+    Unmatched unmatched(FeatureQuery query, Lineage.Page page, Reading reading) {
+        LongAdder count = new LongAdder();
+        List<Contribution> rows = page(page, sink -> {
+                    count.reset();
+                    CountedRow.forEachUnmatched(
+                            view, plan, query, reading, sink.andThen((row, weight) -> count.add(weight)));
+                })
+                .items();
+        return new Unmatched(rows, count.sum());
     }
 
     private Lineage.Listed<Contribution> page(Lineage.Page page, Consumer<BiConsumer<CountedRow, Integer>> source) {

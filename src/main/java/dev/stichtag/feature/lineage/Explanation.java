@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param definition the settings that were in force, as the view's file spelled them
  * @param inputs what a derived feature has read
- * @param unmatched the rows that are left out because a lookup finds no row. They are paged with the changes
+ * @param unmatched on the first page, the first of so many rows that are left out because a lookup finds no row
  * @param periods of a feature over a timeline, the steps of its inputs that count
  * @param earlier set if there are steps or periods before the first
  */
@@ -30,6 +30,7 @@ public record Explanation(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Input> inputs,
         List<Contribution> changes,
         @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Contribution> unmatched,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long unmatchedCount,
         @Nullable String next,
         List<ValueStep> timeline,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Period> periods,

@@ -91,11 +91,9 @@ public final class Lineage {
                 : new Contributions(store, answer.view(), answer.view().plan(feature, query));
         Listed<Contribution> changes =
                 rows == null ? new Listed<>(List.of(), false) : rows.page(query, page, evaluator.open(query.known()));
-        Listed<Contribution> unmatched =
-                rows == null ? changes : rows.unmatched(query, page, evaluator.open(query.known()));
-        // Both lists go on from the same place.
-        int listed = Math.min(
-                changes.more ? changes.items.size() : page.limit, unmatched.more ? unmatched.items.size() : page.limit);
+        Contributions.Unmatched unmatched = rows == null || page.skipped > 0
+                ? Contributions.Unmatched.NONE
+                : rows.unmatched(query, page, evaluator.open(query.known()));
         Listed<Period> periods =
                 feature.feature().isOverTimeline() ? periods(answer.view(), feature, query, page) : null;
         Listed<ValueStep> steps = derived
@@ -120,9 +118,10 @@ public final class Lineage {
                 definition(answer.view(), feature),
                 feature.toJson(answer.result().values().get(0)),
                 derived ? inputs(answer.view(), feature, query) : null,
-                changes.items.stream().limit(listed).toList(),
-                unmatched.items.stream().limit(listed).toList(),
-                changes.more || unmatched.more ? Long.toString(page.skipped + listed) : null,
+                changes.items,
+                unmatched.rows(),
+                unmatched.count() == 0 ? null : unmatched.count(),
+                changes.more ? Long.toString(page.skipped + changes.items.size()) : null,
                 timeline,
                 periods == null ? null : periods.items,
                 steps.more

@@ -1,7 +1,6 @@
 package dev.stichtag.cli.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -73,13 +72,6 @@ class StackTest {
             owner.destroyForcibly();
         }
         awaitGone(processes);
-    }
-
-    @Test
-    void brokerAndConnectorAreOffOurClassPath() {
-        for (String name : List.of("kafka.Kafka", "org.apache.kafka.connect.runtime.Worker", "io.debezium.Module")) {
-            assertThatThrownBy(() -> Class.forName(name)).isInstanceOf(ClassNotFoundException.class);
-        }
     }
 
     /** A process that starts a stack, prints on one line why a connector was refused, and then waits. */

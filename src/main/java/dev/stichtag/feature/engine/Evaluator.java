@@ -22,6 +22,9 @@ public final class Evaluator {
     /** More tasks than these are no work for the event loop. */
     private static final int FEW_TASKS = 32;
 
+    /** An entity's labels mostly miss the same. So for some rounds, those after one that has missed something wait. */
+    private static final int SHORT_ROUNDS = 4;
+
     private final StoreReader store;
     private final TimelineCache cache;
     private final Executor workers;
@@ -137,6 +140,7 @@ public final class Evaluator {
     private static final class Slice {
         private final List<Task> tasks;
         private final FeatureResult[] results;
+        private int rounds;
 
         Slice(List<Task> tasks) {
             this.tasks = tasks;
@@ -144,13 +148,23 @@ public final class Evaluator {
         }
 
         List<FeatureResult> run(Reading reading) {
+            Task waiting = null;
+            rounds++;
             for (int i = 0; i < results.length; i++) {
-                if (results[i] == null) {
+                if (results[i] == null
+                        && !(rounds <= SHORT_ROUNDS
+                                && waiting != null
+                                && waiting.view.equals(tasks.get(i).view)
+                                && waiting.query
+                                        .entity()
+                                        .equals(tasks.get(i).query.entity()))) {
                     Task task = tasks.get(i);
                     int misses = reading.misses();
                     FeatureResult result = new ViewEvaluation(task.view, task.query, reading).result(task.features);
                     if (reading.misses() == misses) {
                         results[i] = result;
+                    } else {
+                        waiting = task;
                     }
                 }
             }

@@ -1,5 +1,7 @@
 package dev.stichtag.feature.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.stichtag.feature.engine.expression.CompiledExpression;
 import dev.stichtag.feature.engine.expression.Input;
 import dev.stichtag.feature.engine.expression.SqlTypes;
@@ -10,6 +12,8 @@ import dev.stichtag.value.Times;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a date or a time as the microseconds at which it lies, and a whole number as itself. */
@@ -23,7 +27,11 @@ final class Placement {
     /** The last instant that a window or a lookup can be about. */
     static final long LAST_DAY = Micros.of(Instant.parse("9999-12-31T00:00:00Z"));
 
+    private static final int MOST_DAYS = 50_000;
+
     private final CompiledExpression instant;
+    /** Dates are few, and only the store knows when one starts in a zone. Null for any other type. */
+    private final @Nullable Map<String, Long> days;
 
     Placement(Compiler compiler, ColumnReference column, ZoneId zone) {
         boolean utc = column.type().kind() == ColumnType.Kind.INSTANT
@@ -33,6 +41,7 @@ final class Placement {
                 utc ? column.sqlName() : SqlTypes.instant(column.sqlName(), column.type(), zone),
                 List.of(new Input(column.sqlName(), column.type())),
                 utc ? column.type() : ColumnType.INSTANT);
+        days = column.type().kind() == ColumnType.Kind.DATE ? new ConcurrentHashMap<>() : null;
     }
 
     /** Is the same for placements that give the same. */
@@ -41,7 +50,11 @@ final class Placement {
     }
 
     long of(@Nullable String canonical, Reading reading) {
-        Object value = canonical == null ? null : reading.evaluate(instant, index -> canonical);
+        Long known = days == null || canonical == null ? null : days.get(canonical);
+        Object value = known != null || canonical == null ? known : reading.evaluate(instant, index -> canonical);
+        if (known == null && days != null && value instanceof Long start && days.size() < MOST_DAYS) {
+            days.put(requireNonNull(canonical), start);
+        }
         return value instanceof Long micros
                 ? micros
                 : value == null ? NOWHERE : Times.MINUS_INFINITY.equals(value) ? MINUS_INFINITY : INFINITY;

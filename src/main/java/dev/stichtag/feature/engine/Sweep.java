@@ -200,6 +200,9 @@ final class Sweep {
         }
 
         private void grow(long atMicros, int weight) {
+            if (atMicros == Long.MAX_VALUE) {
+                return;
+            }
             growth.merge(atMicros, weight, Integer::sum);
             if (growth.size() > EARLIEST_KEPT) {
                 growth.pollLastEntry();

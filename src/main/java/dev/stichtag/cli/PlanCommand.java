@@ -57,7 +57,7 @@ final class PlanCommand implements Callable<Integer> {
                     before, TypeChecker.ofRecorded(store, mistakes).check(before));
             ProjectPlan.Typed newer = new ProjectPlan.Typed(after, new TypeChecker(store, mistakes).check(after));
             mistakes.throwIfAny();
-            return new ProjectPlan(project, older, newer).steps();
+            return ProjectPlan.steps(project, older, newer);
         });
         long breaks = steps.stream()
                 .filter(step -> step.effect() == ProjectPlan.Effect.BREAKS)

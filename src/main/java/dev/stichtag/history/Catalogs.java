@@ -66,11 +66,7 @@ public final class Catalogs {
     private Catalog withRecordedVersions(StoreReader sql, Catalog project, List<Recorded> recorded, Mistakes mistakes) {
         SortedMap<String, String> files = new TreeMap<>(project.files());
         for (Recorded old : recorded) {
-            Table table = project.tables().get(old.table);
-            if (table != null
-                    && table.source().equals(old.source)
-                    && old.version.compareTo(table.contract().version()) < 0
-                    && version(table, old.version) == null) {
+            if (project.hasLeftBehind(old.table, old.source, old.version)) {
                 Catalog origin = load(sql, old.catalogId).catalog();
                 Contract contract = requireNonNull(version(origin.table(old.table), old.version));
                 files.put(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.OdcsReader;
 import dev.stichtag.project.contract.Table;
+import dev.stichtag.project.contract.VersionNumber;
 import dev.stichtag.project.view.View;
 import dev.stichtag.project.view.ViewReader;
 import dev.stichtag.project.yaml.FileLine;
@@ -57,19 +58,23 @@ public record Catalog(
     public Catalog after(Catalog earlier, Mistakes mistakes) {
         SortedMap<String, String> all = new TreeMap<>(files);
         for (Table old : earlier.tables.values()) {
-            Table table = tables.get(old.name());
             old.versions().stream()
-                    .filter(version -> table != null
-                            && table.source().equals(old.source())
-                            && version.version().compareTo(table.contract().version()) < 0
-                            && table.versions().stream()
-                                    .noneMatch(own -> own.version().equals(version.version())))
+                    .filter(version -> hasLeftBehind(old.name(), old.source(), version.version()))
                     .forEach(version -> all.put(
                             recordedPath(version),
                             requireNonNull(
                                     earlier.files.get(version.heading().place().file()))));
         }
         return all.size() == files.size() ? this : read(dialects, all, mistakes);
+    }
+
+    /** Whether a table has moved on from this version of its contract, and no longer has a file for it. */
+    public boolean hasLeftBehind(String name, String source, VersionNumber version) {
+        Table table = tables.get(name);
+        return table != null
+                && table.source().equals(source)
+                && version.compareTo(table.contract().version()) < 0
+                && table.versions().stream().noneMatch(own -> own.version().equals(version));
     }
 
     public static Catalog read(Map<String, Dialect> dialects, SortedMap<String, String> files, Mistakes mistakes) {
@@ -152,9 +157,14 @@ public record Catalog(
     }
 
     public String toJson() {
+        return Json.write(new TreeMap<>(Map.of("revision", revision, "dialects", dialectWords(), "files", files)));
+    }
+
+    /** By source. */
+    public Map<String, String> dialectWords() {
         Map<String, String> words = new TreeMap<>();
         dialects.forEach((source, dialect) -> words.put(source, Words.of(dialect)));
-        return Json.write(new TreeMap<>(Map.of("revision", revision, "dialects", words, "files", files)));
+        return words;
     }
 
     public Table table(String name) {

@@ -99,15 +99,16 @@ final class StagingTable {
                 .filter(view -> view.table().id() == table.id())
                 .toList();
         for (ServedView view : views) {
-            for (int role = 0;
-                    !view.joins().namesEntity()
-                            && role < view.joins().groupings().size();
-                    role++) {
+            if (view.joins().namesEntity()) {
+                continue;
+            }
+            List<String> members = entityMembers(view);
+            for (int role = 0; role < members.size(); role++) {
                 int[] entity = view.joins().groupings().get(role).stream()
                         .map(Column::name)
                         .mapToInt(table.contract()::indexOf)
                         .toArray();
-                entities.put(entityMembers(view).get(role), image -> {
+                entities.put(members.get(role), image -> {
                     String text = image.entity(entity);
                     return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
                 });

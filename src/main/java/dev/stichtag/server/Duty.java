@@ -2,6 +2,7 @@ package dev.stichtag.server;
 
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import java.util.regex.Pattern;
 
 /** What a pod is started for. All keep their project's views and search indexes up. */
 public enum Duty {
@@ -11,19 +12,23 @@ public enum Duty {
     /** Takes changes and does the scheduled work, and answers little else than its status. */
     INGEST;
 
+    private static final Pattern PUSH = Pattern.compile("/v1/changes/?");
+    private static final Pattern FOR_ANY_POD = Pattern.compile("/v1/(status|caller|sources/[^/]+/watermark)/?");
+
     public boolean ingests() {
         return this != SERVE;
     }
 
     /** @throws UserError if a request for this path is for the other kind of pod */
     public void require(String path) {
-        boolean push = path.matches("/v1/changes/?");
-        if (this == SERVE
-                ? push
-                : this == INGEST
-                        && !push
-                        && path.startsWith("/v1/")
-                        && !path.matches("/v1/(status|caller|sources/[^/]+/watermark)/?")) {
+        boolean push = PUSH.matcher(path).matches();
+        boolean refused = switch (this) {
+            case ALL -> false;
+            case SERVE -> push;
+            case INGEST ->
+                !push && path.startsWith("/v1/") && !FOR_ANY_POD.matcher(path).matches();
+        };
+        if (refused) {
             throw new UserError(
                     UserError.Kind.CONFLICT,
                     "other_duty",

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** An address of the form {@code postgresql://user:password@host:port/database?sslmode=require}. The store's may list several servers. */
 public record DatabaseUrl(
         List<Server> servers, String database, String user, String password, Map<String, String> options) {
-    private static final String SERVER = "(\\[[^]]+]|[^:/?@,]+)(?::(\\d{1,5}))?";
+    private static final Pattern SERVER = Pattern.compile("(\\[[^]]+]|[^:/?@,]+)(?::(\\d{1,5}))?");
     private static final Pattern FORM =
             Pattern.compile("(?i)[a-z]+://(?:([^:/]*?)(?::(.*))?@)?([^/?@]+)(?:/([^?@]*))?(?:\\?([^@]*))?");
     private static final int MOST_SERVERS = 16;
@@ -94,7 +94,7 @@ public record DatabaseUrl(
     }
 
     private static Server server(String text, Kind kind, String expected) {
-        Matcher parts = Pattern.compile(SERVER).matcher(text);
+        Matcher parts = SERVER.matcher(text);
         if (!parts.matches()) {
             throw invalid(expected, "something else");
         }

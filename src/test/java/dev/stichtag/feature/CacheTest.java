@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import static dev.stichtag.harness.Event.account;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,7 +16,6 @@ import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.store.StoreFailures;
-import dev.stichtag.value.Fields;
 import dev.stichtag.value.UserError;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,18 +61,6 @@ class CacheTest {
     void stop() {
         other.close();
         one.close();
-    }
-
-    private static Event account(String op, long seconds, long id, long customer) {
-        return Event.of(
-                "accounts",
-                op,
-                seconds,
-                id,
-                Fields.of("id", id)
-                        .and("customer_id", customer)
-                        .and("currency", "EUR")
-                        .and("status", "open"));
     }
 
     private static Event paid(long seconds, long id, long account, String amount) {

@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import static dev.stichtag.harness.Event.account;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -88,18 +89,6 @@ class LookupTest {
     @AfterEach
     void stop() {
         pod.close();
-    }
-
-    private static Event account(String op, long seconds, long id, long customer) {
-        return Event.of(
-                "accounts",
-                op,
-                seconds,
-                id,
-                Fields.of("id", id)
-                        .and("customer_id", customer)
-                        .and("currency", "EUR")
-                        .and("status", "open"));
     }
 
     private static String rate(String op, long seconds, String id, @Nullable String rate) {

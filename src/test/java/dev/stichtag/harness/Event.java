@@ -60,6 +60,18 @@ public record Event(
                         .and("notes", null));
     }
 
+    public static Event account(String op, long seconds, long id, long customer) {
+        return of(
+                "accounts",
+                op,
+                seconds,
+                id,
+                Fields.of("id", id)
+                        .and("customer_id", customer)
+                        .and("currency", "EUR")
+                        .and("status", "open"));
+    }
+
     public static Event delete(String table, long seconds, long id) {
         return of(table, "d", seconds, id, Fields.of("id", id));
     }

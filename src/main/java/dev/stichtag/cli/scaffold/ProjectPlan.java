@@ -32,6 +32,7 @@ public final class ProjectPlan {
     private final Project project;
     private final Typed older;
     private final Typed newer;
+    private final List<IndexSpec> toBuild;
     private final List<Step> steps = new ArrayList<>();
 
     /** The gravest comes last. */
@@ -95,14 +96,31 @@ public final class ProjectPlan {
         }
     }
 
-    public ProjectPlan(Project project, Typed older, Typed newer) {
+    private ProjectPlan(Project project, Typed older, Typed newer) {
         this.project = project;
         this.older = older;
         this.newer = newer;
+        List<IndexSpec> built = IndexSpec.of(older.catalog).stream()
+                .filter(index -> newer.catalog.tables().containsKey(index.table())
+                        && older.catalog
+                                .table(index.table())
+                                .contract()
+                                .version()
+                                .equals(newer.catalog
+                                        .table(index.table())
+                                        .contract()
+                                        .version()))
+                .toList();
+        toBuild = IndexSpec.of(newer.catalog).stream()
+                .filter(wanted -> built.stream().noneMatch(index -> index.serves(wanted)))
+                .toList();
     }
 
-    public List<Step> steps() {
-        steps.clear();
+    public static List<Step> steps(Project project, Typed older, Typed newer) {
+        return new ProjectPlan(project, older, newer).compareAll();
+    }
+
+    private List<Step> compareAll() {
         compare("table", "", older.catalog.tables(), newer.catalog.tables(), this::compare);
         compare("view", "", older.catalog.views(), newer.catalog.views(), this::compare);
         steps.sort(Comparator.comparing(Step::effect));
@@ -164,20 +182,8 @@ public final class ProjectPlan {
                     after.name(),
                     "Its entity goes from " + before.entityNames() + " to " + after.entityNames() + "."));
         }
-        List<IndexSpec> built = IndexSpec.of(older.catalog).stream()
-                .filter(index -> newer.catalog.tables().containsKey(index.table())
-                        && older.catalog
-                                .table(index.table())
-                                .contract()
-                                .version()
-                                .equals(newer.catalog
-                                        .table(index.table())
-                                        .contract()
-                                        .version()))
-                .toList();
-        List<String> tables = IndexSpec.of(newer.catalog).stream()
-                .filter(wanted -> (wanted.name() + "/").startsWith(after.name() + "/")
-                        && built.stream().noneMatch(index -> index.serves(wanted)))
+        List<String> tables = toBuild.stream()
+                .filter(wanted -> (wanted.name() + "/").startsWith(after.name() + "/"))
                 .map(IndexSpec::table)
                 .distinct()
                 .toList();

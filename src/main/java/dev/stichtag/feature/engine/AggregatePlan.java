@@ -33,7 +33,6 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -150,8 +149,7 @@ record AggregatePlan(
     }
 
     private static AggregatePlan distinct(ColumnType type) {
-        return Set.of(ColumnType.Kind.JSON, ColumnType.Kind.ARRAY, ColumnType.Kind.INTERVAL)
-                        .contains(type.kind())
+        return !TypeChecker.isScalar(type)
                 ? inStore(
                         (argument, key, row, place) -> List.of(key),
                         "count(DISTINCT " + SqlTypes.fromText("e ->> 0", type) + ")",

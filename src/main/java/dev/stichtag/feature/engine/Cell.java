@@ -18,6 +18,11 @@ public record Cell(
         @Nullable Failure failure) {
     public static final Cell FILTERED = new Cell(null, null, null, null, null);
 
+    /** Of a row that does not count because of this result: failed if that is a failure, and else filtered. */
+    static Cell leftOut(@Nullable Object result) {
+        return result instanceof Failure failure ? new Cell(null, null, null, null, failure) : FILTERED;
+    }
+
     /** As it is kept for the next read: the element alone, where that tells all. */
     Object compact() {
         return groupKey != null || failure != null ? this : element == null ? FILTERED : element;

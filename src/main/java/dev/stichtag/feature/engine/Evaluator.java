@@ -151,14 +151,9 @@ public final class Evaluator {
             Task waiting = null;
             rounds++;
             for (int i = 0; i < results.length; i++) {
+                Task task = tasks.get(i);
                 if (results[i] == null
-                        && !(rounds <= SHORT_ROUNDS
-                                && waiting != null
-                                && waiting.view.equals(tasks.get(i).view)
-                                && waiting.query
-                                        .entity()
-                                        .equals(tasks.get(i).query.entity()))) {
-                    Task task = tasks.get(i);
+                        && (rounds > SHORT_ROUNDS || waiting == null || !haveSameEntity(waiting, task))) {
                     int misses = reading.misses();
                     FeatureResult result = new ViewEvaluation(task.view, task.query, reading).result(task.features);
                     if (reading.misses() == misses) {
@@ -169,6 +164,10 @@ public final class Evaluator {
                 }
             }
             return Arrays.asList(results);
+        }
+
+        private static boolean haveSameEntity(Task one, Task other) {
+            return one.view.equals(other.view) && one.query.entity().equals(other.query.entity());
         }
     }
 }

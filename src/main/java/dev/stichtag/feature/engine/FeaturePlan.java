@@ -216,21 +216,12 @@ public final class FeaturePlan {
 
     /** Of each row of a chunk. Null while one is missing. */
     public long @Nullable [] places(Chunk chunk, Reading reading) {
-        Object owner = time == null ? EVENT_TIME : time.identity();
-        long[] known = chunk.numbers(owner);
-        if (known.length >= chunk.size()) {
-            return known;
-        }
         int misses = reading.misses();
-        long[] places = Arrays.copyOf(known, chunk.size());
-        for (int row = known.length; row < places.length; row++) {
-            places[row] = place(JoinedRow.of(chunk.row(row)), reading);
-        }
-        if (reading.misses() > misses) {
-            return null;
-        }
-        chunk.keep(owner, places);
-        return places;
+        long[] places = reading.numbers(
+                chunk,
+                time == null ? EVENT_TIME : time.identity(),
+                row -> place(JoinedRow.of(chunk.row(row)), reading));
+        return reading.misses() > misses ? null : places;
     }
 
     /** Of a feature without lookups: where a row lies in time, unless it is none of its rows. Not final while something is missing. */
@@ -279,9 +270,7 @@ public final class FeaturePlan {
         int misses = reading.misses();
         Object passes = where == null ? Boolean.TRUE : where.evaluate(row, reading);
         if (!Boolean.TRUE.equals(passes)) {
-            return passes == StoreCalls.PENDING
-                    ? null
-                    : passes instanceof Failure failure ? failed(failure) : Cell.FILTERED;
+            return passes == StoreCalls.PENDING ? null : Cell.leftOut(passes);
         }
 
         Object value = argument == null ? (Object) 1L : argument.evaluate(row, reading);
@@ -294,7 +283,7 @@ public final class FeaturePlan {
         }
         for (Object each : new @Nullable Object[] {value, key, name, nameKey}) {
             if (each instanceof Failure failure) {
-                return failed(failure);
+                return Cell.leftOut(failure);
             }
         }
         Object element = value == null || key == null
@@ -304,9 +293,5 @@ public final class FeaturePlan {
         return groupType == null || name == null || nameKey == null
                 ? new Cell(value, groupType == null ? element : null, null, null, null)
                 : new Cell(value, element, Datum.identity(groupType, nameKey), Datum.canonical(groupType, name), null);
-    }
-
-    private static Cell failed(Failure failure) {
-        return new Cell(null, null, null, null, failure);
     }
 }

@@ -280,12 +280,12 @@ final class Fold {
             int row = selected[i];
             int weight = sign * weights[row];
             JoinedCell joined = plan.looksUpByRow ? joined(chunk, row, cells, reading, into, weight) : null;
-            // A row whose time was to be looked up is shown, though it counts nowhere.
-            boolean outside = joined != null && plan.isWindowed() && !frame.holds(joined.placeMicros());
-            joined = joined == null || (outside && (rows == null || joined.placeMicros() != Placement.NOWHERE))
-                    ? null
-                    : joined;
-            if (rows != null && (joined != null || !plan.looksUpByRow)) {
+            if (joined != null && plan.isWindowed() && !frame.holds(joined.placeMicros())) {
+                // A row whose time was to be looked up is shown, though it counts nowhere.
+                if (rows != null && joined.placeMicros() == Placement.NOWHERE) {
+                    rows.take(row, joined, weight);
+                }
+            } else if (rows != null && (joined != null || !plan.looksUpByRow)) {
                 rows.take(row, joined, weight);
             } else if (joined != null) {
                 into.add(joined.cell(), weight);

@@ -6,7 +6,6 @@ import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.Lookup;
-import java.util.Arrays;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -54,7 +53,7 @@ final class LatestSearch {
         if (timeline.segments().isEmpty() || reading.misses() > misses) {
             return new Validity(atMicros, known).of(timeline, new Multiset());
         }
-        Segment last = timeline.segments().get(timeline.segments().size() - 1);
+        Segment last = timeline.lastSegment();
         Remembered earlier =
                 last.checkpoint(remembered) instanceof Remembered kept && kept.rows.size() < MOST_REMEMBERED
                         ? kept
@@ -72,19 +71,7 @@ final class LatestSearch {
     }
 
     private long[] places(Chunk chunk, Reading reading) {
-        long[] known = chunk.numbers(this);
-        if (known.length >= chunk.size()) {
-            return known;
-        }
-        int misses = reading.misses();
-        long[] places = Arrays.copyOf(known, chunk.size());
-        for (int row = known.length; row < places.length; row++) {
-            places[row] = ofTarget.of(chunk.row(row).lastValue(target), reading);
-        }
-        if (reading.misses() == misses) {
-            chunk.keep(this, places);
-        }
-        return places;
+        return reading.numbers(chunk, this, row -> ofTarget.of(chunk.row(row).lastValue(target), reading));
     }
 
     private Range range(Segment segment, Reading reading) {

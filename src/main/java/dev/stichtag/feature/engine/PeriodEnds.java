@@ -51,7 +51,7 @@ final class PeriodEnds {
         return Math.min(micros, Micros.of(periods.startOfWindowReadAt(Micros.instant(micros), zone)));
     }
 
-    /** How many of some ends lie at or before an instant. */
+    /** How many of some ascending instants lie at or before an instant. */
     static int countThrough(long[] ends, long micros) {
         int found = Arrays.binarySearch(ends, micros);
         return found >= 0 ? found + 1 : -found - 1;

@@ -12,12 +12,14 @@ import dev.stichtag.store.StoreReader;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -172,6 +174,23 @@ public final class Reading {
         } finally {
             listener = before;
         }
+    }
+
+    /** A number for each row of a chunk, worked out once. They mean nothing, and are not kept, while something is missing. */
+    long[] numbers(Chunk chunk, Object owner, IntToLongFunction ofRow) {
+        long[] known = chunk.numbers(owner);
+        if (known.length >= chunk.size()) {
+            return known;
+        }
+        int before = misses();
+        long[] numbers = Arrays.copyOf(known, chunk.size());
+        for (int row = known.length; row < numbers.length; row++) {
+            numbers[row] = ofRow.applyAsLong(row);
+        }
+        if (misses() == before) {
+            chunk.keep(owner, numbers);
+        }
+        return numbers;
     }
 
     /** What is done with one chunk. It may be run again, so it changes nothing but its result. */

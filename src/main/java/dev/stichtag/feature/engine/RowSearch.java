@@ -46,7 +46,7 @@ final class RowSearch {
         if (timeline.segments().isEmpty()) {
             return search(timeline, atMicros, known, reading);
         }
-        Segment last = timeline.segments().get(timeline.segments().size() - 1);
+        Segment last = timeline.lastSegment();
         Remembered remembered = (Remembered) last.checkpoint(REMEMBERED);
         if (remembered == null) {
             remembered = new Remembered(new ConcurrentSkipListMap<>());

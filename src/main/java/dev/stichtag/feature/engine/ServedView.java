@@ -48,6 +48,7 @@ public final class ServedView {
     private final Map<String, Integer> entityIndexIds;
     private final Map<String, ServedView> views;
     private final Map<String, TypedFeature> features;
+    private final List<TypedFeature> served;
     private final Map<String, Series> series;
     private final Map<String, FeaturePlan> plans = new HashMap<>();
     private final Map<String, FeaturePlan> datedPlans = new HashMap<>();
@@ -84,6 +85,9 @@ public final class ServedView {
         this.entityIndexIds = entityIndexIds;
         this.views = views;
         this.features = features;
+        served = features.values().stream()
+                .filter(typed -> !typed.feature().isOutcome())
+                .toList();
         this.series = series;
     }
 
@@ -214,11 +218,10 @@ public final class ServedView {
         requestNames = names;
         return names;
     }
+
     /** Those that can be served. */
     public List<TypedFeature> features() {
-        return features.values().stream()
-                .filter(typed -> !typed.feature().isOutcome())
-                .toList();
+        return served;
     }
 
     /** The named ones, or all if none is named. Only a training set may read outcomes. */
@@ -230,7 +233,7 @@ public final class ServedView {
 
     /** The named features, or all if none is named. */
     public List<TypedFeature> features(List<String> names) {
-        List<TypedFeature> chosen = names.isEmpty() && !features().isEmpty() ? features() : featuresAndOutcomes(names);
+        List<TypedFeature> chosen = names.isEmpty() && !served.isEmpty() ? served : featuresAndOutcomes(names);
         for (TypedFeature typed : chosen) {
             if (typed.feature().isOutcome()) {
                 throw UserError.invalid(

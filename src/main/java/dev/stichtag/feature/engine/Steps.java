@@ -5,7 +5,6 @@ import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -75,8 +74,7 @@ final class Steps implements Segment.Checkpoint {
         if (reading.misses() > misses) {
             return null;
         }
-        Segment last =
-                holder == null ? null : holder.segments().get(holder.segments().size() - 1);
+        Segment last = holder == null ? null : holder.lastSegment();
         // An owner can belong to several entities, at different times.
         Object name = List.of(inputs, view.compared(query.entity()));
         if (last != null && last.checkpoint(name) instanceof Steps kept && kept.holds(query.known(), reading)) {
@@ -133,8 +131,7 @@ final class Steps implements Segment.Checkpoint {
 
     /** The place of the step that holds at an instant. */
     int at(long micros) {
-        int found = Arrays.binarySearch(instants, micros);
-        return found >= 0 ? found : -found - 2;
+        return PeriodEnds.countThrough(instants, micros) - 1;
     }
 
     void tellMarks(long fromMicros, long throughMicros, long known, Reading reading, Findings findings) {

@@ -169,25 +169,21 @@ public final class TimelinePlan {
         operands.forEach(operand -> values.add(step.value(operand)));
         for (Object each : values) {
             if (each != null && !(each instanceof String)) {
-                return without(each);
+                return Cell.leftOut(each);
             }
         }
         Inputs given = index -> (String) values.get(index);
         Object passes = where == null ? Boolean.TRUE : reading.evaluate(where, given);
         if (!Boolean.TRUE.equals(passes)) {
-            return without(passes);
+            return Cell.leftOut(passes);
         }
         Object value = argument == null ? (Object) 1L : reading.evaluate(argument, given);
         Object key = argumentKey == null ? value : reading.evaluate(argumentKey, given);
         if (value == null || value instanceof Failure || value == StoreCalls.PENDING) {
-            return without(value);
+            return Cell.leftOut(value);
         }
         return key == null || key instanceof Failure || key == StoreCalls.PENDING
-                ? without(key)
+                ? Cell.leftOut(key)
                 : new Cell(value, aggregate.elements().of(value, key, null, 0), null, null, null);
-    }
-
-    private static Cell without(@Nullable Object result) {
-        return result instanceof Failure failure ? new Cell(null, null, null, null, failure) : Cell.FILTERED;
     }
 }

@@ -227,9 +227,10 @@ public final class Lineage {
             List<Caveat> caveats) {
         Dependencies dependencies = new Dependencies(view, List.of(feature));
         Reading reading = evaluator.open(query.known());
+        FeaturePlan plan = view.plan(feature, query);
         ValueChanges finder = view.joins().isUsedBy(feature.feature())
-                ? new JoinedChanges(view, view.plan(feature, query), query, reading)
-                : new OwnChanges(view, view.plan(feature, query), query, reading);
+                ? new JoinedChanges(view, plan, query, reading)
+                : new OwnChanges(view, plan, query, reading);
         long last = feature.feature().window() == null || query.effectiveMicros() != null
                 ? Math.min(query.visibleMicros(), Micros.END_OF_TIME)
                 : query.edgeMicros();
@@ -271,7 +272,7 @@ public final class Lineage {
                             Micros.instant(instants.get(i)),
                             feature.toJson(old),
                             feature.toJson(now),
-                            describe(view, view.plan(feature, query), causes),
+                            describe(view, plan, causes),
                             causes.count()));
                     size.add(Json.write(steps.get(steps.size() - 1)).length());
                 }

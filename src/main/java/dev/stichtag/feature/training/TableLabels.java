@@ -47,7 +47,7 @@ final class TableLabels {
     private final @Nullable RowFilter filter;
 
     private interface Sink {
-        void accept(RowImage row, long atMicros, double draw);
+        void accept(RowImage row, String key, long atMicros);
     }
 
     TableLabels(StoreReader store, Evaluator evaluator, ReadSnapshot snapshot, LabelSource source) {
@@ -63,7 +63,9 @@ final class TableLabels {
                         snapshot.definition().catalog().catalog(),
                         table,
                         source.where());
-        Stream.ofNullable(filter).flatMap(each -> each.columns().stream()).forEach(this::column);
+        if (filter != null) {
+            filter.columns().forEach(this::column);
+        }
     }
 
     /**
@@ -90,9 +92,9 @@ final class TableLabels {
         List<Field> fields = new ArrayList<>(columns.stream()
                 .map(column -> ViewJoin.field(column.name(), column.type()))
                 .toList());
-        Stream.of(TIME)
-                .filter(name -> time == null)
-                .forEach(name -> fields.add(new Field(name, Field.Kind.INSTANT, 0)));
+        if (time == null) {
+            fields.add(new Field(TIME, Field.Kind.INSTANT, 0));
+        }
         int[] places = columns.stream()
                 .map(Column::name)
                 .mapToInt(table.contract()::indexOf)
@@ -102,11 +104,13 @@ final class TableLabels {
         double highest = highestDraw(timePlace);
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
             TableWriter writer = TableWriter.open(FileFormat.PARQUET, out, fields, Map.of());
-            forEach(timePlace, (row, atMicros, draw) -> {
-                if (draw <= highest) {
+            forEach(timePlace, (row, key, atMicros) -> {
+                if (highest >= 1 || source.sample().draw(key, atMicros) <= highest) {
                     List<@Nullable String> cells = new ArrayList<>();
                     IntStream.of(places).forEach(place -> cells.add(row.value(place)));
-                    Stream.of(atMicros).filter(at -> time == null).forEach(at -> cells.add(Micros.text(at)));
+                    if (time == null) {
+                        cells.add(Micros.text(atMicros));
+                    }
                     writer.write(cells);
                 }
             });
@@ -138,8 +142,8 @@ final class TableLabels {
             return source.sample().share();
         }
         Queue<Double> lowest = new PriorityQueue<>(Comparator.reverseOrder());
-        forEach(timePlace, (row, atMicros, draw) -> {
-            lowest.add(draw);
+        forEach(timePlace, (row, key, atMicros) -> {
+            lowest.add(source.sample().draw(key, atMicros));
             if (lowest.size() > count) {
                 lowest.remove();
             }
@@ -160,7 +164,7 @@ final class TableLabels {
                 List<Boolean> passes = filter == null ? Collections.nCopies(rows.size(), true) : filter.test(rows);
                 for (int i = 0; i < rows.size(); i++) {
                     if (passes.get(i) && (timePlace < 0 || rows.get(i).value(timePlace) != null)) {
-                        sink.accept(rows.get(i), at, source.sample().draw(keyOf(page.get(i)), at));
+                        sink.accept(rows.get(i), keyOf(page.get(i)), at);
                     }
                 }
             }

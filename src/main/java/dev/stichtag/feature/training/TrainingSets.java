@@ -54,8 +54,7 @@ public final class TrainingSets {
             view.view().entityNames().forEach(column -> needed.add(ViewJoin.labelColumn(spec, view, column)));
             new Dependencies(view, view.featuresAndOutcomes(features))
                     .request()
-                    .forEach(value -> needed.add(
-                            Objects.requireNonNullElse(Spelling.lookUp(spec.request(), value.name()), value.name())));
+                    .forEach(value -> needed.add(RequestColumns.labelColumn(spec, value.name())));
         });
         needed.addAll(spec.exclude().values());
         Stream.of(spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull).forEach(needed::add);

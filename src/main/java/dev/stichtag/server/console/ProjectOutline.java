@@ -23,7 +23,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Says what can be asked: the tables and views in force at a batch, and what a receipt holds. Not for the event loop. */
@@ -98,11 +97,7 @@ public final class ProjectOutline {
 
     public ProjectFiles files() {
         Catalog catalog = resolve(ReadTime.LATEST).definition().catalog().catalog();
-        return new ProjectFiles(
-                catalog.revision(),
-                catalog.dialects().entrySet().stream()
-                        .collect(Collectors.toMap(Map.Entry::getKey, each -> Words.of(each.getValue()))),
-                catalog.files());
+        return new ProjectFiles(catalog.revision(), catalog.dialectWords(), catalog.files());
     }
 
     /** Refuses a receipt that this store cannot honour, as a read would. */

@@ -1,15 +1,14 @@
 package dev.stichtag.feature.engine;
 
+import static dev.stichtag.harness.Event.account;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.payment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stichtag.feature.Serving;
-import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.value.Fields;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -31,18 +30,6 @@ class TimelineFeatureTest {
 
     @TempDir
     Path folder;
-
-    private static Event account(String op, long seconds, long id, long customer) {
-        return Event.of(
-                "accounts",
-                op,
-                seconds,
-                id,
-                Fields.of("id", id)
-                        .and("customer_id", customer)
-                        .and("currency", "EUR")
-                        .and("status", "open"));
-    }
 
     @Test
     void customersTimelineFollowsAnAccountToItsNextHolder() {

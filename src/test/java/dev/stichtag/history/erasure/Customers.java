@@ -1,12 +1,12 @@
 package dev.stichtag.history.erasure;
 
+import static dev.stichtag.harness.Event.account;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.StoreText;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.value.Fields;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -44,18 +44,6 @@ final class Customers {
                           total: sum(amount)
                           daily: {value: sum(amount), time: booked_at, tumbling: 1d}
                         """);
-    }
-
-    static Event account(String op, long seconds, long id, long customer) {
-        return Event.of(
-                "accounts",
-                op,
-                seconds,
-                id,
-                Fields.of("id", id)
-                        .and("customer_id", customer)
-                        .and("currency", "EUR")
-                        .and("status", "open"));
     }
 
     static Event payment(String op, long seconds, long id, long account, @Nullable String memo) {

@@ -1,5 +1,6 @@
 package dev.stichtag.history.erasure;
 
+import static dev.stichtag.harness.Event.account;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.customer;
 import static dev.stichtag.harness.TestPod.caveats;
@@ -7,7 +8,6 @@ import static dev.stichtag.history.erasure.Customers.KEY;
 import static dev.stichtag.history.erasure.Customers.MARKER;
 import static dev.stichtag.history.erasure.Customers.SUBJECT;
 import static dev.stichtag.history.erasure.Customers.UNAVAILABLE;
-import static dev.stichtag.history.erasure.Customers.account;
 import static dev.stichtag.history.erasure.Customers.assertGone;
 import static dev.stichtag.history.erasure.Customers.bank;
 import static dev.stichtag.history.erasure.Customers.ledger;

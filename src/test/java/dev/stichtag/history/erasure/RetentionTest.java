@@ -1,10 +1,10 @@
 package dev.stichtag.history.erasure;
 
+import static dev.stichtag.harness.Event.account;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.TestPod.caveats;
 import static dev.stichtag.history.erasure.Customers.MARKER;
 import static dev.stichtag.history.erasure.Customers.UNAVAILABLE;
-import static dev.stichtag.history.erasure.Customers.account;
 import static dev.stichtag.history.erasure.Customers.assertGone;
 import static dev.stichtag.history.erasure.Customers.bank;
 import static dev.stichtag.history.erasure.Customers.payment;

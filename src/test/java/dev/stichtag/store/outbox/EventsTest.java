@@ -1,5 +1,6 @@
 package dev.stichtag.store.outbox;
 
+import static dev.stichtag.harness.Event.account;
 import static dev.stichtag.harness.Event.at;
 import static dev.stichtag.harness.Event.customer;
 import static dev.stichtag.harness.Event.delete;
@@ -18,7 +19,6 @@ import dev.stichtag.harness.TestPod;
 import dev.stichtag.project.Project;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.store.StoreFailures;
-import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -334,18 +334,6 @@ class EventsTest {
                 .filteredOn(sent -> sent.key().equals("twin:1"))
                 .extracting(sent -> sent.topic() + " " + brief(sent.event(), "type"))
                 .containsExactly("feature window_closed", "feature window_revised");
-    }
-
-    private static Event account(String op, long seconds, long id, long customer) {
-        return Event.of(
-                "accounts",
-                op,
-                seconds,
-                id,
-                Fields.of("id", id)
-                        .and("customer_id", customer)
-                        .and("currency", "EUR")
-                        .and("status", "open"));
     }
 
     @Test

@@ -47,6 +47,11 @@ public final class EntityTimeline {
         return segments;
     }
 
+    /** Of one that has segments. */
+    public Segment lastSegment() {
+        return segments.get(segments.size() - 1);
+    }
+
     public EntityMarks marks() {
         return marks;
     }

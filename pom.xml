@@ -261,6 +261,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>1.5.6.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.networknt</groupId>
       <artifactId>json-schema-validator</artifactId>
       <version>2.0.8</version>
@@ -671,14 +677,6 @@
     <!-- Runs the benchmark in place of the tests. Its clients and the bare insert get the full compiler. -->
     <profile>
       <id>benchmark</id>
-      <dependencies>
-        <dependency>
-          <groupId>org.duckdb</groupId>
-          <artifactId>duckdb_jdbc</artifactId>
-          <version>1.5.6.0</version>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
       <build>
         <plugins>
           <plugin>

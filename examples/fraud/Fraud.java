@@ -15,6 +15,8 @@ import java.util.Random;
 public final class Fraud {
     private static final Instant OPENING = Instant.parse("2026-01-01T00:00:00Z");
     private static final int DAYS = 42;
+    private static final int LIVE_DAYS = 8;
+    private static final String HEADER = "payment_id,card_id,customer_id,amount,counterparty,event_timestamp,is_fraud";
     private static final int FIRST_LABELLED_DAY = 30;
     private static final Instant CDC_STARTS = Instant.parse("2026-02-05T12:00:00Z");
     private static final int CUSTOMERS = 12;
@@ -61,14 +63,23 @@ public final class Fraud {
         for (String table : List.of("customers", "cards", "rates", "payments")) {
             Files.write(folder.resolve(table + ".csv"), historyTable(table));
         }
+        int streamed = streamed().size();
         Files.write(folder.resolve("changes.jsonl"), envelopes(streamed(), CDC_STARTS));
         Files.write(folder.resolve("today.jsonl"), envelopes(today(), Instant.MIN));
-        labels.add(0, "payment_id,card_id,customer_id,amount,counterparty,event_timestamp,is_fraud");
+        labels.add(0, HEADER);
         Files.write(folder.resolve("labels.csv"), labels);
         System.out.println("Wrote " + writes.size() + " changes and " + (labels.size() - 1) + " labels.");
+
+        labels.subList(1, labels.size()).clear();
+        for (int day = DAYS; day < DAYS + LIVE_DAYS; day++) {
+            day(day);
+        }
+        writes.sort(Comparator.comparing(Write::at));
+        Files.write(folder.resolve("live.jsonl"), envelopes(streamed(), CDC_STARTS).stream().skip(streamed).toList());
+        Files.write(folder.resolve("live.csv"), labels);
     }
 
-    /** Cards 1 to 4 are stolen, one after the other, and card 20 changes hands. */
+    /** Cards 1 to 4 are stolen one after the other, and in the live days 5 to 8. Card 20 changes hands. */
     private void day(int day) {
         Instant midnight = OPENING.plus(Duration.ofDays(day));
         rate(midnight, "USD", 9000 + random.nextInt(400));
@@ -77,7 +88,7 @@ public final class Fraud {
             card(midnight, CARDS, "active");
         }
         for (int card = 1; card <= CARDS; card++) {
-            int stolenOn = card <= 4 ? FIRST_LABELLED_DAY + 2 * card : DAYS;
+            int stolenOn = card <= 4 ? FIRST_LABELLED_DAY + 2 * card : card <= 8 ? DAYS + 2 * (card - 5) : Integer.MAX_VALUE;
             Instant at = midnight.plusSeconds(1 + random.nextInt(80_000));
             if (day == stolenOn) {
                 steal(at, card);

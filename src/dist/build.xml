@@ -44,7 +44,8 @@
       <fileset dir="examples" excludes="**/.stichtag/**"/>
     </sync>
     <copy todir="${dist.directory}">
-      <fileset dir="." includes="LICENSE README.md docs/** k8s/** native/README.md"/>
+      <fileset dir="." includes="LICENSE README.md CHANGELOG.md docs/** k8s/** native/README.md"/>
+      <fileset dir="." includes="clients/python/*.toml clients/python/*.md clients/python/src/**" excludes="**/__pycache__/**"/>
       <fileset dir="src/dist" includes="bin/*"/>
     </copy>
     <chmod file="${dist.directory}/bin/stichtag" perm="755"/>

@@ -187,4 +187,21 @@ interface ErasureOutlook extends Pick<Erasure, 'id' | 'hold' | 'records'> {
 }
 interface Hold extends Record<'subject' | 'key' | 'table' | 'lifted' | 'lifted_by', string | null>, Record<'reason' | 'caller' | 'placed', string> { id: number }
 
+interface ServedRead { view: string; entity: string; values: Record<string, Value>; request?: Record<string, string>; exclude?: Record<string, string>; caveats: Caveat[] }
+interface ValueDifference { read: number; view: string; feature: string; served: Value; now: Value; cause: 'late_change' | 'repair' | 'redefined' | 'removed' | 'dated_later' }
+interface ListedDecision extends Record<'id' | 'recorded' | 'as_of' | 'receipt', string>, Record<'model' | 'erased', string | null> {
+  caller: { name: string };
+  request: { feature_sets: string[] } | null;
+  result: Value;
+  differences?: ValueDifference[];
+  problem?: string | null;
+}
+interface Decision extends ListedDecision, Record<'served' | 'now', { results: ServedRead[]; effective_at?: string } | null> {
+  changed: boolean;
+  verified: boolean;
+  differences: ValueDifference[];
+  caveats?: Caveat[];
+}
+interface DecisionPage { decisions: ListedDecision[]; unchecked: number; next: string | null; caveats?: Caveat[] }
+
 interface Hit { key: string; values: Row; snippet: string; highlights: [number, number][]; change: Change; superseded: boolean }

@@ -29,6 +29,7 @@ paths:
         - $ref: "#/components/parameters/stale"
         - $ref: "#/components/parameters/known_at"
         - $ref: "#/components/parameters/receipt"
+        - $ref: "#/components/parameters/decimals"
         - {name: features, in: query, description: "Only these, with commas between them.", schema: {type: string}}
         - $ref: "#/components/parameters/exclude"
         - $ref: "#/components/parameters/given"
@@ -50,14 +51,21 @@ paths:
                 known_at: {type: string, format: date-time}
                 receipt: {type: string}
                 stale: {type: string, enum: [caveat, refuse]}
+                decimals: {type: string, enum: [string, number, double]}
+                decision:
+                  type: object
+                  description: Records the read before it is answered. The same id with the same body gives the first answer again.
+                  required: [id]
+                  properties: {id: {type: string, maxLength: 200}, model: {type: string, maxLength: 200}}
                 requests:
                   type: array
                   maxItems: 10000
                   items:
                     type: object
-                    required: [view, entity]
+                    required: [entity]
                     properties:
                       view: {type: string}
+                      feature_set: {type: string, description: "As name@version, in place of a view and its features. It gives one result for each of its views."}
                       entity: {description: "A value, an array of the parts in order, or an object of them by column."}
                       features: {type: array, items: {type: string}}
                       request: {type: object, description: Request values by name.}
@@ -211,6 +219,42 @@ paths:
         - $ref: "#/components/parameters/after"
       responses:
         default: {$ref: "#/components/responses/Problem"}
+  /v1/tables/{table}/versions:
+    get:
+      summary: A table's versions with their validity, for a lakehouse.
+      parameters:
+        - $ref: "#/components/parameters/receipt"
+        - {name: cursor, in: query, description: "That of an earlier export's head, for only what has changed since.", schema: {type: string}}
+      responses:
+        "200":
+          description: "JSON lines: a head with the fields, an array of texts for each version, and an end or a problem."
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/decisions:
+    get:
+      summary: Decisions, oldest first.
+      parameters:
+        - {name: changed, in: query, description: "Only those that late changes or repairs would have altered. A page may then be empty and have a next.", schema: {type: boolean}}
+        - {name: model, in: query, schema: {type: string}}
+        - {name: since, in: query, description: Recorded from then on., schema: {type: string, format: date-time}}
+        - {name: until, in: query, description: Recorded before then., schema: {type: string, format: date-time}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/decisions/{id}:
+    get:
+      summary: What a model saw, beside what is known now of the same instant.
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/decisions/{id}/result:
+    put:
+      summary: Add the model's output to a decision, once.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object}
+      responses:
+        default: {$ref: "#/components/responses/Problem"}
   /v1/tables/{table}/traffic:
     get:
       summary: The changes stored lately, and the gaps between the three times of those from the log.
@@ -243,7 +287,7 @@ paths:
     post:
       summary: Labels with features as of each label's own time.
       parameters:
-        - {name: features, in: query, required: true, description: "view or view:feature, with commas between them.", schema: {type: string}}
+        - {name: features, in: query, required: true, description: "view, view:feature or set@version, with commas between them.", schema: {type: string}}
         - {name: time, in: query, description: The label column with the time., schema: {type: string}}
         - {name: entity, in: query, description: "[view.]column=label column, where the names differ.", schema: {type: string}}
         - {name: request, in: query, description: "request value=label column, where the names differ.", schema: {type: string}}
@@ -251,6 +295,9 @@ paths:
         - {name: known_at, in: query, description: The label column with the stored time up to which a label may see., schema: {type: string}}
         - {name: effective_at, in: query, description: The label column with the business date., schema: {type: string}}
         - {name: labels_from, in: query, description: "A table whose rows are the labels, in place of a body.", schema: {type: string}}
+        - {name: all_entities, in: query, description: "The first view's entities are the labels, in place of a body.", schema: {type: boolean}}
+        - {name: month_ends, in: query, description: "As at, for the last microsecond of each month in zone: 2026-01..2026-06.", schema: {type: string}}
+        - $ref: "#/components/parameters/decimals"
         - {name: where, in: query, description: A condition on those rows., schema: {type: string}}
         - {name: at, in: query, description: "Instants, with commas between them, at each of which every row is a label.", schema: {type: string}}
         - {name: sample, in: query, description: "A number of those labels, or a percentage.", schema: {type: string}}
@@ -282,7 +329,7 @@ paths:
     post:
       summary: Feast's online protocol.
       parameters:
-        - {name: decimals, in: query, schema: {enum: [string, number], default: string}}
+        - $ref: "#/components/parameters/decimals"
         - $ref: "#/components/parameters/effective_at"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/stale"
@@ -296,7 +343,7 @@ paths:
               required: [entities]
               properties:
                 features: {type: array, items: {type: string}}
-                feature_service: {type: string, description: A view.}
+                feature_service: {type: string, description: "A feature set as name@version, or a view."}
                 entities: {type: object, description: "Entity columns, request values and exclude.<table>.", additionalProperties: {type: array}}
                 full_feature_names: {type: boolean}
       responses:
@@ -505,6 +552,7 @@ components:
     as_of: {name: as_of, in: query, description: "An ISO-8601 instant, watermark or latest.", schema: {type: string, default: latest}}
     effective_at: {name: effective_at, in: query, description: "The business date. Rows are those of as_of, and windows end here.", schema: {type: string, format: date-time}}
     known_at: {name: known_at, in: query, description: "Answer from what was stored by then, with the definitions then in force.", schema: {type: string, format: date-time}}
+    decimals: {name: decimals, in: query, description: "Decimal features as strings, as exact numbers, or as the nearest doubles.", schema: {enum: [string, number, double], default: string}}
     stale: {name: stale, in: query, description: "What a stale source leads to. A refusal is a 503 with the code stale_source.", schema: {type: string, enum: [caveat, refuse], default: caveat}}
     receipt: {name: receipt, in: query, description: Give an earlier answer again., schema: {type: string}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}

@@ -178,6 +178,9 @@ final class ContractDiffCommand implements Callable<Integer> {
             if (entry.features() != null && !entry.features().isEmpty()) {
                 out.println("            affects " + String.join(", ", entry.features()));
             }
+            if (entry.featureSets() != null) {
+                entry.featureSets().forEach(set -> out.println("            affects the feature set " + set));
+            }
             if (entry.indexes() != null) {
                 entry.indexes().forEach(index -> out.println("            affects the index " + index));
             }

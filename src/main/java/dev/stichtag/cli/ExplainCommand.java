@@ -3,7 +3,6 @@ package dev.stichtag.cli;
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.value.Fields;
-import dev.stichtag.value.Keys;
 import dev.stichtag.value.Words;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -90,7 +89,7 @@ final class ExplainCommand implements Runnable {
             service.print(effects, out -> printEffects(effects, out));
             return;
         }
-        String entity = Keys.split(value.get(1)).stream().map(Client::segment).collect(Collectors.joining(","));
+        String entity = Client.key(value.get(1));
         JsonValue lineage = client.get("/v1/features/" + Client.segment(value.get(0)) + "/" + entity + "/"
                 + Client.segment(value.get(2)) + "/lineage" + query);
         service.print(lineage, out -> printLineage(lineage, out));
@@ -119,9 +118,12 @@ final class ExplainCommand implements Runnable {
         }
         Stream.of("view", "entity", "feature")
                 .forEach(part -> words.add(input.get(part).text()));
-        return words.stream()
-                .map(word -> word.matches("[\\w%+=:,./-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
-                .collect(Collectors.joining(" "));
+        return words.stream().map(ExplainCommand::quoted).collect(Collectors.joining(" "));
+    }
+
+    /** For a shell. */
+    static String quoted(String word) {
+        return word.matches("[\\w%+=:,./-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 
     private void printLineage(JsonValue lineage, PrintWriter out) {
@@ -237,7 +239,7 @@ final class ExplainCommand implements Runnable {
         out.print(effects.get("next").isNull() ? "" : "\nIt has more changes; raise --limit.\n");
     }
 
-    private static String describe(JsonValue change) {
+    static String describe(JsonValue change) {
         String row = change.get("table") + (change.get("key").isNull() ? "" : " " + change.get("key"));
         if (change.get("origin").text().equals("import")) {
             return row

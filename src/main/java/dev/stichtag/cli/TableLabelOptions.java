@@ -4,6 +4,7 @@ import dev.stichtag.value.Fields;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that take a training set's labels from a table. */
@@ -14,14 +15,8 @@ final class TableLabelOptions {
             description = "Its rows are the labels, each at its --time, or all --at some instants.")
     private @Nullable String table;
 
-    @Option(names = "--where", paramLabel = "CONDITION", description = "Which of its rows.")
-    private @Nullable String where;
-
-    @Option(
-            names = "--at",
-            paramLabel = "INSTANT",
-            description = "A label for each row as it was then. Give several with commas.")
-    private List<String> instants = new ArrayList<>();
+    @Mixin
+    private InstantOptions instants = new InstantOptions();
 
     @Option(names = "--sample", paramLabel = "SIZE", description = "So many of them, or a percentage.")
     private @Nullable String sample;
@@ -38,8 +33,7 @@ final class TableLabelOptions {
 
     Fields parameters() {
         return Fields.of("labels_from", table)
-                .and("where", where)
-                .and("at", instants.isEmpty() ? null : String.join(",", instants))
+                .and(instants.parameters())
                 .and("sample", sample)
                 .and("seed", seed)
                 .and("keep", keep.isEmpty() ? null : String.join(",", keep));

@@ -211,7 +211,8 @@ public final class Definitions {
                 : Uni.createFrom().item(() -> load(id)).runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
     }
 
-    private Definition load(int id) {
+    /** Not for the event loop. */
+    public Definition load(int id) {
         Definition known = loaded.get(id);
         if (known != null) {
             return known;

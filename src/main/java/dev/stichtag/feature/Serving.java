@@ -63,23 +63,24 @@ public final class Serving {
             FeatureResult result,
             List<Caveat> caveats) {
 
-        public FeatureValues describe() {
+        public FeatureValues describe(DecimalForm decimals) {
             Fields values = new Fields();
             IntStream.range(0, features.size())
                     .forEach(i -> values.put(
                             features.get(i).name(),
-                            features.get(i).toJson(result.values().get(i))));
+                            decimals.toJson(features.get(i), result.values().get(i))));
             return new FeatureValues(view.name(), entity, inputs, values, Caveat.distinct(caveats));
         }
     }
 
     public record Answers(ReadSnapshot snapshot, List<Answer> answers) {
-        public OneResult one() {
-            return new OneResult(answers.get(0).describe(), snapshot.time());
+        public OneResult one(DecimalForm decimals) {
+            return new OneResult(answers.get(0).describe(decimals), snapshot.time());
         }
 
-        public Results all() {
-            return new Results(answers.stream().map(Answer::describe).toList(), snapshot.time());
+        public Results all(DecimalForm decimals) {
+            return new Results(
+                    answers.stream().map(answer -> answer.describe(decimals)).toList(), snapshot.time());
         }
     }
 
@@ -115,7 +116,12 @@ public final class Serving {
 
     /** One answer for each request, in their order. Past its capacity it refuses at once, since a late score is of no use. */
     public Uni<Answers> answer(ReadTime when, List<Request> requests) {
-        int own = LOAD_OF_REQUEST + requests.size();
+        return answer(when, requests.size(), definition -> requests);
+    }
+
+    /** The same for requests that depend on the definition which answers, as those for a feature set do. */
+    public Uni<Answers> answer(ReadTime when, int entityCount, Function<Definition, List<Request>> requests) {
+        int own = LOAD_OF_REQUEST + entityCount;
         return Uni.createFrom()
                 .deferred(() -> load.addAndGet(own) <= CAPACITY
                         ? read(when, requests)
@@ -130,12 +136,13 @@ public final class Serving {
                 .invoke(() -> load.addAndGet(-own));
     }
 
-    private Uni<Answers> read(ReadTime when, List<Request> requests) {
-        List<Selection> chosen = new ArrayList<>(requests.size());
+    private Uni<Answers> read(ReadTime when, Function<Definition, List<Request>> asked) {
+        List<Request> requests = new ArrayList<>();
+        List<Selection> chosen = new ArrayList<>();
         return snapshots
                 .resolve(when, definition -> {
                     Map<Integer, StoredTable> tables = new TreeMap<>();
-                    chosen.clear();
+                    requests.addAll(asked.apply(definition));
                     for (Request request : requests) {
                         Selection selection = select(definition, request);
                         chosen.add(selection);
@@ -150,6 +157,11 @@ public final class Serving {
                     }
                     return evaluator.evaluate(tasks).flatMap(results -> answers(snapshot, chosen, tasks, results));
                 });
+    }
+
+    /** What a request asks of the engine, for a caller that evaluates many under instants of their own. */
+    public Evaluator.Task task(ReadSnapshot snapshot, Request request) {
+        return task(select(snapshot.definition(), request), request, snapshot);
     }
 
     private Selection select(Definition definition, Request request) {

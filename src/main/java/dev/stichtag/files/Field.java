@@ -1,5 +1,9 @@
 package dev.stichtag.files;
 
+import dev.stichtag.value.ColumnType;
+import dev.stichtag.value.Fields;
+import dev.stichtag.value.Words;
+
 /**
  * A column of a table.
  *
@@ -32,5 +36,23 @@ public record Field(String name, Kind kind, int scale) {
 
     public static Field text(String name) {
         return new Field(name, Kind.TEXT, 0);
+    }
+
+    public static Field of(String name, ColumnType type) {
+        return switch (type.kind()) {
+            case BOOLEAN -> new Field(name, Kind.BOOLEAN, 0);
+            case INTEGER -> new Field(name, Kind.INTEGER, 0);
+            case DECIMAL -> new Field(name, Kind.DECIMAL, type.scale());
+            case FLOAT -> new Field(name, Kind.FLOAT, 0);
+            case DATE -> new Field(name, Kind.DATE, 0);
+            case TIMESTAMP -> new Field(name, Kind.TIMESTAMP, 0);
+            case INSTANT -> new Field(name, Kind.INSTANT, 0);
+            default -> text(name);
+        };
+    }
+
+    /** As the head of an answer in JSON lines has it. */
+    public Fields toJson() {
+        return Fields.of("name", name).and("kind", Words.of(kind)).and("scale", scale);
     }
 }

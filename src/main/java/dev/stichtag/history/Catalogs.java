@@ -7,6 +7,7 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.OdcsReader;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.contract.VersionNumber;
+import dev.stichtag.project.view.FeatureSet;
 import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.store.Batch;
@@ -16,6 +17,7 @@ import dev.stichtag.store.Workers;
 import dev.stichtag.value.Digest;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,10 +59,25 @@ public final class Catalogs {
             Catalog catalog = withRecordedVersions(batch, project, recorded, mistakes);
             Map<Integer, Catalog> reread = new HashMap<>();
             recorded.forEach(version -> compare(catalog, asMeantToday(batch, version, reread), recorded, mistakes));
+            catalog.featureSets().values().forEach(set -> record(batch, set, mistakes));
             mistakes.throwIfAny();
             return insert(batch, catalog);
         });
         return load(store, id);
+    }
+
+    /** A version means one list of features for good, also after its file was gone for a while. */
+    private static void record(Batch batch, FeatureSet set, Mistakes mistakes) {
+        String[] members = set.members().toArray(String[]::new);
+        batch.send("INSERT INTO feature_set VALUES (lower($1), $2) ON CONFLICT DO NOTHING", set.reference(), members);
+        String[] recorded = batch.row("SELECT members FROM feature_set WHERE reference = lower($1)", set.reference())
+                .getArrayOfStrings("members");
+        if (!Arrays.equals(members, recorded)) {
+            mistakes.add(
+                    set.place(),
+                    "The store holds " + set.reference() + " as " + String.join(", ", recorded),
+                    "Undo the edit, and add a new version.");
+        }
     }
 
     private Catalog withRecordedVersions(StoreReader sql, Catalog project, List<Recorded> recorded, Mistakes mistakes) {

@@ -6,6 +6,8 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.OdcsReader;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.contract.VersionNumber;
+import dev.stichtag.project.view.FeatureSet;
+import dev.stichtag.project.view.FeatureSetReader;
 import dev.stichtag.project.view.View;
 import dev.stichtag.project.view.ViewReader;
 import dev.stichtag.project.yaml.FileLine;
@@ -17,11 +19,14 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,16 +34,19 @@ import org.jspecify.annotations.Nullable;
  * records it whole and can answer with it long after the files have changed.
  *
  * @param revision the {@link OdcsReader#REVISION} of the release that recorded it
- * @param files text by path: {@code contracts/<source>/…} and {@code features/<view>.yaml}
+ * @param files text by path: {@code contracts/<source>/…}, {@code features/<view>.yaml} and {@code feature_sets/<name>.yaml}
+ * @param featureSets by {@link FeatureSet#reference}
  */
 public record Catalog(
         int revision,
         Map<String, Dialect> dialects,
         SortedMap<String, String> files,
         Map<String, Table> tables,
-        Map<String, View> views) {
+        Map<String, View> views,
+        Map<String, FeatureSet> featureSets) {
     public static final String CONTRACTS = "contracts";
     public static final String FEATURES = "features";
+    public static final String FEATURE_SETS = "feature_sets";
 
     /** Hidden, so that no file of a user can have it in its path. */
     private static final String RECORDED = ".recorded";
@@ -85,8 +93,7 @@ public record Catalog(
             int revision, Map<String, Dialect> dialects, SortedMap<String, String> files, Mistakes mistakes) {
         OdcsReader odcs = new OdcsReader(revision);
         boolean allTablesKnown = true;
-        for (Map.Entry<String, String> file :
-                files.subMap(CONTRACTS + "/", CONTRACTS + "0").entrySet()) {
+        for (Map.Entry<String, String> file : within(CONTRACTS, files).entrySet()) {
             Yaml yaml = Yaml.parse(file.getKey(), file.getValue(), mistakes);
             String[] path = file.getKey().split("/", -1);
             String source = dialects.keySet().stream()
@@ -109,24 +116,50 @@ public record Catalog(
             allTablesKnown &= yaml != null;
         }
         Map<String, Table> tables = odcs.tables();
-        return new Catalog(revision, dialects, files, tables, views(files, tables, allTablesKnown, mistakes));
+        Map<String, View> views = views(files, tables, allTablesKnown, mistakes);
+        return new Catalog(revision, dialects, files, tables, views, featureSets(files, views, mistakes));
+    }
+
+    private static SortedMap<String, String> within(String folder, SortedMap<String, String> files) {
+        return files.subMap(folder + "/", folder + "0");
+    }
+
+    private static Map<String, FeatureSet> featureSets(
+            SortedMap<String, String> files, Map<String, View> views, Mistakes mistakes) {
+        FeatureSetReader reader = new FeatureSetReader(
+                views,
+                within(FEATURES, files).keySet().stream().map(Catalog::nameOf).collect(Collectors.toSet()));
+        Map<String, FeatureSet> sets = new TreeMap<>();
+        Set<String> names = new HashSet<>();
+        within(FEATURE_SETS, files).forEach((path, text) -> {
+            Yaml yaml = Yaml.parse(path, text, mistakes);
+            if (!names.add(Words.lower(nameOf(path)))) {
+                mistakes.add(
+                        new FileLine(path, 1),
+                        "Two files define the feature set " + nameOf(path),
+                        "A set is named by its file. Keep all its versions in one.");
+            } else if (yaml != null) {
+                reader.read(nameOf(path), yaml).forEach(set -> sets.put(set.reference(), set));
+            }
+        });
+        return sets;
     }
 
     private static Map<String, View> views(
             SortedMap<String, String> files, Map<String, Table> tables, boolean allTablesKnown, Mistakes mistakes) {
         Map<String, Yaml> parsed = new LinkedHashMap<>();
         Map<String, List<String>> featureNames = new TreeMap<>();
-        files.tailMap(FEATURES + "/").forEach((path, text) -> {
+        within(FEATURES, files).forEach((path, text) -> {
             Yaml yaml = Yaml.parse(path, text, mistakes);
             if (yaml != null) {
                 parsed.put(path, yaml);
-                featureNames.put(viewName(path), ViewReader.featureNames(yaml));
+                featureNames.put(nameOf(path), ViewReader.featureNames(yaml));
             }
         });
         ViewReader reader = new ViewReader(tables, allTablesKnown, featureNames, mistakes);
         Map<String, View> views = new TreeMap<>();
         parsed.forEach((path, yaml) -> {
-            View view = reader.read(viewName(path), yaml);
+            View view = reader.read(nameOf(path), yaml);
             if (view != null && views.put(view.name(), view) != null) {
                 mistakes.add(
                         new FileLine(path, 1),
@@ -137,7 +170,7 @@ public record Catalog(
         return views;
     }
 
-    private static String viewName(String path) {
+    private static String nameOf(String path) {
         return path.substring(path.lastIndexOf('/') + 1, path.lastIndexOf('.'));
     }
 
@@ -173,5 +206,19 @@ public record Catalog(
             throw UserError.unknown("table", name, tables.keySet());
         }
         return table;
+    }
+
+    /** @param reference with its version, so that no model gets other features than it was trained on */
+    public FeatureSet featureSet(String reference) {
+        FeatureSet set = Spelling.lookUp(featureSets, reference.strip());
+        if (set == null) {
+            throw new UserError(
+                    UserError.Kind.NOT_FOUND,
+                    "unknown_feature_set",
+                    "a feature set with its version, as name@1",
+                    UserError.quote(reference),
+                    Spelling.suggest(reference, featureSets.keySet()));
+        }
+        return set;
     }
 }

@@ -57,6 +57,7 @@ public record Project(
                         "Add one for each table, as contracts/<source>/<table>.odcs.yaml.");
             }
             ProjectFiles.collect(folder, Catalog.FEATURES, files, mistakes);
+            ProjectFiles.collect(folder, Catalog.FEATURE_SETS, files, mistakes);
         }
         Map<String, Dialect> dialects = new TreeMap<>();
         sources.forEach((name, source) -> dialects.put(name, source.wire().dialect()));

@@ -25,8 +25,7 @@ public enum Duty {
         boolean refused = switch (this) {
             case ALL -> false;
             case SERVE -> push;
-            case INGEST ->
-                !push && path.startsWith("/v1/") && !FOR_ANY_POD.matcher(path).matches();
+            case INGEST -> !push && isRoute(path) && !FOR_ANY_POD.matcher(path).matches();
         };
         if (refused) {
             throw new UserError(
@@ -36,5 +35,10 @@ public enum Duty {
                     "one that was started with --only " + Words.of(this),
                     "Send it to the other pods.");
         }
+    }
+
+    /** Whether a path is one of ours that gives data, and neither a probe nor a file of the console. */
+    public static boolean isRoute(String path) {
+        return path.startsWith("/v1/") || path.contains("/get-online-features");
     }
 }

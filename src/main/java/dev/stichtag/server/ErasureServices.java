@@ -1,15 +1,18 @@
 package dev.stichtag.server;
 
+import dev.stichtag.feature.decision.ErasedDecisions;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.window.ErasedWindows;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
+import dev.stichtag.history.erasure.DerivedData;
 import dev.stichtag.history.erasure.Eraser;
 import dev.stichtag.history.erasure.ErasureExport;
 import dev.stichtag.history.erasure.ErasureParts;
 import dev.stichtag.history.erasure.Erasures;
 import dev.stichtag.history.erasure.Holds;
+import dev.stichtag.history.erasure.Mentions;
 import dev.stichtag.history.erasure.RetentionJob;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Retention;
@@ -26,7 +29,13 @@ import java.util.List;
 import java.util.TreeSet;
 
 /** Erasure, holds and retention of one pod. */
-public record ErasureServices(ErasureParts parts, Erasures erasures, Holds holds, ErasureExport export) {
+public record ErasureServices(
+        ErasureParts parts,
+        Erasures erasures,
+        Holds holds,
+        ErasureExport export,
+        Mentions mentions,
+        ErasedDecisions decisions) {
     private static final String PROJECT_LEASE = "project ";
 
     static ErasureServices of(Services services, EntityIndexes entityIndexes) {
@@ -34,19 +43,24 @@ public record ErasureServices(ErasureParts parts, Erasures erasures, Holds holds
         Leases leases = new Leases(store);
         String lease = leaseOf(services.project(), services.catalog());
         leases.hold(lease);
+        List<DerivedData> derived = new ArrayList<>(List.of(
+                services.search().derived(),
+                new ErasedWindows(store, services.definitions(), services.evaluator()),
+                new ErasedDifferences(store, services.definitions(), services.evaluator())));
         ErasureParts parts = new ErasureParts(
                 store,
                 services.project(),
                 services.catalog(),
                 entityIndexes,
                 services.writer().redactor(),
-                List.of(
-                        services.search().derived(),
-                        new ErasedWindows(store, services.definitions(), services.evaluator()),
-                        new ErasedDifferences(store, services.definitions(), services.evaluator())),
+                derived,
                 services.reconciler().runs()::isAnyRunning,
                 () -> !services.definitions().isBuilding() && !leases.isHeldOtherwise(PROJECT_LEASE, lease));
-        return new ErasureServices(parts, new Erasures(parts), new Holds(parts), new ErasureExport(parts));
+        Mentions mentions = new Mentions(parts);
+        ErasedDecisions decisions = new ErasedDecisions(store, services.definitions(), mentions);
+        derived.add(decisions);
+        return new ErasureServices(
+                parts, new Erasures(parts), new Holds(parts), new ErasureExport(parts), mentions, decisions);
     }
 
     /** Pods that keep the same share a lease, which one of them holds for as long as any runs. */
@@ -80,6 +94,7 @@ public record ErasureServices(ErasureParts parts, Erasures erasures, Holds holds
             return;
         }
         tasks.repeat("erasures", Duration.ofMillis(500), new Eraser(parts)::step);
+        tasks.every("erased decisions", Duration.ofSeconds(2), decisions::checkMarked);
         RetentionJob retention = new RetentionJob(parts);
         tasks.repeat(
                 "retention",

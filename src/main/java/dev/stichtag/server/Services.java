@@ -5,9 +5,12 @@ import dev.stichtag.feature.HistoryViews;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.TableRows;
+import dev.stichtag.feature.decision.DecisionLog;
+import dev.stichtag.feature.decision.DecisionReader;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.TypeChecker;
 import dev.stichtag.feature.engine.timeline.TimelineCache;
+import dev.stichtag.feature.export.VersionExport;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.feature.lineage.MissedChanges;
 import dev.stichtag.feature.lineage.TransactionImpact;
@@ -81,6 +84,7 @@ public final class Services implements AutoCloseable {
     private final Map<String, CapturedSource> captures = new TreeMap<>();
     private final Reconciler reconciler;
     private final ErasureServices erasure;
+    private final DecisionLog decisionLog;
     private final Status status;
     private final Gauges gauges;
     private final BackgroundTasks tasks = new BackgroundTasks();
@@ -101,6 +105,8 @@ public final class Services implements AutoCloseable {
             TransactionImpact transactionImpact,
             WindowListings windows,
             TrainingSets trainingSets,
+            DecisionReader decisions,
+            VersionExport export,
             QuarantineReader quarantine) {}
 
     /**
@@ -151,6 +157,8 @@ public final class Services implements AutoCloseable {
                 new TransactionImpact(store, snapshots, evaluator),
                 new WindowListings(store, definitions, snapshots, closer, evaluator),
                 new TrainingSets(store, definitions, snapshots, evaluator),
+                new DecisionReader(store, definitions, snapshots, serving, evaluator),
+                new VersionExport(store, snapshots),
                 new QuarantineReader(store));
         search = new Search(store, project, catalogs, catalog, snapshots, meters);
         pollers = new Pollers(vertx, store, project, catalog, writer, watermarks, meters);
@@ -174,6 +182,7 @@ public final class Services implements AutoCloseable {
                 reconciler);
         gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
+        decisionLog = new DecisionLog(store, erasure.mentions());
         startTasks(backfill, settings.duty);
     }
 
@@ -319,6 +328,10 @@ public final class Services implements AutoCloseable {
 
     public ErasureServices erasure() {
         return erasure;
+    }
+
+    public DecisionLog decisionLog() {
+        return decisionLog;
     }
 
     public Actions actions() {

@@ -82,6 +82,11 @@ public final class BulkRows<T> {
         return items.isEmpty() ? Uni.createFrom().item(List.of()) : bind(statement, sql::ask);
     }
 
+    /** See {@link StoreWriter#change}. */
+    public Uni<List<Row>> change(StoreWriter store, String statement) {
+        return bind(statement, store::change);
+    }
+
     /** See {@link Batch#send}. */
     public void send(Batch batch, String statement) {
         if (!items.isEmpty()) {

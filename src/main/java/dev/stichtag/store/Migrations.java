@@ -46,7 +46,8 @@ final class Migrations implements ResourceProvider {
             "V16__erasure.sql",
             "V17__deciders.sql",
             "V18__log_capture.sql",
-            "V19__roles.sql");
+            "V19__roles.sql",
+            "V20__decisions.sql");
 
     private static final int OLDEST_POSTGRES = 14;
 

@@ -121,23 +121,21 @@ public final class Store implements StoreWriter, AutoCloseable {
     }
 
     @Override
-    public List<Row> write(String statement, @Nullable Object... parameters) {
+    public Uni<List<Row>> change(String statement, @Nullable Object... parameters) {
         return settle(
-                        () -> connect(readers).compose(connection -> {
-                            // Sent at once, so that a pod which freezes leaves no transaction open. A failed one ends
-                            // as a rollback.
-                            connection.query("BEGIN READ WRITE").execute();
-                            Future<List<Row>> rows = query(connection, statement, Collectors.toList(), parameters);
-                            return connection
-                                    .query("COMMIT")
-                                    .execute()
-                                    .compose(committed -> rows)
-                                    .onComplete(done -> connection.close());
-                        }),
-                        statement,
-                        READ_LIMIT.plusSeconds(5))
-                .await()
-                .indefinitely();
+                () -> connect(readers).compose(connection -> {
+                    // Sent at once, so that a pod which freezes leaves no transaction open. A failed one ends
+                    // as a rollback.
+                    connection.query("BEGIN READ WRITE").execute();
+                    Future<List<Row>> rows = query(connection, statement, Collectors.toList(), parameters);
+                    return connection
+                            .query("COMMIT")
+                            .execute()
+                            .compose(committed -> rows)
+                            .onComplete(done -> connection.close());
+                }),
+                statement,
+                READ_LIMIT.plusSeconds(5));
     }
 
     @Override

@@ -14,6 +14,11 @@ public interface StoreWriter extends StoreReader {
     /** The same for work that waits on its caller's thread. Not for the event loop. */
     <T> T batch(Function<Batch, T> work);
 
-    /** One statement of bookkeeping, such as a lease. It waits for no batch's connection. Not for the event loop. */
-    List<Row> write(String statement, @Nullable Object... parameters);
+    /** One statement of bookkeeping, such as a lease or a decision. It waits for no batch's connection. */
+    Uni<List<Row>> change(String statement, @Nullable Object... parameters);
+
+    /** The same, for a caller that waits. Not for the event loop. */
+    default List<Row> write(String statement, @Nullable Object... parameters) {
+        return await(change(statement, parameters));
+    }
 }

@@ -3,6 +3,7 @@
 import { address, current } from './address.js';
 import { beginPage, caller, isSignedIn, signOut } from './api.js';
 import { Context } from './context.js';
+import { decisionsPage } from './decisions.js';
 import { byId, fill, h } from './dom.js';
 import { entityPage } from './entity.js';
 import { erasuresPage } from './erasures.js';
@@ -30,6 +31,7 @@ const inContext = (make) => async (state, signal) => {
 const PAGES = new Map([
   ['overview', { title: 'Overview', make: overviewPage }],
   ['entity', { title: 'Entity', make: inContext(entityPage) }],
+  ['decisions', { title: 'Decisions', make: decisionsPage }],
   ['windows', { title: 'Windows', make: inContext(windowsPage) }],
   ['quarantine', { title: 'Quarantine', make: quarantinePage }],
   ['reconciliation', { title: 'Reconciliation', make: inContext(reconciliationPage) }],

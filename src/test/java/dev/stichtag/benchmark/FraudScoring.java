@@ -27,6 +27,7 @@ import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -101,9 +102,7 @@ final class FraudScoring {
 
     /** @param busy whether each side takes 1,000 payments a second meanwhile */
     void measure(Rig.Service service, String name, boolean busy) throws Exception {
-        String[] requests = IntStream.range(0, CardHistory.CARDS)
-                .mapToObj(card -> REQUEST.formatted(card, history.holder(card)))
-                .toArray(String[]::new);
+        String[] requests = requests();
         Reads.Call<HttpConnection> ask =
                 (connection, random) -> connection.post("/v1/features", requests[random.nextInt(requests.length)]);
         Reads.nanos(Reads.WARM_UP, () -> new HttpConnection(service.url()), ask);
@@ -137,6 +136,38 @@ final class FraudScoring {
             }
         }
         assertSameValues(service, requests);
+    }
+
+    /** In turns with and without a decision id. */
+    void measureDecisions(Rig.Service service, String name) throws Exception {
+        AtomicLong ids = new AtomicLong();
+        String[] requests = requests();
+        Reads.Call<HttpConnection> plain =
+                (connection, random) -> connection.post("/v1/features", requests[random.nextInt(requests.length)]);
+        Reads.Call<HttpConnection> recorded = (connection, random) -> connection.post(
+                "/v1/features",
+                "{\"decision\": {\"id\": \"payment-" + ids.incrementAndGet() + "\", \"model\": \"m\"}, "
+                        + requests[random.nextInt(requests.length)].substring(1));
+        Reads.nanos(Reads.WARM_UP, () -> new HttpConnection(service.url()), recorded);
+        for (int run = 0; run < Rig.RUNS; run++) {
+            time(name, false, () -> true, () -> Reads.nanos(RUN, () -> new HttpConnection(service.url()), recorded));
+            time(
+                    name + ", without",
+                    false,
+                    () -> true,
+                    () -> Reads.nanos(RUN, () -> new HttpConnection(service.url()), plain));
+        }
+        assertThat(service.client()
+                        .get("/v1/decisions/payment-" + ids.get())
+                        .get("verified")
+                        .isTrue())
+                .isTrue();
+    }
+
+    private String[] requests() {
+        return IntStream.range(0, CardHistory.CARDS)
+                .mapToObj(card -> REQUEST.formatted(card, history.holder(card)))
+                .toArray(String[]::new);
     }
 
     private void time(String name, boolean busy, Callable<?> commit, Callable<long[]> reads) throws Exception {

@@ -17,39 +17,58 @@ import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the tutorial's {@code sh} blocks in one shell, and looks for its {@code text} blocks in what they print. */
+/** Runs a page's {@code sh} blocks in one shell, and looks for its {@code text} blocks in what they print. */
 class TutorialIT {
     @TempDir
     Path folder;
 
     @Test
-    void commandsPrintWhatThePageShows() throws Exception {
+    void tutorialPrintsWhatItShows() throws Exception {
+        Path ledger = Files.createDirectory(folder.resolve("ledger"));
+        follow("docs/tutorial.md", ledger, Map.of("SOURCE_URL", Stores.create()));
+        assertThat(Files.readString(ledger.resolve("serve.log"))).doesNotContain("WARN", "ERROR", "Quarkus");
+    }
+
+    @Test
+    void workedExamplePrintsWhatItShows() throws Exception {
+        assertThat(follow("examples/fraud-model/README.md", Path.of("."), Map.of()))
+                .doesNotContain("Warning");
+    }
+
+    /** Returns all that was printed. */
+    private String follow(String file, Path directory, Map<String, String> variables) throws Exception {
+        String python = System.getenv("STICHTAG_PYTHON_BIN");
         Assumptions.assumeTrue(
-                new ProcessBuilder("sh", "-c", "command -v bash && command -v psql && command -v curl")
-                                .start()
-                                .waitFor()
-                        == 0,
-                "The tutorial needs bash, psql and curl on the PATH");
-        String page = Files.readString(Path.of("docs/tutorial.md"));
+                python != null
+                        && new ProcessBuilder("sh", "-c", "command -v bash && command -v psql && command -v curl")
+                                        .start()
+                                        .waitFor()
+                                == 0,
+                "It needs bash, psql and curl on the PATH, and the Python that .ci/tools installs");
+        String page = Files.readString(Path.of(file));
         int port = LoopbackPorts.next();
-        // The page's port may be taken.
+        // The page's ports and folder may be taken.
         String script = String.join("echo\n", blocks(page, "sh"))
-                .replace("stichtag serve", "stichtag serve --port " + port)
-                .replace("localhost:8080", "localhost:" + port);
+                .replace("8081", Integer.toString(LoopbackPorts.next()))
+                .replace("localhost:8080", "localhost:" + port)
+                .replaceAll("stichtag serve(?!.*--port)", "stichtag serve --port " + port)
+                .replace("/tmp/fraud-model", folder.resolve("model").toString());
         Path output = folder.resolve("output");
         ProcessBuilder builder = new ProcessBuilder("bash", "-euc", "trap 'kill $(jobs -p) 2>&- || :' EXIT\n" + script)
-                .directory(Files.createDirectory(folder.resolve("ledger")).toFile())
+                .directory(directory.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile());
         Map<String, String> environment = builder.environment();
         environment.keySet().removeIf(name -> name.matches("KAFKA_.*|STICHTAG_(STORE_URL|API_KEYS.*|OIDC_.*)"));
-        environment.put("SOURCE_URL", Stores.create());
+        environment.putAll(variables);
         environment.put("STICHTAG_URL", "http://127.0.0.1:" + port);
         environment.put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put("STICHTAG_CAPTURE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put(
                 "PATH",
                 Path.of(System.getProperty("stichtag.launcher")).getParent()
+                        + File.pathSeparator
+                        + python
                         + File.pathSeparator
                         + System.getenv("PATH"));
 
@@ -72,7 +91,7 @@ class TutorialIT {
             rest = rest.stream().dropWhile(each -> !each.matches(pattern)).toList();
             assertThat(rest).as("%s%nin:%n%s", line, printed).isNotEmpty();
         }
-        assertThat(Files.readString(folder.resolve("ledger/serve.log"))).doesNotContain("WARN", "ERROR", "Quarkus");
+        return printed;
     }
 
     private static List<String> blocks(String page, String language) {

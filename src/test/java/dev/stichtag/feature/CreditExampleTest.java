@@ -74,7 +74,16 @@ class CreditExampleTest {
     private static TrainingSetSpec spec(
             String features, @Nullable String time, @Nullable String effectiveAt, Map<String, String> entities) {
         return new TrainingSetSpec(
-                List.of(features.split(",")), entities, Map.of(), Map.of(), time, null, effectiveAt, OPTIONS, null);
+                List.of(features.split(",")),
+                entities,
+                Map.of(),
+                Map.of(),
+                time,
+                null,
+                effectiveAt,
+                OPTIONS,
+                DecimalForm.STRING,
+                null);
     }
 
     private static Path written(TrainingSet set) throws IOException {

@@ -127,7 +127,16 @@ class UnknownEntityTest {
                 folder.resolve("labels.csv"),
                 "account,as_of\n" + ("\"" + entity + "\"," + at(5) + "\n").repeat(4) + "0000000006," + at(5) + "\n");
         TrainingSetSpec spec = new TrainingSetSpec(
-                List.of("account"), Map.of(), Map.of(), Map.of(), null, null, null, new ReadOptions(null, null), null);
+                List.of("account"),
+                Map.of(),
+                Map.of(),
+                Map.of(),
+                null,
+                null,
+                null,
+                new ReadOptions(null, null),
+                DecimalForm.STRING,
+                null);
         try (TrainingSet set = pod.services().reads().trainingSets().open(labels, spec)) {
             assertThat(set.next())
                     .map(row -> row.get(3))

@@ -3,9 +3,11 @@ package dev.stichtag.harness;
 import static io.restassured.RestAssured.given;
 
 import dev.stichtag.cli.Commands;
+import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.server.Duty;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.value.Json;
 import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
 import io.restassured.specification.RequestSpecification;
@@ -94,5 +96,9 @@ public abstract class HttpScenario {
     protected static Commands.Run run(Object... arguments) {
         return Commands.run(Stream.concat(Stream.of(arguments), Stream.of("--url", serviceUrl()))
                 .toArray());
+    }
+
+    protected static JsonValue json(ValidatableResponse response) {
+        return new JsonValue(Json.parse(response.statusCode(200).extract().asString()));
     }
 }

@@ -3,6 +3,7 @@ package dev.stichtag.harness;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.lineage.Lineage;
@@ -87,7 +88,7 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
                 .answer(when(asOf), List.of(request(view, entity, features)))
                 .await()
                 .indefinitely();
-        return wire(result.one());
+        return wire(result.one(DecimalForm.STRING));
     }
 
     public JsonValue lineage(String view, Object entity, String feature, @Nullable Object asOf, int limit) {

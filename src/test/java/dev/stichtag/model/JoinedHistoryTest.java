@@ -3,6 +3,7 @@ package dev.stichtag.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.RequestInputs;
@@ -189,6 +190,7 @@ class JoinedHistoryTest {
                 null,
                 null,
                 new ReadOptions(null, null),
+                DecimalForm.STRING,
                 receipt);
         List<List<String>> rows = new ArrayList<>();
         try (TrainingSet set = pod.services()

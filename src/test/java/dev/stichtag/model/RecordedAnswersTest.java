@@ -3,6 +3,7 @@ package dev.stichtag.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.Serving;
@@ -183,7 +184,7 @@ class RecordedAnswersTest {
                             .indefinitely()
                             .answers()
                             .get(0)
-                            .describe());
+                            .describe(DecimalForm.STRING));
         }
         if (random.nextInt(3) == 0 && !name.equals("fragile")) {
             note(

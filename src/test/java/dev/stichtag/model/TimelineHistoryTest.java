@@ -3,6 +3,7 @@ package dev.stichtag.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.training.TrainingSet;
 import dev.stichtag.feature.training.TrainingSetSpec;
 import dev.stichtag.files.ReadOptions;
@@ -326,6 +327,7 @@ class TimelineHistoryTest {
                 null,
                 null,
                 new ReadOptions(null, null, null, StandardCharsets.UTF_8),
+                DecimalForm.STRING,
                 null);
         try (TrainingSet set = pod.services()
                 .reads()

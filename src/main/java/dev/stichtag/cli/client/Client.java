@@ -2,6 +2,7 @@ package dev.stichtag.cli.client;
 
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
+import dev.stichtag.value.Keys;
 import dev.stichtag.value.UserError;
 import java.io.BufferedReader;
 import java.io.FileNotFoundException;
@@ -81,6 +82,11 @@ public final class Client {
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
     }
 
+    /** A key or an entity, as one segment of a path. */
+    public static String key(String text) {
+        return Keys.split(text).stream().map(Client::segment).collect(Collectors.joining(","));
+    }
+
     /** A query from the parameters that are not null. */
     public static String query(Fields parameters) {
         return parameters.entrySet().stream()
@@ -144,6 +150,11 @@ public final class Client {
                         "application/octet-stream",
                         file == null ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofFile(file)),
                 StandardCharsets.UTF_8));
+    }
+
+    /** The lines of an answer, as they arrive. */
+    public BufferedReader lines(String path) {
+        return new BufferedReader(new InputStreamReader(send(request(path).GET()), StandardCharsets.UTF_8));
     }
 
     /** The next of an answer's JSON lines. One that holds a problem becomes a {@link Failure}. */

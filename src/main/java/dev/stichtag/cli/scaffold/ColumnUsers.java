@@ -4,6 +4,7 @@ import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.SearchIndex;
 import dev.stichtag.project.view.Feature;
+import dev.stichtag.project.view.FeatureSet;
 import dev.stichtag.project.view.View;
 import dev.stichtag.project.yaml.Mistakes;
 import java.util.ArrayList;
@@ -17,14 +18,16 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** Finds the features and indexes that read a column or a table. */
+/** Finds the features, feature sets and indexes that read a column or a table. */
 final class ColumnUsers {
     private final List<View> views = new ArrayList<>();
     private final Collection<SearchIndex> indexes;
+    private final Catalog catalog;
 
     /** A project's views may be written for either side of a comparison, so they are read against each. */
     ColumnUsers(Project project, List<ContractFile> sides) {
         indexes = project.indexes().values();
+        catalog = project.catalog();
         views.addAll(project.catalog().views().values());
         for (ContractFile side : sides) {
             SortedMap<String, String> files =
@@ -53,6 +56,16 @@ final class ColumnUsers {
             }
         }
         return features;
+    }
+
+    /** Each as {@code name@version}. */
+    Set<String> featureSetsAffectedBy(Difference difference) {
+        Set<String> features = affectedBy(difference);
+        return catalog.featureSets().values().stream()
+                .filter(set -> set.inputs(catalog.views()).stream()
+                        .anyMatch(input -> features.contains(input.replace(':', '.'))))
+                .map(FeatureSet::reference)
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     /** The indexes with the column among their text or filters. */

@@ -20,10 +20,11 @@ import org.jspecify.annotations.Nullable;
  * @param bump null for a comparison with a source
  */
 public record ContractDiff(List<Entry> entries, @Nullable Bump bump) {
-    /** The features and the indexes that it affects are null if no project was given. */
+    /** The features, feature sets and indexes that it affects are null if no project was given. */
     public record Entry(
             Difference difference,
             @Nullable Set<String> features,
+            @Nullable Set<String> featureSets,
             @Nullable Set<String> indexes) {}
 
     /** @param least the lowest version that says what has changed */
@@ -85,8 +86,12 @@ public record ContractDiff(List<Entry> entries, @Nullable Bump bump) {
         ColumnUsers readers = project == null ? null : new ColumnUsers(project, files);
         return differences.stream()
                 .map(difference -> readers == null
-                        ? new Entry(difference, null, null)
-                        : new Entry(difference, readers.affectedBy(difference), readers.indexesAffectedBy(difference)))
+                        ? new Entry(difference, null, null, null)
+                        : new Entry(
+                                difference,
+                                readers.affectedBy(difference),
+                                readers.featureSetsAffectedBy(difference),
+                                readers.indexesAffectedBy(difference)))
                 .toList();
     }
 
@@ -105,6 +110,7 @@ public record ContractDiff(List<Entry> entries, @Nullable Bump bump) {
                                         .and("breaking", entry.difference.breaking())
                                         .and("detail", entry.difference.detail())
                                         .and("features", entry.features)
+                                        .and("feature_sets", entry.featureSets)
                                         .and("indexes", entry.indexes))
                                 .toList())
                 .and(

@@ -10,6 +10,7 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.view.DerivedInputs;
 import dev.stichtag.project.view.Feature;
+import dev.stichtag.project.view.FeatureSet;
 import dev.stichtag.project.view.Operand;
 import dev.stichtag.project.view.View;
 import dev.stichtag.project.view.Window;
@@ -18,6 +19,7 @@ import dev.stichtag.value.Spelling;
 import dev.stichtag.value.Words;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,6 +36,8 @@ public final class ProjectPlan {
     private final Typed newer;
     private final List<IndexSpec> toBuild;
     private final List<Step> steps = new ArrayList<>();
+    /** By feature set, the breaking changes of tables that it reads. */
+    private final Map<String, List<Step>> brokenInputs = new HashMap<>();
 
     /** The gravest comes last. */
     public enum Effect {
@@ -122,7 +126,15 @@ public final class ProjectPlan {
 
     private List<Step> compareAll() {
         compare("table", "", older.catalog.tables(), newer.catalog.tables(), this::compare);
+        int ofTables = steps.size();
         compare("view", "", older.catalog.views(), newer.catalog.views(), this::compare);
+        List<Step> ofViews = List.copyOf(steps.subList(ofTables, steps.size()));
+        compare(
+                "feature set",
+                "",
+                older.catalog.featureSets(),
+                newer.catalog.featureSets(),
+                (before, after) -> compare(before, after, ofViews));
         steps.sort(Comparator.comparing(Step::effect));
         return List.copyOf(steps);
     }
@@ -167,10 +179,18 @@ public final class ProjectPlan {
                     added.get(i - 1),
                     added.get(i),
                     project.source(after.source()).wire())) {
-                steps.add(new Step(
+                Step step = new Step(
                         difference.breaking() ? Effect.BREAKS : Effect.ADDS,
                         after.name() + (difference.column() == null ? "" : "." + difference.column()),
-                        "It " + difference.detail() + "."));
+                        "It " + difference.detail() + ".");
+                steps.add(step);
+                if (difference.breaking()) {
+                    new ColumnUsers(project, List.of())
+                            .featureSetsAffectedBy(difference)
+                            .forEach(set -> brokenInputs
+                                    .computeIfAbsent(set, none -> new ArrayList<>())
+                                    .add(step));
+                }
             }
         }
     }
@@ -227,5 +247,36 @@ public final class ProjectPlan {
                             + " So may its values, past ones too; receipts keep theirs."
                             + (now.tumbling() == null ? "" : " Its windows close and are sent anew.")));
         }
+    }
+
+    private void compare(FeatureSet before, FeatureSet after, List<Step> ofViews) {
+        if (!before.members().equals(after.members())) {
+            steps.add(new Step(
+                    Effect.BREAKS,
+                    after.reference(),
+                    "The feature set is edited, so the service would not start. Add a new version."));
+            return;
+        }
+        List<String> entities = after.entityNames(newer.catalog.views());
+        if (!before.entityNames(older.catalog.views()).equals(entities)) {
+            steps.add(new Step(
+                    Effect.BREAKS,
+                    after.reference(),
+                    "Callers must now send " + String.join(" and ", new TreeSet<>(entities)) + "."));
+        }
+        List<Step> hits = new ArrayList<>(brokenInputs.getOrDefault(after.reference(), List.of()));
+        ofViews.stream()
+                .filter(step -> step.effect.compareTo(Effect.REDEFINES) >= 0
+                        && after.members().contains(step.subject))
+                .forEach(hits::add);
+        hits.stream()
+                .map(Step::effect)
+                .max(Comparator.naturalOrder())
+                .ifPresent(gravest -> steps.add(new Step(
+                        gravest,
+                        after.reference(),
+                        "The feature set is hit by the change of "
+                                + hits.stream().map(Step::subject).distinct().collect(Collectors.joining(", "))
+                                + ".")));
     }
 }

@@ -23,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +87,12 @@ final class TestChanges {
                         "Write a value of the type " + requireNonNull(column).type() + ".");
                 return;
             }
+        }
+        if (contract.key().stream().anyMatch(column -> given.get(column.name()) == null)) {
+            node.reject(
+                    "The row lacks a part of its key",
+                    "Give " + contract.key().stream().map(Column::name).collect(Collectors.joining(" and ")) + ".");
+            return;
         }
         List<String> id = Stream.concat(
                         Stream.of(table.name()),

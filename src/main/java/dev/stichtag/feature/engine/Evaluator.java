@@ -99,7 +99,8 @@ public final class Evaluator {
                 queries.stream().map(query -> new Task(view, features, query)).toList());
     }
 
-    private List<FeatureResult> results(List<Task> tasks) {
+    /** Not for the event loop. */
+    public List<FeatureResult> results(List<Task> tasks) {
         List<FeatureResult> results = new ArrayList<>(tasks.size());
         for (int from = 0; from < tasks.size(); from = results.size()) {
             int until = from + 1;

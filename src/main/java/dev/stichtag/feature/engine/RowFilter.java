@@ -57,7 +57,8 @@ public final class RowFilter {
                                 catalog.dialects(),
                                 catalog.files(),
                                 catalog.tables(),
-                                Map.of(view.name(), view)));
+                                Map.of(view.name(), view),
+                                Map.of()));
         if (mistakes.count() > 0) {
             Mistake first = mistakes.errors().get(0);
             throw UserError.invalid(

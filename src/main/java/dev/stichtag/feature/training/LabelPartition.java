@@ -9,6 +9,8 @@ import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
 import dev.stichtag.feature.engine.KnownEntities;
 import dev.stichtag.feature.engine.RequestInputs;
+import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.files.SpillFile;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.value.UserError;
 import java.util.ArrayList;
@@ -166,8 +168,8 @@ final class LabelPartition {
         if (unknown != null) {
             unmatched.add(unknown);
         }
-        for (int i = 0; i < join.features().size(); i++) {
-            cells.add(values.text());
+        for (TypedFeature feature : join.features()) {
+            cells.add(join.decimals().cell(feature, values.text()));
         }
     }
 }

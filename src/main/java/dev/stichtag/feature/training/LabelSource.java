@@ -8,11 +8,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Labels that are the rows of a table.
  *
+ * @param table null for the entities of the first view
  * @param where a condition on its columns
  * @param atMicros each row that is alive at one of these instants is a label then. With none, the newest rows are, each at its own time
  * @param keep further columns that the labels have
  */
-public record LabelSource(String table, @Nullable String where, List<Long> atMicros, Sample sample, List<String> keep) {
+public record LabelSource(
+        @Nullable String table, @Nullable String where, List<Long> atMicros, Sample sample, List<String> keep) {
     private static final int MOST_ROWS = 10_000_000;
 
     /** So many rows at most, of a share of all. The seed and a row's key and instant alone decide its chance. */

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a table's rows as a file of labels. Not for the event loop. */
 final class TableLabels {
-    private static final String TIME = "event_timestamp";
+    static final String TIME = "event_timestamp";
     private static final int PAGE = 2000;
 
     private final StoreReader store;
@@ -46,15 +46,15 @@ final class TableLabels {
     private final StoredTable table;
     private final @Nullable RowFilter filter;
 
-    private interface Sink {
+    interface Sink {
         void accept(RowImage row, String key, long atMicros);
     }
 
-    TableLabels(StoreReader store, Evaluator evaluator, ReadSnapshot snapshot, LabelSource source) {
+    TableLabels(StoreReader store, Evaluator evaluator, ReadSnapshot snapshot, StoredTable table, LabelSource source) {
         this.store = store;
         this.snapshot = snapshot;
         this.source = source;
-        table = snapshot.definition().catalog().table(source.table());
+        this.table = table;
         filter = source.where() == null
                 ? null
                 : new RowFilter(
@@ -90,7 +90,7 @@ final class TableLabels {
                 .distinct()
                 .toList();
         List<Field> fields = new ArrayList<>(columns.stream()
-                .map(column -> ViewJoin.field(column.name(), column.type()))
+                .map(column -> Field.of(column.name(), column.type()))
                 .toList());
         if (time == null) {
             fields.add(new Field(TIME, Field.Kind.INSTANT, 0));
@@ -119,7 +119,7 @@ final class TableLabels {
         return time == null ? TIME : time;
     }
 
-    private Column column(String name) {
+    Column column(String name) {
         Column column = table.contract().column(name);
         if (column == null
                 || snapshot.definition().redaction().dropped(table.name()).contains(column.name())) {
@@ -152,7 +152,7 @@ final class TableLabels {
     }
 
     /** A row without a time is no label. */
-    private void forEach(int timePlace, Sink sink) {
+    void forEach(int timePlace, Sink sink) {
         HistoryReader reader = new HistoryReader(store, table, snapshot.known());
         for (long at : source.atMicros().isEmpty() ? List.of(ReadSnapshot.EVERYTHING) : source.atMicros()) {
             snapshot.coverage(table).horizon().require(table.name(), at, snapshot.known());

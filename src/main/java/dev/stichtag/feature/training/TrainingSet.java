@@ -6,6 +6,7 @@ import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.files.Field;
 import dev.stichtag.files.FileFormat;
 import dev.stichtag.files.FileRow;
+import dev.stichtag.files.SpillFile;
 import dev.stichtag.files.TableReader;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;

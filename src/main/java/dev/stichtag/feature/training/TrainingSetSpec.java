@@ -1,7 +1,16 @@
 package dev.stichtag.feature.training;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.files.ReadOptions;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.view.FeatureSet;
+import dev.stichtag.value.Spelling;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a training set is to hold, and how its labels are read.
  *
- * @param features each {@code view} or {@code view:feature}
+ * @param features each {@code view}, {@code view:feature} or {@code set@version}
  * @param entities the label column for an entity column ({@code id}) or for one view's ({@code customer.id}), where the
  *     names differ
  * @param request the label column for a request value, where the names differ
@@ -28,9 +37,46 @@ public record TrainingSetSpec(
         @Nullable String knownAt,
         @Nullable String effectiveAt,
         ReadOptions options,
+        DecimalForm decimals,
         @Nullable Receipt receipt) {
     TrainingSetSpec of(Receipt batch, String timeColumn) {
         return new TrainingSetSpec(
-                features, entities, request, exclude, timeColumn, knownAt, effectiveAt, options, batch);
+                features, entities, request, exclude, timeColumn, knownAt, effectiveAt, options, decimals, batch);
+    }
+
+    /** With the members of its feature sets in their place, and those sets' names for entity columns. */
+    TrainingSetSpec expanded(Catalog catalog) {
+        List<String> members = new ArrayList<>();
+        Map<String, String> columns = new LinkedHashMap<>(entities);
+        for (String reference : features) {
+            if (!reference.contains(FeatureSet.VERSION_MARK)) {
+                members.add(reference);
+                continue;
+            }
+            FeatureSet set = catalog.featureSet(reference);
+            members.addAll(set.members());
+            for (String view : set.features().keySet()) {
+                for (String column : requireNonNull(catalog.views().get(view)).entityNames()) {
+                    String name = set.entityName(view, column);
+                    if (Spelling.lookUp(entities, view + "." + column) == null) {
+                        columns.put(view + "." + column, requireNonNullElse(Spelling.lookUp(entities, name), name));
+                    }
+                }
+            }
+        }
+        return with(members, columns);
+    }
+
+    TrainingSetSpec with(List<String> otherFeatures, Map<String, String> otherEntities) {
+        return new TrainingSetSpec(
+                otherFeatures, otherEntities, request, exclude, time, knownAt, effectiveAt, options, decimals, receipt);
+    }
+
+    /** Those that it reads, as they are spelled. */
+    public List<String> views(Catalog catalog) {
+        return expanded(catalog).features.stream()
+                .map(reference -> reference.strip().split(":", 2)[0])
+                .distinct()
+                .toList();
     }
 }

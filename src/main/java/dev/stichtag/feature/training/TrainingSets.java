@@ -2,6 +2,7 @@ package dev.stichtag.feature.training;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadSnapshots;
@@ -13,6 +14,9 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.files.Field;
 import dev.stichtag.files.TableReader;
+import dev.stichtag.history.StoredTable;
+import dev.stichtag.project.Catalog;
+import dev.stichtag.project.view.FeatureSet;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
@@ -25,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -46,8 +51,14 @@ public final class TrainingSets {
     }
 
     /** Takes the labels from a table's rows, under the set's own receipt, and leaves them in a file. */
-    public TrainingSet open(LabelSource source, Path file, TrainingSetSpec spec) throws IOException {
-        ReadSnapshot snapshot = resolve(spec, List.of(source.table()));
+    public TrainingSet open(LabelSource source, Path file, TrainingSetSpec asked) throws IOException {
+        String tableName = source.table();
+        if (tableName == null) {
+            return openForAllEntities(source, file, asked);
+        }
+        ReadSnapshot snapshot =
+                resolve(asked, definition -> List.of(definition.catalog().table(tableName)));
+        TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
         List<String> needed = new ArrayList<>();
         byView(spec.features()).forEach((name, features) -> {
             ServedView view = definitions.view(snapshot.definition(), name);
@@ -58,23 +69,66 @@ public final class TrainingSets {
         });
         needed.addAll(spec.exclude().values());
         Stream.of(spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull).forEach(needed::add);
-        String time = new TableLabels(store, evaluator, snapshot, source).write(file, spec.time(), needed);
-        return open(file, spec.of(snapshot.receipt(), time));
+        StoredTable table = snapshot.definition().catalog().table(tableName);
+        String time = new TableLabels(store, evaluator, snapshot, table, source).write(file, spec.time(), needed);
+        return open(file, asked.of(snapshot.receipt(), time));
     }
 
-    private ReadSnapshot resolve(TrainingSetSpec spec, List<String> otherTables) {
+    /** A whole view gives what a read of it without request values does. */
+    private TrainingSet openForAllEntities(LabelSource source, Path file, TrainingSetSpec asked) throws IOException {
+        ReadSnapshot snapshot = resolveWithEntities(asked);
+        ServedView view = firstView(asked, snapshot.definition());
+        TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
+        EntityLabels entities = new EntityLabels(view);
+        entities.write(
+                file,
+                view.view().entityNames().stream()
+                        .map(column -> ViewJoin.labelColumn(spec, view, column))
+                        .toList(),
+                new TableLabels(store, evaluator, snapshot, entities.table(), source));
+        List<String> features = asked.features().stream()
+                .flatMap(reference -> reference.contains(":") || reference.contains(FeatureSet.VERSION_MARK)
+                        ? Stream.of(reference)
+                        : definitions.view(snapshot.definition(), reference).featuresWithoutRequest().stream()
+                                .map(feature -> reference + ":" + feature.name()))
+                .toList();
+        return open(file, asked.with(features, asked.entities()).of(snapshot.receipt(), TableLabels.TIME));
+    }
+
+    /** The table whose rows name all entities of a set. */
+    public String entityTable(TrainingSetSpec spec) {
+        return new EntityLabels(firstView(spec, resolveWithEntities(spec).definition()))
+                .table()
+                .name();
+    }
+
+    private ReadSnapshot resolveWithEntities(TrainingSetSpec spec) {
+        return resolve(spec, definition -> List.of(new EntityLabels(firstView(spec, definition)).table()));
+    }
+
+    private ServedView firstView(TrainingSetSpec spec, Definition definition) {
+        return definitions.view(
+                definition, spec.views(definition.catalog().catalog()).get(0));
+    }
+
+    private ReadSnapshot resolve(TrainingSetSpec spec, Function<Definition, List<StoredTable>> otherTables) {
         return snapshots
                 .resolve(
                         new ReadTime(null, false, null, spec.receipt()),
                         definition -> Stream.concat(
-                                        byView(spec.features()).entrySet().stream()
+                                        byView(spec.expanded(definition
+                                                                .catalog()
+                                                                .catalog())
+                                                        .features())
+                                                .entrySet()
+                                                .stream()
                                                 .flatMap(each -> {
                                                     ServedView view = definitions.view(definition, each.getKey());
                                                     return new Dependencies(
                                                                     view, view.featuresAndOutcomes(each.getValue()))
                                                             .tables().stream();
                                                 }),
-                                        otherTables.stream().map(definition.catalog()::table))
+                                        otherTables.apply(definition).stream())
                                 .distinct()
                                 .toList())
                 .await()
@@ -82,9 +136,10 @@ public final class TrainingSets {
     }
 
     /** @throws UserError at the first bad label */
-    public TrainingSet open(Path labels, TrainingSetSpec spec) {
+    public TrainingSet open(Path labels, TrainingSetSpec asked) {
+        ReadSnapshot snapshot = resolve(asked, definition -> List.of());
+        TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
         Map<String, List<String>> wanted = byView(spec.features());
-        ReadSnapshot snapshot = resolve(spec, List.of());
         Map<ServedView, List<String>> entityColumns = new LinkedHashMap<>();
         for (String name : wanted.keySet()) {
             ServedView view = definitions.view(snapshot.definition(), name);
@@ -94,7 +149,8 @@ public final class TrainingSets {
                             .map(column -> ViewJoin.labelColumn(spec, view, column))
                             .toList());
         }
-        checkEntities(spec, entityColumns.keySet());
+        checkEntities(
+                asked, entityColumns.keySet(), snapshot.definition().catalog().catalog());
         List<String> named = Stream.concat(
                         entityColumns.values().stream().flatMap(List::stream),
                         Stream.of(spec.time(), spec.knownAt(), spec.effectiveAt())
@@ -116,7 +172,8 @@ public final class TrainingSets {
                                 evaluator.entities(snapshot.definition(), view),
                                 names.stream()
                                         .map(name -> entityColumn(header, view, name))
-                                        .toList())));
+                                        .toList(),
+                                spec.decimals())));
             });
             LabelColumns columns = new LabelColumns(
                     timeColumn(header, spec),
@@ -145,7 +202,7 @@ public final class TrainingSets {
     private static Map<String, List<String>> byView(List<String> references) {
         if (references.isEmpty()) {
             throw UserError.invalid(
-                    "no_features", "the features to join", "none", "Name them as view or view:feature.");
+                    "no_features", "the features to join", "none", "Name them as view, view:feature or set@version.");
         }
         Map<String, List<String>> byView = new LinkedHashMap<>();
         for (String reference : references) {
@@ -162,10 +219,14 @@ public final class TrainingSets {
     }
 
     /** A mapping that applies to nothing is a typing error, and would leave the wrong column in use. */
-    private static void checkEntities(TrainingSetSpec spec, Collection<ServedView> views) {
-        List<String> known = views.stream()
-                .flatMap(view -> view.view().entityNames().stream()
-                        .flatMap(column -> Stream.of(column, view.name() + "." + column)))
+    private static void checkEntities(TrainingSetSpec spec, Collection<ServedView> views, Catalog catalog) {
+        List<String> known = Stream.concat(
+                        views.stream()
+                                .flatMap(view -> view.view().entityNames().stream()
+                                        .flatMap(column -> Stream.of(column, view.name() + "." + column))),
+                        spec.features().stream()
+                                .filter(reference -> reference.contains(FeatureSet.VERSION_MARK))
+                                .flatMap(reference -> catalog.featureSet(reference).entities().values().stream()))
                 .toList();
         for (String name : spec.entities().keySet()) {
             if (known.stream().noneMatch(name::equalsIgnoreCase)) {

@@ -2,6 +2,7 @@ package dev.stichtag.feature.training;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.RequestValidator;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.KnownEntities;
@@ -28,8 +29,8 @@ record ViewJoin(
         Dependencies dependencies,
         RequestValidator asked,
         KnownEntities entities,
-        List<Integer> entityColumns) {
-
+        List<Integer> entityColumns,
+        DecimalForm decimals) {
     /** Is equal for what is read at the same instant. */
     static List<Object> instantOf(TypedFeature typed) {
         return typed.feature().isOutcome()
@@ -91,20 +92,7 @@ record ViewJoin(
 
     List<Field> fields() {
         return features.stream()
-                .map(feature -> field(view.name() + "__" + feature.name(), feature.result()))
+                .map(feature -> Field.of(view.name() + "__" + feature.name(), decimals.type(feature)))
                 .toList();
-    }
-
-    static Field field(String name, ColumnType type) {
-        return switch (type.kind()) {
-            case BOOLEAN -> new Field(name, Field.Kind.BOOLEAN, 0);
-            case INTEGER -> new Field(name, Field.Kind.INTEGER, 0);
-            case DECIMAL -> new Field(name, Field.Kind.DECIMAL, type.scale());
-            case FLOAT -> new Field(name, Field.Kind.FLOAT, 0);
-            case DATE -> new Field(name, Field.Kind.DATE, 0);
-            case TIMESTAMP -> new Field(name, Field.Kind.TIMESTAMP, 0);
-            case INSTANT -> new Field(name, Field.Kind.INSTANT, 0);
-            default -> Field.text(name);
-        };
     }
 }

@@ -3,6 +3,7 @@ package dev.stichtag.server.access;
 import dev.stichtag.store.PageOfRows;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
+import dev.stichtag.value.Actor;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
@@ -28,8 +29,6 @@ public final class Actions {
             Actor caller,
             @Nullable Object request,
             @Nullable Object outcome) {}
-
-    public record Actor(String name, String via, @Nullable String subject) {}
 
     public Actions(StoreWriter store) {
         this.store = store;

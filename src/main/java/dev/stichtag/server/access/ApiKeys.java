@@ -113,7 +113,7 @@ final class ApiKeys {
                     parts.length < 3 ? "fewer parts" : "a name that is not 1 to 64 letters, digits or ._@-",
                     "Write it as in scoring:read+ingest:KEY.");
         }
-        Caller caller = new Caller(parts[0].strip(), "key", null, Role.parse(parts[1], place));
+        Caller caller = new Caller(parts[0].strip(), "key", null, Rights.parse(parts[1], place));
         String key = parts[2].strip();
         boolean hashed = Words.lower(key).startsWith(HASH_PREFIX);
         if (!(hashed ? HASH.matcher(Words.lower(key)) : KEY.matcher(key)).matches()) {

@@ -1,14 +1,14 @@
 package dev.stichtag.server.access;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.stichtag.server.access.IssuerSettings.Name;
 import dev.stichtag.value.Words;
 import java.time.InstantSource;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jose4j.jwa.AlgorithmConstraints;
 import org.jose4j.jwt.JwtClaims;
@@ -32,8 +32,10 @@ final class Issuer {
     private final String name;
     private final String audience;
     private final String rolesClaim;
-    private final Map<String, Set<Role>> byClaim;
-    private final Map<String, Set<Role>> bySubject;
+    /** Null where the claim holds the rights themselves. */
+    private final @Nullable Map<String, Rights> byClaim;
+
+    private final Map<String, Rights> bySubject;
     private final SigningKeys keys;
     private final InstantSource clock;
 
@@ -42,9 +44,7 @@ final class Issuer {
         name = settings.required(Name.ISSUER);
         audience = settings.required(Name.AUDIENCE);
         rolesClaim = Objects.requireNonNullElse(settings.get(Name.ROLES_CLAIM), "roles");
-        byClaim = settings.get(Name.ROLES) != null
-                ? settings.grants(Name.ROLES)
-                : Stream.of(Role.values()).collect(Collectors.toMap(Words::of, Set::of));
+        byClaim = settings.get(Name.ROLES) != null ? settings.grants(Name.ROLES) : null;
         bySubject = settings.grants(Name.SUBJECTS);
         keys = new SigningKeys(settings, clock);
     }
@@ -115,17 +115,18 @@ final class Issuer {
 
     private Caller caller(JwtClaims claims) {
         String subject = claims.getClaimValueAsString("sub");
-        Set<Role> roles = EnumSet.noneOf(Role.class);
+        Rights rights = bySubject.getOrDefault(subject, Rights.NONE);
         for (Object value : claimed(claims)) {
-            roles.addAll(byClaim.getOrDefault(String.valueOf(value), Set.of()));
+            String word = String.valueOf(value);
+            rights = rights.and(
+                    requireNonNullElse(byClaim == null ? Rights.named(word) : byClaim.get(word), Rights.NONE));
         }
-        roles.addAll(bySubject.getOrDefault(subject, Set.of()));
         String shown = Stream.of("preferred_username", "email")
                 .map(claims::getClaimValueAsString)
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(subject);
-        return new Caller(Words.printable(shown), name, Words.printable(subject), roles);
+        return new Caller(Words.printable(shown), name, Words.printable(subject), rights);
     }
 
     /** A claim's own name may hold dots, as a URL does. Otherwise they lead into objects. */

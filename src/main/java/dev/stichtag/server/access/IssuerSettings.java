@@ -4,10 +4,8 @@ import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import java.util.Collection;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -81,13 +79,15 @@ record IssuerSettings(String prefix, Map<IssuerSettings.Name, String> values) {
     }
 
     /** Reads {@code analysts=read, platform=ingest+operate}. A name may hold equals signs and spaces. */
-    Map<String, Set<Role>> grants(Name name) {
-        Map<String, Set<Role>> grants = new HashMap<>();
+    Map<String, Rights> grants(Name name) {
+        Map<String, Rights> grants = new HashMap<>();
         for (String entry : values.getOrDefault(name, "").split("[,;\\r\\n]", -1)) {
             int equals = entry.lastIndexOf('=');
             if (equals > 0 && !entry.substring(0, equals).isBlank()) {
-                grants.computeIfAbsent(entry.substring(0, equals).strip(), each -> EnumSet.noneOf(Role.class))
-                        .addAll(Role.parse(entry.substring(equals + 1), variable(name)));
+                grants.merge(
+                        entry.substring(0, equals).strip(),
+                        Rights.parse(entry.substring(equals + 1), variable(name)),
+                        Rights::and);
             } else if (!entry.isBlank()) {
                 throw UserError.invalid(
                         "invalid_setting",

@@ -22,6 +22,7 @@ import io.vertx.core.Context;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -91,7 +92,7 @@ public class Authentication implements HttpAuthenticationMechanism {
                     context.put(CALLER, caller).response().putHeader("Cache-Control", "no-store");
                     return (SecurityIdentity) QuarkusSecurityIdentity.builder()
                             .setPrincipal(new QuarkusPrincipal(caller.name()))
-                            .addRoles(Set.copyOf(caller.allowed()))
+                            .addRoles(roles(caller))
                             .build();
                 })
                 .onFailure(UserError.class)
@@ -99,6 +100,14 @@ public class Authentication implements HttpAuthenticationMechanism {
                     problems.refuse(context, refusal);
                     return new AuthenticationFailedException();
                 });
+    }
+
+    private static Set<String> roles(Caller caller) {
+        Set<String> roles = new HashSet<>(caller.allowed());
+        if (caller.rights().namesData()) {
+            roles.add(DataAccess.ROLE);
+        }
+        return roles;
     }
 
     private Uni<Caller> findCaller(RoutingContext context) {

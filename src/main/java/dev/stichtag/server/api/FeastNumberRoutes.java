@@ -1,9 +1,10 @@
 package dev.stichtag.server.api;
 
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.server.Lifecycle;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -25,8 +26,8 @@ public class FeastNumberRoutes {
     }
 
     @POST
-    @RolesAllowed("read")
-    public Uni<RestResponse<FeastRoutes.FeastAnswer>> get(@Context UriInfo uri, @Context HttpServerRequest request) {
-        return routes.answer(uri, request, FeastRoutes.Decimals.NUMBER);
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public Uni<RestResponse<FeastRoutes.FeastAnswer>> get(@Context UriInfo uri, @Context RoutingContext context) {
+        return routes.answer(uri, context, DecimalForm.NUMBER);
     }
 }

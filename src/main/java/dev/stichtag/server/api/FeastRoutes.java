@@ -1,19 +1,18 @@
 package dev.stichtag.server.api;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.stichtag.feature.ReadTime;
+import dev.stichtag.feature.DecimalForm;
+import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
+import dev.stichtag.project.view.FeatureSet;
 import dev.stichtag.server.Lifecycle;
-import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -25,7 +24,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -40,13 +39,9 @@ import org.jspecify.annotations.Nullable;
 public class FeastRoutes {
     private final Lifecycle lifecycle;
 
-    /** As numbers, they keep all their digits. */
-    enum Decimals {
-        STRING,
-        NUMBER
-    }
-
-    private record Reference(String view, List<String> features) {}
+    /** @param set the feature set that it is a part of */
+    private record Reference(
+            String view, List<String> features, @Nullable FeatureSet set) {}
 
     public record FeastAnswer(FeastMetadata metadata, List<FeastColumn> results) {}
 
@@ -59,43 +54,49 @@ public class FeastRoutes {
     }
 
     @POST
-    @RolesAllowed("read")
-    public Uni<RestResponse<FeastAnswer>> get(@Context UriInfo uri, @Context HttpServerRequest request) {
-        return answer(uri, request, Decimals.STRING);
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public Uni<RestResponse<FeastAnswer>> get(@Context UriInfo uri, @Context RoutingContext context) {
+        return answer(uri, context, DecimalForm.STRING);
     }
 
-    Uni<RestResponse<FeastAnswer>> answer(UriInfo uri, HttpServerRequest request, Decimals byDefault) {
+    Uni<RestResponse<FeastAnswer>> answer(UriInfo uri, RoutingContext context, DecimalForm byDefault) {
         QueryParameters parameters = QueryParameters.timed(uri, "decimals", "effective_at");
-        boolean numbers =
-                Objects.requireNonNullElse(parameters.choice("decimals", Decimals.class), byDefault) == Decimals.NUMBER;
-        return JsonBody.read(request).flatMap(body -> answer(body, parameters.when(), numbers));
+        DecimalForm decimals = parameters.decimals(byDefault);
+        DataAccess access = DataAccess.of(context, lifecycle);
+        return JsonBody.read(context.request()).flatMap(body -> {
+            JsonBody entities = JsonBody.of(body.fields().get("entities"), "entities");
+            int pairs = (int) Math.min(
+                    FeatureRequests.MAX_ENTITIES,
+                    entityCount(entities) * (1L + body.list("features").size()));
+            return access.services()
+                    .reads()
+                    .features()
+                    .answer(
+                            parameters.when(),
+                            pairs,
+                            definition -> requests(references(body, definition), entities, access))
+                    .map(result -> response(body, entities, decimals, result));
+        });
     }
 
-    private Uni<RestResponse<FeastAnswer>> answer(JsonBody body, ReadTime when, boolean numbers) {
-        JsonBody entities = JsonBody.of(body.fields().get("entities"), "entities");
+    private static List<Serving.Request> requests(List<Reference> references, JsonBody entities, DataAccess access) {
         int count = entityCount(entities);
-        List<Reference> references = references(body);
-        if ((long) count * references.size() > FeatureRoutes.MAX_ENTITIES) {
-            throw JsonBody.tooLarge("up to " + FeatureRoutes.MAX_ENTITIES + " pairs of an entity and a view");
+        if ((long) count * references.size() > FeatureRequests.MAX_ENTITIES) {
+            throw JsonBody.tooLarge("up to " + FeatureRequests.MAX_ENTITIES + " pairs of an entity and a view");
         }
-        List<Serving.Request> requests = references.stream()
+        references.forEach(reference -> access.view(reference.view));
+        return references.stream()
                 .flatMap(reference -> IntStream.range(0, count)
                         .mapToObj(row -> new Serving.Request(
                                 reference.view,
-                                view -> entity(entities, view, row),
+                                view -> entity(entities, view, reference.set, row),
                                 reference.features,
                                 RequestParser.inEntities(entities, row))))
                 .toList();
-        return lifecycle
-                .services()
-                .reads()
-                .features()
-                .answer(when, requests)
-                .map(result -> response(body, entities, numbers, result));
     }
 
     private static RestResponse<FeastAnswer> response(
-            JsonBody body, JsonBody entities, boolean numbers, Serving.Answers result) {
+            JsonBody body, JsonBody entities, DecimalForm decimals, Serving.Answers result) {
         int count = entityCount(entities);
         List<String> names = new ArrayList<>(entities.fields().keySet());
         List<FeastColumn> columns = new ArrayList<>(names.stream()
@@ -118,7 +119,7 @@ public class FeastRoutes {
                 }
                 names.add(name);
                 columns.add(featureColumn(
-                        answers, f, numbers, Micros.text(result.snapshot().edgeMicros())));
+                        answers, f, decimals, Micros.text(result.snapshot().edgeMicros())));
             }
         }
         String caveats = result.answers().stream()
@@ -143,10 +144,17 @@ public class FeastRoutes {
         return sizes.iterator().next();
     }
 
-    /** In the order asked for. Neighbours of one view are read together. A view stands in for a feature service. */
-    private static List<Reference> references(JsonBody body) {
+    /** In the order asked for. Neighbours of one view are read together. A feature service is a feature set, or a whole view. */
+    private static List<Reference> references(JsonBody body, Definition definition) {
         if (body.text("feature_service") != null) {
-            return List.of(new Reference(body.required("feature_service"), List.of()));
+            String name = body.required("feature_service");
+            if (!name.contains(FeatureSet.VERSION_MARK)) {
+                return List.of(new Reference(name, List.of(), null));
+            }
+            FeatureSet set = definition.catalog().catalog().featureSet(name);
+            return set.features().entrySet().stream()
+                    .map(view -> new Reference(view.getKey(), view.getValue(), set))
+                    .toList();
         }
         List<Reference> references = new ArrayList<>();
         for (String text : body.texts("features")) {
@@ -157,7 +165,7 @@ public class FeastRoutes {
             }
             if (references.isEmpty()
                     || !references.get(references.size() - 1).view.equals(parts[0])) {
-                references.add(new Reference(parts[0], new ArrayList<>()));
+                references.add(new Reference(parts[0], new ArrayList<>(), null));
             }
             references.get(references.size() - 1).features.add(parts[1]);
         }
@@ -167,30 +175,34 @@ public class FeastRoutes {
         return references;
     }
 
-    private static List<String> entity(JsonBody entities, ServedView view, int row) {
+    private static List<String> entity(JsonBody entities, ServedView view, @Nullable FeatureSet set, int row) {
         return view.view().entityNames().stream()
                 .map(column -> {
-                    String name = Stream.of(view.name() + "." + column, view.name() + "_" + column, column)
+                    String usual = set == null ? column : set.entityName(view.name(), column);
+                    String name = Stream.of(
+                                    view.name() + "." + column,
+                                    usual.equals(column) ? view.name() + "_" + column : usual,
+                                    usual)
                             .filter(entities.fields()::containsKey)
                             .findFirst()
-                            .orElseThrow(() -> JsonBody.wrong("entities." + column, "the entities of " + view.name()));
+                            .orElseThrow(() -> JsonBody.wrong("entities." + usual, "the entities of " + view.name()));
                     return JsonBody.scalar(entities.list(name).get(row), "entities." + name + "[" + row + "]");
                 })
                 .toList();
     }
 
-    private static FeastColumn featureColumn(List<Serving.Answer> answers, int index, boolean numbers, String time) {
+    private static FeastColumn featureColumn(
+            List<Serving.Answer> answers, int index, DecimalForm decimals, String time) {
         TypedFeature feature = answers.get(0).features().get(index);
         List<@Nullable Object> values = new ArrayList<>();
         List<String> statuses = new ArrayList<>();
         for (Serving.Answer answer : answers) {
             String value = answer.result().values().get(index);
-            boolean numeral = numbers
-                    && value != null
-                    && feature.result().isNumber()
-                    && Character.isDigit(value.charAt(value.length() - 1));
-            values.add(numeral ? new Json.Numeral(requireNonNull(value)) : feature.toJson(value));
-            statuses.add(value != null ? "PRESENT" : answer.result().seen() ? "NULL_VALUE" : "NOT_FOUND");
+            Object json = decimals.toJson(feature, value);
+            values.add(json);
+            // Feast's client fails on a present value from which it cannot tell the type.
+            boolean present = json != null && !json.equals(List.of()) && !json.equals(Map.of());
+            statuses.add(present ? "PRESENT" : answer.result().seen() ? "NULL_VALUE" : "NOT_FOUND");
         }
         return column(values, statuses, time);
     }

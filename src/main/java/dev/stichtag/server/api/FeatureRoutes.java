@@ -1,18 +1,19 @@
 package dev.stichtag.server.api;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stichtag.feature.DecimalForm;
+import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.Serving;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.lineage.Explanation;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.feature.lineage.MissedChanges;
 import dev.stichtag.feature.window.WindowAnswers;
 import dev.stichtag.server.Lifecycle;
-import dev.stichtag.value.Keys;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
@@ -24,15 +25,13 @@ import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.function.Function;
 
 /** Features, their lineage and their windows. */
 @Path("/v1")
 @Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class FeatureRoutes {
-    static final int MAX_ENTITIES = 10_000;
 
     private static final int ENTITY_SEGMENT = 3;
 
@@ -44,13 +43,14 @@ public class FeatureRoutes {
 
     @GET
     @Path("/features/{view}/{entity}")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public Uni<Serving.OneResult> one(
             @PathParam("view") String view, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = RequestParser.parameters(uri, "features");
+        QueryParameters parameters = RequestParser.parameters(uri, "features", "decimals");
+        DecimalForm decimals = parameters.decimals(DecimalForm.STRING);
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .view(view)
                 .reads()
                 .features()
                 .answer(
@@ -60,59 +60,38 @@ public class FeatureRoutes {
                                 served -> entity,
                                 parameters.list("features"),
                                 RequestParser.inQuery(uri, parameters))))
-                .map(Serving.Answers::one);
+                .map(answers -> answers.one(decimals));
     }
 
     @POST
     @Path("/features")
-    @RolesAllowed("read")
-    public Uni<Serving.Results> many(@Context UriInfo uri, @Context HttpServerRequest request) {
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public Uni<Serving.Results> many(@Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters.of(uri);
-        return JsonBody.read(request).flatMap(this::many).map(Serving.Answers::all);
+        return JsonBody.read(context.request()).flatMap(body -> many(body, DataAccess.of(context, lifecycle)));
     }
 
-    private Uni<Serving.Answers> many(JsonBody body) {
-        body.allowOnly("requests", "as_of", "effective_at", "known_at", "receipt", "stale");
-        List<?> items = body.list("requests");
-        if (items.isEmpty() || items.size() > MAX_ENTITIES) {
-            throw UserError.invalid(
-                    "invalid_body",
-                    "1 to " + MAX_ENTITIES + " requests",
-                    Integer.toString(items.size()),
-                    "Give each as {\"view\": …, \"entity\": …}.");
-        }
-        List<Serving.Request> requests = IntStream.range(0, items.size())
-                .mapToObj(i -> JsonBody.of(items.get(i), "requests[" + i + "]")
-                        .allowOnly("view", "entity", "features", "request", "exclude"))
-                .map(item -> new Serving.Request(
-                        item.required("view"),
-                        view -> entity(item, view),
-                        item.texts("features"),
-                        RequestParser.inBody(item)))
-                .toList();
-        return lifecycle.services().reads().features().answer(body.when(), requests);
-    }
-
-    /** One value, the parts in order, or the parts by column. */
-    private static List<String> entity(JsonBody item, ServedView view) {
-        Object entity = item.fields().get("entity");
-        if (entity instanceof Map<?, ?>) {
-            JsonBody parts = JsonBody.of(entity, item.path() + "entity")
-                    .allowOnly(view.view().entityNames().toArray(String[]::new));
-            return view.view().entityNames().stream()
-                    .map(name -> JsonBody.scalar(parts.fields().get(name), parts.path() + name))
-                    .toList();
-        }
-        if (entity instanceof List<?>) {
-            return item.texts("entity");
-        }
-        String text = JsonBody.scalar(entity, item.path() + "entity");
-        return view.view().entity().size() == 1 ? List.of(text) : Keys.split(text);
+    private static Uni<Serving.Results> many(JsonBody body, DataAccess access) {
+        body.allowOnly("requests", "as_of", "effective_at", "known_at", "receipt", "stale", "decimals", "decision");
+        DecimalForm decimals = requireNonNullElse(
+                QueryParameters.choice("decimals", body.text("decimals"), DecimalForm.class), DecimalForm.STRING);
+        FeatureRequests requests = new FeatureRequests(body, access);
+        Function<ReadTime, Uni<Serving.Answers>> read =
+                when -> access.services().reads().features().answer(when, requests.size(), requests::under);
+        Uni<Serving.Answers> answers = body.fields().get("decision") == null
+                ? read.apply(body.when())
+                : access.services()
+                        .decisionLog()
+                        .record(
+                                DecisionRoutes.announced(body, access.caller(), requests.featureSets(), decimals),
+                                body.when(),
+                                read);
+        return answers.map(each -> each.all(decimals));
     }
 
     @GET
     @Path("/features/{view}/{entity}/{feature}/lineage")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public Explanation lineage(
             @PathParam("view") String view,
             @PathParam("feature") String feature,
@@ -120,8 +99,8 @@ public class FeatureRoutes {
             @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "limit", "after", "before");
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .rowsBehind(view, parameters.when())
                 .reads()
                 .lineage()
                 .of(
@@ -133,7 +112,7 @@ public class FeatureRoutes {
 
     @GET
     @Path("/features/{view}/{entity}/missed-changes")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public MissedChanges.MissedPage missedChanges(
             @PathParam("view") String view, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "by", "features", "limit", "after");
@@ -142,8 +121,8 @@ public class FeatureRoutes {
         if (receipt == null) {
             throw UserError.invalid("invalid_parameter", "the receipt of an earlier answer as 'by'", "none", "Add it.");
         }
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .rowsBehind(view, parameters.when())
                 .reads()
                 .missedChanges()
                 .since(
@@ -160,15 +139,15 @@ public class FeatureRoutes {
 
     @GET
     @Path("/features/{view}/{entity}/{feature}/windows")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.WindowPage windows(
             @PathParam("view") String view,
             @PathParam("feature") String feature,
             @Context UriInfo uri,
             @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .rowsBehind(view, parameters.when())
                 .reads()
                 .windows()
                 .windows(
@@ -182,12 +161,15 @@ public class FeatureRoutes {
 
     @GET
     @Path("/late-changes/{view}/{feature}")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.LateChangePage lateChanges(
-            @PathParam("view") String view, @PathParam("feature") String feature, @Context UriInfo uri) {
+            @PathParam("view") String view,
+            @PathParam("feature") String feature,
+            @Context UriInfo uri,
+            @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .rowsBehind(view, parameters.when())
                 .reads()
                 .windows()
                 .lateChanges(view, feature, parameters.when(), parameters.after(), parameters.limit());

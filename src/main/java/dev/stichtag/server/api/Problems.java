@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
@@ -96,8 +97,13 @@ public class Problems {
     public Response forbidden(ForbiddenException failure, RoutingContext context, ResourceInfo route) {
         RolesAllowed roles = route.getResourceMethod().getAnnotation(RolesAllowed.class);
         context.request().resume();
-        return toResponse(count(
-                Authentication.caller(context).lacks(roles == null ? List.of("operate") : List.of(roles.value()))));
+        return toResponse(count(Authentication.caller(context)
+                .lacks(
+                        roles == null
+                                ? List.of("operate")
+                                : Stream.of(roles.value())
+                                        .filter(role -> !role.equals(DataAccess.ROLE))
+                                        .toList())));
     }
 
     @ServerExceptionMapper

@@ -3,6 +3,7 @@ package dev.stichtag.server.api;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.console.ProjectOutline;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -25,9 +26,12 @@ public class ProjectRoutes {
 
     @GET
     @Path("/project")
-    @RolesAllowed("read")
-    public ProjectOutline.Outline project(@Context UriInfo uri) {
-        return outline().project(QueryParameters.of(uri, "known_at", "receipt").when());
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public ProjectOutline.Outline project(@Context UriInfo uri, @Context RoutingContext context) {
+        DataAccess access = DataAccess.of(context, lifecycle);
+        return outline()
+                .project(
+                        QueryParameters.of(uri, "known_at", "receipt").when(), access::allowsTable, access::allowsView);
     }
 
     @GET

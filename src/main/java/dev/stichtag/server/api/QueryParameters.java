@@ -1,5 +1,8 @@
 package dev.stichtag.server.api;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
@@ -107,6 +110,19 @@ final class QueryParameters {
                             String.valueOf(text),
                             EnumSet.allOf(type).stream().map(Words::of).toList()));
         }
+    }
+
+    private enum Flag {
+        FALSE,
+        TRUE
+    }
+
+    boolean flag(String name) {
+        return choice(name, Flag.class) == Flag.TRUE;
+    }
+
+    DecimalForm decimals(DecimalForm otherwise) {
+        return requireNonNullElse(choice("decimals", DecimalForm.class), otherwise);
     }
 
     @Nullable

@@ -3,6 +3,8 @@ package dev.stichtag.server.api;
 import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.value.Json;
+import dev.stichtag.value.Spelling;
+import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.HashMap;
@@ -57,6 +59,33 @@ final class RequestParser {
                         ? Map.of()
                         : JsonBody.of(request, item.path() + REQUEST).fields(),
                 byTable != null ? byTable : exclude == null ? Map.of() : Map.of("", exclude));
+    }
+
+    /** The same for the views of a feature set, each of which gets the request values that it declares. */
+    static Function<ServedView, RequestInputs.Sent> forSeveralViews(JsonBody item, List<ServedView> views) {
+        RequestInputs.Sent all = inBody(item).apply(views.get(0));
+        if (all.exclude().containsKey("")) {
+            throw JsonBody.wrong(item.path() + EXCLUDE, "an object of keys by table");
+        }
+        for (String name : all.request().keySet()) {
+            if (views.stream().noneMatch(view -> view.requestNames().contains(Words.lower(name)))) {
+                throw UserError.invalid(
+                        "unknown_request_value",
+                        "a request value of the feature set's views",
+                        UserError.quote(name),
+                        Spelling.suggest(
+                                name,
+                                views.stream()
+                                        .flatMap(view -> view.requestNames().stream())
+                                        .distinct()
+                                        .toList()));
+            }
+        }
+        return view -> {
+            Map<String, String> declared = new HashMap<>(all.request());
+            declared.keySet().removeIf(name -> !view.requestNames().contains(Words.lower(name)));
+            return new RequestInputs.Sent(declared, all.exclude());
+        };
     }
 
     /** From one row of Feast's entities, where a request value may also stand under its bare name. */

@@ -2,6 +2,7 @@ package dev.stichtag.server.api;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.server.Duty;
 import dev.stichtag.store.Spans;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.api.trace.Span;
@@ -33,7 +34,7 @@ class RequestSpans {
     }
 
     private static void trace(RoutingContext request) {
-        if (request.normalizedPath().startsWith("/v1/")) {
+        if (Duty.isRoute(request.normalizedPath())) {
             String method = request.request().method().name();
             Span span = Spans.span(method)
                     .setSpanKind(SpanKind.SERVER)

@@ -1,10 +1,10 @@
 package dev.stichtag.server.api;
 
 import dev.stichtag.feature.training.TrainingSet;
+import dev.stichtag.files.Field;
 import dev.stichtag.files.TableWriter;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
-import dev.stichtag.value.Words;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -25,13 +25,7 @@ final class RowLines implements TableWriter {
                 out,
                 Fields.of("receipt", set.receipt().toString())
                         .and("rows", set.rowCount())
-                        .and(
-                                "fields",
-                                set.fields().stream()
-                                        .map(field -> Fields.of("name", field.name())
-                                                .and("kind", Words.of(field.kind()))
-                                                .and("scale", field.scale()))
-                                        .toList()));
+                        .and("fields", set.fields().stream().map(Field::toJson).toList()));
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.stichtag.search.SearchQuery;
 import dev.stichtag.search.SearchResult;
 import dev.stichtag.server.Lifecycle;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -32,8 +33,9 @@ public class SearchRoutes {
     }
 
     @GET
-    @RolesAllowed("read")
-    public SearchResult search(@PathParam("index") String index, @Context UriInfo uri) {
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public SearchResult search(
+            @PathParam("index") String index, @Context UriInfo uri, @Context RoutingContext context) {
         Map<String, List<String>> filters = new TreeMap<>(uri.getQueryParameters());
         filters.keySet().removeIf(name -> !name.startsWith(SearchQuery.FILTER));
         QueryParameters parameters = QueryParameters.timed(
@@ -49,6 +51,6 @@ public class SearchRoutes {
                 parameters.when(),
                 parameters.text("after"),
                 parameters.limit(DEFAULT_PAGE));
-        return lifecycle.services().search().answer(index, search);
+        return DataAccess.of(context, lifecycle).index(index).search().answer(index, search);
     }
 }

@@ -3,6 +3,7 @@ package dev.stichtag.server.api;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.TableRows;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
 import dev.stichtag.server.console.RowChanges;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.vertx.ext.web.RoutingContext;
@@ -29,11 +30,12 @@ public class TableRoutes {
     }
 
     @GET
-    @RolesAllowed("read")
-    public TableRows.RowPage page(@PathParam("table") String table, @Context UriInfo uri) {
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public TableRows.RowPage page(
+            @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .table(table)
                 .reads()
                 .rows()
                 .page(table, parameters.when(), parameters.text("after"), parameters.limit());
@@ -41,11 +43,11 @@ public class TableRoutes {
 
     @GET
     @Path("/{key}")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public TableRows.OneRow row(
             @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .table(table)
                 .reads()
                 .rows()
                 .row(
@@ -56,12 +58,12 @@ public class TableRoutes {
 
     @GET
     @Path("/{key}/history")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public TableRows.RowHistory history(
             @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return lifecycle
-                .services()
+        return DataAccess.of(context, lifecycle)
+                .table(table)
                 .reads()
                 .rows()
                 .history(
@@ -74,14 +76,15 @@ public class TableRoutes {
 
     @GET
     @Path("/{key}/changes/{event_time}")
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     public RowChanges.ChangePage changes(
             @PathParam("table") String table,
             @PathParam("event_time") String eventTime,
             @Context UriInfo uri,
             @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt", "limit", "after");
-        return new RowChanges(lifecycle.services().store(), lifecycle.services().snapshots())
+        Services services = DataAccess.of(context, lifecycle).table(table);
+        return new RowChanges(services.store(), services.snapshots())
                 .at(
                         table,
                         QueryParameters.key(KEY_SEGMENT, context),

@@ -1,6 +1,6 @@
 package dev.stichtag.server.api;
 
-import dev.stichtag.feature.ReadTime;
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.training.LabelSource;
 import dev.stichtag.feature.training.TrainingSet;
@@ -20,6 +20,7 @@ import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.smallrye.mutiny.vertx.UniHelper;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -34,7 +35,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
-import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.RestMulti;
 import org.jspecify.annotations.Nullable;
@@ -68,35 +68,16 @@ public class TrainingRoutes {
     }
 
     @POST
-    @RolesAllowed("read")
+    @RolesAllowed({"read", DataAccess.ROLE})
     @Blocking
-    public RestMulti<byte[]> create(
-            @Context UriInfo uri, @Context HttpServerRequest request, @Nullable InputStream body) throws IOException {
-        QueryParameters parameters = QueryParameters.of(
-                uri,
-                "features",
-                "entity",
-                "request",
-                "exclude",
-                "time",
-                "known_at",
-                "effective_at",
-                "labels_from",
-                "where",
-                "at",
-                "sample",
-                "seed",
-                "keep",
-                "zone",
-                "date_order",
-                "decimal_mark",
-                "encoding",
-                "format",
-                "receipt");
+    public RestMulti<byte[]> create(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream body)
+            throws IOException {
+        HttpServerRequest request = context.request();
+        QueryParameters parameters = parameters(uri);
         TrainingSetSpec spec = spec(parameters);
-        LabelSource source = source(parameters);
+        LabelSource source = LabelParameters.source(parameters);
         Format asked = parameters.choice("format", Format.class);
-        TrainingSets trainingSets = lifecycle.services().reads().trainingSets();
+        TrainingSets trainingSets = admit(DataAccess.of(context, lifecycle), spec, source);
         Deque<AutoCloseable> held = new ArrayDeque<>();
         try {
             Upload upload = new Upload(running, "at most two training sets at once on a pod", "a third");
@@ -149,6 +130,33 @@ public class TrainingRoutes {
         }
     }
 
+    private static QueryParameters parameters(UriInfo uri) {
+        return QueryParameters.of(
+                uri,
+                "features",
+                "entity",
+                "request",
+                "exclude",
+                "time",
+                "known_at",
+                "effective_at",
+                "labels_from",
+                "all_entities",
+                "where",
+                "at",
+                "month_ends",
+                "decimals",
+                "sample",
+                "seed",
+                "keep",
+                "zone",
+                "date_order",
+                "decimal_mark",
+                "encoding",
+                "format",
+                "receipt");
+    }
+
     private static TrainingSetSpec spec(QueryParameters parameters) {
         String receipt = parameters.text("receipt");
         return new TrainingSetSpec(
@@ -160,34 +168,23 @@ public class TrainingRoutes {
                 parameters.text("known_at"),
                 parameters.text("effective_at"),
                 Upload.readOptions(parameters),
+                parameters.decimals(DecimalForm.STRING),
                 receipt == null ? null : Receipt.parse(receipt));
     }
 
-    private static @Nullable LabelSource source(QueryParameters parameters) {
-        String table = parameters.text("labels_from");
-        List<String> instants = parameters.list("at");
-        if (table == null
-                && Stream.of("where", "at", "sample", "seed", "keep")
-                        .anyMatch(name -> !parameters.list(name).isEmpty())) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    "labels_from beside where, at, sample, seed or keep",
-                    "none",
-                    "Those choose labels from a table's rows. Name it.");
+    /** Labels that are rows show those rows, and all entities show their keys. */
+    private static TrainingSets admit(DataAccess access, TrainingSetSpec spec, @Nullable LabelSource source) {
+        if (access.isLimited()) {
+            List<String> views = spec.views(
+                    access.services().definitions().serving().catalog().catalog());
+            views.forEach(access::view);
+            if (source != null && source.table() != null) {
+                access.table(source.table());
+            } else if (source != null && !views.isEmpty()) {
+                access.table(access.services().reads().trainingSets().entityTable(spec));
+            }
         }
-        return table == null
-                ? null
-                : new LabelSource(
-                        table,
-                        parameters.text("where"),
-                        instants.stream()
-                                .map(text -> ReadTime.instant("at", text))
-                                .distinct()
-                                .toList(),
-                        LabelSource.Sample.parse(
-                                parameters.text("sample"),
-                                parameters.number("seed", 0, 0, Integer.MAX_VALUE, "Correct it.")),
-                        parameters.list("keep"));
+        return access.services().reads().trainingSets();
     }
 
     private static byte[] drain(ByteArrayOutputStream written, Runnable writing) {

@@ -23,6 +23,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Says what can be asked: the tables and views in force at a batch, and what a receipt holds. Not for the event loop. */
@@ -34,7 +35,11 @@ public final class ProjectOutline {
             Instant storedTime,
             List<TableOutline> tables,
             List<ViewOutline> views,
+            List<FeatureSetOutline> featureSets,
             @JsonUnwrapped AnswerTime time) {}
+
+    /** @param features their names by view */
+    public record FeatureSetOutline(String featureSet, List<String> entity, Map<String, List<String>> features) {}
 
     public record TableOutline(
             String table, String source, String contractVersion, List<String> key, List<ColumnOutline> columns) {}
@@ -79,18 +84,30 @@ public final class ProjectOutline {
         this.snapshots = snapshots;
     }
 
-    public Outline project(ReadTime when) {
+    /** Only the tables and views that the caller may read. */
+    public Outline project(ReadTime when, Predicate<String> isTable, Predicate<String> isView) {
         ReadSnapshot snapshot = resolve(when);
+        Catalog catalog = snapshot.definition().catalog().catalog();
         return new Outline(
                 snapshot.known(),
                 Micros.instant(snapshot.receipt().storedMicros()),
                 tables(snapshot.definition()).stream()
+                        .filter(table -> isTable.test(table.name()))
                         .map(ProjectOutline::table)
                         .toList(),
                 snapshot.definition().views().values().stream()
-                        .filter(view -> !view.features().isEmpty())
+                        .filter(view -> !view.features().isEmpty() && isView.test(view.name()))
                         .sorted(Comparator.comparing(ServedView::name))
                         .map(ProjectOutline::view)
+                        .toList(),
+                catalog.featureSets().values().stream()
+                        .filter(set -> set.features().keySet().stream().allMatch(isView))
+                        .map(set -> new FeatureSetOutline(
+                                set.reference(),
+                                set.entityNames(catalog.views()).stream()
+                                        .distinct()
+                                        .toList(),
+                                set.features()))
                         .toList(),
                 snapshot.time());
     }

@@ -3,6 +3,7 @@ package dev.stichtag.feature.training;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.files.ReadOptions;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
@@ -29,6 +30,7 @@ class TrainingSetTest {
             null,
             null,
             new ReadOptions(null, null),
+            DecimalForm.STRING,
             null);
     private static final int LABELS = 25_000;
 
@@ -81,6 +83,7 @@ class TrainingSetTest {
                     null,
                     null,
                     new ReadOptions(null, null),
+                    DecimalForm.STRING,
                     null);
 
             try (TrainingSet set = pod.services().reads().trainingSets().open(labels, spec)) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.training.TrainingSet;
 import dev.stichtag.feature.training.TrainingSetSpec;
@@ -275,6 +276,7 @@ abstract class PollingScenario {
                                     null,
                                     null,
                                     new ReadOptions(null, null),
+                                    DecimalForm.STRING,
                                     null))) {
                 assertThat(set.next().get(0)).last().asString().contains("lossy_source");
             }

@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,8 +27,8 @@ class ApiKeysTest {
         String hash = "cf9432d781b76050c02c36e1bae9af84f58674e0d14280104545b0f4fa4f558a";
         ApiKeys keys = new ApiKeys("a:read:sha256:" + hash + ", b:read+ingest:" + TWO, null);
 
-        assertThat(keys.find(ONE)).isEqualTo(new Caller("a", "key", null, Set.of(Role.READ)));
-        assertThat(keys.find(TWO).roles()).containsExactly(Role.READ, Role.INGEST);
+        assertThat(keys.find(ONE)).isEqualTo(new Caller("a", "key", null, Rights.of(Role.READ)));
+        assertThat(keys.find(TWO).rights().roles()).containsExactly(Role.READ, Role.INGEST);
         assertThat(List.of(hash, "sha256:" + hash, ONE + "0", ONE.substring(1), ""))
                 .allMatch(key -> keys.find(key) == null);
     }
@@ -44,7 +43,7 @@ class ApiKeysTest {
                     charset);
             ApiKeys keys = new ApiKeys("", file);
 
-            assertThat(keys.find(ONE).roles()).containsExactly(Role.READ, Role.OPERATE);
+            assertThat(keys.find(ONE).rights().roles()).containsExactly(Role.READ, Role.OPERATE);
             assertThat(keys.find(TWO).name()).isEqualTo("b");
         }
     }

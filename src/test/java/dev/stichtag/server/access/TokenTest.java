@@ -14,7 +14,6 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jose4j.jwk.PublicJsonWebKey;
 import org.jose4j.jwk.RsaJwkGenerator;
 import org.jose4j.jws.JsonWebSignature;
@@ -71,8 +70,8 @@ class TokenTest {
         assertThat(access.withToken(issuer.token(Fields.of("roles", List.of("read", "admin"))
                         .and("preferred_username", "analyst\n1")
                         .and("aud", List.of("other", "stichtag")))))
-                .isEqualTo(new Caller("analyst?1", issuer.url(), "u-17", Set.of(Role.READ)));
-        assertThat(access.withToken(issuer.token(Map.of())).roles()).isEmpty();
+                .isEqualTo(new Caller("analyst?1", issuer.url(), "u-17", Rights.of(Role.READ)));
+        assertThat(access.withToken(issuer.token(Map.of())).rights().roles()).isEmpty();
         assertThat(issuer.fetches).hasValue(1);
     }
 
@@ -84,10 +83,15 @@ class TokenTest {
                 .and("team", "do not operate")
                 .and("scope", "openid read"));
 
-        assertThat(access("ROLES_CLAIM", "realm_access.roles").withToken(token).roles())
+        assertThat(access("ROLES_CLAIM", "realm_access.roles")
+                        .withToken(token)
+                        .rights()
+                        .roles())
                 .containsExactly(Role.INGEST);
-        assertThat(access("ROLES_CLAIM", "scope").withToken(token).roles()).containsExactly(Role.READ);
-        assertThat(access("ROLES_CLAIM", "team").withToken(token).roles()).isEmpty();
+        assertThat(access("ROLES_CLAIM", "scope").withToken(token).rights().roles())
+                .containsExactly(Role.READ);
+        assertThat(access("ROLES_CLAIM", "team").withToken(token).rights().roles())
+                .isEmpty();
         assertThat(access(
                                 "ROLES_CLAIM",
                                 "https://bank.example/groups",
@@ -96,6 +100,7 @@ class TokenTest {
                                 "SUBJECTS",
                                 "u-17=ingest,u-1=operate")
                         .withToken(token)
+                        .rights()
                         .roles())
                 .containsExactly(Role.READ, Role.INGEST);
     }
@@ -200,9 +205,11 @@ class TokenTest {
                     "STICHTAG_OIDC_CLUSTER_CA_FILE", authority.certificate().toString());
             Access access = new Access(environment, () -> now);
 
-            assertThat(access.withToken(cluster.token(claims)).roles()).containsExactly(Role.INGEST);
+            assertThat(access.withToken(cluster.token(claims)).rights().roles()).containsExactly(Role.INGEST);
             assertThat(refusal(access, issuer.token(claims))).contains("no key of its issuer");
-            assertThat(access.withToken(issuer.token(Fields.of("sub", account))).roles())
+            assertThat(access.withToken(issuer.token(Fields.of("sub", account)))
+                            .rights()
+                            .roles())
                     .isEmpty();
         }
     }

@@ -8,7 +8,6 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.value.Json;
-import io.restassured.response.ValidatableResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -73,9 +72,5 @@ abstract class ExampleScenario extends HttpScenario {
                 : run(Stream.of(words).skip(1).toArray());
         assertThat(run.exitCode()).as(run.err()).isZero();
         return run.out();
-    }
-
-    static JsonValue json(ValidatableResponse response) {
-        return new JsonValue(Json.parse(response.statusCode(200).extract().asString()));
     }
 }

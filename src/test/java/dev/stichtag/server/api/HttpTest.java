@@ -16,6 +16,18 @@ class HttpTest {
     class Access extends AccessScenario {}
 
     @Nested
+    class Decisions extends DecisionScenario {}
+
+    @Nested
+    class DataAccess extends DataAccessScenario {}
+
+    @Nested
+    class Export extends ExportScenario {}
+
+    @Nested
+    class FeatureSets extends FeatureSetScenario {}
+
+    @Nested
     class Erasure extends ErasureScenario {}
 
     @Nested

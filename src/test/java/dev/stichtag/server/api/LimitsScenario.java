@@ -77,7 +77,7 @@ abstract class LimitsScenario extends HttpScenario {
                         contains(containsString("16 MB"), containsString("200 levels"), containsString("overlong")));
         post("/v1/features", deep).statusCode(400).body("detail", containsString("200 levels"));
         String one = "{\"view\": \"account\", \"entity\": 1}";
-        post("/v1/features", "{\"requests\": [" + (one + ",").repeat(FeatureRoutes.MAX_ENTITIES) + one + "]}")
+        post("/v1/features", "{\"requests\": [" + (one + ",").repeat(FeatureRequests.MAX_ENTITIES) + one + "]}")
                 .body("detail", containsString("10000"));
         get("/v1/actions?limit=1000").statusCode(200);
         get("/v1/actions?limit=1001").statusCode(400);

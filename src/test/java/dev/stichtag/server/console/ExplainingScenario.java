@@ -57,6 +57,30 @@ abstract class ExplainingScenario extends ConsoleScenario {
     }
 
     @Test
+    void decisionThatALateChangeAltersIsListedAndLeadsToItsTransactions() {
+        bank.pushTo("shop", order("c", 700, 701, "dora", "7.00"));
+        bank.post(
+                "/v1/features",
+                Fields.of("decision", Fields.of("id", markup).and("model", markup))
+                        .and("as_of", at(800).toString())
+                        .and(
+                                "requests",
+                                List.of(Fields.of("view", "spend")
+                                        .and("entity", "dora")
+                                        .and("features", List.of("total")))));
+        bank.pushTo("shop", order("c", 710, 702, "dora", "2.00"));
+
+        open("decisions?changed=true");
+        browser.sees("tbody", "spend:total", "7.00", "9.00", "Late change");
+        browser.follow("tbody a", markup);
+        browser.sees("main", "Would have been altered", markup);
+        browser.sees("tr.marked", "total 7.00 9.00 Late change");
+        browser.screenshot("decision");
+        browser.follow("tr.marked a", "7.00");
+        browser.sees("#step", "orders 701 created");
+    }
+
+    @Test
     void panelShowsRowsThatALookupLeftOutThePeriodsOfATimelineAndABusinessDate() {
         bank.pushTo(
                 "shop",

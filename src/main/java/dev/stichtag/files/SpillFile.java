@@ -1,4 +1,4 @@
-package dev.stichtag.feature.training;
+package dev.stichtag.files;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,7 +18,7 @@ import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Many streams of records in one temporary file. Each is written, and then read once from its start. */
-final class SpillFile implements AutoCloseable {
+public final class SpillFile implements AutoCloseable {
     private static final int BLOCK_BYTES = 8192;
 
     private final FileChannel file;
@@ -26,10 +26,10 @@ final class SpillFile implements AutoCloseable {
 
     private record Block(long offset, int length) {}
 
-    SpillFile() {
+    public SpillFile() {
         try {
             file = FileChannel.open(
-                    Files.createTempFile("stichtag-labels-", ""),
+                    Files.createTempFile("stichtag-spill-", ""),
                     StandardOpenOption.READ,
                     StandardOpenOption.WRITE,
                     StandardOpenOption.DELETE_ON_CLOSE);
@@ -39,16 +39,16 @@ final class SpillFile implements AutoCloseable {
     }
 
     /** For one thread at a time. */
-    final class Records {
+    public final class Records {
         private final Deque<Block> blocks = new ArrayDeque<>();
         private ByteBuffer buffer = ByteBuffer.allocate(0);
 
-        Records put(long number) {
+        public Records put(long number) {
             room(Long.BYTES).putLong(number);
             return this;
         }
 
-        Records put(@Nullable String text) {
+        public Records put(@Nullable String text) {
             byte[] bytes = text == null ? new byte[0] : text.getBytes(StandardCharsets.UTF_8);
             room(Integer.BYTES + bytes.length)
                     .putInt(text == null ? -1 : bytes.length)
@@ -56,28 +56,27 @@ final class SpillFile implements AutoCloseable {
             return this;
         }
 
-        Records put(Map<String, String> texts) {
+        public Records put(Map<String, String> texts) {
             put(texts.size());
             texts.forEach((name, text) -> put(name).put(text));
             return this;
         }
 
         /** Ends the writing. */
-        void seal() {
+        public void seal() {
             flush();
             buffer = ByteBuffer.allocate(0);
         }
 
-        boolean hasMore() {
+        public boolean hasMore() {
             return buffer.hasRemaining() || !blocks.isEmpty();
         }
 
-        long number() {
+        public long number() {
             return filled().getLong();
         }
 
-        @Nullable
-        String text() {
+        public @Nullable String text() {
             int length = filled().getInt();
             buffer.position(buffer.position() + Math.max(0, length));
             return length < 0
@@ -85,7 +84,7 @@ final class SpillFile implements AutoCloseable {
                     : new String(buffer.array(), buffer.position() - length, length, StandardCharsets.UTF_8);
         }
 
-        Map<String, String> texts() {
+        public Map<String, String> texts() {
             long count = number();
             Map<String, String> texts = count == 0 ? Map.of() : new HashMap<>(2);
             for (; count > 0; count--) {
@@ -110,7 +109,8 @@ final class SpillFile implements AutoCloseable {
                     file.write(buffer, block.offset + buffer.position());
                 }
             } catch (IOException e) {
-                throw new IllegalStateException("The temporary folder does not take a training set: " + e, e);
+                throw new IllegalStateException(
+                        "The temporary folder does not take what does not fit in memory: " + e, e);
             }
             if (block.length > 0) {
                 blocks.add(block);

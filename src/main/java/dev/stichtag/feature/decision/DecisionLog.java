@@ -1,0 +1,146 @@
+package dev.stichtag.feature.decision;
+
+import dev.stichtag.feature.DecimalForm;
+import dev.stichtag.feature.ReadSnapshot;
+import dev.stichtag.feature.ReadTime;
+import dev.stichtag.feature.Serving;
+import dev.stichtag.history.ErasureMarks;
+import dev.stichtag.history.erasure.Mentions;
+import dev.stichtag.store.StoreWriter;
+import dev.stichtag.value.Actor;
+import dev.stichtag.value.Json;
+import dev.stichtag.value.UserError;
+import dev.stichtag.value.Words;
+import io.smallrye.mutiny.Uni;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Records the reads on which models decide, and what the models made of them. */
+public final class DecisionLog {
+    /** Of a view and an entity. One decision is about one case. */
+    public static final int MOST_READS = 1000;
+
+    private final StoreWriter store;
+    private final DecisionWriter writer;
+    private final Mentions mentions;
+
+    /**
+     * What a caller says of a decision.
+     *
+     * @param sent the whole body in one spelling, by which a retry is told from another request
+     */
+    public record Announced(
+            String id,
+            @Nullable String model,
+            Actor caller,
+            String sent,
+            List<String> featureSets,
+            DecimalForm decimals) {}
+
+    public DecisionLog(StoreWriter store, Mentions mentions) {
+        this.store = store;
+        this.mentions = mentions;
+        writer = new DecisionWriter(store);
+    }
+
+    /** Gives the answer once its record is durable. A retry gets the first answer, also if a new read would be refused by now. */
+    public Uni<Serving.Answers> record(
+            Announced decision, ReadTime when, Function<ReadTime, Uni<Serving.Answers>> read) {
+        return read.apply(when).onItemOrFailure().transformToUni((answers, failure) -> {
+            if (failure == null) {
+                return writer.write(entry(decision, answers))
+                        .chain(isNew -> isNew
+                                ? Uni.createFrom().item(answers)
+                                : again(decision, read, StoredDecision.unknown(decision.id)));
+            }
+            return failure instanceof UserError refusal && !refusal.code().equals("busy")
+                    ? again(decision, read, failure)
+                    : Uni.createFrom().failure(failure);
+        });
+    }
+
+    private DecisionWriter.Entry entry(Announced decision, Serving.Answers answers) {
+        if (answers.answers().size() > MOST_READS) {
+            throw new UserError(
+                    UserError.Kind.TOO_LARGE,
+                    "too_large",
+                    "a decision on up to 1,000 pairs of an entity and a view",
+                    "more",
+                    "Give each case its own id.");
+        }
+        ReadSnapshot snapshot = answers.snapshot();
+        DecisionRequest request = new DecisionRequest(
+                answers.answers().stream().map(DecisionRequest.Read::of).toList(),
+                decision.featureSets,
+                Words.of(decision.decimals));
+        Set<String> names = new HashSet<>();
+        ReadMentions.of(request, snapshot.definition(), snapshot.edgeMicros())
+                .forEach(mention -> mentions.names(mention, names));
+        return new DecisionWriter.Entry(
+                decision,
+                snapshot.receipt(),
+                Json.write(request),
+                DecisionRequest.digest(answers.answers().stream().map(Serving.Answer::result)),
+                snapshot.coverages().keySet(),
+                Json.write(names));
+    }
+
+    private Uni<Serving.Answers> again(
+            Announced decision, Function<ReadTime, Uni<Serving.Answers>> read, Throwable ifNone) {
+        return store.ask(
+                        "SELECT receipt, sent_hash = " + ErasureMarks.hash("$2")
+                                + " AS same FROM decision WHERE id = $1",
+                        decision.id,
+                        decision.sent)
+                .chain(rows -> {
+                    if (rows.isEmpty()) {
+                        return Uni.createFrom().failure(ifNone);
+                    }
+                    if (!rows.get(0).getBoolean("same")) {
+                        throw new UserError(
+                                UserError.Kind.CONFLICT,
+                                "decision_id_in_use",
+                                "a new decision id, or the very request that it was first sent with",
+                                UserError.quote(decision.id) + " with another request",
+                                "Give this decision an id of its own. Nothing was recorded.");
+                    }
+                    return read.apply(ReadTime.parse(null, null, rows.get(0).getString("receipt")));
+                });
+    }
+
+    /**
+     * Adds the model's output, once. The same again changes nothing, and that of an erased decision is not kept.
+     *
+     * @param result JSON in one spelling
+     * @param mayAdd is asked about whoever made the decision
+     */
+    public Uni<Void> addResult(String id, String result, Predicate<Actor> mayAdd) {
+        return store.ask("SELECT caller, via, subject FROM decision WHERE id = $1", id)
+                .invoke(rows -> {
+                    if (rows.isEmpty()) {
+                        throw StoredDecision.unknown(id);
+                    }
+                    if (!mayAdd.test(StoredDecision.callerOf(rows.get(0)))) {
+                        throw StoredDecision.ofAnotherCaller();
+                    }
+                })
+                .chain(() -> store.change("""
+                        UPDATE decision SET result = CASE WHEN erased_us IS NULL THEN $2 END, result_us = coalesce(result_us, micros(clock_timestamp()))
+                        WHERE id = $1 AND coalesce(result, $2) = $2 RETURNING id""", id, result))
+                .invoke(rows -> {
+                    if (rows.isEmpty()) {
+                        throw new UserError(
+                                UserError.Kind.CONFLICT,
+                                "result_exists",
+                                "one result for a decision",
+                                "another one for " + UserError.quote(id),
+                                "Record a new decision. The first result stays.");
+                    }
+                })
+                .replaceWithVoid();
+    }
+}

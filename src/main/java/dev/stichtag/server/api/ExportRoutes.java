@@ -1,0 +1,71 @@
+package dev.stichtag.server.api;
+
+import dev.stichtag.feature.export.VersionExport;
+import dev.stichtag.server.Lifecycle;
+import dev.stichtag.value.Fields;
+import dev.stichtag.value.UserError;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.StreamingOutput;
+import jakarta.ws.rs.core.UriInfo;
+import java.io.BufferedOutputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.concurrent.Semaphore;
+
+/** A table's versions, for a lakehouse. */
+@Path("/v1/tables/{table}/versions")
+@RegisterForReflection
+public class ExportRoutes {
+    private final Lifecycle lifecycle;
+    private final Semaphore running = new Semaphore(2);
+
+    ExportRoutes(Lifecycle lifecycle) {
+        this.lifecycle = lifecycle;
+    }
+
+    /** JSON lines: a head, an array of texts for each version, and an end or a problem. */
+    @GET
+    @Produces("application/x-ndjson")
+    @RolesAllowed({"read", DataAccess.ROLE})
+    public StreamingOutput versions(
+            @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
+        QueryParameters parameters = QueryParameters.of(uri, "receipt", "cursor");
+        VersionExport.Run run = DataAccess.of(context, lifecycle)
+                .table(table)
+                .reads()
+                .export()
+                .open(table, parameters.when(), parameters.text("cursor"));
+        VersionExport.Head head = run.head();
+        return response -> {
+            OutputStream out = new BufferedOutputStream(response, 1 << 16);
+            boolean admitted = running.tryAcquire();
+            try {
+                if (!admitted) {
+                    throw new UserError(
+                            UserError.Kind.UNAVAILABLE,
+                            "busy",
+                            "at most two exports at once on a pod",
+                            "a third",
+                            "Try again when one has ended.");
+                }
+                RowLines.line(out, head);
+                run.forEachLine(line -> RowLines.line(out, line));
+                RowLines.line(out, Fields.of("end", true));
+            } catch (UncheckedIOException gone) {
+                throw gone.getCause();
+            } catch (RuntimeException failure) {
+                RowLines.line(out, Fields.of("problem", Problems.describe(failure)));
+            } finally {
+                running.release(admitted ? 1 : 0);
+            }
+            out.flush();
+        };
+    }
+}

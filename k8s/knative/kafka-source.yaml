@@ -1,4 +1,4 @@
-# Create its topics first, as docs/knative.md shows, or it creates them with the broker's defaults.
+# Create its topics first, as docs/guides/knative.md shows, or it creates them with the broker's defaults.
 apiVersion: sources.knative.dev/v1
 kind: KafkaSource
 metadata:

@@ -1,4 +1,4 @@
-# docs/operations.md has an action for each. Every pod reports the store's gauges, hence the max.
+# docs/guides/operations.md has an action for each. Every pod reports the store's gauges, hence the max.
 groups:
   - name: stichtag
     rules:

@@ -12,7 +12,7 @@ from conftest import ROOT, Service
 from pyspark.sql import SparkSession
 
 Query = Callable[[str], list[tuple[object, ...]]]
-VIEW = re.findall(r"```sql\n(CREATE .*?);", (ROOT / "docs/export.md").read_text(), re.DOTALL)[0]
+VIEW = re.findall(r"```sql\n(CREATE .*?);", (ROOT / "docs/guides/export.md").read_text(), re.DOTALL)[0]
 
 
 @pytest.fixture(scope="module")

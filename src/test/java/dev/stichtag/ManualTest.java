@@ -16,12 +16,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Tag("unit")
 class ManualTest {
-    private static final Path README = Path.of("README.md");
+    private static final Path CONTENTS = Path.of("docs/README.md");
 
     @Test
     void everyLinkLeadsToAFileAndItsHeading() throws IOException {
         List<String> broken = new ArrayList<>();
-        for (Path page : pages("README.md", "docs", "examples", "k8s", "native")) {
+        for (Path page : pages("README.md", "CHANGELOG.md", "clients", "docs", "examples", "k8s", "native")) {
             brokenLinks(page).forEach(link -> broken.add(page + ": " + link));
         }
         assertThat(broken).isEmpty();
@@ -36,9 +36,8 @@ class ManualTest {
     }
 
     @Test
-    void readmeLinksEveryPage() throws IOException {
-        assertThat(links(README).stream().map(link -> Path.of(link.replaceFirst("#.*", ""))))
-                .containsAll(pages("docs"));
+    void contentsLinkEveryPage() throws IOException {
+        assertThat(pages("docs")).filteredOn(page -> !page.equals(CONTENTS)).isSubsetOf(links(CONTENTS).stream().map(CONTENTS::resolveSibling).toList());
     }
 
     private static List<Path> pages(String... places) throws IOException {

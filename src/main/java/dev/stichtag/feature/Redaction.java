@@ -153,7 +153,7 @@ public final class Redaction {
                     "not_a_hash",
                     "'hmac:' and 32 hexadecimal digits for " + table + "." + column.name() + ", which is hashed",
                     "another value",
-                    "Send the value's hash under the table's hash_key. See docs/protected-columns.md.");
+                    "Send the value's hash under the table's hash_key. See docs/guides/protected-columns.md.");
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.stichtag.files;
 
-/** The sizes that bound a reader's memory and time. docs/label-files.md states them. */
+/** The sizes that bound a reader's memory and time. docs/reference/label-files.md states them. */
 public final class Limits {
     public static final int MEBIBYTE = 1 << 20;
 

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Measures the packaged service beside its baselines, and checks every result before it records a figure. It is no part
- * of the tests: {@code docs/performance.md} has its command. Each part can run alone.
+ * of the tests: {@code docs/reference/performance.md} has its command. Each part can run alone.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class Benchmark {

@@ -96,7 +96,7 @@ class EveryCommandTest {
     @ParameterizedTest
     @MethodSource("leaves")
     void commandIsInTheReferenceAndPrintsDataAsJson(String name) throws IOException {
-        assertThat(Files.readString(Path.of("docs/reference.md"))).contains("`" + name + "`");
+        assertThat(Files.readString(Path.of("docs/reference/interfaces.md"))).contains("`" + name + "`");
         assertThat(spec(name).findOption("--json") == null).isEqualTo(PRINT_NO_DATA.contains(name));
     }
 

@@ -57,7 +57,7 @@ class AlertsTest {
                 .filter(step -> !step.get("exp_alerts").isNull())
                 .map(step -> step.get("alertname").text())
                 .toList();
-        String manual = Files.readString(Path.of("docs/operations.md"));
+        String manual = Files.readString(Path.of("docs/guides/operations.md"));
 
         assertThat(rules().stream().map(rule -> rule.get("alert").text()))
                 .hasSameElementsAs(fired)

@@ -45,7 +45,8 @@ abstract class DecisionScenario extends HttpScenario {
     private static ValidatableResponse decide(String id, long account, String amount) {
         return post("/v1/features", """
             {"decision": {"id": "%s", "model": "m1"}, "as_of": "%s", "requests": [
-              {"view": "scored", "entity": %d, "request": {"amount": "%s", "payee": "%s"}, "exclude": {"payments": 9}}]}""".formatted(id, at(100), account, amount, account == 10 ? MARKER : "shop"));
+              {"view": "scored", "entity": %d, "request": {"amount": "%s", "payee": "%s"}, "exclude": {"payments": %d}}]}""".formatted(
+                        id, at(100), account, amount, account == 10 ? MARKER : "shop", account == 10 ? 9 : 8));
     }
 
     private static ValidatableResponse result(String id, String json) {

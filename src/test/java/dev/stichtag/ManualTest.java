@@ -37,7 +37,10 @@ class ManualTest {
 
     @Test
     void contentsLinkEveryPage() throws IOException {
-        assertThat(pages("docs")).filteredOn(page -> !page.equals(CONTENTS)).isSubsetOf(links(CONTENTS).stream().map(CONTENTS::resolveSibling).toList());
+        assertThat(pages("docs"))
+                .filteredOn(page -> !page.equals(CONTENTS))
+                .isSubsetOf(
+                        links(CONTENTS).stream().map(CONTENTS::resolveSibling).toList());
     }
 
     private static List<Path> pages(String... places) throws IOException {

@@ -4,11 +4,16 @@ import static dev.stichtag.harness.Event.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
+import dev.stichtag.feature.Serving;
+import dev.stichtag.feature.decision.DecisionLog;
+import dev.stichtag.feature.decision.DecisionReader;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.value.Actor;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Micros;
 import java.io.IOException;
@@ -203,5 +208,40 @@ class RepairLimitsTest extends SourceAndStream {
                         pod.services().reads().rows().row("payments", List.of("3"), then)))
                 .map(answer -> TestPod.caveats(TestPod.wire(answer)))
                 .containsExactly(List.of("before_repair"), List.of("before_repair"), List.of());
+    }
+
+    @Test
+    void decisionOnARowThatWasLaterRepairedIsListedAsChanged() throws IOException {
+        start("");
+        pod.push(write("c", 1, 1, "5.00"), write("c", 2, 2, "5.00"));
+        write("u", 2, 2, "7.00");
+        for (String account : List.of("1", "2")) {
+            Serving.Request read = new Serving.Request("account", view -> List.of(account), List.of("balance"));
+            pod.services()
+                    .decisionLog()
+                    .record(
+                            new DecisionLog.Announced(
+                                    "on " + account,
+                                    null,
+                                    new Actor("scoring", "key", null),
+                                    account,
+                                    List.of(),
+                                    DecimalForm.STRING),
+                            ReadTime.LATEST,
+                            when -> pod.services().reads().features().answer(when, List.of(read)))
+                    .await()
+                    .indefinitely();
+        }
+
+        reconcile(REPAIR);
+
+        JsonValue changed = TestPod.wire(pod.services()
+                .reads()
+                .decisions()
+                .list(new DecisionReader.Filter(null, 0, Long.MAX_VALUE, true), null, 10));
+        assertThat(changed.get("decisions").items())
+                .map(each -> each.get("id") + " "
+                        + each.get("differences").items().get(0).get("cause"))
+                .containsExactly("on 2 repair");
     }
 }

@@ -76,6 +76,18 @@ class TokenTest {
     }
 
     @Test
+    void tokenCanBeLimitedToViewsAndTables() {
+        String token = issuer.token(Fields.of("roles", List.of("scorers", "view/account")));
+
+        assertThat(access().withToken(token).rights().words()).containsExactly("view/account");
+        assertThat(access("ROLES", "scorers=view/card+table/rates")
+                        .withToken(token)
+                        .rights()
+                        .words())
+                .containsExactly("view/card", "table/rates");
+    }
+
+    @Test
     void rolesComeFromTheNamedClaimAndFromTheSubject() {
         String token = issuer.token(Fields.of("roles", List.of("operate"))
                 .and("realm_access", Map.of("roles", List.of("ingest")))

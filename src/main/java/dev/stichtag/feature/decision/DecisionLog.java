@@ -12,6 +12,8 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,8 +26,11 @@ public final class DecisionLog {
     /** Of a view and an entity. One decision is about one case. */
     public static final int MOST_READS = 1000;
 
+    /** About as long as the reads of a group take. */
+    private static final Duration LINGER = Duration.ofMillis(2);
+
     private final StoreWriter store;
-    private final DecisionWriter writer;
+    private final DecisionQueue queue;
     private final Mentions mentions;
 
     /**
@@ -41,18 +46,23 @@ public final class DecisionLog {
             List<String> featureSets,
             DecimalForm decimals) {}
 
-    public DecisionLog(StoreWriter store, Mentions mentions) {
+    public DecisionLog(Vertx vertx, StoreWriter store, Mentions mentions) {
         this.store = store;
         this.mentions = mentions;
-        writer = new DecisionWriter(store);
+        queue = new DecisionQueue(vertx, LINGER, new DecisionWriter(store)::insert);
     }
 
     /** Gives the answer once its record is durable. A retry gets the first answer, also if a new read would be refused by now. */
     public Uni<Serving.Answers> record(
             Announced decision, ReadTime when, Function<ReadTime, Uni<Serving.Answers>> read) {
+        return queue.expecting(decision, () -> readAndWrite(decision, when, read));
+    }
+
+    private Uni<Serving.Answers> readAndWrite(
+            Announced decision, ReadTime when, Function<ReadTime, Uni<Serving.Answers>> read) {
         return read.apply(when).onItemOrFailure().transformToUni((answers, failure) -> {
             if (failure == null) {
-                return writer.write(entry(decision, answers))
+                return queue.write(entry(decision, answers))
                         .chain(isNew -> isNew
                                 ? Uni.createFrom().item(answers)
                                 : again(decision, read, StoredDecision.unknown(decision.id)));

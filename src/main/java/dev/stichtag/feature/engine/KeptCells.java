@@ -19,45 +19,42 @@ final class KeptCells {
     private static final int COUNTED = 2;
     private static final int WHOLE = 3;
     private static final int DECIMAL = 4;
-    private static final int OBJECT = 5;
 
     private static final int OBJECT_BYTES = 40;
 
     private final Chunk chunk;
     private final Recipe recipe;
-    private final long[] numbers;
-    private @Nullable Object @Nullable [] objects;
+    /** Each of the two is made when the first cell needs it, since most features need one alone. */
+    private long[] numbers;
+
+    private @Nullable Object[] objects;
 
     /** Is the same for the features of a view that take the same of a row, in whatever window. */
     static final class Recipe {
         private final Object numbers = new Object();
 
         /** Cells that were made lately, by their hashes. Rows that give the same share one. */
-        private final @Nullable Object[] recent = new Object[1024];
+        private final @Nullable Object[] recent = new Object[4096];
     }
 
     KeptCells(Chunk chunk, Recipe recipe) {
         this.chunk = chunk;
         this.recipe = recipe;
-        long[] known = chunk.numbers(recipe.numbers);
-        numbers = known.length < chunk.size() ? Arrays.copyOf(known, chunk.size()) : known;
-        if (numbers != known) {
-            chunk.keep(recipe.numbers, numbers);
-        }
+        numbers = chunk.numbers(recipe.numbers);
+        objects = chunk.knownSlots(recipe);
     }
 
     /** See {@link Cell#compact}. Null if it has not been worked out. */
     @Nullable
     Object get(int row) {
-        long number = numbers[row];
+        long number = row < numbers.length ? numbers[row] : 0;
         return switch ((int) number & (1 << KIND_BITS) - 1) {
             case FILTERED -> Cell.FILTERED;
             case COUNTED -> Boolean.TRUE;
             case WHOLE -> number >> DIGITS_SHIFT;
             case DECIMAL ->
                 BigDecimal.valueOf(number >> DIGITS_SHIFT, (int) (number >> KIND_BITS) & (1 << SCALE_BITS) - 1);
-            case OBJECT -> objects()[row];
-            default -> null;
+            default -> row < objects.length ? objects[row] : null;
         };
     }
 
@@ -65,20 +62,19 @@ final class KeptCells {
     Object put(int row, Cell cell) {
         Object compact = cell.compact();
         if (compact instanceof Long whole && whole << DIGITS_SHIFT >> DIGITS_SHIFT == whole) {
-            numbers[row] = whole << DIGITS_SHIFT | WHOLE;
+            numbers()[row] = whole << DIGITS_SHIFT | WHOLE;
         } else if (compact instanceof BigDecimal decimal
                 && decimal.precision() <= MOST_DIGITS
                 && decimal.scale() >>> SCALE_BITS == 0) {
-            numbers[row] = decimal.scaleByPowerOfTen(decimal.scale()).longValue() << DIGITS_SHIFT
+            numbers()[row] = decimal.scaleByPowerOfTen(decimal.scale()).longValue() << DIGITS_SHIFT
                     | (long) decimal.scale() << KIND_BITS
                     | DECIMAL;
         } else if (compact instanceof Boolean counted && counted) {
-            numbers[row] = COUNTED;
+            numbers()[row] = COUNTED;
         } else if (compact instanceof Cell other && !other.passesFilter()) {
-            numbers[row] = FILTERED;
+            numbers()[row] = FILTERED;
         } else {
             objects()[row] = shared(compact, cell);
-            numbers[row] = OBJECT;
         }
         return compact;
     }
@@ -97,8 +93,16 @@ final class KeptCells {
         return compact;
     }
 
+    private long[] numbers() {
+        if (numbers.length < chunk.size()) {
+            numbers = Arrays.copyOf(numbers, chunk.size());
+            chunk.keep(recipe.numbers, numbers);
+        }
+        return numbers;
+    }
+
     private @Nullable Object[] objects() {
-        objects = objects == null ? chunk.slots(recipe) : objects;
+        objects = objects.length < chunk.size() ? chunk.slots(recipe) : objects;
         return objects;
     }
 }

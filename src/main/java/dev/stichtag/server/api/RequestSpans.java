@@ -11,6 +11,7 @@ import io.opentelemetry.api.trace.StatusCode;
 import io.opentelemetry.context.Scope;
 import io.quarkus.opentelemetry.runtime.QuarkusContextStorage;
 import io.quarkus.vertx.http.runtime.filters.Filters;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.ext.web.RoutingContext;
@@ -30,6 +31,10 @@ class RequestSpans {
         Spans.use(on ? telemetry.get() : null);
         if (on) {
             filters.register(RequestSpans::trace, PRIORITY);
+        } else {
+            // Mutiny would carry the thread's contexts into every callback, for an eighth of a read's time. Only spans
+            // need that.
+            Infrastructure.clearInterceptors();
         }
     }
 

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Chunk {
 
     private static final long[] NO_NUMBERS = {};
+    private static final Object[] NO_SLOTS = {};
 
     static final byte SUPERSEDED = 1;
     static final byte LACKING = 2;
@@ -155,6 +156,11 @@ public final class Chunk {
             notes.put(owner, slots);
         }
         return slots;
+    }
+
+    /** Its {@link #slots}, as far as they have been made. */
+    public @Nullable Object[] knownSlots(Object owner) {
+        return (Object[]) notes.getOrDefault(owner, NO_SLOTS);
     }
 
     /** Counts what has been put into its slots. */

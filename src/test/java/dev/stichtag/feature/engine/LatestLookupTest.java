@@ -15,7 +15,14 @@ import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Random;
+import java.util.TreeMap;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
@@ -23,6 +30,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LatestLookupTest {
     @TempDir
@@ -135,5 +144,41 @@ class LatestLookupTest {
                                 .map(row -> row.get("key") + " " + row.get("lookups"))
                                 .toList()))
                 .containsExactly(List.of("11 {\"same_day\":null}"), List.of("13 {\"rate\":null}"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void seededHistoryInAnyOrderEqualsANaiveSearchForEachPosting(int seed) {
+        Random random = new Random(seed);
+        NavigableMap<String, Integer> cents = new TreeMap<>();
+        List<String> valueDates = new ArrayList<>();
+        List<Runnable> changes = new ArrayList<>();
+        List<Double> expected = new ArrayList<>();
+        LongStream.rangeClosed(1, 30).forEach(second -> {
+            String day = "2026-02-0" + (1 + random.nextInt(7));
+            int rate = 10 + random.nextInt(90);
+            int kind = random.nextInt(3);
+            if (kind == 0) {
+                valueDates.add(day);
+                changes.add(() -> post(second, day, "booked"));
+            } else {
+                String op = kind == 1 && cents.remove(day) != null ? "d" : cents.put(day, rate) == null ? "c" : "u";
+                changes.add(() -> rate(op, second, day, "0." + rate + "00"));
+            }
+            expected.add(valueDates.stream()
+                    .map(cents::floorEntry)
+                    .filter(Objects::nonNull)
+                    .mapToDouble(Map.Entry::getValue)
+                    .sum());
+        });
+        Collections.shuffle(changes, random);
+
+        for (Runnable change : changes) {
+            change.run();
+            // What this read leaves in the cache must not outlast the next late change.
+            totals(1 + random.nextInt(30));
+        }
+
+        assertThat(totals(LongStream.rangeClosed(1, 30).toArray())).isEqualTo(expected);
     }
 }

@@ -41,7 +41,11 @@ record Drain(Rig rig, ProjectFolder project, Payments payments, String database)
                     * 1e6
                     / count;
             double megabytes = services.get(0).process().peakResidentMegabytes();
-            assertThat(Rig.number(database, "SELECT count(*) FROM stichtag.history"))
+            assertThat(Rig.number(
+                            database,
+                            "SELECT count(*) FROM stichtag.history_"
+                                    + (long) Rig.number(
+                                            database, "SELECT id FROM stichtag.source_table WHERE name = 'payments'")))
                     .isEqualTo(payments.changes());
             services.get(0).assertView(payments.view(account -> account % 101 == 0 && account < Payments.ACCOUNTS));
             String[] commits =

@@ -1,5 +1,8 @@
 package dev.stichtag.store;
 
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +15,12 @@ public final class Workers {
     private static @Nullable Executor threads;
 
     private Workers() {}
+
+    /** For callers that share a round trip. Each goes on where it came from, so that they do not all share one event loop. */
+    public static <T> Uni<T> onCallersEventLoop(Uni<T> shared) {
+        Context own = Context.isOnEventLoopThread() ? Vertx.currentContext() : null;
+        return own == null ? shared : shared.emitOn(task -> own.runOnContext(none -> task.run()));
+    }
 
     /** Made on first use, since a native image keeps what static initialisers make. */
     private static synchronized Executor threads() {

@@ -32,6 +32,7 @@ public final class DecisionLog {
     private final StoreWriter store;
     private final DecisionQueue queue;
     private final Mentions mentions;
+    private final ReadMentions readMentions = new ReadMentions();
 
     /**
      * What a caller says of a decision.
@@ -88,7 +89,8 @@ public final class DecisionLog {
                 decision.featureSets,
                 Words.of(decision.decimals));
         Set<String> names = new HashSet<>();
-        ReadMentions.of(request, snapshot.definition(), snapshot.edgeMicros())
+        readMentions
+                .of(request, snapshot.definition(), snapshot.edgeMicros())
                 .forEach(mention -> mentions.names(mention, names));
         return new DecisionWriter.Entry(
                 decision,

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.decision;
 
+import dev.stichtag.store.Workers;
 import dev.stichtag.value.UserError;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
@@ -66,7 +67,7 @@ final class DecisionQueue {
 
     /** Gives true once it is durable, or false if its id was taken. */
     Uni<Boolean> write(DecisionWriter.Entry entry) {
-        return Uni.createFrom().emitter(stored -> {
+        return Workers.onCallersEventLoop(Uni.createFrom().emitter(stored -> {
             if (!enqueue(new Waiting(entry, System.nanoTime(), stored))) {
                 stored.fail(new UserError(
                         UserError.Kind.UNAVAILABLE,
@@ -76,7 +77,7 @@ final class DecisionQueue {
                         "Try again shortly."));
             }
             writeNext();
-        });
+        }));
     }
 
     private synchronized void expect(DecisionLog.Announced decision) {

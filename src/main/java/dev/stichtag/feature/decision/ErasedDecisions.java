@@ -31,6 +31,7 @@ public final class ErasedDecisions implements DerivedData {
     private final StoreWriter store;
     private final Definitions definitions;
     private final Mentions mentions;
+    private final ReadMentions readMentions = new ReadMentions();
 
     public ErasedDecisions(StoreWriter store, Definitions definitions, Mentions mentions) {
         this.store = store;
@@ -115,7 +116,7 @@ public final class ErasedDecisions implements DerivedData {
                     row.getString("id"),
                     request == null
                             ? List.of()
-                            : ReadMentions.of(
+                            : readMentions.of(
                                     DecisionRequest.parse(request),
                                     definitions.load(receipt.definitionId()),
                                     receipt.asOfMicros()));

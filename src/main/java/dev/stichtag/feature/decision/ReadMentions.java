@@ -16,82 +16,94 @@ import dev.stichtag.value.Keys;
 import dev.stichtag.value.Values;
 import dev.stichtag.value.Words;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the rows that a decision's reads name: by their entities, those of the views that they use, and the excluded rows. */
 final class ReadMentions {
-    private final List<Mention> mentions = new ArrayList<>();
-    private final long micros;
+    private final Map<ServedView, List<Naming>> namings = new ConcurrentHashMap<>();
 
-    private ReadMentions(long micros) {
-        this.micros = micros;
-    }
+    /** Columns of a table, and for each the part of an entity that it holds. */
+    private record Naming(Table table, List<Column> columns, List<Integer> parts) {}
 
-    static List<Mention> of(DecisionRequest request, Definition definition, long micros) {
-        ReadMentions found = new ReadMentions(micros);
+    /** @param parts has null for one that the caller did not send, since it is a feature's value */
+    private record Entity(ServedView view, List<@Nullable String> parts) {}
+
+    List<Mention> of(DecisionRequest request, Definition definition, long micros) {
+        List<Mention> mentions = new ArrayList<>();
         for (DecisionRequest.Read read : request.requests()) {
+            List<Entity> entities = new ArrayList<>();
             ServedView view = requireNonNull(definition.views().get(read.view()));
-            found.add(view, new ArrayList<>(Keys.split(read.entity())), read.request(), new HashSet<>());
+            addWithUsed(new Entity(view, new ArrayList<>(Keys.split(read.entity()))), read.request(), entities);
+            for (Entity entity : entities) {
+                for (Naming naming : namings.computeIfAbsent(entity.view, ReadMentions::namingsOf)) {
+                    Map<Column, String> values = values(naming, entity);
+                    if (!values.isEmpty()) {
+                        mentions.add(new Mention(naming.table, values, micros));
+                    }
+                }
+            }
             read.exclude().forEach((name, key) -> {
                 Table table = definition.catalog().table(name).table();
-                found.mentions.add(Mention.of(table, table.contract().key(), Keys.split(key), micros));
+                mentions.add(Mention.of(table, table.contract().key(), Keys.split(key), micros));
             });
         }
-        return found.mentions;
+        return mentions;
     }
 
-    /** @param entity has null for a part that the caller did not send, since it is a feature's value */
-    private void add(
-            ServedView view, List<@Nullable String> entity, Map<String, String> request, Set<List<?>> visited) {
-        if (!visited.add(List.of(view.name(), entity))) {
-            return;
-        }
+    private static List<Naming> namingsOf(ServedView view) {
+        List<Naming> namings = new ArrayList<>();
         List<ColumnReference> references = view.joins().entity();
-        List<Integer> all = IntStream.range(0, entity.size()).boxed().toList();
+        List<Integer> all = IntStream.range(0, references.size()).boxed().toList();
         if (view.joins().roles().exist()) {
-            view.joins().roles().columns().forEach(columns -> add(view.view().table(), columns, all, entity));
+            view.joins()
+                    .roles()
+                    .columns()
+                    .forEach(columns -> namings.add(new Naming(view.view().table(), columns, all)));
         } else {
-            references.stream()
-                    .map(each -> Optional.ofNullable(each.lookup()))
-                    .distinct()
-                    .forEach(holder -> {
-                        List<Integer> parts = all.stream()
-                                .filter(i -> holder.equals(
-                                        Optional.ofNullable(references.get(i).lookup())))
-                                .toList();
-                        add(
-                                holder.map(Lookup::table).orElse(view.view().table()),
-                                parts.stream()
-                                        .map(i -> references.get(i).column())
-                                        .toList(),
-                                parts,
-                                entity);
-                    });
+            all.stream()
+                    .collect(Collectors.groupingBy(
+                            part -> Optional.ofNullable(references.get(part).lookup())))
+                    .forEach((holder, parts) -> namings.add(new Naming(
+                            holder.map(Lookup::table).orElse(view.view().table()),
+                            parts.stream()
+                                    .map(part -> references.get(part).column())
+                                    .toList(),
+                            parts)));
         }
         view.view()
                 .entityTables()
-                .forEach(own -> add(own.table(), own.table().contract().key(), own.parts(), entity));
-        for (DerivedInputs.Use use : view.view().inputs().uses().values()) {
-            ServedView used = view.used(use.name());
+                .forEach(own -> namings.add(
+                        new Naming(own.table(), own.table().contract().key(), own.parts())));
+        return namings;
+    }
+
+    private static void addWithUsed(Entity entity, Map<String, String> request, List<Entity> into) {
+        if (into.contains(entity)) {
+            return;
+        }
+        into.add(entity);
+        for (DerivedInputs.Use use : entity.view.view().inputs().uses().values()) {
+            ServedView used = entity.view.used(use.name());
             List<@Nullable String> theirs = new ArrayList<>();
             for (Operand part : use.entity()) {
                 theirs.add(
-                        part.kind() == Operand.Kind.ENTITY
-                                ? entity.get(view.view().entityNames().indexOf(part.name()))
-                                : part.kind() == Operand.Kind.REQUEST
-                                        ? keyPart(
-                                                used.view().entity().get(theirs.size()),
-                                                request.get(Words.lower(part.name())))
-                                        : null);
+                        switch (part.kind()) {
+                            case ENTITY ->
+                                entity.parts.get(
+                                        entity.view.view().entityNames().indexOf(part.name()));
+                            case REQUEST ->
+                                keyPart(used.view().entity().get(theirs.size()), request.get(Words.lower(part.name())));
+                            default -> null;
+                        });
             }
-            add(used, theirs, request, visited);
+            addWithUsed(new Entity(used, theirs), request, into);
         }
     }
 
@@ -106,16 +118,14 @@ final class ReadMentions {
         }
     }
 
-    private void add(Table table, List<Column> columns, List<Integer> parts, List<@Nullable String> entity) {
+    private static Map<Column, String> values(Naming naming, Entity entity) {
         Map<Column, String> values = new LinkedHashMap<>();
-        for (int i = 0; i < columns.size(); i++) {
-            String value = entity.get(parts.get(i));
+        for (int i = 0; i < naming.columns.size(); i++) {
+            String value = entity.parts.get(naming.parts.get(i));
             if (value != null) {
-                values.put(columns.get(i), value);
+                values.put(naming.columns.get(i), value);
             }
         }
-        if (!values.isEmpty()) {
-            mentions.add(new Mention(table, values, micros));
-        }
+        return values;
     }
 }

@@ -1,10 +1,9 @@
 package dev.stichtag.feature.engine.timeline;
 
 import dev.stichtag.store.StoreReader;
+import dev.stichtag.store.Workers;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
-import io.vertx.core.Context;
-import io.vertx.core.Vertx;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,10 +52,9 @@ public final class StoreHead {
     Generation generation() {
         return generation;
     }
-    /** Each reader goes on where it came from, so that they do not all share one event loop. */
+
     Uni<Newest> read() {
-        Context own = Context.isOnEventLoopThread() ? Vertx.currentContext() : null;
-        Uni<Newest> newest = Uni.createFrom().emitter(emitter -> {
+        return Workers.onCallersEventLoop(Uni.createFrom().emitter(emitter -> {
             boolean first;
             synchronized (this) {
                 waiting.add(emitter);
@@ -66,8 +64,7 @@ public final class StoreHead {
             if (first) {
                 ask();
             }
-        });
-        return own == null ? newest : newest.emitOn(task -> own.runOnContext(none -> task.run()));
+        }));
     }
 
     private void ask() {

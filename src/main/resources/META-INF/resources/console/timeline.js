@@ -222,7 +222,7 @@ export class Timeline {
       if (turn === this.turn && !this.signal.aborted) {
         this.context.change({ as_of: asOf ?? this.context.latest(), feature: this.chosen.feature.feature });
         this.moved();
-        this.read(asOf);
+        this.read(asOf, turn);
       }
     }, REST_MILLIS);
   }
@@ -243,9 +243,12 @@ export class Timeline {
     this.settle(true);
   }
 
-  /** Shows the values at an instant. @param {string | undefined} asOf as the routes take it */
-  async read(asOf) {
-    const turn = this.beginRead();
+  /**
+   * Shows the values at an instant.
+   * @param {string | undefined} asOf as the routes take it
+   * @param {number} turn that of the move which led here, since a new one would end a search for the next step
+   */
+  async read(asOf, turn = this.beginRead()) {
     const { view, entity, context } = this;
     const when = context.when(asOf);
     const isLatest = !('as_of' in when);

@@ -319,7 +319,7 @@ class ReconciliationIT {
                     "no later commit has arrived; check the connector");
             source.execute("SET sql_log_bin = 0", "UPDATE cards SET spent = 3 WHERE id = 2", "SET sql_log_bin = 1");
             browser.click("nav a[href$=reconciliation]", 0);
-            browser.find("#source").sendKeys("shop");
+            browser.type("#source", "shop");
             browser.tabTo("Reconcile");
             browser.press(Keys.ENTER, Keys.TAB, Keys.ENTER);
             try (AutoCloseable writes =

@@ -14,6 +14,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.logging.Level;
 import org.awaitility.core.ThrowingRunnable;
 import org.openqa.selenium.By;
@@ -172,9 +174,18 @@ public final class Browser implements AutoCloseable {
                 .contains(texts));
     }
 
-    public WebElement find(String selector) {
+    public void find(String selector) {
         eventually(() -> assertThat(texts(selector, ONE_LOOK)).as(selector).isNotEmpty());
-        return driver.findElement(By.cssSelector(selector));
+    }
+
+    /** Uses the first element that matches, and looks again if the page has replaced it meanwhile. */
+    void use(String selector, Consumer<WebElement> action) {
+        find(selector);
+        eventually(() -> action.accept(driver.findElement(By.cssSelector(selector))));
+    }
+
+    public void type(String selector, CharSequence... keys) {
+        use(selector, element -> element.sendKeys(keys));
     }
 
     /** Clicks the middle of the nth element that matches, with the mouse. */
@@ -215,8 +226,11 @@ public final class Browser implements AutoCloseable {
         driver.executeCdpCommand("Network.setBlockedURLs", Map.of("urls", List.of(patterns)));
     }
 
+    /** The element can be gone before it is asked, as that of a dialog that closes. */
     private String focused() {
-        return driver.switchTo().activeElement().getAccessibleName().strip();
+        AtomicReference<String> name = new AtomicReference<>("");
+        eventually(() -> name.set(driver.switchTo().activeElement().getAccessibleName()));
+        return name.get().strip();
     }
 
     /** The addresses that pages have asked for since the last call, whether or not the browser let them. */

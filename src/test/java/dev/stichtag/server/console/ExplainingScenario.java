@@ -44,7 +44,7 @@ abstract class ExplainingScenario extends ConsoleScenario {
         String receipt = receipt("spend", "ada", 400);
 
         bank.pushTo("shop", rate("CHF", "u", 100, "0.5000"));
-        browser.find("#receipt").sendKeys(receipt, ENTER);
+        browser.type("#receipt", receipt, ENTER);
 
         browser.sees("tr.marked", "in_eur 91.730000 50.000000");
         browser.sees("#missed", at(100).toString(), "rates CHF updated");
@@ -94,7 +94,7 @@ abstract class ExplainingScenario extends ConsoleScenario {
         browser.sees("#step", at(510) + " " + at(560) + " 2");
         browser.sees("[data-feature=orders] .figure", "0");
 
-        browser.find("#effective_at").sendKeys(at(505).toString(), ENTER);
+        browser.type("#effective_at", at(505).toString(), ENTER);
         browser.sees("[data-feature=orders] .figure", "1");
         browser.sees("[data-feature=busiest] .figure", "1");
     }
@@ -105,9 +105,9 @@ abstract class ExplainingScenario extends ConsoleScenario {
         String receipt = receipt("spend", "bob", 20);
         open("entity?view=spend&entity=bob&feature=is_first&as_of=" + at(20));
         browser.sees("#step", "Enter amount above");
-        browser.find("[name='request.amount']").sendKeys("672.74", TAB, "323", ENTER);
+        browser.type("[name='request.amount']", "672.74", TAB, "323", ENTER);
         browser.sees("[data-feature=is_first] .figure", "true");
-        browser.find("#receipt").sendKeys(receipt, ENTER);
+        browser.type("#receipt", receipt, ENTER);
         browser.sees("main", "Differences in 0 of 5 values", "None bears on these values");
         browser.sees("#step", "orders 0");
 
@@ -150,7 +150,7 @@ abstract class ExplainingScenario extends ConsoleScenario {
         browser.sees("#step h3", "balance");
         browser.click("[data-feature=largest_payment] button", 0);
 
-        browser.find("#as_of").sendKeys(at(28 * HOUR).toString(), ENTER);
+        browser.type("#as_of", at(28 * HOUR).toString(), ENTER);
 
         browser.sees(".timeline h2", at(28 * HOUR).toString());
         browser.sees("#step", "largest_payment 2400.00 → 3100.00");
@@ -276,14 +276,14 @@ abstract class ExplainingScenario extends ConsoleScenario {
     @Test
     void choosingAnotherIndexOrFeatureKeepsWhatWasTyped() {
         open("search");
-        browser.find("#q").sendKeys("rent", TAB, "settled");
-        browser.find("#index").sendKeys("texts");
+        browser.type("#q", "rent", TAB, "settled");
+        browser.type("#index", "texts");
         browser.find("#mode");
         assertThat(browser.url()).contains("index=texts", "q=rent", "filter.status=settled");
 
         open("windows?view=account_activity&feature=daily_volume");
-        browser.find("#part-0").sendKeys("10");
-        browser.find("#series").sendKeys("party_days");
+        browser.type("#part-0", "10");
+        browser.type("#series", "party_days");
         browser.sees("main", "Closed windows of 10");
         assertThat(browser.url()).contains("view=party_days");
     }
@@ -295,11 +295,11 @@ abstract class ExplainingScenario extends ConsoleScenario {
         open("overview");
         browser.sees("main", "texts payments Up to date mini, 0 waiting");
         open("search?index=texts");
-        browser.find("#q").sendKeys("airplane travel", ENTER);
+        browser.type("#q", "airplane travel", ENTER);
         browser.sees("main", "Nothing matches");
 
-        browser.find("#mode").sendKeys("Semantic");
-        browser.find("#submit").sendKeys(ENTER);
+        browser.type("#mode", "Semantic");
+        browser.type("#submit", ENTER);
 
         browser.sees("tbody tr:first-child", "Flight to Lisbon");
     }

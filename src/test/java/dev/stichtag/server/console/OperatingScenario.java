@@ -12,6 +12,7 @@ import dev.stichtag.value.Fields;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.openqa.selenium.WebElement;
 
 /** The console names the cause of what goes wrong, and never shows old figures as new ones. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -41,6 +43,16 @@ abstract class OperatingScenario extends ConsoleScenario {
         return bank.get("/v1/quarantine?table=orders&limit=1000").get("entries").items().stream()
                 .map(entry -> entry.get("id").text())
                 .toList();
+    }
+
+    private static String tokenFor(Duration validity) {
+        return bank.issuer.token(Map.of(
+                "roles",
+                List.of("read"),
+                "preferred_username",
+                "reviewer",
+                "exp",
+                Instant.now().plus(validity).getEpochSecond()));
     }
 
     private static void discardAll() {
@@ -167,7 +179,7 @@ abstract class OperatingScenario extends ConsoleScenario {
     void pausedServiceGivesAWarningAndTheTimeOfTheFigures() {
         open("overview");
         browser.sees(".taken", "Figures of 20");
-        browser.find("#live").click();
+        browser.use("#live", WebElement::click);
         String taken = browser.texts(".taken time").get(0);
         bank.signal("STOP");
         try {
@@ -212,18 +224,12 @@ abstract class OperatingScenario extends ConsoleScenario {
     void tokenSignsInUntilItExpiresAndTheDialogThenComesOnlyOnce() {
         open("overview", "a-key-that-was-revoked-0123456789");
         browser.sees("dialog [role=alert]", "Expected");
-        browser.press(
-                bank.issuer.token(Map.of(
-                        "roles",
-                        List.of("read"),
-                        "preferred_username",
-                        "reviewer",
-                        "exp",
-                        Instant.now().getEpochSecond() - 60 + 6)),
-                ENTER);
+        browser.press(tokenFor(Duration.ofHours(1)), ENTER);
         browser.sees("#caller", "reviewer");
         browser.sees(".taken", "Figures of");
 
+        // In place of waiting for an hour.
+        browser.run("sessionStorage.setItem('stichtag.credential', arguments[0])", tokenFor(Duration.ofHours(-1)));
         refreshUntil("dialog [role=alert]", "expired");
         browser.press(ESCAPE);
         browser.sees("main", "Out of date");
@@ -252,8 +258,8 @@ abstract class OperatingScenario extends ConsoleScenario {
                         "const field = document.getElementById('answer'); field.value = arguments[0]; return field.checkValidity()",
                         "k".repeat(30_000)))
                 .isEqualTo(false);
-        browser.find("#answer").clear();
-        browser.find("#answer").sendKeys(ServedBank.READER, ENTER);
+        browser.use("#answer", WebElement::clear);
+        browser.type("#answer", ServedBank.READER, ENTER);
         browser.sees("#caller", "auditor");
         browser.errors();
     }
@@ -263,12 +269,12 @@ abstract class OperatingScenario extends ConsoleScenario {
         bank.pushTo("shop", order("c", 1, 8117, "jo", "1.00").with("note", markup));
         open("erasures", ServedBank.OPERATOR);
         browser.sees("main", "No erasures", "No holds", "Erasing needs the role erase");
-        browser.find("#held").sendKeys("8117", TAB, markup, ENTER);
+        browser.type("#held", "8117", TAB, markup, ENTER);
         browser.sees("tbody", "1 order 8117 ops", markup + " In force");
         assertThat(browser.texts("tbody button")).isEmpty();
 
         open("erasures", ServedBank.ERASER);
-        browser.find("#key").sendKeys("8117", ENTER);
+        browser.type("#key", "8117", ENTER);
         browser.sees("dialog", "Erase order 8117?", "orders 8117 1 note", "It will wait for hold 1");
         browser.screenshot("erase");
         browser.press("request 114", ENTER);

@@ -16,6 +16,7 @@ import static org.openqa.selenium.Keys.TAB;
 import dev.stichtag.cli.client.Client;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.WebElement;
 
 /** Each page, as it is meant to be used. */
 abstract class PagesScenario extends ConsoleScenario {
@@ -29,7 +30,7 @@ abstract class PagesScenario extends ConsoleScenario {
     @Test
     void asksForAKeyUntilItIsRightAndForgetsItOnSigningOut() {
         open("entity?view=account&entity=10");
-        browser.find("#caller button").sendKeys(ENTER);
+        browser.type("#caller button", ENTER);
         browser.sees("dialog", "needs an API key or an OIDC token");
         assertThat(browser.run("return sessionStorage.length")).isEqualTo(0L);
         browser.press(ESCAPE);
@@ -67,7 +68,7 @@ abstract class PagesScenario extends ConsoleScenario {
     @Test
     void auditorFindsAChangeByKeyboardAndItsLinkShowsTheSame() {
         open("overview");
-        browser.find("nav a[href$=entity]").sendKeys(ENTER);
+        browser.type("nav a[href$=entity]", ENTER);
         browser.sees("main", "Enter an entity");
         browser.press(TAB, TAB, "10", ENTER);
         browser.sees(BALANCE, "592.75");
@@ -82,7 +83,7 @@ abstract class PagesScenario extends ConsoleScenario {
         seesTheReturn.run();
         assertThat(browser.url()).endsWith("entity=10&as_of=" + commit(70) + "&feature=balance");
         browser.screenshot("entity");
-        browser.find("a[href*=known_at]").sendKeys(ENTER);
+        browser.type("a[href*=known_at]", ENTER);
         browser.sees("main", "This shows what was stored by");
         browser.reload();
         seesTheReturn.run();
@@ -100,7 +101,7 @@ abstract class PagesScenario extends ConsoleScenario {
 
         browser.sees("#step", "largest_payment 2400.00 → 3100.00", commit(27), "status no row pending");
         browser.sees(BALANCE, "1445.65");
-        browser.find("#instant").sendKeys(HOME);
+        browser.type("#instant", HOME);
         browser.sees("#step", "has no step up to this instant");
         eventually(() -> assertThat(browser.texts(BALANCE)).containsExactly("0.00"));
     }
@@ -109,10 +110,12 @@ abstract class PagesScenario extends ConsoleScenario {
     void stepsBeforeThoseLoadedAreReached() {
         open("entity?view=account&entity=" + ServedBank.BUSY_ACCOUNT);
         browser.sees("#step", "129.00 → 130.00");
-        browser.find("[data-feature=balance] [role=slider]").sendKeys(HOME);
+        browser.type("[data-feature=balance] [role=slider]", HOME);
         browser.sees("#step", "30.00 → 31.00");
         browser.press(ARROW_LEFT);
         browser.sees("#step", "29.00 → 30.00");
+        // The search for the next step outlasts the rest after which the values are read.
+        browser.intercept("lineage", "send => new Promise(done => setTimeout(done, 300)).then(send)");
         browser.press(ARROW_RIGHT);
         browser.sees("#step", "30.00 → 31.00");
 
@@ -123,10 +126,10 @@ abstract class PagesScenario extends ConsoleScenario {
     @Test
     void receiptShowsWhatAModelSawBesideWhatIsKnownNow() {
         open("entity?view=account&entity=10");
-        browser.find("#receipt").sendKeys("r1.damaged", ENTER);
+        browser.type("#receipt", "r1.damaged", ENTER);
         browser.sees("[role=alert]", "Invalid receipt", "Copy it whole");
-        browser.find("#receipt").clear();
-        browser.find("#receipt").sendKeys(" " + receipts.read(), ENTER);
+        browser.use("#receipt", WebElement::clear);
+        browser.type("#receipt", " " + receipts.read(), ENTER);
 
         browser.sees("main", "Differences in 3 of 4 values");
         browser.sees("tr.marked", "balance 1134.85 634.85 592.75");
@@ -136,7 +139,7 @@ abstract class PagesScenario extends ConsoleScenario {
 
         open("entity?view=account&entity=10&receipt=" + receipts.trainingSet());
         browser.sees("main", "Enter a label's time");
-        browser.find("#as_of").sendKeys(at(65 * HOUR).toString(), ENTER);
+        browser.type("#as_of", at(65 * HOUR).toString(), ENTER);
         browser.sees("tr.marked", "balance 4234.85 3734.85 592.75");
     }
 
@@ -151,12 +154,13 @@ abstract class PagesScenario extends ConsoleScenario {
     @Test
     void markupInAnEntityStaysText() {
         open("entity?view=party");
-        browser.find("#part-0").sendKeys(markup, TAB, Long.toString(ServedBank.RICH_ACCOUNT), ENTER);
+        browser.type("#part-0", markup, TAB, Long.toString(ServedBank.RICH_ACCOUNT), ENTER);
 
         browser.sees(".timeline h2", "party " + markup + ", " + ServedBank.RICH_ACCOUNT);
         browser.sees("[data-feature=last_memo] .figure", "😀 invoice " + markup);
         browser.sees("#step", "counterparty no row " + markup);
-        assertThat(browser.find("#part-0").getDomProperty("value")).isEqualTo(markup);
+        browser.use(
+                "#part-0", field -> assertThat(field.getDomProperty("value")).isEqualTo(markup));
         browser.screenshot("markup");
     }
 
@@ -179,7 +183,7 @@ abstract class PagesScenario extends ConsoleScenario {
         eventually(() -> assertThat(browser.texts("[data-feature=by_status] .legend"))
                 .containsExactly("pending", "returned", "settled"));
 
-        browser.find("[name='request.amount']").sendKeys("92.70", ENTER);
+        browser.type("[name='request.amount']", "92.70", ENTER);
         browser.sees("[data-feature=left_over] .figure", "500.05");
         browser.click("[data-feature=left_over] button", 0);
         browser.sees("#step", "balance 592.75", "request.amount 92.70");
@@ -283,7 +287,7 @@ abstract class PagesScenario extends ConsoleScenario {
                                 .size()
                         == 1);
         open("search");
-        browser.find("#q").sendKeys("invoice", ENTER);
+        browser.type("#q", "invoice", ENTER);
         browser.sees("summary", "😀 invoice <img class=planted");
         assertThat(browser.texts("mark")).containsExactly("invoice");
         open("search?q=invoice&as_of=" + at(HOUR));
@@ -309,7 +313,7 @@ abstract class PagesScenario extends ConsoleScenario {
         browser.prefer("light");
         assertThat(browser.run(background)).isNotEqualTo(dark);
 
-        browser.find("#theme").sendKeys("Dark");
+        browser.type("#theme", "Dark");
         browser.reload();
         assertThat(browser.run(background)).isEqualTo(dark);
         browser.run("localStorage.clear()");

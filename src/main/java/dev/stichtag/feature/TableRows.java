@@ -4,12 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.history.ChangeId;
-import dev.stichtag.history.ErasureMarks;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
+import dev.stichtag.history.RowMarks;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
-import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Fields;
@@ -20,7 +19,6 @@ import java.util.Base64;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -63,55 +61,13 @@ public final class TableRows {
 
     /** One request's read of one table. */
     private record TableRead(ReadSnapshot snapshot, StoredTable table, HistoryReader reader) {
-        /**
-         * @param key null for the whole table
-         * @param past whether the answer has earlier versions too
-         */
-        List<Caveat> caveats(@Nullable String key, Collection<Step> steps, boolean past) {
-            List<Caveat> caveats = snapshot.coverage(table).caveats(snapshot.visibleMicros(), snapshot.visibleMicros());
-            if (key == null
-                    ? reader.hasQuarantined(snapshot.visibleMicros())
-                    : !reader.quarantined(List.of(key), snapshot.visibleMicros())
-                            .isEmpty()) {
-                caveats.add(new Caveat(
-                        Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here"));
-            }
-            if (steps.stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
-                caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired a row here"));
-            }
-            if (reader.isBeforeRepair(key, snapshot.visibleMicros())) {
-                caveats.add(Caveat.beforeRepair("a row here"));
-            }
-            if (reader.isContradicted(key, snapshot.visibleMicros())) {
-                caveats.add(Caveat.inconsistent("a row here"));
-            }
-            if (steps.stream().anyMatch(step -> step.version().change().isImported())) {
-                caveats.add(Caveat.reconstructed(table.name()));
-            }
-            Set<ErasureMarks.Kind> erasures = reader.erasures(key, snapshot.visibleMicros());
-            boolean intact = key != null
-                    && !past
-                    && !steps.isEmpty()
-                    && steps.stream()
-                            .noneMatch(step -> step.after() == null
-                                    || step.version().change().hasErasedValues());
-            if (erasures.contains(ErasureMarks.Kind.EXPIRED) || (!erasures.isEmpty() && !intact)) {
-                caveats.add(Caveat.erased(key == null ? "rows of " + table.name() : "this row"));
-            }
-            caveats.addAll(snapshot.coverage(table)
-                    .expired(
-                            past ? Long.MIN_VALUE : Long.MAX_VALUE,
-                            key == null || steps.isEmpty() ? Long.MIN_VALUE : Long.MAX_VALUE));
-            List<String> unknown = steps.stream()
-                    .flatMap(step -> snapshot.definition().redaction().unknownColumns(table, step.after()).stream())
-                    .distinct()
-                    .toList();
-            if (!unknown.isEmpty()) {
-                caveats.add(new Caveat(
-                        Caveat.Code.UNAVAILABLE_VALUE,
-                        "A value of " + String.join(", ", unknown) + " is not known, and is given as null"));
-            }
-            return Caveat.distinct(caveats);
+        /** @param key null for the whole table */
+        List<Caveat> caveats(RowCaveats.Subject subject, @Nullable String key, Collection<Step> steps) {
+            long visible = snapshot.visibleMicros();
+            RowMarks marks = key == null
+                    ? reader.marks(visible)
+                    : requireNonNull(reader.marks(List.of(key), visible).get(key));
+            return new RowCaveats(snapshot, table, visible, column -> true).of(subject, marks, steps);
         }
 
         String key(List<String> parts) {
@@ -149,7 +105,11 @@ public final class TableRows {
                 ? cursor(steps.get(steps.size() - 1).version().change().key())
                 : null;
         return new RowPage(
-                read.table.name(), describe(read, steps), next, read.caveats(null, steps, false), read.snapshot.time());
+                read.table.name(),
+                describe(read, steps),
+                next,
+                read.caveats(RowCaveats.Subject.TABLE, null, steps),
+                read.snapshot.time());
     }
 
     public OneRow row(String tableName, List<String> keyParts, ReadTime when) {
@@ -163,7 +123,7 @@ public final class TableRows {
                 .outlinesAt(List.of(key), read.snapshot.visibleMicros())
                 .values()));
         Step step = steps.isEmpty() ? null : steps.get(0);
-        List<Caveat> caveats = read.caveats(key, steps, false);
+        List<Caveat> caveats = read.caveats(RowCaveats.Subject.ROW, key, steps);
         if (step == null || step.after() == null) {
             throw new UserError(
                     UserError.Kind.NOT_FOUND,
@@ -206,7 +166,7 @@ public final class TableRows {
                         ? Integer.toUnsignedString(Provenance.idOf(key, steps.get(steps.size() - 1))
                                 .seq())
                         : null,
-                read.caveats(key, steps, true),
+                read.caveats(RowCaveats.Subject.ROW_HISTORY, key, steps),
                 read.snapshot.time());
     }
 

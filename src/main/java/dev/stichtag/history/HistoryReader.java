@@ -1,11 +1,9 @@
 package dev.stichtag.history;
 
-import dev.stichtag.history.quarantine.QuarantineImpact;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
-import dev.stichtag.value.Words;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -161,29 +159,22 @@ public final class HistoryReader {
                 .getBoolean(0);
     }
 
-    /** The kinds of {@link ErasureMarks} that this row, or with null any, has at the instant. */
-    public Set<ErasureMarks.Kind> erasures(@Nullable String key, long visibleMicros) {
-        return sql
-                .rows(
-                        "SELECT kind FROM erasure_mark WHERE scope = $1 AND hash = " + ErasureMarks.hash("$2")
-                                + " AND from_us <= $3 AND until_number > $4",
-                        -table.id(),
-                        key == null ? Keys.TABLE : key,
-                        visibleMicros,
-                        known)
-                .stream()
-                .map(row -> Words.parse(ErasureMarks.Kind.class, row.getString("kind")))
-                .collect(Collectors.toSet());
+    /** Those that any row has at the instant. */
+    public RowMarks marks(long visibleMicros) {
+        return RowMarks.of(sql.row(RowMarks.OF_TABLE, new String[] {Keys.TABLE}, table.id(), visibleMicros, known));
+    }
+
+    /** Those of each of these rows. */
+    public Map<String, RowMarks> marks(Collection<String> keys, long visibleMicros) {
+        return sql.rows(RowMarks.OF_KEYS, keys.toArray(String[]::new), table.id(), visibleMicros, known).stream()
+                .collect(Collectors.toMap(row -> row.getString(0), RowMarks::of));
     }
 
     /** Of these keys, those with a change in the quarantine that was committed by the instant. */
     public Set<String> quarantined(Collection<String> keys, long visibleMicros) {
         return sql
                 .rows(
-                        """
-                        SELECT k FROM unnest($1::text[]) k WHERE EXISTS (
-                            SELECT FROM quarantine q WHERE q.table_id = $2 AND q.key = k AND q.event_us <= $3 AND %s
-                            AND NOT EXISTS (SELECT FROM quarantine_decision d WHERE d.quarantine_id = q.id AND %s) OFFSET 0)""".formatted(KnownAt.by("q.batch_id", "$4"), KnownAt.by("d.batch_id", "$4")),
+                        "SELECT k" + RowMarks.FROM_KEYS + " WHERE " + RowMarks.IS_QUARANTINED,
                         keys.toArray(String[]::new),
                         table.id(),
                         visibleMicros,
@@ -191,41 +182,6 @@ public final class HistoryReader {
                 .stream()
                 .map(row -> row.getString(0))
                 .collect(Collectors.toSet());
-    }
-
-    /** Whether any row has a change in the quarantine that was committed by the instant. */
-    public boolean hasQuarantined(long visibleMicros) {
-        Long since = sql.row(
-                        "SELECT " + QuarantineImpact.since("$1", "$2", "$3", KnownAt.floor("$3")),
-                        -table.id(),
-                        QuarantineImpact.KEYED,
-                        known)
-                .getLong(0);
-        return since != null && since <= visibleMicros;
-    }
-
-    /** Whether a later repair has shown that this row, or any if null, may have been wrong at the instant. */
-    public boolean isBeforeRepair(@Nullable String key, long visibleMicros) {
-        return visibleMicros != Long.MAX_VALUE
-                && sql.row(
-                                "SELECT EXISTS (SELECT FROM wrong_span WHERE table_id = $1 AND "
-                                        + (key == null ? "$2::text IS NULL" : "key = $2")
-                                        + " AND from_us <= $3 AND until_us > $3 AND " + KnownAt.by("batch_id", "$4")
-                                        + ")",
-                                table.id(),
-                                key,
-                                visibleMicros,
-                                known)
-                        .getBoolean(0);
-    }
-
-    /** Whether the records of this key, or with null of any, contradict each other at the instant. */
-    public boolean isContradicted(@Nullable String key, long visibleMicros) {
-        String statement = "SELECT "
-                + Contradictions.at(
-                        "$1", key == null ? "coalesce($2, c.entity)" : "$2", "$3", "$4", KnownAt.floor("$4"));
-        return Boolean.TRUE.equals(
-                sql.row(statement, -table.id(), key, visibleMicros, known).getBoolean(0));
     }
 
     /** The steps of each key, from the newest back to at least the last one that an observation saw. */

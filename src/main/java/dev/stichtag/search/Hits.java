@@ -7,6 +7,7 @@ import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
+import dev.stichtag.history.RowMarks;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.RowImage;
@@ -91,7 +92,8 @@ final class Hits {
     /** Those of the table and of these rows. A quarantined change of any row could have been a hit. */
     List<Caveat> caveats() {
         List<Caveat> caveats = snapshot.coverage(table).caveats(snapshot.visibleMicros(), snapshot.visibleMicros());
-        if (reader.hasQuarantined(snapshot.visibleMicros())) {
+        RowMarks marks = reader.marks(snapshot.visibleMicros());
+        if (marks.quarantined()) {
             caveats.add(new Caveat(
                     Caveat.Code.QUARANTINED_CHANGES,
                     "The quarantine holds changes of " + table.name() + ", so hits may be missing or out of date"));
@@ -99,11 +101,11 @@ final class Hits {
         if (steps.values().stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
             caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired the row of a hit"));
         }
-        if (!reader.erasures(null, snapshot.visibleMicros()).isEmpty()) {
+        if (!marks.erasures().isEmpty()) {
             caveats.add(Caveat.erased("rows of " + table.name()));
         }
         caveats.addAll(snapshot.coverage(table).expired(Long.MAX_VALUE, Long.MIN_VALUE));
-        if (reader.isBeforeRepair(null, snapshot.visibleMicros())) {
+        if (marks.beforeRepair()) {
             caveats.add(Caveat.beforeRepair("a row of " + table.name()));
         }
         if (steps.values().stream().anyMatch(step -> step.version().change().isImported())) {

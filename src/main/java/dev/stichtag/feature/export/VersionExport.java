@@ -12,6 +12,7 @@ import dev.stichtag.files.SpillFile;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
+import dev.stichtag.history.RowMarks;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.ValiditySpan;
 import dev.stichtag.history.ValiditySpans;
@@ -128,12 +129,12 @@ public final class VersionExport {
 
         public Head head() {
             List<Caveat> caveats = snapshot.coverage(table).caveats(ReadSnapshot.EVERYTHING, ReadSnapshot.EVERYTHING);
-            HistoryReader reader = new HistoryReader(store, table, snapshot.known());
-            if (reader.hasQuarantined(ReadSnapshot.EVERYTHING)) {
+            RowMarks marks = new HistoryReader(store, table, snapshot.known()).marks(ReadSnapshot.EVERYTHING);
+            if (marks.quarantined()) {
                 caveats.add(new Caveat(
                         Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here"));
             }
-            if (reader.isContradicted(null, ReadSnapshot.EVERYTHING)) {
+            if (marks.contradicted()) {
                 caveats.add(Caveat.inconsistent("a row here"));
             }
             return new Head(

@@ -87,19 +87,22 @@ final class EntityLabels {
         Map<Long, Set<String>> seen = new HashMap<>();
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
             TableWriter writer = TableWriter.open(FileFormat.PARQUET, out, fields, Map.of());
-            rows.forEach(-1, (row, key, atMicros) -> {
-                seen.keySet().retainAll(Set.of(atMicros));
-                for (int[] columns : places) {
-                    String named = row.entity(columns);
-                    if (named != null
-                            && (oneRowEach || isNew(named, seen.computeIfAbsent(atMicros, none -> new HashSet<>())))) {
-                        List<@Nullable String> cells = new ArrayList<>();
-                        IntStream.of(columns).forEach(place -> cells.add(row.value(place)));
-                        cells.add(Micros.text(atMicros));
-                        writer.write(cells);
-                    }
-                }
-            });
+            rows.forEach(
+                    -1,
+                    (page, atMicros) -> page.stream().map(TableLabels::rowOf).forEach(row -> {
+                        seen.keySet().retainAll(Set.of(atMicros));
+                        for (int[] columns : places) {
+                            String named = row.entity(columns);
+                            if (named != null
+                                    && (oneRowEach
+                                            || isNew(named, seen.computeIfAbsent(atMicros, none -> new HashSet<>())))) {
+                                List<@Nullable String> cells = new ArrayList<>();
+                                IntStream.of(columns).forEach(place -> cells.add(row.value(place)));
+                                cells.add(Micros.text(atMicros));
+                                writer.write(cells);
+                            }
+                        }
+                    }));
             writer.close();
         }
     }

@@ -37,7 +37,6 @@ final class LabelPartition {
     private static final long FAILED = -1;
 
     private static final long NOT_EFFECTIVE = Long.MIN_VALUE;
-    private static final Caveat.Code[] CODES = Caveat.Code.values();
 
     private final ViewJoin join;
     private final boolean excludes;
@@ -122,7 +121,7 @@ final class LabelPartition {
             FeatureResult result = results.get(i);
             FeatureQuery query = queries.get(i);
             if (join.looksAhead() && !batches.isComplete(join.dependencies().tables(), query.asOfMicros())) {
-                values.put(1L << Caveat.Code.IMMATURE.ordinal()).put((String) null);
+                values.put(LabelCaveats.bit(Caveat.Code.IMMATURE)).put((String) null);
                 join.features().forEach(feature -> values.put((String) null));
                 continue;
             }
@@ -136,11 +135,9 @@ final class LabelPartition {
                 continue;
             }
             boolean isUnknown = !unknown.isEmpty() && unknown.contains(KnownEntities.Asked.of(query));
-            long codes = isUnknown ? 1L << Caveat.Code.UNKNOWN_ENTITY.ordinal() : 0;
-            for (Caveat caveat :
-                    result.caveats(join.dependencies(), requireNonNull(coverages.get(query.known())), query)) {
-                codes |= 1L << caveat.code().ordinal();
-            }
+            long codes = (isUnknown ? LabelCaveats.bit(Caveat.Code.UNKNOWN_ENTITY) : 0)
+                    | LabelCaveats.bits(
+                            result.caveats(join.dependencies(), requireNonNull(coverages.get(query.known())), query));
             values.put(codes).put(isUnknown ? query.entity() : null);
             result.values().forEach(values::put);
         }
@@ -161,9 +158,7 @@ final class LabelPartition {
                     requireNonNull(values.text()),
                     requireNonNull(values.text()));
         }
-        for (; codes != 0; codes &= codes - 1) {
-            caveats.add(CODES[Long.numberOfTrailingZeros(codes)].word());
-        }
+        LabelCaveats.addWords(codes, caveats);
         String unknown = values.text();
         if (unknown != null) {
             unmatched.add(unknown);

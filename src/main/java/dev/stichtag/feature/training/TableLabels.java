@@ -2,13 +2,16 @@ package dev.stichtag.feature.training;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ReadSnapshot;
+import dev.stichtag.feature.RowCaveats;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.RowFilter;
 import dev.stichtag.files.Field;
 import dev.stichtag.files.FileFormat;
 import dev.stichtag.files.TableWriter;
 import dev.stichtag.history.HistoryReader;
+import dev.stichtag.history.RowMarks;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Column;
@@ -41,13 +44,15 @@ final class TableLabels {
     private static final int PAGE = 2000;
 
     private final StoreReader store;
+    private final HistoryReader reader;
     private final ReadSnapshot snapshot;
     private final LabelSource source;
     private final StoredTable table;
     private final @Nullable RowFilter filter;
 
+    /** Takes a page of rows that are alive at the instant. */
     interface Sink {
-        void accept(RowImage row, String key, long atMicros);
+        void accept(List<Step> rows, long atMicros);
     }
 
     TableLabels(StoreReader store, Evaluator evaluator, ReadSnapshot snapshot, StoredTable table, LabelSource source) {
@@ -55,6 +60,7 @@ final class TableLabels {
         this.snapshot = snapshot;
         this.source = source;
         this.table = table;
+        reader = new HistoryReader(store, table, snapshot.known());
         filter = source.where() == null
                 ? null
                 : new RowFilter(
@@ -73,7 +79,7 @@ final class TableLabels {
      *
      * @return the name of the column with that time
      */
-    String write(Path file, @Nullable String time, List<String> needed) throws IOException {
+    String write(Path file, LabelCaveats caveats, @Nullable String time, List<String> needed) throws IOException {
         if ((time == null) == source.atMicros().isEmpty()) {
             throw UserError.invalid(
                     "invalid_parameter",
@@ -104,19 +110,38 @@ final class TableLabels {
         double highest = highestDraw(timePlace);
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
             TableWriter writer = TableWriter.open(FileFormat.PARQUET, out, fields, Map.of());
-            forEach(timePlace, (row, key, atMicros) -> {
-                if (highest >= 1 || source.sample().draw(key, atMicros) <= highest) {
+            forEach(timePlace, (page, atMicros) -> {
+                List<Step> drawn = page.stream()
+                        .filter(step -> highest >= 1 || source.sample().draw(keyOf(step), atMicros) <= highest)
+                        .toList();
+                for (Step step : drawn) {
                     List<@Nullable String> cells = new ArrayList<>();
-                    IntStream.of(places).forEach(place -> cells.add(row.value(place)));
+                    IntStream.of(places).forEach(place -> cells.add(rowOf(step).value(place)));
                     if (time == null) {
                         cells.add(Micros.text(atMicros));
                     }
                     writer.write(cells);
                 }
+                caveatsOf(drawn, columns, atMicros).forEach(caveats::add);
             });
             writer.close();
         }
+        caveats.seal();
         return time == null ? TIME : time;
+    }
+
+    private List<List<Caveat>> caveatsOf(List<Step> rows, List<Column> written, long atMicros) {
+        RowCaveats caveats = new RowCaveats(
+                snapshot,
+                table,
+                atMicros,
+                name -> written.contains(table.contract().column(name))
+                        || (filter != null && filter.columns().contains(name)));
+        Map<String, RowMarks> marks = KnownAt.despiteRewrites(
+                store, () -> reader.marks(rows.stream().map(TableLabels::keyOf).toList(), atMicros));
+        return rows.stream()
+                .map(step -> caveats.of(RowCaveats.Subject.ROW, requireNonNull(marks.get(keyOf(step))), List.of(step)))
+                .toList();
     }
 
     Column column(String name) {
@@ -142,36 +167,41 @@ final class TableLabels {
             return source.sample().share();
         }
         Queue<Double> lowest = new PriorityQueue<>(Comparator.reverseOrder());
-        forEach(timePlace, (row, key, atMicros) -> {
-            lowest.add(source.sample().draw(key, atMicros));
-            if (lowest.size() > count) {
-                lowest.remove();
-            }
-        });
+        forEach(
+                timePlace,
+                (page, atMicros) -> page.forEach(step -> {
+                    lowest.add(source.sample().draw(keyOf(step), atMicros));
+                    if (lowest.size() > count) {
+                        lowest.remove();
+                    }
+                }));
         return Objects.requireNonNullElse(lowest.peek(), 0.0);
     }
 
     /** A row without a time is no label. */
     void forEach(int timePlace, Sink sink) {
-        HistoryReader reader = new HistoryReader(store, table, snapshot.known());
         for (long at : source.atMicros().isEmpty() ? List.of(ReadSnapshot.EVERYTHING) : source.atMicros()) {
             snapshot.coverage(table).horizon().require(table.name(), at, snapshot.known());
-            for (List<Step> page = page(reader, null, at);
-                    !page.isEmpty();
-                    page = page(reader, keyOf(page.get(page.size() - 1)), at)) {
-                List<RowImage> rows =
-                        page.stream().map(step -> requireNonNull(step.after())).toList();
-                List<Boolean> passes = filter == null ? Collections.nCopies(rows.size(), true) : filter.test(rows);
-                for (int i = 0; i < rows.size(); i++) {
-                    if (passes.get(i) && (timePlace < 0 || rows.get(i).value(timePlace) != null)) {
-                        sink.accept(rows.get(i), keyOf(page.get(i)), at);
-                    }
-                }
+            for (List<Step> page = page(null, at); !page.isEmpty(); page = page(keyOf(page.get(page.size() - 1)), at)) {
+                sink.accept(labelsAmong(page, timePlace), at);
             }
         }
     }
 
-    private List<Step> page(HistoryReader reader, @Nullable String after, long atMicros) {
+    private List<Step> labelsAmong(List<Step> page, int timePlace) {
+        List<RowImage> rows = page.stream().map(TableLabels::rowOf).toList();
+        List<Boolean> passes = filter == null ? Collections.nCopies(rows.size(), true) : filter.test(rows);
+        return IntStream.range(0, rows.size())
+                .filter(i -> passes.get(i) && (timePlace < 0 || rows.get(i).value(timePlace) != null))
+                .mapToObj(page::get)
+                .toList();
+    }
+
+    static RowImage rowOf(Step alive) {
+        return requireNonNull(alive.after());
+    }
+
+    private List<Step> page(@Nullable String after, long atMicros) {
         return KnownAt.despiteRewrites(
                 store,
                 () -> reader.pageOfRows(

@@ -43,6 +43,7 @@ public final class TrainingSet implements AutoCloseable {
     private final LabelColumns columns;
     private final List<Field> fields;
     private final TableReader reader;
+    private final @Nullable LabelCaveats labelCaveats;
     private final List<UnmatchedLabels> unmatched;
     private final SpillFile spill = new SpillFile();
     private final List<List<LabelPartition>> partitions;
@@ -53,14 +54,23 @@ public final class TrainingSet implements AutoCloseable {
     private boolean evaluated;
     private volatile boolean cancelled;
 
-    /** @param reader at the first label */
+    /**
+     * @param reader at the first label
+     * @param labelCaveats null unless the labels are a table's rows
+     */
     TrainingSet(
-            Evaluator evaluator, LabelBatches batches, LabelColumns columns, List<Field> fields, TableReader reader) {
+            Evaluator evaluator,
+            LabelBatches batches,
+            LabelColumns columns,
+            List<Field> fields,
+            TableReader reader,
+            @Nullable LabelCaveats labelCaveats) {
         this.evaluator = evaluator;
         this.batches = batches;
         this.columns = columns;
         this.fields = fields;
         this.reader = reader;
+        this.labelCaveats = labelCaveats;
         snapshot = batches.snapshot();
         unmatched = columns.joins().stream().map(UnmatchedLabels::new).toList();
         long count = 1
@@ -184,6 +194,9 @@ public final class TrainingSet implements AutoCloseable {
         List<@Nullable String> cells = new ArrayList<>(fields.size());
         cells.addAll(line.cells());
         Set<String> caveats = new TreeSet<>();
+        if (labelCaveats != null) {
+            labelCaveats.takeNext(caveats);
+        }
         for (int join = 0; join < partitions.size(); join++) {
             int partition = (int) order.number();
             if (partition < 0) {
@@ -201,7 +214,8 @@ public final class TrainingSet implements AutoCloseable {
     @Override
     public void close() {
         cancel();
-        try (reader) {
+        try (reader;
+                labelCaveats) {
             spill.close();
         }
     }

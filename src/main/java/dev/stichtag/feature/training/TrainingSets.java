@@ -32,6 +32,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Plans training sets. Not for the event loop. */
 public final class TrainingSets {
@@ -70,8 +71,15 @@ public final class TrainingSets {
         needed.addAll(spec.exclude().values());
         Stream.of(spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull).forEach(needed::add);
         StoredTable table = snapshot.definition().catalog().table(tableName);
-        String time = new TableLabels(store, evaluator, snapshot, table, source).write(file, spec.time(), needed);
-        return open(file, asked.of(snapshot.receipt(), time));
+        LabelCaveats caveats = new LabelCaveats();
+        try {
+            String time = new TableLabels(store, evaluator, snapshot, table, source)
+                    .write(file, caveats, spec.time(), needed);
+            return open(file, caveats, asked.of(snapshot.receipt(), time));
+        } catch (IOException | RuntimeException e) {
+            caveats.close();
+            throw e;
+        }
     }
 
     /** A whole view gives what a read of it without request values does. */
@@ -137,6 +145,10 @@ public final class TrainingSets {
 
     /** @throws UserError at the first bad label */
     public TrainingSet open(Path labels, TrainingSetSpec asked) {
+        return open(labels, null, asked);
+    }
+
+    private TrainingSet open(Path labels, @Nullable LabelCaveats caveats, TrainingSetSpec asked) {
         ReadSnapshot snapshot = resolve(asked, definition -> List.of());
         TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
         Map<String, List<String>> wanted = byView(spec.features());
@@ -187,7 +199,8 @@ public final class TrainingSets {
                     new LabelBatches(snapshots, snapshot, spec.knownAt() != null),
                     columns,
                     fields,
-                    header.again());
+                    header.again(),
+                    caveats);
             try {
                 set.partition(header);
                 return set;

@@ -171,7 +171,8 @@ public final class WindowListings {
         List<LateChange> late = lateChanges(subject, rows);
         List<Caveat> caveats = caveats(subject, rows.stream().map(row -> row.getString("entity")), rows);
         if (new HistoryReader(store, subject.view.table(), subject.snapshot.known())
-                .hasQuarantined(subject.snapshot.visibleMicros())) {
+                .marks(subject.snapshot.visibleMicros())
+                .quarantined()) {
             caveats.add(new Caveat(
                     Caveat.Code.QUARANTINED_CHANGES,
                     "The quarantine holds changes of " + subject.view.table().name() + ", which may be late"));

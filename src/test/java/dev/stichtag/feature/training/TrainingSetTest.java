@@ -8,6 +8,7 @@ import dev.stichtag.files.ReadOptions;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.TestPod;
+import dev.stichtag.value.Micros;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -89,6 +91,49 @@ class TrainingSetTest {
             try (TrainingSet set = pod.services().reads().trainingSets().open(labels, spec)) {
                 assertThat(set.next()).extracting(row -> row.subList(3, 5)).containsOnly(List.of("4.00", "2.00"));
             }
+        }
+    }
+
+    private List<String> caveatsOfLabels(TestPod pod, @Nullable Long second, String... keep) throws IOException {
+        LabelSource source = new LabelSource(
+                "payments",
+                null,
+                second == null ? List.of() : List.of(Micros.of(Event.at(second))),
+                LabelSource.Sample.parse(null, 0),
+                List.of(keep));
+        TrainingSetSpec spec = new TrainingSetSpec(
+                List.of("holder"),
+                Map.of("id", "account_id"),
+                Map.of(),
+                Map.of(),
+                second == null ? "booked_at" : null,
+                null,
+                null,
+                new ReadOptions(null, null),
+                DecimalForm.STRING,
+                null);
+        try (TrainingSet set = pod.services().reads().trainingSets().open(source, folder.resolve("rows"), spec)) {
+            return set.next().stream()
+                    .map(row -> row.get(0) + " " + row.get(row.size() - 1))
+                    .toList();
+        }
+    }
+
+    @Test
+    void labelFromATableHasTheCaveatsOfItsRowThoughNoFeatureReadsThatTable() throws IOException {
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder.resolve("project"))
+                .view("holder", "table: accounts\nentity: id\nfeatures: {customer: customer_id}"))) {
+            pod.push(
+                    Event.account("c", -5, 1, 7),
+                    Event.payment("c", 1, 1, 1, "1.00", "settled"),
+                    Event.payment("c", 1, 2, 1, "2.00", "settled"),
+                    Event.payment("c", 1, 3, 1, "3.00", "settled").with("memo", "__debezium_unavailable_value"),
+                    Event.payment("u", 5, 2, 1, "2.00", "returned").with("amount", null));
+            pod.vouch(Event.at(10));
+
+            assertThat(caveatsOfLabels(pod, null, "status"))
+                    .containsExactly("1 null", "2 quarantined_changes", "3 null");
+            assertThat(caveatsOfLabels(pod, 4L, "memo")).containsExactly("1 null", "2 null", "3 unavailable_value");
         }
     }
 }

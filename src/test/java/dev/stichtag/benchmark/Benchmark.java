@@ -115,7 +115,8 @@ class Benchmark {
             figures.atMost("Stored bytes per change", 2.5, "The source's tables, bytes per change");
             new FraudTraining(rig, history).measure(service, "Fraud set");
             scoring.measure(service, "Score", false);
-            scoring.measureDecisions(service, "Score with a decision");
+            scoring.measureDecisions(service, "Score with a decision", Reads.CLIENTS);
+            scoring.measureDecisions(service, "Score with a decision, 32 clients", 32);
         }
         try (Rig.Service service = rig.launch(
                         project, store, "-Dstichtag.cache.mb=" + Math.max(1, CardHistory.CARDS / 70))
@@ -127,7 +128,8 @@ class Benchmark {
         }
         Map.of("Score", 2.0, "Score with a small cache", 0.5, "Score under writes", 1.0)
                 .forEach((name, times) -> figures.atLeast(name + ", /s", times, name + ", by SQL, /s"));
-        figures.atLeast("Score with a decision, /s", 0.5, "Score with a decision, without, /s");
+        List.of("Score with a decision", "Score with a decision, 32 clients")
+                .forEach(name -> figures.atLeast(name + ", /s", 0.5, name + ", without, /s"));
         figures.atLeast("Fraud set, labels/s", 1.5, "Fraud set, by DuckDB, labels/s");
         figures.atLeast("Fraud set, first after the load, labels/s", 1.5, "Fraud set, by DuckDB, labels/s");
         figures.atLeast("Fraud set, tenfold, labels/s", 0.9, "Fraud set, labels/s");

@@ -139,26 +139,31 @@ final class FraudScoring {
     }
 
     /** In turns with and without a decision id. */
-    void measureDecisions(Rig.Service service, String name) throws Exception {
+    void measureDecisions(Rig.Service service, String name, int clients) throws Exception {
         AtomicLong ids = new AtomicLong();
+        String prefix = "payment-" + clients + "-";
         String[] requests = requests();
         Reads.Call<HttpConnection> plain =
                 (connection, random) -> connection.post("/v1/features", requests[random.nextInt(requests.length)]);
         Reads.Call<HttpConnection> recorded = (connection, random) -> connection.post(
                 "/v1/features",
-                "{\"decision\": {\"id\": \"payment-" + ids.incrementAndGet() + "\", \"model\": \"m\"}, "
+                "{\"decision\": {\"id\": \"" + prefix + ids.incrementAndGet() + "\", \"model\": \"m\"}, "
                         + requests[random.nextInt(requests.length)].substring(1));
         Reads.nanos(Reads.WARM_UP, () -> new HttpConnection(service.url()), recorded);
         for (int run = 0; run < Rig.RUNS; run++) {
-            time(name, false, () -> true, () -> Reads.nanos(RUN, () -> new HttpConnection(service.url()), recorded));
+            time(
+                    name,
+                    false,
+                    () -> true,
+                    () -> Reads.nanos(RUN, clients, () -> new HttpConnection(service.url()), recorded));
             time(
                     name + ", without",
                     false,
                     () -> true,
-                    () -> Reads.nanos(RUN, () -> new HttpConnection(service.url()), plain));
+                    () -> Reads.nanos(RUN, clients, () -> new HttpConnection(service.url()), plain));
         }
         assertThat(service.client()
-                        .get("/v1/decisions/payment-" + ids.get())
+                        .get("/v1/decisions/" + prefix + ids.get())
                         .get("verified")
                         .isTrue())
                 .isTrue();

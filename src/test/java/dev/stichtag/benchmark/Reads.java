@@ -20,7 +20,7 @@ import java.util.stream.LongStream;
 
 /** Eight clients, each of which asks again as soon as it has its answer. */
 record Reads(Rig rig) {
-    private static final int CLIENTS = 8;
+    static final int CLIENTS = 8;
     static final Duration WARM_UP = Duration.ofSeconds(Rig.CHANGES < 1_000_000 ? 1 : 25);
     private static final Duration RUN = Duration.ofSeconds(3);
 
@@ -79,8 +79,13 @@ record Reads(Rig rig) {
     }
 
     static <C extends AutoCloseable> long[] nanos(Duration length, Callable<C> connect, Call<C> call) throws Exception {
+        return nanos(length, CLIENTS, connect, call);
+    }
+
+    static <C extends AutoCloseable> long[] nanos(Duration length, int count, Callable<C> connect, Call<C> call)
+            throws Exception {
         long end = System.nanoTime() + length.toNanos();
-        List<Callable<long[]>> clients = IntStream.range(0, CLIENTS)
+        List<Callable<long[]>> clients = IntStream.range(0, count)
                 .<Callable<long[]>>mapToObj(seed -> () -> {
                     Random random = new Random(end + seed);
                     LongStream.Builder nanos = LongStream.builder();
@@ -93,7 +98,7 @@ record Reads(Rig rig) {
                     return nanos.build().toArray();
                 })
                 .toList();
-        ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
+        ExecutorService threads = Executors.newFixedThreadPool(count);
         try {
             LongStream all = LongStream.empty();
             for (Future<long[]> client : threads.invokeAll(clients)) {

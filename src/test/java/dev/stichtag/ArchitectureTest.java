@@ -9,6 +9,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.Store;
 import dev.stichtag.store.StoreWriter;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -110,6 +111,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.stichtag..")
                         .and(JavaClass.Predicates.resideOutsideOfPackage("..capture.engine")))
+                .check(CLASSES);
+    }
+
+    /** It can give its item to a second subscriber before its subscription. The pipeline's have one each. */
+    @Test
+    void noUniIsSharedByMemoizing() {
+        noClasses()
+                .that()
+                .doNotHaveSimpleName("ChangePipeline")
+                .should()
+                .callMethod(Uni.class, "memoize")
                 .check(CLASSES);
     }
 

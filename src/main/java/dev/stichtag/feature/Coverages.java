@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -63,8 +64,15 @@ final class Coverages {
         }
     }
 
-    /** Readers of one batch share one statement. */
-    private record Kept(long number, long storedMicros, Uni<@Nullable AtBatch> read) {}
+    /**
+     * Readers of one batch share one statement. A memoized {@link Uni} would not do: it can give its item to a second thread
+     * before its subscription, and a {@code chain} then takes that item for its own input.
+     */
+    private record Kept(long number, long storedMicros, CompletableFuture<@Nullable AtBatch> read) {
+        boolean isOf(StoreHead.Newest head) {
+            return number == head.number() && storedMicros == head.storedMicros() && !read.isCompletedExceptionally();
+        }
+    }
 
     private record Asked(int definitionId, List<Integer> tableIds) {}
 
@@ -77,21 +85,20 @@ final class Coverages {
         Asked asked =
                 new Asked(definition.id(), tables.stream().map(StoredTable::id).toList());
         Kept kept = newest.get(asked);
-        if (kept == null || kept.number != head.number() || kept.storedMicros != head.storedMicros()) {
+        if (kept == null || !kept.isOf(head)) {
             if (newest.size() >= KEPT) {
                 newest.clear();
             }
-            kept = new Kept(
-                    head.number(),
-                    head.storedMicros(),
-                    at(head.number(), definition, tables)
-                            .onFailure()
-                            .invoke(() -> newest.remove(asked))
-                            .memoize()
-                            .indefinitely());
+            kept = new Kept(head.number(), head.storedMicros(), new CompletableFuture<>());
+            at(head.number(), definition, tables)
+                    .subscribe()
+                    .with(kept.read::complete, kept.read::completeExceptionally);
             newest.put(asked, kept);
         }
-        return kept.read.map(batch -> batch == null ? null : batch.askedAt(head.clockMicros()));
+        // A copy, since a reader that gives up cancels it.
+        return Uni.createFrom()
+                .completionStage(kept.read::copy)
+                .map(batch -> batch == null ? null : batch.askedAt(head.clockMicros()));
     }
 
     /** Null if the store has no such batch. */

@@ -56,6 +56,10 @@ public record Caveat(Code code, String detail) {
         return new Caveat(Code.ERASED, "Versions or values of " + whose + " were erased");
     }
 
+    public static Caveat missingChange() {
+        return new Caveat(Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here");
+    }
+
     public static Caveat lossy(String subject, String loss) {
         return new Caveat(Code.LOSSY_SOURCE, subject + " is polled: " + loss);
     }

@@ -27,8 +27,7 @@ public record RowCaveats(ReadSnapshot snapshot, StoredTable table, long visibleM
         Coverage coverage = snapshot.coverage(table);
         List<Caveat> caveats = coverage.caveats(visibleMicros, visibleMicros);
         if (marks.quarantined()) {
-            caveats.add(
-                    new Caveat(Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here"));
+            caveats.add(Caveat.missingChange());
         }
         if (steps.stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
             caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired a row here"));

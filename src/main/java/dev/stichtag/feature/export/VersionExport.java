@@ -131,8 +131,7 @@ public final class VersionExport {
             List<Caveat> caveats = snapshot.coverage(table).caveats(ReadSnapshot.EVERYTHING, ReadSnapshot.EVERYTHING);
             RowMarks marks = new HistoryReader(store, table, snapshot.known()).marks(ReadSnapshot.EVERYTHING);
             if (marks.quarantined()) {
-                caveats.add(new Caveat(
-                        Caveat.Code.QUARANTINED_CHANGES, "The quarantine holds a change that is missing here"));
+                caveats.add(Caveat.missingChange());
             }
             if (marks.contradicted()) {
                 caveats.add(Caveat.inconsistent("a row here"));

@@ -4,12 +4,13 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.files.Field;
 import dev.stichtag.files.FileFormat;
 import dev.stichtag.files.TableWriter;
+import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Column;
+import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.project.view.ColumnReference;
 import dev.stichtag.project.view.EntityTable;
 import dev.stichtag.project.view.Lookup;
-import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -23,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Writes all entities of a view as a file of labels: those that the rows alive at each instant name. Where the entities
@@ -87,22 +87,19 @@ final class EntityLabels {
         Map<Long, Set<String>> seen = new HashMap<>();
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file))) {
             TableWriter writer = TableWriter.open(FileFormat.PARQUET, out, fields, Map.of());
-            rows.forEach(
-                    -1,
-                    (page, atMicros) -> page.stream().map(TableLabels::rowOf).forEach(row -> {
-                        seen.keySet().retainAll(Set.of(atMicros));
-                        for (int[] columns : places) {
-                            String named = row.entity(columns);
-                            if (named != null
-                                    && (oneRowEach
-                                            || isNew(named, seen.computeIfAbsent(atMicros, none -> new HashSet<>())))) {
-                                List<@Nullable String> cells = new ArrayList<>();
-                                IntStream.of(columns).forEach(place -> cells.add(row.value(place)));
-                                cells.add(Micros.text(atMicros));
-                                writer.write(cells);
-                            }
+            rows.forEach(-1, (page, atMicros) -> {
+                seen.keySet().retainAll(Set.of(atMicros));
+                Set<String> seenThen = seen.computeIfAbsent(atMicros, none -> new HashSet<>());
+                for (Step step : page) {
+                    RowImage row = TableLabels.rowOf(step);
+                    for (int[] columns : places) {
+                        String named = row.entity(columns);
+                        if (named != null && (oneRowEach || isNew(named, seenThen))) {
+                            writer.write(TableLabels.cells(row, columns, atMicros));
                         }
-                    }));
+                    }
+                }
+            });
             writer.close();
         }
     }

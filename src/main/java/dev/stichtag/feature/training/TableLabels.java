@@ -114,14 +114,7 @@ final class TableLabels {
                 List<Step> drawn = page.stream()
                         .filter(step -> highest >= 1 || source.sample().draw(keyOf(step), atMicros) <= highest)
                         .toList();
-                for (Step step : drawn) {
-                    List<@Nullable String> cells = new ArrayList<>();
-                    IntStream.of(places).forEach(place -> cells.add(rowOf(step).value(place)));
-                    if (time == null) {
-                        cells.add(Micros.text(atMicros));
-                    }
-                    writer.write(cells);
-                }
+                drawn.forEach(step -> writer.write(cells(rowOf(step), places, time == null ? atMicros : null)));
                 caveatsOf(drawn, columns, atMicros).forEach(caveats::add);
             });
             writer.close();
@@ -195,6 +188,16 @@ final class TableLabels {
                 .filter(i -> passes.get(i) && (timePlace < 0 || rows.get(i).value(timePlace) != null))
                 .mapToObj(page::get)
                 .toList();
+    }
+
+    /** @param atMicros null if the label's time is among the row's columns */
+    static List<@Nullable String> cells(RowImage row, int[] places, @Nullable Long atMicros) {
+        List<@Nullable String> cells = new ArrayList<>();
+        IntStream.of(places).forEach(place -> cells.add(row.value(place)));
+        if (atMicros != null) {
+            cells.add(Micros.text(atMicros));
+        }
+        return cells;
     }
 
     static RowImage rowOf(Step alive) {

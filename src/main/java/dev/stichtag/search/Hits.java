@@ -4,14 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ReadSnapshot;
+import dev.stichtag.feature.RowCaveats;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
-import dev.stichtag.history.RowMarks;
 import dev.stichtag.history.Step;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.RowImage;
-import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Fields;
 import java.util.ArrayList;
@@ -91,30 +90,7 @@ final class Hits {
 
     /** Those of the table and of these rows. A quarantined change of any row could have been a hit. */
     List<Caveat> caveats() {
-        List<Caveat> caveats = snapshot.coverage(table).caveats(snapshot.visibleMicros(), snapshot.visibleMicros());
-        RowMarks marks = reader.marks(snapshot.visibleMicros());
-        if (marks.quarantined()) {
-            caveats.add(new Caveat(
-                    Caveat.Code.QUARANTINED_CHANGES,
-                    "The quarantine holds changes of " + table.name() + ", so hits may be missing or out of date"));
-        }
-        if (steps.values().stream().anyMatch(step -> step.version().change().origin() == Origin.REPAIR)) {
-            caveats.add(new Caveat(Caveat.Code.REPAIRED, "Reconciliation has repaired the row of a hit"));
-        }
-        if (!marks.erasures().isEmpty()) {
-            caveats.add(Caveat.erased("rows of " + table.name()));
-        }
-        caveats.addAll(snapshot.coverage(table).expired(Long.MAX_VALUE, Long.MIN_VALUE));
-        if (marks.beforeRepair()) {
-            caveats.add(Caveat.beforeRepair("a row of " + table.name()));
-        }
-        if (steps.values().stream().anyMatch(step -> step.version().change().isImported())) {
-            caveats.add(Caveat.reconstructed(table.name()));
-        }
-        matches.stream()
-                .flatMap(match -> snapshot.definition().redaction().unknownColumns(table, image(match)).stream())
-                .forEach(column -> caveats.add(new Caveat(
-                        Caveat.Code.UNAVAILABLE_VALUE, "A hit's " + column + " is not known, and is given as null")));
-        return caveats;
+        return new RowCaveats(snapshot, table, snapshot.visibleMicros(), column -> true)
+                .of(RowCaveats.Subject.TABLE, reader.marks(snapshot.visibleMicros()), steps.values());
     }
 }

@@ -81,7 +81,7 @@ final class Searcher {
 
         Map<UUID, SearchResult.Snippet> snippets =
                 Snippets.of(store, index, page.stream().map(Match::digest).toList(), search.query());
-        List<Caveat> caveats = new ArrayList<>(Caveat.distinct(hits.caveats()));
+        List<Caveat> caveats = new ArrayList<>(hits.caveats());
         caveats.addAll(caveats(indexSnapshot, finder));
         caveats.addAll(remarks);
         return new SearchResult(

@@ -129,6 +129,13 @@ public record Event(
         return new Event(table, op, lsn, transaction, eventMicros, Micros.of(instant), id, row);
     }
 
+    /** As a line whose before image is the other's row. */
+    public String following(Event before) {
+        return Json.write(Fields.of("topic", topic())
+                .and("key", key())
+                .and("payload", envelope().and("before", before.row)));
+    }
+
     public String topic() {
         return "bank.public." + table;
     }

@@ -48,10 +48,6 @@ class RowEvidenceTest {
                 Fields.of("topic", event.topic()).and("key", event.key()).and("payload", envelope));
     }
 
-    private static String update(Event before, Event after) {
-        return line(after, after.envelope().and("before", before.row()));
-    }
-
     private static String inPartition(String table, Event event) {
         Fields envelope = event.envelope();
         return line(
@@ -73,12 +69,12 @@ class RowEvidenceTest {
     void beforeImageThatContradictsOurRowIsACaveatUntilTheMissingChangeArrives() {
         Event first = payment("c", 1, 1, 1, "1.00", "settled");
         Event second = payment("u", 5, 1, 1, "2.00", "settled");
-        pod.push(first, update(second, payment("u", 9, 1, 1, "3.00", "settled")));
+        pod.push(first, payment("u", 9, 1, 1, "3.00", "settled").following(second));
         pod.vouch(at(10));
         String receipt = pod.features("account", 1, at(6)).get("receipt").text();
 
         assertThat(List.of(caveats(at(1)), caveats(at(6)))).containsExactly(List.of(), List.of("inconsistent_changes"));
-        pod.push(update(first, second));
+        pod.push(second.following(first));
         assertThat(List.of(caveats(at(6)), caveats(null))).containsOnly(List.of());
         assertThat(caveats(receipt)).containsExactly("inconsistent_changes");
     }
@@ -149,7 +145,7 @@ class RowEvidenceTest {
         Event filled = Event.of("curves", "c", 1, 1, Fields.of("id", 1).and("rates", List.of("1.5")));
         Event emptied = Event.of("curves", "u", 2, 1, Fields.of("id", 1).and("rates", null));
         Event other = filled.with("id", 2);
-        pod.push(filled, emptied, other, update(other, emptied.with("id", 2)));
+        pod.push(filled, emptied, other, emptied.with("id", 2).following(other));
 
         assertThat(List.of("1", "2"))
                 .map(key -> TestPod.wire(pod.services().reads().rows().row("curves", List.of(key), TestPod.when(null))))

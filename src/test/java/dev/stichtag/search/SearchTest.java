@@ -299,6 +299,20 @@ class SearchTest {
     }
 
     @Test
+    void hitWhoseRecordsDoNotAddUpIsACaveatUntilTheMissingChangeArrives() {
+        try (TestPod own = TestPod.start(Searches.bank(folder, INDEXES))) {
+            Searches searches = Searches.of(own).built();
+            Event first = memo("c", 1, 1, "alpha");
+            Event second = memo("u", 5, 1, "alpha beta");
+            own.push(first, memo("u", 9, 1, "alpha gamma").following(second));
+
+            assertThat(TestPod.caveats(searches.ask("alpha", null))).containsExactly("inconsistent_changes");
+            own.push(second.following(first));
+            assertThat(TestPod.caveats(searches.ask("alpha", null))).isEmpty();
+        }
+    }
+
+    @Test
     void releasesEpochsAndRepairsReachTheIndex() {
         try (TestPod own = TestPod.start(Searches.bank(folder, INDEXES))) {
             Searches searches = Searches.of(own).built();

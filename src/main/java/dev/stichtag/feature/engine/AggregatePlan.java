@@ -129,7 +129,8 @@ record AggregatePlan(
                                         ? BigDecimal.ONE
                                         : requireNonNull(SUMMANDS.of(argument, key, row, place)),
                                 place,
-                                halfLifeMicros),
+                                halfLifeMicros,
+                                aggregate == Aggregate.AVG),
                 depth -> new Decayed(halfLifeMicros, aggregate == Aggregate.AVG),
                 null);
     }

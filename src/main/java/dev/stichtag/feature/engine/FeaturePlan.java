@@ -50,6 +50,9 @@ public final class FeaturePlan {
     /** Whether what a row gives depends on the instant and the batch that are asked about. */
     final boolean looksUpByRow;
 
+    /** Whether one of its lookups has an {@code at}. */
+    final boolean looksUpAtTime;
+
     final boolean ownerDecidesEntity;
 
     final KeptCells.Recipe recipe;
@@ -83,6 +86,7 @@ public final class FeaturePlan {
         lookedUpColumns = lookups.stream()
                 .map(each -> view.joins().columnsOf(each.lookup(), List.of(feature)))
                 .toList();
+        looksUpAtTime = lookups.stream().anyMatch(LookupPlan::isTimed);
         ownerDecidesEntity = view.joins().ownerDecidesEntity();
         looksUpByRow = !feature.lookedUp().isEmpty() || !ownerDecidesEntity;
         Expression value = feature.value().argument();
@@ -111,8 +115,8 @@ public final class FeaturePlan {
                 feature.options().halfLife(),
                 filter == null ? null : filter.sql(),
                 by == null ? null : by.sql(),
-                time == null ? null : time.identity(),
-                feature.window() instanceof Window.Cumulative));
+                time != null && (readsPlaces() || looksUpTime()) ? time.identity() : null,
+                readsPlaces() && feature.window() instanceof Window.Cumulative));
         constant = where == null && argument == null && group == null && !looksUpByRow && !readsPlaces() ? true : null;
         Window.Tumbling tumbling = feature.tumbling();
         calendar = tumbling == null ? null : new Calendar(tumbling, feature.zone());
@@ -180,7 +184,7 @@ public final class FeaturePlan {
 
     /** Of a feature without lookups. Null while something is missing. */
     public @Nullable Cell cell(Chunk chunk, int row, Reading reading) {
-        return cell(JoinedRow.of(chunk.row(row)), reading);
+        return cell(JoinedRow.of(reading.row(chunk, row)), reading);
     }
 
     public Calendar calendar() {
@@ -210,8 +214,11 @@ public final class FeaturePlan {
 
     /** Whether its rows can be left out by their own time, before anything is looked up. */
     boolean placesRows() {
-        return feature.window() != null
-                && (feature.time() == null || feature.time().lookup() == null);
+        return feature.window() != null && !looksUpTime();
+    }
+
+    private boolean looksUpTime() {
+        return feature.time() != null && feature.time().lookup() != null;
     }
 
     /** Of each row of a chunk. Null while one is missing. */
@@ -220,7 +227,7 @@ public final class FeaturePlan {
         long[] places = reading.numbers(
                 chunk,
                 time == null ? EVENT_TIME : time.identity(),
-                row -> place(JoinedRow.of(chunk.row(row)), reading));
+                row -> place(JoinedRow.of(reading.row(chunk, row)), reading));
         return reading.misses() > misses ? null : places;
     }
 
@@ -237,10 +244,9 @@ public final class FeaturePlan {
                 : time.of(row.value(requireNonNull(feature.time())), reading);
     }
 
-    /** Null while something is missing. */
+    /** Puts what it finds into the row. Null while something is missing. */
     @Nullable
-    JoinedCell join(TimelineRow own, String owner, long visibleMicros, long known, Reading reading) {
-        JoinedRow row = JoinedRow.of(own, lookups);
+    Join join(JoinedRow row, String owner, long visibleMicros, long known, Reading reading) {
         boolean lacking = false;
         for (int i = 0; i < lookups.size(); i++) {
             FoundRow found = lookups.get(i).find(row, owner, visibleMicros, known, reading);
@@ -251,17 +257,15 @@ public final class FeaturePlan {
             lacking |= found.row() != null && found.row().lacksAnyOf(lookedUpColumns.get(i));
         }
         int misses = reading.misses();
-        long place = place(row, reading);
-        Cell cell = cell(row, reading);
-        return cell == null || reading.misses() > misses
+        long place = looksUpTime() ? place(row, reading) : Placement.NOWHERE;
+        return reading.misses() > misses
                 ? null
-                : new JoinedCell(
+                : new Join(
                         row.found(),
                         row.atMicros(),
                         ownerDecidesEntity ? null : row.entity(view.joins().entity()),
                         place,
-                        lacking,
-                        cell.compact());
+                        lacking);
     }
 
     /** Null while something is missing. */

@@ -20,16 +20,11 @@ final class Fold {
     /** A larger state, as that of a distinct count, is not kept. */
     private static final long CHECKPOINT_BYTES = 4096;
 
-    private static final int RECENT_LOOKUPS = 6;
-    private static final int CELL_BYTES = 40;
-    private static final int JOINED_BYTES = 140;
-
     private final FeaturePlan plan;
     private final EntityTimeline timeline;
     private final Frame frame;
     private final Reading outer;
     private boolean grown;
-    private @Nullable EntityTimeline @Nullable [] recent;
 
     /**
      * What a segment's moves add up to.
@@ -64,7 +59,7 @@ final class Fold {
 
     /** Takes each row that lies in the window, or has looked up no time, and belongs to the entity. */
     interface Rows {
-        void take(int row, @Nullable JoinedCell joined, int weight);
+        void take(int row, @Nullable Join join, int weight);
     }
 
     Fold(FeaturePlan plan, EntityTimeline timeline, Frame frame, Reading reading) {
@@ -238,8 +233,12 @@ final class Fold {
                 count += weight != 0 && (places == null || frame.holds(places[row])) ? 1 : 0;
             }
         }
-        if (count > 0 && (plan.looksUpByRow || rows != null)) {
+        if (count > 0 && plan.looksUpByRow) {
             addJoined(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, reading, into, rows);
+        } else if (rows != null) {
+            for (int i = 0; i < count; i++) {
+                rows.take(selected[i], null, weights.ofRows()[selected[i]]);
+            }
         } else if (count > 0) {
             add(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, reading, into);
         }
@@ -251,21 +250,25 @@ final class Fold {
             for (int i = 0; i < count; i++) {
                 total += weights[selected[i]];
             }
-            into.add(plan.constant, (long) sign * total);
+            into.add(CellNumbers.NONE, plan.constant, (long) sign * total);
             return;
         }
         KeptCells cells = new KeptCells(chunk, plan.recipe);
         for (int i = count - 1; i >= 0; i--) {
             int row = selected[i];
-            Object cell = cells.get(row);
-            cell = cell != null ? cell : cell(chunk, row, cells, reading);
-            if (cell != null && cell != Cell.FILTERED) {
-                into.add(cell, (long) sign * weights[row]);
+            long number = cells.number(row);
+            Object object = number == CellNumbers.NONE ? cells.object(row) : null;
+            if (number != CellNumbers.NONE || object != null) {
+                into.add(number, object, (long) sign * weights[row]);
+            } else if (cells.fill(row, plan, reading)) {
+                grew();
+                into.add(cells.number(row), cells.object(row), (long) sign * weights[row]);
             }
         }
     }
 
     /** Oldest first, since the earliest instant that was looked up is kept. */
+    @SuppressWarnings("ReferenceEquality") // Rows that share a join are noted at once.
     private void addJoined(
             Chunk chunk,
             int[] selected,
@@ -275,76 +278,59 @@ final class Fold {
             Reading reading,
             Totals into,
             @Nullable Rows rows) {
-        @Nullable Object[] cells = chunk.slots(plan.recipe);
+        JoinedCells cells = new JoinedCells(plan, timeline, chunk, frame.known(), reading);
+        Join join = null;
+        long weightOfJoin = 0;
+        boolean counts = false;
         for (int i = 0; i < count; i++) {
-            int row = selected[i];
-            int weight = sign * weights[row];
-            JoinedCell joined = plan.looksUpByRow ? joined(chunk, row, cells, reading, into, weight) : null;
-            if (joined != null && plan.isWindowed() && !frame.holds(joined.placeMicros())) {
+            int weight = sign * weights[selected[i]];
+            JoinedCell cell = cells.at(selected[i], frame.visibleMicros());
+            if (cell == null) {
+                continue;
+            }
+            if (cell.join() != join) {
+                note(join, weightOfJoin, cells, into);
+                join = cell.join();
+                weightOfJoin = 0;
                 // A row whose time was to be looked up is shown, though it counts nowhere.
-                if (rows != null && joined.placeMicros() == Placement.NOWHERE) {
-                    rows.take(row, joined, weight);
-                }
-            } else if (rows != null && (joined != null || !plan.looksUpByRow)) {
-                rows.take(row, joined, weight);
-            } else if (joined != null) {
-                into.add(joined.cell(), weight);
+                counts = belongs(join)
+                        && (!plan.isWindowed()
+                                || plan.placesRows()
+                                || frame.holds(join.placeMicros())
+                                || (rows != null && join.placeMicros() == Placement.NOWHERE));
             }
+            weightOfJoin += weight;
+            if (counts && rows != null) {
+                rows.take(selected[i], join, weight);
+            } else if (counts) {
+                into.add(cell.number(), cell.object(), weight);
+            }
+        }
+        note(join, weightOfJoin, cells, into);
+        if (cells.hasGrown()) {
+            grew();
         }
     }
 
-    /** Rows look up the same few keys again and again. */
-    private @Nullable EntityTimeline lookedUp(TimelineKey key, Reading reading) {
-        recent = recent == null ? new EntityTimeline[RECENT_LOOKUPS] : recent;
-        int place = 0;
-        for (; place < RECENT_LOOKUPS - 1 && recent[place] != null; place++) {
-            if (key.equals(requireNonNull(recent[place]).key())) {
-                return recent[place];
-            }
-        }
-        recent[place] = reading.timeline(key);
-        return recent[place];
+    private boolean belongs(Join join) {
+        return plan.ownerDecidesEntity || frame.entity().equals(join.entity());
     }
 
-    /** Null while something is missing. */
-    private @Nullable Object cell(Chunk chunk, int row, KeptCells cells, Reading reading) {
-        Cell cell = plan.cell(chunk, row, reading);
-        grew();
-        return cell == null ? null : cells.put(row, cell);
-    }
-
-    private void grew() {
-        if (!grown) {
-            grown = true;
-            outer.grew(timeline);
+    /** What the totals learn of a join beside the values of its rows. */
+    private void note(@Nullable Join join, long weight, JoinedCells cells, Totals into) {
+        if (join == null || weight == 0) {
+            return;
         }
-    }
-
-    /** Null if the row is in another entity, and while something is missing. */
-    private @Nullable JoinedCell joined(
-            Chunk chunk, int row, @Nullable Object[] cells, Reading reading, Totals into, int weight) {
-        JoinedCell joined = (JoinedCell) cells[row];
-        if (joined == null || !holds(joined, reading)) {
-            JoinedCell before = joined;
-            joined = plan.join(chunk.row(row), timeline.key().entity(), frame.visibleMicros(), frame.known(), reading);
-            if (joined == null) {
-                return null;
-            }
-            if (before == null) {
-                chunk.grow(JOINED_BYTES + (plan.ownerDecidesEntity ? 0 : 2 * CELL_BYTES));
-                grew();
-            }
-            cells[row] = joined;
-        }
-        into.unknown += joined.lacking() ? weight : 0;
+        into.unknown += join.lacking() ? weight : 0;
+        into.belonging += belongs(join) ? weight : 0;
         for (int i = 0; i < plan.lookups.size(); i++) {
             LookupPlan lookup = plan.lookups.get(i);
             TimelineKey key = lookup.isSameForOwner()
                     ? null
-                    : requireNonNull(joined.found()[lookup.lookup().index()]).key();
+                    : requireNonNull(join.found()[lookup.lookup().index()]).key();
             if (key != null) {
-                long at = Math.min(joined.atMicros()[lookup.lookup().index()], frame.visibleMicros());
-                Set<Mark> marks = requireNonNull(lookedUp(key, reading)).marks().at(at, frame.known());
+                long at = Math.min(join.atMicros()[lookup.lookup().index()], frame.visibleMicros());
+                Set<Mark> marks = requireNonNull(cells.lookedUp(key)).marks().at(at, frame.known());
                 if (!marks.isEmpty()) {
                     marks.forEach(mark -> into.note(mark, weight));
                 }
@@ -353,24 +339,12 @@ final class Fold {
                 }
             }
         }
-        if (!plan.ownerDecidesEntity && !frame.entity().equals(joined.entity())) {
-            return null;
-        }
-        into.belonging += weight;
-        return joined;
     }
 
-    private boolean holds(JoinedCell joined, Reading reading) {
-        for (int i = 0; i < joined.found().length; i++) {
-            FoundRow found = joined.found()[i];
-            if (found != null && found.key() != null) {
-                EntityTimeline looked = lookedUp(found.key(), reading);
-                if (looked == null
-                        || !found.holds(looked, Math.min(joined.atMicros()[i], frame.visibleMicros()), frame.known())) {
-                    return false;
-                }
-            }
+    private void grew() {
+        if (!grown) {
+            grown = true;
+            outer.grew(timeline);
         }
-        return true;
     }
 }

@@ -1,29 +1,16 @@
 package dev.stichtag.feature.engine;
 
 import dev.stichtag.feature.engine.timeline.Chunk;
-import java.math.BigDecimal;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What the rows of a chunk give a feature without lookups, kept for the next read. Most cells are a small number, and
- * take eight bytes: a kind, a scale and the digits. Threads may fill one twice, with the same.
- */
+/** What the rows of a chunk give a feature without lookups, kept for the next read. Threads may fill one twice, with the same. */
 final class KeptCells {
-    private static final int KIND_BITS = 3;
-    private static final int SCALE_BITS = 5;
-    private static final int DIGITS_SHIFT = KIND_BITS + SCALE_BITS;
-    private static final int MOST_DIGITS = 16;
-
-    private static final int FILTERED = 1;
-    private static final int COUNTED = 2;
-    private static final int WHOLE = 3;
-    private static final int DECIMAL = 4;
-
     private static final int OBJECT_BYTES = 40;
 
     private final Chunk chunk;
     private final Recipe recipe;
+
     /** Each of the two is made when the first cell needs it, since most features need one alone. */
     private long[] numbers;
 
@@ -31,10 +18,33 @@ final class KeptCells {
 
     /** Is the same for the features of a view that take the same of a row, in whatever window. */
     static final class Recipe {
+        final Object joined = new Object();
         private final Object numbers = new Object();
 
         /** Cells that were made lately, by their hashes. Rows that give the same share one. */
         private final @Nullable Object[] recent = new Object[4096];
+
+        /** Whether one of its cells has been a number. Rows that the filter leaves out are noted beside the others. */
+        private boolean givesNumbers;
+
+        /** The cell as an object that a chunk keeps and counts. */
+        Object keep(Cell cell, Chunk chunk) {
+            Object compact = cell.compact();
+            if (compact instanceof Cell other && !other.passesFilter()) {
+                return compact;
+            }
+            int place = compact.hashCode() & recent.length - 1;
+            Object earlier = recent[place];
+            if (earlier != null && earlier.equals(compact)) {
+                return earlier;
+            }
+            int length = cell.argument() instanceof String text ? text.length() : 0;
+            if (length <= OBJECT_BYTES) {
+                recent[place] = compact;
+            }
+            chunk.grow(length + OBJECT_BYTES * (compact instanceof Cell ? 2L : compact instanceof Record ? 3L : 1L));
+            return compact;
+        }
     }
 
     KeptCells(Chunk chunk, Recipe recipe) {
@@ -44,65 +54,38 @@ final class KeptCells {
         objects = chunk.knownSlots(recipe);
     }
 
-    /** See {@link Cell#compact}. Null if it has not been worked out. */
+    /** See {@link CellNumbers}. */
+    long number(int row) {
+        return row < numbers.length ? numbers[row] : CellNumbers.NONE;
+    }
+
+    /** Of a row without a number: see {@link Cell#compact}. */
     @Nullable
-    Object get(int row) {
-        long number = row < numbers.length ? numbers[row] : 0;
-        return switch ((int) number & (1 << KIND_BITS) - 1) {
-            case FILTERED -> Cell.FILTERED;
-            case COUNTED -> Boolean.TRUE;
-            case WHOLE -> number >> DIGITS_SHIFT;
-            case DECIMAL ->
-                BigDecimal.valueOf(number >> DIGITS_SHIFT, (int) (number >> KIND_BITS) & (1 << SCALE_BITS) - 1);
-            default -> row < objects.length ? objects[row] : null;
-        };
+    Object object(int row) {
+        return row < objects.length ? objects[row] : null;
     }
 
-    /** Returns it as it is kept. */
-    Object put(int row, Cell cell) {
-        Object compact = cell.compact();
-        if (compact instanceof Long whole && whole << DIGITS_SHIFT >> DIGITS_SHIFT == whole) {
-            numbers()[row] = whole << DIGITS_SHIFT | WHOLE;
-        } else if (compact instanceof BigDecimal decimal
-                && decimal.precision() <= MOST_DIGITS
-                && decimal.scale() >>> SCALE_BITS == 0) {
-            numbers()[row] = decimal.scaleByPowerOfTen(decimal.scale()).longValue() << DIGITS_SHIFT
-                    | (long) decimal.scale() << KIND_BITS
-                    | DECIMAL;
-        } else if (compact instanceof Boolean counted && counted) {
-            numbers()[row] = COUNTED;
-        } else if (compact instanceof Cell other && !other.passesFilter()) {
-            numbers()[row] = FILTERED;
-        } else {
-            objects()[row] = shared(compact, cell);
+    /** Works a row's cell out unless it is kept. Returns false while something is missing. */
+    boolean fill(int row, FeaturePlan plan, Reading reading) {
+        if (number(row) != CellNumbers.NONE || object(row) != null) {
+            return true;
         }
-        return compact;
-    }
-
-    private Object shared(Object compact, Cell cell) {
-        int place = compact.hashCode() & recipe.recent.length - 1;
-        Object recent = recipe.recent[place];
-        if (recent != null && recent.equals(compact)) {
-            return recent;
+        Cell cell = plan.cell(chunk, row, reading);
+        if (cell == null) {
+            return false;
         }
-        int length = cell.argument() instanceof String text ? text.length() : 0;
-        if (length <= OBJECT_BYTES) {
-            recipe.recent[place] = compact;
+        long number = CellNumbers.of(cell.compact());
+        if (number == CellNumbers.NONE || (number == CellNumbers.FILTERED && !recipe.givesNumbers)) {
+            objects = objects.length < chunk.size() ? chunk.slots(recipe) : objects;
+            objects[row] = recipe.keep(cell, chunk);
+            return true;
         }
-        chunk.grow(length + OBJECT_BYTES * (compact instanceof Cell ? 2L : compact instanceof Record ? 4L : 1L));
-        return compact;
-    }
-
-    private long[] numbers() {
         if (numbers.length < chunk.size()) {
+            recipe.givesNumbers = true;
             numbers = Arrays.copyOf(numbers, chunk.size());
             chunk.keep(recipe.numbers, numbers);
         }
-        return numbers;
-    }
-
-    private @Nullable Object[] objects() {
-        objects = objects.length < chunk.size() ? chunk.slots(recipe) : objects;
-        return objects;
+        numbers[row] = number;
+        return true;
     }
 }

@@ -7,6 +7,7 @@ import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
+import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.feature.engine.timeline.WorkingSet;
 import dev.stichtag.store.StoreReader;
 import io.smallrye.mutiny.Uni;
@@ -38,7 +39,12 @@ public final class Reading {
     private Consumer<TimelineKey> listener = key -> {};
     private final @Nullable Weights[] weighed = new Weights[8];
     private int nextWeighed;
+    private final @Nullable Rows[] unpacked = new Rows[8];
+    private int nextUnpacked;
     private int[] selection = new int[0];
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Rows(Chunk chunk, @Nullable TimelineRow[] rows) {}
 
     /** What follows is too long for the event loop. */
     static final class NeedsWorker extends RuntimeException {
@@ -94,6 +100,28 @@ public final class Reading {
         Weights weights = Weights.of(chunk, visibleMicros, known);
         weighed[nextWeighed++ & (weighed.length - 1)] = weights;
         return weights;
+    }
+
+    /** They also read the same rows. */
+    TimelineRow row(Chunk chunk, int index) {
+        @Nullable TimelineRow[] rows = rowsOf(chunk);
+        TimelineRow row = rows[index];
+        if (row == null) {
+            row = chunk.row(index);
+            rows[index] = row;
+        }
+        return row;
+    }
+
+    private @Nullable TimelineRow[] rowsOf(Chunk chunk) {
+        for (Rows each : unpacked) {
+            if (each != null && each.chunk == chunk) {
+                return each.rows;
+            }
+        }
+        Rows rows = new Rows(chunk, new TimelineRow[chunk.size()]);
+        unpacked[nextUnpacked++ & (unpacked.length - 1)] = rows;
+        return rows.rows;
     }
 
     /** Room for a list of a chunk's rows, until it is asked for again. */

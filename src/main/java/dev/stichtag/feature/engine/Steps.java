@@ -4,6 +4,7 @@ import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
+import dev.stichtag.value.ByteWriter;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -11,20 +12,23 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The values that some features of one entity have had. It is kept with the entity's history, until that or a looked-up row's grows. */
 final class Steps implements Segment.Checkpoint {
-    private static final int BYTES_PER_VALUE = 70;
-
-    /** Oldest first. */
-    final List<Step> all;
-
+    /** From which each step holds, oldest first. */
     final long[] instants;
+
+    final StepValues values;
+
+    /** For each step; null if none has any. */
+    private final @Nullable Findings @Nullable [] findings;
+
     /** Of the entity's first change; the end of time without one. */
     final long firstMicros;
     /** By who asked, what each step gives it. */
-    final Map<TimelinePlan, Cell[]> cells = new ConcurrentHashMap<>(4);
+    final Map<TimelinePlan, StepCells> cells = new ConcurrentHashMap<>(4);
     /** All that it was made from. */
     private List<TimelineKey> keys = List.of();
 
@@ -33,16 +37,36 @@ final class Steps implements Segment.Checkpoint {
     private long throughBatch = Long.MIN_VALUE;
     private @Nullable TimelineKey holder;
 
-    /** @param values each canonical text, null or a {@link Failure} */
-    record Step(
-            long fromMicros,
-            List<@Nullable Object> values,
-            @Nullable Findings findings) {}
+    /** Takes the values of one instant after another, and leaves out those at which nothing changes. */
+    static final class Builder {
+        private final LongStream.Builder instants = LongStream.builder();
+        private final ByteWriter packed = new ByteWriter();
+        private final List<@Nullable Findings> findings = new ArrayList<>();
+        private List<@Nullable Object> last = List.of();
 
-    Steps(List<Step> all, long firstMicros) {
-        this.all = all;
+        /** @param values see {@link StepValues} */
+        void add(long fromMicros, List<@Nullable Object> values, @Nullable Findings found) {
+            if (findings.isEmpty()
+                    || !values.equals(last)
+                    || found != null
+                    || findings.get(findings.size() - 1) != null) {
+                instants.add(fromMicros);
+                StepValues.write(values, packed);
+                findings.add(found);
+                last = values;
+            }
+        }
+
+        Steps build(long firstMicros) {
+            return new Steps(this, firstMicros);
+        }
+    }
+
+    private Steps(Builder from, long firstMicros) {
         this.firstMicros = firstMicros;
-        instants = all.stream().mapToLong(Step::fromMicros).toArray();
+        instants = from.instants.build().toArray();
+        values = new StepValues(from.last.size(), from.packed);
+        findings = from.findings.stream().allMatch(Objects::isNull) ? null : from.findings.toArray(Findings[]::new);
     }
 
     /** They cover at least [from, through]. Null while something is missing. */
@@ -59,18 +83,8 @@ final class Steps implements Segment.Checkpoint {
                 read,
                 () -> new Owners(view, view.compared(query.entity()), Long.MAX_VALUE, query.known())
                         .candidates(reading));
-        List<EntityTimeline> own = view.excluded(query) != null || !Reading.fitsOnePage(owners)
-                ? List.of()
-                : owners.stream()
-                        .flatMap(owner -> inputs.stream().map(plan -> reading.timeline(plan.timelineOf(owner))))
-                        .filter(Objects::nonNull)
-                        .toList();
-        EntityTimeline holder = own.stream().anyMatch(EntityTimeline::isBusy)
-                ? null
-                : own.stream()
-                        .filter(each -> !each.segments().isEmpty())
-                        .findFirst()
-                        .orElse(null);
+        EntityTimeline holder =
+                view.excluded(query) != null || !Reading.fitsOnePage(owners) ? null : holder(owners, inputs, reading);
         if (reading.misses() > misses) {
             return null;
         }
@@ -96,6 +110,20 @@ final class Steps implements Segment.Checkpoint {
             }
         }
         return steps;
+    }
+
+    /** The first of its own timelines that has a change. Null if one of them is busy. */
+    private static @Nullable EntityTimeline holder(List<String> owners, List<FeaturePlan> inputs, Reading reading) {
+        EntityTimeline first = null;
+        boolean isBusy = false;
+        for (String owner : owners) {
+            for (FeaturePlan plan : inputs) {
+                EntityTimeline own = reading.timeline(plan.timelineOf(owner));
+                isBusy |= own != null && own.isBusy();
+                first = first == null && own != null && !own.segments().isEmpty() ? own : first;
+            }
+        }
+        return isBusy ? null : first;
     }
 
     /** Notes for which histories and batches it holds. Returns false if one is missing. */
@@ -134,7 +162,14 @@ final class Steps implements Segment.Checkpoint {
         return PeriodEnds.countThrough(instants, micros) - 1;
     }
 
-    void tellMarks(long fromMicros, long throughMicros, long known, Reading reading, Findings findings) {
+    void tell(int step, Findings into) {
+        Findings found = findings == null ? null : findings[step];
+        if (found != null) {
+            into.addAll(found);
+        }
+    }
+
+    void tellMarks(long fromMicros, long throughMicros, long known, Reading reading, Findings into) {
         reading.inPages(
                 keys,
                 (page, some) -> {
@@ -148,15 +183,15 @@ final class Steps implements Segment.Checkpoint {
                     }
                     return marks;
                 },
-                marks -> marks.forEach(findings::add));
+                marks -> marks.forEach(into::add));
     }
 
     @Override
     public long bytes() {
-        return 300
-                + 100L * keys.size()
-                + (long) BYTES_PER_VALUE
-                        * instants.length
-                        * (1 + all.get(0).values.size() + cells.size());
+        long bytes = 300 + 100L * keys.size() + (findings == null ? 8L : 150L) * instants.length + values.bytes();
+        for (StepCells each : cells.values()) {
+            bytes += each.bytes();
+        }
+        return bytes;
     }
 }

@@ -8,11 +8,10 @@ import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 final class Sweep {
     private static final int FIRST_DEPTH = 64;
     private static final int MOST_EVENTS = 2_000_000;
-    /** A late change can take back the earliest moves. */
-    private static final int EARLIEST_KEPT = 1000;
 
     private final ServedView view;
     private final List<FeaturePlan> plans;
@@ -81,8 +78,11 @@ final class Sweep {
                             return;
                         }
                         Function<Reading, Events> step =
-                                part -> new Events().addMoves(plan, owner, part.chunk(leaf), part);
+                                part -> new Events().addMoves(plan, requireNonNull(timeline), part.chunk(leaf), part);
                         events.addAll(leaf.isSpilled() ? reading.apart(step) : step.apply(reading));
+                        if (!leaf.isSpilled()) {
+                            reading.grew(requireNonNull(timeline));
+                        }
                     });
                 }
             }
@@ -95,12 +95,14 @@ final class Sweep {
                 plans.stream().map(plan -> new Totals(plan, depth)).toList();
         private final List<Event> later = new ArrayList<>();
         /** By how many rows the entity grows at each of its earliest instants. */
-        private final NavigableMap<Long, Integer> growth = new TreeMap<>();
+        private final Extreme growth = new Extreme(Comparator.comparingLong(Long.class::cast), at -> at, depth);
 
-        Events addMoves(int index, String owner, Chunk chunk, Reading reading) {
+        Events addMoves(int index, EntityTimeline timeline, Chunk chunk, Reading reading) {
             FeaturePlan plan = plans.get(index);
-            long[] places = plan.lookups.isEmpty() && plan.isWindowed() ? plan.places(chunk, reading) : null;
-            KeptCells cells = plan.lookups.isEmpty() ? new KeptCells(chunk, plan.recipe) : null;
+            long[] places = plan.placesRows() ? plan.places(chunk, reading) : null;
+            KeptCells cells = new KeptCells(chunk, plan.recipe);
+            JoinedCells joined =
+                    plan.lookups.isEmpty() ? null : new JoinedCells(plan, timeline, chunk, query.known(), reading);
             String excluded = view.excluded(query);
             for (int move = 0; move < chunk.moveCount(); move++) {
                 int row = chunk.rowOf(move);
@@ -115,49 +117,63 @@ final class Sweep {
                 if (plan.lacksValue(chunk, row)) {
                     add(new Event(at, index, (totals, count) -> totals.unknown += count, weight));
                 }
-                if (cells == null) {
-                    addJoined(index, owner, chunk.row(row), at, weight, reading);
-                    continue;
+                if (joined == null) {
+                    grow(at, weight);
+                    if (cells.fill(row, plan, reading)) {
+                        addRow(
+                                index,
+                                cells.number(row),
+                                cells.object(row),
+                                places == null ? Placement.NOWHERE : places[row],
+                                new Span(at, Long.MAX_VALUE),
+                                weight,
+                                reading);
+                    }
                 }
-                grow(at, weight);
-                Object kept = cells.get(row);
-                Cell cell = kept == null ? plan.cell(chunk, row, reading) : null;
-                addRow(
-                        index,
-                        cell == null ? kept : cells.put(row, cell),
-                        places == null ? Placement.NOWHERE : places[row],
-                        new Span(at, Long.MAX_VALUE),
-                        weight,
-                        reading);
+                for (long from = at; joined != null && from <= throughMicros && from != Long.MAX_VALUE; ) {
+                    JoinedCell cell = joined.at(row, from);
+                    if (cell == null) {
+                        break;
+                    }
+                    Span piece = new Span(from, cell.join().untilMicros());
+                    addJoined(
+                            index,
+                            reading.row(chunk, row),
+                            cell,
+                            places == null ? cell.join().placeMicros() : places[row],
+                            piece,
+                            weight,
+                            reading);
+                    from = piece.untilMicros();
+                }
             }
             return this;
         }
 
         private void addJoined(
-                int index, String owner, TimelineRow row, long movedMicros, int weight, Reading reading) {
+                int index,
+                TimelineRow row,
+                JoinedCell cell,
+                long placeMicros,
+                Span piece,
+                int weight,
+                Reading reading) {
             FeaturePlan plan = plans.get(index);
-            for (long from = movedMicros; from <= throughMicros && from != Long.MAX_VALUE; ) {
-                JoinedCell joined = plan.join(row, owner, from, query.known(), reading);
-                if (joined == null) {
-                    return;
+            Join join = cell.join();
+            if (!view.joins().namesEntity()
+                    || view.compared(query.entity())
+                            .equals(new JoinedRow(row, join.found(), join.atMicros())
+                                    .entity(view.joins().entity()))) {
+                grow(piece.fromMicros(), weight);
+                grow(piece.untilMicros(), -weight);
+                addRow(index, cell.number(), cell.object(), placeMicros, piece, weight, reading);
+                if (join.lacking() || plan.looksUpAtTime) {
+                    add(piece, index, (totals, count) -> note(plan, join, totals, count), weight);
                 }
-                Span piece = new Span(from, joined.untilMicros());
-                if (!view.joins().namesEntity()
-                        || view.compared(query.entity())
-                                .equals(new JoinedRow(row, joined.found(), joined.atMicros())
-                                        .entity(view.joins().entity()))) {
-                    grow(from, weight);
-                    grow(piece.untilMicros(), -weight);
-                    addRow(index, joined.cell(), joined.placeMicros(), piece, weight, reading);
-                    if (joined.lacking() || plan.lookups.stream().anyMatch(LookupPlan::isTimed)) {
-                        add(piece, index, (totals, count) -> note(plan, joined, totals, count), weight);
-                    }
-                }
-                from = piece.untilMicros();
             }
         }
 
-        private void note(FeaturePlan plan, JoinedCell joined, Totals totals, long weight) {
+        private void note(FeaturePlan plan, Join joined, Totals totals, long weight) {
             totals.unknown += joined.lacking() ? weight : 0;
             for (int i = 0; i < plan.lookups.size(); i++) {
                 int place = plan.lookups.get(i).lookup().index();
@@ -168,17 +184,23 @@ final class Sweep {
             }
         }
 
-        /** @param cell null while it is missing */
+        /** The cell is given as {@link Totals#add} takes it. */
         private void addRow(
-                int index, @Nullable Object cell, long placeMicros, Span alive, int weight, Reading reading) {
-            if (cell != null && cell != Cell.FILTERED) {
+                int index,
+                long number,
+                @Nullable Object cell,
+                long placeMicros,
+                Span alive,
+                int weight,
+                Reading reading) {
+            if (number != CellNumbers.FILTERED && cell != Cell.FILTERED) {
                 for (Span held : Span.of(plans.get(index), placeMicros, reading)) {
                     add(
                             new Span(
                                     Math.max(alive.fromMicros(), held.fromMicros()),
                                     Math.min(alive.untilMicros(), held.untilMicros())),
                             index,
-                            (totals, count) -> totals.add(cell, count),
+                            (totals, count) -> totals.add(number, cell, count),
                             weight);
                 }
             }
@@ -200,12 +222,8 @@ final class Sweep {
         }
 
         private void grow(long atMicros, int weight) {
-            if (atMicros == Long.MAX_VALUE) {
-                return;
-            }
-            growth.merge(atMicros, weight, Integer::sum);
-            if (growth.size() > EARLIEST_KEPT) {
-                growth.pollLastEntry();
+            if (atMicros != Long.MAX_VALUE) {
+                growth.add(atMicros, weight);
             }
         }
 
@@ -214,7 +232,7 @@ final class Sweep {
                 atStart.get(i).addAll(other.atStart.get(i));
             }
             later.addAll(other.later);
-            other.growth.forEach(this::grow);
+            growth.addAll(other.growth);
             if (later.size() > MOST_EVENTS) {
                 throw new TooLong();
             }
@@ -222,35 +240,33 @@ final class Sweep {
 
         Steps steps(Reading reading) {
             later.sort(Comparator.comparingLong(Event::atMicros));
-            List<Steps.Step> steps = new ArrayList<>(List.of(step(fromMicros, reading)));
-            for (int i = 0; i < later.size(); i++) {
-                Event event = later.get(i);
-                event.effect.accept(atStart.get(event.plan), event.weight);
-                if (i == later.size() - 1 || later.get(i + 1).atMicros != event.atMicros) {
-                    Steps.Step step = step(event.atMicros, reading);
-                    Steps.Step last = steps.get(steps.size() - 1);
-                    if (!step.values().equals(last.values()) || step.findings() != null || last.findings() != null) {
-                        steps.add(step);
-                    }
+            Steps.Builder steps = new Steps.Builder();
+            @Nullable Object[] values = new Object[plans.size()];
+            BitSet changed = new BitSet();
+            changed.set(0, plans.size());
+            long at = fromMicros;
+            for (Event event : later) {
+                if (event.atMicros != at) {
+                    step(at, changed, values, steps, reading);
+                    at = event.atMicros;
                 }
+                event.effect.accept(atStart.get(event.plan), event.weight);
+                changed.set(event.plan);
             }
-            return new Steps(
-                    steps,
-                    growth.entrySet().stream()
-                            .filter(each -> each.getValue() > 0)
-                            .mapToLong(Map.Entry::getKey)
-                            .findFirst()
-                            .orElse(Long.MAX_VALUE));
+            step(at, changed, values, steps, reading);
+            return steps.build(growth.value() instanceof Long first ? first : Long.MAX_VALUE);
         }
 
-        private Steps.Step step(long atMicros, Reading reading) {
-            List<@Nullable Object> values = new ArrayList<>(plans.size());
+        /** @param changed the plans whose values are out of date */
+        private void step(
+                long atMicros, BitSet changed, @Nullable Object[] values, Steps.Builder steps, Reading reading) {
             Findings findings = new Findings();
-            for (Totals totals : atStart) {
-                values.add(totals.value(atMicros, reading));
-                totals.tell(findings);
+            for (int i = 0; i < values.length; i++) {
+                values[i] = changed.get(i) ? atStart.get(i).value(atMicros, reading) : values[i];
+                atStart.get(i).tell(findings);
             }
-            return new Steps.Step(atMicros, values, findings.isEmpty() ? null : findings);
+            changed.clear();
+            steps.add(atMicros, Arrays.asList(values.clone()), findings.isEmpty() ? null : findings);
         }
     }
 }

@@ -1,7 +1,5 @@
 package dev.stichtag.feature.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.feature.engine.aggregate.Accumulator;
 import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.expression.CompiledExpression;
@@ -15,7 +13,9 @@ import dev.stichtag.project.view.Operand;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.ColumnType;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A feature over the timeline of others, compiled. Each of their steps is a row to its aggregate, and weighs its length or its number of samples. */
@@ -43,7 +43,7 @@ public final class TimelinePlan {
             @Nullable Integer samples) {}
 
     private interface Sink {
-        void accept(long fromMicros, long untilMicros, Cell cell, int samples);
+        void accept(int step, long fromMicros, long untilMicros, int samples);
     }
 
     TimelinePlan(Compiler compiler, ServedView view, TypedFeature typed) {
@@ -91,14 +91,16 @@ public final class TimelinePlan {
         boolean weighsTime = feature.aggregate() == Aggregate.AVG || feature.aggregate() == Aggregate.SECONDS;
         List<Failure> failures = new ArrayList<>(0);
         try {
-            forEach(query, reading, findings, (from, until, cell, samples) -> {
-                long weight = ends != null ? samples : weighsTime ? until - from : 1;
-                if (cell.failure() != null) {
-                    failures.add(cell.failure());
-                } else if (weight > 0) {
-                    state.add(requireNonNull(cell.element()), weight);
-                }
-            });
+            Steps steps = steps(query, reading);
+            StepCells cells = steps == null ? null : cells(steps, query, reading);
+            if (steps != null && cells != null) {
+                forEach(steps, query, reading, findings, (step, from, until, samples) -> {
+                    Failure failure = cells.add(step, ends != null ? samples : weighsTime ? until - from : 1, state);
+                    if (failure != null) {
+                        failures.add(failure);
+                    }
+                });
+            }
         } catch (Sweep.TooLong | Multiset.TooLarge e) {
             return new Failure(String.valueOf(e.getMessage()));
         }
@@ -108,63 +110,78 @@ public final class TimelinePlan {
     /** Oldest first. Not whole while something is missing. */
     public List<Period> periods(FeatureQuery query, Reading reading) {
         List<Period> periods = new ArrayList<>();
+        Steps steps = steps(query, reading);
+        if (steps == null) {
+            return periods;
+        }
+        Map<Integer, Period> inWindow = new HashMap<>();
         forEach(
+                steps,
                 query,
                 reading,
                 new Findings(),
-                (from, until, cell, samples) ->
-                        periods.add(new Period(from, until, cell, ends == null ? null : samples)));
+                (step, from, until, samples) ->
+                        inWindow.put(step, new Period(from, until, Cell.FILTERED, ends == null ? null : samples)));
+        steps.values.forEach(steps.instants.length, (values, step) -> {
+            Period period = inWindow.get(step);
+            Cell cell = period == null ? Cell.FILTERED : cell(values, query, reading);
+            if (period != null && (cell.element() != null || cell.failure() != null)) {
+                periods.add(new Period(period.fromMicros, period.untilMicros, cell, period.samples));
+            }
+        });
         return periods;
     }
 
-    private void forEach(FeatureQuery query, Reading reading, Findings findings, Sink sink) {
+    /** Null while something is missing. */
+    private @Nullable Steps steps(FeatureQuery query, Reading reading) {
+        long end = endMicros(query);
+        return Steps.of(view, inputs, query, Math.min(startMicros(feature, query), end), end, reading);
+    }
+
+    /** Gives the steps in the window, cut to it. */
+    private void forEach(Steps steps, FeatureQuery query, Reading reading, Findings findings, Sink sink) {
         long start = startMicros(feature, query);
         long end = endMicros(query);
-        Steps steps = Steps.of(view, inputs, query, Math.min(start, end), end, reading);
-        Cell[] cells = steps == null ? null : cells(steps, query, reading);
-        if (steps == null || cells == null) {
-            return;
-        }
         findings.seen |= steps.firstMicros <= end;
         steps.tellMarks(Math.min(start, end), query.visibleMicros(), query.known(), reading, findings);
         long first = Math.max(start, steps.firstMicros);
         long[] sampled = ends == null || first > end ? null : ends.covering(first, end);
-        for (int i = steps.at(first); first <= end && i < cells.length && steps.instants[i] <= end; i++) {
-            long from = Math.max(first, steps.instants[i]);
-            long until = i + 1 < cells.length ? Math.min(end, steps.instants[i + 1]) : end;
+        long[] instants = steps.instants;
+        int next = sampled == null ? 0 : PeriodEnds.countThrough(sampled, first);
+        for (int i = steps.at(first); first <= end && i < instants.length && instants[i] <= end; i++) {
+            long until = i + 1 < instants.length ? Math.min(end, instants[i + 1]) : end;
             // A period's sample is the value in its last microsecond.
-            int samples = sampled == null
-                    ? 1
-                    : PeriodEnds.countThrough(sampled, until) - PeriodEnds.countThrough(sampled, from);
-            Findings found = steps.all.get(i).findings();
-            if (found != null) {
-                findings.addAll(found);
+            int samples = sampled == null ? 1 : 0;
+            for (; sampled != null && next < sampled.length && sampled[next] <= until; next++) {
+                samples++;
             }
-            if (samples > 0 && (cells[i].element() != null || cells[i].failure() != null)) {
-                sink.accept(from, until, cells[i], samples);
+            steps.tell(i, findings);
+            if (samples > 0) {
+                sink.accept(i, Math.max(first, instants[i]), until, samples);
             }
         }
     }
 
     /** Null while something is missing. */
-    private Cell @Nullable [] cells(Steps steps, FeatureQuery query, Reading reading) {
-        Cell[] cells = steps.cells.get(this);
-        if (cells == null) {
-            int misses = reading.misses();
-            cells = steps.all.stream()
-                    .map(step -> cell(ViewEvaluation.ofStep(view, query, reading, inputs, step.values()), reading))
-                    .toArray(Cell[]::new);
-            if (reading.misses() > misses) {
-                return null;
-            }
-            steps.cells.put(this, cells);
-            steps.grew(reading);
+    private @Nullable StepCells cells(Steps steps, FeatureQuery query, Reading reading) {
+        StepCells kept = steps.cells.get(this);
+        if (kept != null) {
+            return kept;
         }
+        int misses = reading.misses();
+        StepCells cells = new StepCells(steps.instants.length);
+        steps.values.forEach(steps.instants.length, (values, step) -> cells.put(step, cell(values, query, reading)));
+        if (reading.misses() > misses) {
+            return null;
+        }
+        steps.cells.put(this, cells);
+        steps.grew(reading);
         return cells;
     }
 
-    /** Means nothing while something is missing. */
-    private Cell cell(ViewEvaluation step, Reading reading) {
+    /** Of a step with these values. Means nothing while something is missing. */
+    private Cell cell(List<@Nullable Object> ofInputs, FeatureQuery query, Reading reading) {
+        ViewEvaluation step = ViewEvaluation.ofStep(view, query, reading, inputs, ofInputs);
         List<@Nullable Object> values = new ArrayList<>(operands.size());
         operands.forEach(operand -> values.add(step.value(operand)));
         for (Object each : values) {

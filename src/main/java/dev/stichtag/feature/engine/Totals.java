@@ -76,12 +76,18 @@ final class Totals {
         return depth;
     }
 
-    /** @param compact see {@link Cell#compact} */
-    void add(Object compact, long weight) {
-        if (!(compact instanceof Cell cell)) {
-            whole.add(compact, weight);
-            return;
+    /** Adds a cell as it is kept: by its {@link CellNumbers number}, or else as {@link Cell#compact} gives it. */
+    void add(long number, @Nullable Object compact, long weight) {
+        if (number != CellNumbers.NONE) {
+            CellNumbers.add(number, weight, whole);
+        } else if (compact instanceof Cell cell) {
+            add(cell, weight);
+        } else {
+            whole.add(requireNonNull(compact), weight);
         }
+    }
+
+    private void add(Cell cell, long weight) {
         if (cell.failure() != null) {
             note(cell.failure(), weight);
         }

@@ -85,7 +85,7 @@ final class LabelPartition {
                         labels.number(),
                         new RequestInputs(labels.texts(), labels.texts())));
             }
-            some.sort(Comparator.comparing(Label::entity));
+            some.sort(Comparator.comparing(Label::entity).thenComparingLong(Label::micros));
             evaluate(some, evaluator, join.looksAhead() ? batches.ofTheSet() : batches);
         }
         values.seal();

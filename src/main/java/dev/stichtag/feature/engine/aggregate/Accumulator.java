@@ -1,11 +1,17 @@
 package dev.stichtag.feature.engine.aggregate;
 
+import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /** An aggregate's state. Rows come and go in any order, so on the way a value may have been taken out more often than added. */
 public interface Accumulator {
     /** @param weight negative to take it out */
     void add(Object element, long weight);
+
+    /** The same for a decimal, by its digits and its scale. */
+    default void add(long digits, int scale, long weight) {
+        add(BigDecimal.valueOf(digits, scale), weight);
+    }
 
     /** Leaves the other as it is. It is of the same class. */
     void addAll(Accumulator other);

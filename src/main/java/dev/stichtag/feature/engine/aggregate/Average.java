@@ -10,6 +10,6 @@ public final class Average extends Sum {
     public @Nullable Object value() {
         return count == 0 || notFinite() != null
                 ? notFinite()
-                : Numerics.divide(Numerics.trimmed(total), BigDecimal.valueOf(count));
+                : Numerics.divide(Numerics.trimmed(total()), BigDecimal.valueOf(count));
     }
 }

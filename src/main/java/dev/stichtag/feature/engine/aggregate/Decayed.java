@@ -21,8 +21,12 @@ public final class Decayed implements Accumulator {
     private final boolean averages;
     private final NavigableMap<Long, Era> eras = new TreeMap<>();
 
-    /** @param product the row's summand times its weight */
-    private record Weighted(long era, Object product, BigDecimal weight) {}
+    /**
+     * @param product the row's summand times its weight
+     * @param weight only for an average
+     */
+    private record Weighted(
+            long era, Object product, @Nullable BigDecimal weight) {}
 
     private record Era(Sum products, Sum weights) {}
 
@@ -32,7 +36,7 @@ public final class Decayed implements Accumulator {
     }
 
     /** @param summand as {@link Sum} takes it */
-    public static Object element(Object summand, long placeMicros, long halfLifeMicros) {
+    public static Object element(Object summand, long placeMicros, long halfLifeMicros, boolean averages) {
         long eraMicros = HALF_LIVES_PER_ERA * halfLifeMicros;
         long within = Math.floorMod(placeMicros, eraMicros);
         double fraction = StrictMath.pow(2, (double) (within % halfLifeMicros) / halfLifeMicros);
@@ -41,7 +45,7 @@ public final class Decayed implements Accumulator {
         return new Weighted(
                 Math.floorDiv(placeMicros, eraMicros),
                 summand instanceof BigDecimal decimal ? decimal.multiply(weight) : summand,
-                weight);
+                averages ? weight : null);
     }
 
     private Era era(long number) {
@@ -53,7 +57,9 @@ public final class Decayed implements Accumulator {
         Weighted row = (Weighted) element;
         Era era = era(row.era);
         era.products.add(row.product, weight);
-        era.weights.add(row.weight, weight);
+        if (row.weight != null) {
+            era.weights.add(row.weight, weight);
+        }
     }
 
     @Override
@@ -76,15 +82,15 @@ public final class Decayed implements Accumulator {
         Long reference = averages ? null : edgeMicros;
         for (Map.Entry<Long, Era> each : eras.descendingMap().entrySet()) {
             Era era = each.getValue();
-            if (era.weights.count != 0) {
+            if (era.products.count != 0) {
                 long start = each.getKey() * HALF_LIVES_PER_ERA * halfLifeMicros;
                 // An average is the same at any instant. Against its newest era, no weight is too small for a float.
                 reference = reference == null ? start : reference;
                 String notFinite = era.products.notFinite();
                 products += notFinite != null
                         ? Double.parseDouble(notFinite)
-                        : moved(era.products.total, start - reference);
-                weights += moved(era.weights.total, start - reference);
+                        : moved(era.products.total(), start - reference);
+                weights += moved(era.weights.total(), start - reference);
             }
         }
         return averages && weights == 0

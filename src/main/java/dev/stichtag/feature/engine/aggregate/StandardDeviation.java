@@ -20,6 +20,11 @@ public final class StandardDeviation extends Sum {
     }
 
     @Override
+    public void add(long digits, int scale, long weight) {
+        add(BigDecimal.valueOf(digits, scale), weight);
+    }
+
+    @Override
     public void addAll(Accumulator other) {
         super.addAll(other);
         squares = squares.add(((StandardDeviation) other).squares);
@@ -35,7 +40,7 @@ public final class StandardDeviation extends Sum {
                 scales.elements().stream().mapToInt(Integer.class::cast).max().orElse(0);
         BigDecimal rows = BigDecimal.valueOf(count);
         BigDecimal spread =
-                rows.multiply(squares).subtract(total.multiply(total)).setScale(2 * scale, RoundingMode.UNNECESSARY);
+                rows.multiply(squares).subtract(total().pow(2)).setScale(2 * scale, RoundingMode.UNNECESSARY);
         return spread.signum() == 0
                 ? BigDecimal.ZERO
                 : Numerics.sqrt(Numerics.divide(spread, rows.multiply(rows.subtract(BigDecimal.ONE))));

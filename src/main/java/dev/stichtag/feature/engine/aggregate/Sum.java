@@ -7,7 +7,12 @@ import org.jspecify.annotations.Nullable;
 /** {@code sum}, of decimals. Floats are added as decimals too, so that the order of the rows cannot show. */
 public class Sum implements Accumulator {
     long count;
-    BigDecimal total = BigDecimal.ZERO;
+    private BigDecimal total = BigDecimal.ZERO;
+
+    /** A part of the total, for as long as it fits and the rows have one scale. */
+    private long digits;
+
+    private int scale;
     private long nans;
     private long infinities;
     private long minusInfinities;
@@ -27,10 +32,31 @@ public class Sum implements Accumulator {
     }
 
     @Override
+    public void add(long moreDigits, int theirScale, long weight) {
+        long product = moreDigits * weight;
+        if (Math.multiplyHigh(moreDigits, weight) != product >> (Long.SIZE - 1)) {
+            Accumulator.super.add(moreDigits, theirScale, weight);
+            return;
+        }
+        long sum = digits + product;
+        if (theirScale != scale || ((digits ^ sum) & (product ^ sum)) < 0) {
+            total = total();
+            scale = theirScale;
+            sum = product;
+        }
+        digits = sum;
+        count += weight;
+    }
+
+    final BigDecimal total() {
+        return total.add(BigDecimal.valueOf(digits, scale));
+    }
+
+    @Override
     public void addAll(Accumulator other) {
         Sum sum = (Sum) other;
         count += sum.count;
-        total = total.add(sum.total);
+        total = total.add(sum.total());
         nans += sum.nans;
         infinities += sum.infinities;
         minusInfinities += sum.minusInfinities;
@@ -38,7 +64,7 @@ public class Sum implements Accumulator {
 
     @Override
     public @Nullable Object value() {
-        return Objects.requireNonNullElse(notFinite(), total);
+        return Objects.requireNonNullElse(notFinite(), total());
     }
 
     @Nullable

@@ -29,10 +29,16 @@ public record TimelineRow(
         @Nullable LogPosition position,
         @Nullable Image before,
         @Nullable Image after) {
-    /** The values of the columns with these names. */
-    public record Image(List<String> columns, PackedRow row, boolean lacksAny) {
+    /** The values of the columns with these names. Each is unpacked once. */
+    public static final class Image {
+        private final List<String> columns;
+        private final PackedRow row;
+        private @Nullable String @Nullable [] values;
+        private @Nullable Boolean lacksAny;
+
         Image(List<String> columns, PackedRow row) {
-            this(columns, row, row.lacksAny());
+            this.columns = columns;
+            this.row = row;
         }
 
         static @Nullable Image of(List<String> columns, @Nullable PackedRow row) {
@@ -42,7 +48,39 @@ public record TimelineRow(
         @Nullable
         String value(String column) {
             int index = columns.indexOf(column);
-            return index < 0 ? null : row.value(index);
+            if (index < 0) {
+                return null;
+            }
+            @Nullable String[] known = values;
+            if (known == null) {
+                known = new String[columns.size()];
+                values = known;
+            }
+            String value = known[index];
+            if (value == null) {
+                value = row.value(index);
+                known[index] = value;
+            }
+            return value;
+        }
+
+        private boolean lacksAny() {
+            Boolean known = lacksAny;
+            if (known == null) {
+                known = row.lacksAny();
+                lacksAny = known;
+            }
+            return known;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Image image && row.equals(image.row) && columns.equals(image.columns);
+        }
+
+        @Override
+        public int hashCode() {
+            return row.hashCode();
         }
     }
 
@@ -91,12 +129,12 @@ public record TimelineRow(
     }
 
     boolean lacksAny() {
-        return (before != null && before.lacksAny) || (after != null && after.lacksAny);
+        return (before != null && before.lacksAny()) || (after != null && after.lacksAny());
     }
 
     private static boolean lacks(@Nullable Image image, Set<String> columns) {
         return image != null
-                && image.lacksAny
+                && image.lacksAny()
                 && IntStream.range(0, image.columns.size())
                         .anyMatch(i -> !image.row.isKnown(i) && columns.contains(image.columns.get(i)));
     }

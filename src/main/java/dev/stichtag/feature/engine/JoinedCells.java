@@ -1,0 +1,118 @@
+package dev.stichtag.feature.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.stichtag.feature.engine.timeline.Chunk;
+import dev.stichtag.feature.engine.timeline.EntityTimeline;
+import dev.stichtag.feature.engine.timeline.TimelineKey;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the rows of a chunk give a feature with lookups. Each row's last cell is kept for the next read, which takes it if the
+ * rows that were found still hold.
+ */
+@SuppressWarnings("ReferenceEquality") // Only what is shared need not be looked at again.
+final class JoinedCells {
+    private static final int RECENT_LOOKUPS = 6;
+    private static final int CELL_BYTES = 32;
+    private static final int JOIN_BYTES = 100;
+    private static final int ENTITY_BYTES = 80;
+
+    private final FeaturePlan plan;
+    private final EntityTimeline timeline;
+    private final Chunk chunk;
+    private final long known;
+    private final Reading reading;
+    private final @Nullable Object[] cells;
+    private final @Nullable EntityTimeline[] lookedUp = new EntityTimeline[RECENT_LOOKUPS];
+
+    /** The cells that were given last with two different joins, and the instant of the later. */
+    private @Nullable JoinedCell last;
+
+    private @Nullable JoinedCell previous;
+    private long lastMicros;
+    private boolean grown;
+
+    JoinedCells(FeaturePlan plan, EntityTimeline timeline, Chunk chunk, long known, Reading reading) {
+        this.plan = plan;
+        this.timeline = timeline;
+        this.chunk = chunk;
+        this.known = known;
+        this.reading = reading;
+        cells = chunk.slots(plan.recipe.joined);
+    }
+
+    /** Whether the chunk takes more memory than before. */
+    boolean hasGrown() {
+        return grown;
+    }
+
+    /** Null while something is missing. */
+    @Nullable
+    JoinedCell at(int row, long visibleMicros) {
+        JoinedCell cell = (JoinedCell) cells[row];
+        if (cell != null && last != null && cell.join() == last.join() && visibleMicros == lastMicros) {
+            return cell;
+        }
+        if (cell == null || !holds(cell.join(), visibleMicros)) {
+            cell = join(row, visibleMicros);
+        }
+        if (cell != null) {
+            previous = last != null && last.join() != cell.join() ? last : previous;
+            last = cell;
+            lastMicros = visibleMicros;
+        }
+        return cell;
+    }
+
+    private @Nullable JoinedCell join(int index, long visibleMicros) {
+        JoinedRow row = JoinedRow.of(reading.row(chunk, index), plan.lookups);
+        Join join = plan.join(row, timeline.key().entity(), visibleMicros, known, reading);
+        Cell cell = join == null ? null : plan.cell(row, reading);
+        if (join == null || cell == null) {
+            return null;
+        }
+        JoinedCell like = last != null && last.join().isLike(join)
+                ? last
+                : previous != null && previous.join().isLike(join) ? previous : null;
+        long number = CellNumbers.of(cell.compact());
+        boolean isNew = cells[index] == null;
+        Object object = number != CellNumbers.NONE ? null : isNew ? plan.recipe.keep(cell, chunk) : cell.compact();
+        JoinedCell joined = like != null && like.number() == number && like.object() == object
+                ? like
+                : new JoinedCell(like == null ? join : like.join(), number, object);
+        if (isNew) {
+            chunk.grow((joined == like ? 0 : CELL_BYTES)
+                    + (like != null ? 0 : JOIN_BYTES + (join.entity() == null ? 0 : ENTITY_BYTES)));
+            grown = true;
+        }
+        cells[index] = joined;
+        return joined;
+    }
+
+    private boolean holds(Join join, long visibleMicros) {
+        for (int i = 0; i < join.found().length; i++) {
+            FoundRow found = join.found()[i];
+            if (found != null && found.key() != null) {
+                EntityTimeline looked = lookedUp(found.key());
+                if (looked == null || !found.holds(looked, Math.min(join.atMicros()[i], visibleMicros), known)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** Rows look up the same few keys again and again. Null while it is missing. */
+    @Nullable
+    EntityTimeline lookedUp(TimelineKey key) {
+        int place = 0;
+        for (; place < RECENT_LOOKUPS - 1 && lookedUp[place] != null; place++) {
+            if (key.equals(requireNonNull(lookedUp[place]).key())) {
+                return lookedUp[place];
+            }
+        }
+        lookedUp[place] = reading.timeline(key);
+        return lookedUp[place];
+    }
+}

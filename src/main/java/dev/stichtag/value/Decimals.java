@@ -102,6 +102,10 @@ public final class Decimals {
     }
 
     /** Jackson prints the shortest form on every JDK, which {@code Double.toString} does only from Java 19. */
+    public static String floating(double value) {
+        return NumberOutput.toString(value, true);
+    }
+
     static String floating(ColumnType type, String text) {
         int digits = parse(text).stripTrailingZeros().precision();
         double wide = Double.parseDouble(text);
@@ -110,7 +114,7 @@ public final class Decimals {
             throw outOfRange();
         }
         if (type.size() != Float.SIZE) {
-            return NumberOutput.toString(wide, true);
+            return floating(wide);
         }
         if ((double) narrow != wide && digits > FLOAT_DIGITS) {
             throw BadValue.retyped("has more digits than a 32-bit float holds");

@@ -9,11 +9,13 @@ import dev.stichtag.feature.engine.aggregate.Decayed;
 import dev.stichtag.feature.engine.aggregate.Distinct;
 import dev.stichtag.feature.engine.aggregate.EveryValue;
 import dev.stichtag.feature.engine.aggregate.Extreme;
+import dev.stichtag.feature.engine.aggregate.ExtremeNumber;
 import dev.stichtag.feature.engine.aggregate.FirstValues;
 import dev.stichtag.feature.engine.aggregate.MostFrequent;
 import dev.stichtag.feature.engine.aggregate.Percentile;
 import dev.stichtag.feature.engine.aggregate.StandardDeviation;
 import dev.stichtag.feature.engine.aggregate.Sum;
+import dev.stichtag.feature.engine.aggregate.Truth;
 import dev.stichtag.feature.engine.expression.CompiledExpression;
 import dev.stichtag.feature.engine.expression.Datum;
 import dev.stichtag.feature.engine.expression.Input;
@@ -53,6 +55,8 @@ record AggregatePlan(
                     ? Numerics.trimmed(new BigDecimal(text))
                     : argument;
 
+    private static final Elements ARGUMENTS = (argument, key, row, place) -> argument;
+
     private static final BigDecimal MICROSECOND = new BigDecimal("0.000001");
 
     interface Elements {
@@ -68,7 +72,20 @@ record AggregatePlan(
 
     private record Ranked(Object key, Object value) {}
 
-    private record Placed(long placeMicros, long eventMicros, String position, String key, Object value) {}
+    private record Placed(long placeMicros, long eventMicros, String position, String key, Object value)
+            implements Comparable<Placed> {
+        private static final Comparator<Placed> AT_ONE_TIME = Comparator.comparingLong(Placed::eventMicros)
+                .thenComparing(Placed::position)
+                .thenComparing(Placed::key, Keys.BY_LENGTH)
+                .thenComparing(each -> each.value.toString());
+
+        @Override
+        public int compareTo(Placed other) {
+            return placeMicros != other.placeMicros
+                    ? Long.compare(placeMicros, other.placeMicros)
+                    : AT_ONE_TIME.compare(this, other);
+        }
+    }
 
     static AggregatePlan of(TypedFeature typed, Compiler compiler) {
         Feature feature = typed.feature();
@@ -95,22 +112,13 @@ record AggregatePlan(
                                 new MostFrequent.Spelled(Datum.identity(keyType(typed), key), argument),
                         depth -> new MostFrequent(Datum.order(typed.argument()), length(feature)),
                         null);
-            case MAX_BY, MIN_BY ->
-                best(
-                        (argument, key, row, place) -> new Ranked(key, argument),
-                        ranked(keyType(typed), typed.argument()),
-                        feature.aggregate() == Aggregate.MAX_BY);
+            case MAX_BY, MIN_BY -> ranked(keyType(typed), typed.argument(), feature.aggregate() == Aggregate.MAX_BY);
             case BOOL_OR, BOOL_AND ->
-                best(
-                        (argument, key, row, place) -> argument,
-                        Comparator.comparing(Boolean.class::cast),
-                        feature.aggregate() == Aggregate.BOOL_OR);
+                new AggregatePlan(ARGUMENTS, depth -> new Truth(feature.aggregate() == Aggregate.BOOL_OR), null);
             case SECONDS -> new AggregatePlan((argument, key, row, place) -> MICROSECOND, depth -> new Sum(), null);
             case ROW ->
                 new AggregatePlan(
-                        (argument, key, row, place) -> argument,
-                        depth -> new Extreme(Datum.order(ColumnType.TEXT), value -> value, depth),
-                        null);
+                        ARGUMENTS, depth -> new Extreme(Datum.order(ColumnType.TEXT), value -> value, depth), null);
             case DERIVED -> throw new IllegalArgumentException("A derived feature reads no rows");
         };
     }
@@ -129,8 +137,7 @@ record AggregatePlan(
                                         ? BigDecimal.ONE
                                         : requireNonNull(SUMMANDS.of(argument, key, row, place)),
                                 place,
-                                halfLifeMicros,
-                                aggregate == Aggregate.AVG),
+                                halfLifeMicros),
                 depth -> new Decayed(halfLifeMicros, aggregate == Aggregate.AVG),
                 null);
     }
@@ -173,33 +180,36 @@ record AggregatePlan(
                             .formatted(SqlTypes.fromText("e ->> 0", type), greatest ? "DESC" : "ASC"),
                     typed.item());
         }
-        return best(
-                (argument, key, row, place) -> keySql == null ? argument : new Ranked(key, argument),
-                keySql == null ? Datum.order(type) : ranked(type, ColumnType.TEXT),
-                greatest);
-    }
-
-    private static Comparator<Object> ranked(ColumnType key, ColumnType value) {
-        return Comparator.comparing((Object each) -> ((Ranked) each).key, Datum.order(key))
-                .thenComparing(each -> ((Ranked) each).value, Datum.order(value));
-    }
-
-    private static AggregatePlan best(Elements elements, Comparator<Object> order, boolean greatest) {
-        Comparator<Object> bestFirst = greatest ? order.reversed() : order;
+        if (keySql != null) {
+            return ranked(type, ColumnType.TEXT, greatest);
+        }
+        Comparator<Object> bestFirst = Datum.order(type, greatest);
         return new AggregatePlan(
-                elements,
-                depth -> new Extreme(bestFirst, each -> each instanceof Ranked ranked ? ranked.value : each, depth),
+                ARGUMENTS,
+                depth -> type.isNumber()
+                        ? new ExtremeNumber(bestFirst, greatest, depth)
+                        : new Extreme(bestFirst, value -> value, depth),
+                null);
+    }
+
+    private static AggregatePlan ranked(ColumnType keyType, ColumnType valueType, boolean greatest) {
+        Comparator<Object> keys = Datum.order(keyType, greatest);
+        Comparator<Object> values = Datum.order(valueType, greatest);
+        Comparator<Object> bestFirst = (one, other) -> {
+            int byKey = keys.compare(((Ranked) one).key, ((Ranked) other).key);
+            return byKey != 0 ? byKey : values.compare(((Ranked) one).value, ((Ranked) other).value);
+        };
+        return new AggregatePlan(
+                (argument, key, row, place) -> new Ranked(key, argument),
+                depth -> new Extreme(bestFirst, each -> ((Ranked) each).value, depth),
                 null);
     }
 
     /** Rows of one time are in the order of their keys, and changes in that of the log. */
     private static AggregatePlan inTime(Feature feature, boolean last) {
-        Comparator<Placed> order = Comparator.comparingLong(Placed::placeMicros)
-                .thenComparingLong(Placed::eventMicros)
-                .thenComparing(Placed::position)
-                .thenComparing(Placed::key, Keys.BY_LENGTH)
-                .thenComparing(each -> each.value.toString());
-        Comparator<Object> bestFirst = Comparator.comparing(Placed.class::cast, last ? order.reversed() : order);
+        Comparator<Object> bestFirst = last
+                ? (one, other) -> ((Placed) other).compareTo((Placed) one)
+                : (one, other) -> ((Placed) one).compareTo((Placed) other);
         boolean changes = feature.over() == Feature.Over.CHANGES;
         long earliest = feature.window() instanceof Window.Cumulative ? Micros.START_OF_TIME : Placement.MINUS_INFINITY;
         return new AggregatePlan(

@@ -31,12 +31,15 @@ final class Findings {
 
     void addAll(Findings other) {
         unknown |= other.unknown;
-        other.lookedUpMicros.forEach(this::lookedUp);
+        add(other.marks);
+        if (!other.lookedUpMicros.isEmpty()) {
+            other.lookedUpMicros.forEach(this::lookedUp);
+        }
     }
 
     /** Whether {@link #addAll} would take nothing from it. */
     boolean isEmpty() {
-        return !unknown && lookedUpMicros.isEmpty();
+        return !unknown && marks.isEmpty() && lookedUpMicros.isEmpty();
     }
 
     FeatureResult result(List<@Nullable String> values, Map<Integer, UserError> failures) {

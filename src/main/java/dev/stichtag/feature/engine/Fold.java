@@ -288,6 +288,9 @@ final class Fold {
             if (cell == null) {
                 continue;
             }
+            while (rows == null && i + 1 < count && cells.isKeptFor(selected[i + 1], cell)) {
+                weight += sign * weights[selected[++i]];
+            }
             if (cell.join() != join) {
                 note(join, weightOfJoin, cells, into);
                 join = cell.join();
@@ -302,7 +305,7 @@ final class Fold {
             weightOfJoin += weight;
             if (counts && rows != null) {
                 rows.take(selected[i], join, weight);
-            } else if (counts) {
+            } else if (counts && weight != 0) {
                 into.add(cell.number(), cell.object(), weight);
             }
         }

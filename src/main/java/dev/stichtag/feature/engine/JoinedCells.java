@@ -65,6 +65,11 @@ final class JoinedCells {
         return cell;
     }
 
+    /** Whether a row shares the cell that was just given. */
+    boolean isKeptFor(int row, JoinedCell cell) {
+        return cells[row] == cell;
+    }
+
     private @Nullable JoinedCell join(int index, long visibleMicros) {
         JoinedRow row = JoinedRow.of(reading.row(chunk, index), plan.lookups);
         Join join = plan.join(row, timeline.key().entity(), visibleMicros, known, reading);

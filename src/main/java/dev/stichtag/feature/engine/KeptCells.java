@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What the rows of a chunk give a feature without lookups, kept for the next read. Threads may fill one twice, with the same. */
 final class KeptCells {
-    private static final int OBJECT_BYTES = 40;
+    private static final int OBJECT_BYTES = 48;
+
+    /** With the values that it holds. */
+    private static final int RECORD_BYTES = 120;
 
     private final Chunk chunk;
     private final Recipe recipe;
@@ -42,7 +45,7 @@ final class KeptCells {
             if (length <= OBJECT_BYTES) {
                 recent[place] = compact;
             }
-            chunk.grow(length + OBJECT_BYTES * (compact instanceof Cell ? 2L : compact instanceof Record ? 3L : 1L));
+            chunk.grow(length + (compact instanceof Record ? RECORD_BYTES : OBJECT_BYTES));
             return compact;
         }
     }

@@ -115,6 +115,10 @@ public final class ServedView {
         return view.joins();
     }
 
+    public List<Column> entityColumns() {
+        return entityColumns;
+    }
+
     List<String> entityNames() {
         return entityNames;
     }

@@ -1,11 +1,12 @@
 package dev.stichtag.feature.engine;
 
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
-import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.value.ByteWriter;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ final class Steps implements Segment.Checkpoint {
     /** Of the entity's first change; the end of time without one. */
     final long firstMicros;
     /** By who asked, what each step gives it. */
-    final Map<TimelinePlan, StepCells> cells = new ConcurrentHashMap<>(4);
+    private final Map<TimelinePlan, StepCells> cells = new ConcurrentHashMap<>(4);
     /** All that it was made from. */
     private List<TimelineKey> keys = List.of();
 
@@ -150,46 +151,58 @@ final class Steps implements Segment.Checkpoint {
         return holds;
     }
 
-    void grew(Reading reading) {
+    @Nullable
+    StepCells cellsOf(TimelinePlan plan) {
+        return cells.get(plan);
+    }
+
+    /** Returns these cells, or equal ones that it has already. */
+    StepCells keep(TimelinePlan plan, StepCells made, Reading reading) {
+        StepCells kept = cells.values().stream().filter(made::isLike).findAny().orElse(made);
+        cells.put(plan, kept);
+        grew(reading);
+        return kept;
+    }
+
+    private void grew(Reading reading) {
         EntityTimeline timeline = holder == null ? null : reading.timeline(holder);
         if (timeline != null) {
             reading.grew(timeline);
         }
     }
 
-    /** The place of the step that holds at an instant. */
-    int at(long micros) {
-        return PeriodEnds.countThrough(instants, micros) - 1;
-    }
-
-    void tell(int step, Findings into) {
-        Findings found = findings == null ? null : findings[step];
-        if (found != null) {
-            into.addAll(found);
+    /** Adds what there is to say of the window [start, end]. */
+    void tell(long startMicros, long endMicros, FeatureQuery query, Reading reading, Findings into) {
+        into.seen |= firstMicros <= endMicros;
+        long first = Math.max(startMicros, firstMicros);
+        if (findings != null && first <= endMicros) {
+            Arrays.stream(
+                            findings,
+                            PeriodEnds.countThrough(instants, first) - 1,
+                            PeriodEnds.countThrough(instants, endMicros))
+                    .filter(Objects::nonNull)
+                    .forEach(into::addAll);
         }
-    }
-
-    void tellMarks(long fromMicros, long throughMicros, long known, Reading reading, Findings into) {
+        long from = Math.min(startMicros, endMicros);
         reading.inPages(
                 keys,
                 (page, some) -> {
-                    List<Set<Mark>> marks = new ArrayList<>(some.size());
-                    for (TimelineKey key : some) {
-                        EntityTimeline timeline = page.timeline(key);
-                        marks.add(
-                                timeline == null
-                                        ? Set.of()
-                                        : timeline.marks().during(fromMicros, throughMicros, known));
+                    Findings marks = new Findings();
+                    for (int i = 0; i < some.size(); i++) {
+                        EntityTimeline timeline = page.timeline(some.get(i));
+                        if (timeline != null) {
+                            marks.add(timeline.marks().during(from, query.visibleMicros(), query.known()));
+                        }
                     }
                     return marks;
                 },
-                marks -> marks.forEach(into::add));
+                into::addAll);
     }
 
     @Override
     public long bytes() {
         long bytes = 300 + 100L * keys.size() + (findings == null ? 8L : 150L) * instants.length + values.bytes();
-        for (StepCells each : cells.values()) {
+        for (StepCells each : new HashSet<>(cells.values())) {
             bytes += each.bytes();
         }
         return bytes;

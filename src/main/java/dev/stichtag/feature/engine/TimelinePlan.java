@@ -94,7 +94,8 @@ public final class TimelinePlan {
             Steps steps = steps(query, reading);
             StepCells cells = steps == null ? null : cells(steps, query, reading);
             if (steps != null && cells != null) {
-                forEach(steps, query, reading, findings, (step, from, until, samples) -> {
+                steps.tell(startMicros(feature, query), endMicros(query), query, reading, findings);
+                forEach(cells.instants, steps.firstMicros, query, (step, from, until, samples) -> {
                     Failure failure = cells.add(step, ends != null ? samples : weighsTime ? until - from : 1, state);
                     if (failure != null) {
                         failures.add(failure);
@@ -116,10 +117,9 @@ public final class TimelinePlan {
         }
         Map<Integer, Period> inWindow = new HashMap<>();
         forEach(
-                steps,
+                steps.instants,
+                steps.firstMicros,
                 query,
-                reading,
-                new Findings(),
                 (step, from, until, samples) ->
                         inWindow.put(step, new Period(from, until, Cell.FILTERED, ends == null ? null : samples)));
         steps.values.forEach(steps.instants.length, (values, step) -> {
@@ -138,24 +138,27 @@ public final class TimelinePlan {
         return Steps.of(view, inputs, query, Math.min(startMicros(feature, query), end), end, reading);
     }
 
-    /** Gives the steps in the window, cut to it. */
-    private void forEach(Steps steps, FeatureQuery query, Reading reading, Findings findings, Sink sink) {
-        long start = startMicros(feature, query);
+    /**
+     * Gives the steps in the window, cut to it.
+     *
+     * @param instants from which each holds
+     * @param firstMicros where the timeline starts
+     */
+    private void forEach(long[] instants, long firstMicros, FeatureQuery query, Sink sink) {
+        long first = Math.max(startMicros(feature, query), firstMicros);
         long end = endMicros(query);
-        findings.seen |= steps.firstMicros <= end;
-        steps.tellMarks(Math.min(start, end), query.visibleMicros(), query.known(), reading, findings);
-        long first = Math.max(start, steps.firstMicros);
-        long[] sampled = ends == null || first > end ? null : ends.covering(first, end);
-        long[] instants = steps.instants;
+        if (first > end) {
+            return;
+        }
+        long[] sampled = ends == null ? null : ends.covering(first, end);
         int next = sampled == null ? 0 : PeriodEnds.countThrough(sampled, first);
-        for (int i = steps.at(first); first <= end && i < instants.length && instants[i] <= end; i++) {
+        for (int i = PeriodEnds.countThrough(instants, first) - 1; i < instants.length && instants[i] <= end; i++) {
             long until = i + 1 < instants.length ? Math.min(end, instants[i + 1]) : end;
             // A period's sample is the value in its last microsecond.
             int samples = sampled == null ? 1 : 0;
             for (; sampled != null && next < sampled.length && sampled[next] <= until; next++) {
                 samples++;
             }
-            steps.tell(i, findings);
             if (samples > 0) {
                 sink.accept(i, Math.max(first, instants[i]), until, samples);
             }
@@ -164,19 +167,14 @@ public final class TimelinePlan {
 
     /** Null while something is missing. */
     private @Nullable StepCells cells(Steps steps, FeatureQuery query, Reading reading) {
-        StepCells kept = steps.cells.get(this);
+        StepCells kept = steps.cellsOf(this);
         if (kept != null) {
             return kept;
         }
         int misses = reading.misses();
-        StepCells cells = new StepCells(steps.instants.length);
+        StepCells.Builder cells = new StepCells.Builder(steps.instants);
         steps.values.forEach(steps.instants.length, (values, step) -> cells.put(step, cell(values, query, reading)));
-        if (reading.misses() > misses) {
-            return null;
-        }
-        steps.cells.put(this, cells);
-        steps.grew(reading);
-        return cells;
+        return reading.misses() > misses ? null : steps.keep(this, cells.build(), reading);
     }
 
     /** Of a step with these values. Means nothing while something is missing. */

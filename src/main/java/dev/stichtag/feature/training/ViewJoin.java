@@ -53,7 +53,7 @@ record ViewJoin(
     /** Null if the label leaves a part of the entity empty. */
     @Nullable
     String entity(TableReader reader, FileRow line, RequestInputs inputs) {
-        String entity = key(reader, line, entityColumns, view.view().entity());
+        String entity = key(reader, line, entityColumns, view.entityColumns());
         try {
             if (entity != null) {
                 asked.check(entity, inputs);

@@ -29,6 +29,7 @@ public final class CsvTableWriter implements TableWriter {
 
     private final Writer out;
     private final List<Field> fields;
+    private final StringBuilder line = new StringBuilder();
 
     public CsvTableWriter(OutputStream out, List<Field> fields) {
         this.out = new BufferedWriter(new OutputStreamWriter(out, StandardCharsets.UTF_8));
@@ -63,9 +64,11 @@ public final class CsvTableWriter implements TableWriter {
                     cell = "'" + cell;
                 }
                 CSVFormat format = cell != null && needsQuotes(cell) ? QUOTED : PLAIN;
-                format.print(cell, out, column == 0);
+                format.print(cell, line, column == 0);
             }
-            PLAIN.println(out);
+            PLAIN.println(line);
+            out.append(line);
+            line.setLength(0);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,7 +1,7 @@
 package dev.stichtag.feature.engine.aggregate;
 
 /** {@code count}. */
-public final class Count implements Accumulator {
+public final class Count extends Accumulator {
     private long count;
 
     @Override

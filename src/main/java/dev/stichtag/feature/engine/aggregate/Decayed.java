@@ -1,10 +1,7 @@
 package dev.stichtag.feature.engine.aggregate;
 
-import dev.stichtag.value.ColumnType;
-import dev.stichtag.value.Values;
+import dev.stichtag.value.Decimals;
 import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -13,22 +10,39 @@ import org.jspecify.annotations.Nullable;
  * A sum or an average in which a row's weight halves with each half-life. Time is cut into eras of 64 half-lives. A row weighs a
  * whole number against the start of its era, so that an era's sums are exact: the same in any order, and at any instant.
  */
-public final class Decayed implements Accumulator {
+public final class Decayed extends Accumulator {
     private static final int HALF_LIVES_PER_ERA = 64;
     private static final int FRACTION_BITS = 52;
 
     private final long halfLifeMicros;
     private final boolean averages;
     private final NavigableMap<Long, Era> eras = new TreeMap<>();
+    private @Nullable Era last;
 
-    /**
-     * @param product the row's summand times its weight
-     * @param weight only for an average
-     */
-    private record Weighted(
-            long era, Object product, @Nullable BigDecimal weight) {}
+    /** Weighs its mantissa, doubled for each half-life since the start of its era. */
+    private static final class Weighted {
+        private static final int LONG_DIGITS = 19;
 
-    private record Era(Sum products, Sum weights) {}
+        final long halfLives;
+        final long mantissa;
+        final long digits;
+        final int scale;
+
+        /** Null if the digits and the scale tell it. */
+        final @Nullable Object summand;
+
+        Weighted(Object summand, long halfLives, long mantissa) {
+            this.halfLives = halfLives;
+            this.mantissa = mantissa;
+            BigDecimal small =
+                    summand instanceof BigDecimal decimal && decimal.precision() < LONG_DIGITS ? decimal : null;
+            digits = small == null ? 0 : small.scaleByPowerOfTen(small.scale()).longValue();
+            scale = small == null ? 0 : small.scale();
+            this.summand = small == null ? summand : null;
+        }
+    }
+
+    private record Era(long number, WideSum products, WideSum weights) {}
 
     public Decayed(long halfLifeMicros, boolean averages) {
         this.halfLifeMicros = halfLifeMicros;
@@ -36,29 +50,27 @@ public final class Decayed implements Accumulator {
     }
 
     /** @param summand as {@link Sum} takes it */
-    public static Object element(Object summand, long placeMicros, long halfLifeMicros, boolean averages) {
-        long eraMicros = HALF_LIVES_PER_ERA * halfLifeMicros;
-        long within = Math.floorMod(placeMicros, eraMicros);
-        double fraction = StrictMath.pow(2, (double) (within % halfLifeMicros) / halfLifeMicros);
-        BigDecimal weight = new BigDecimal(BigInteger.valueOf((long) Math.scalb(fraction, FRACTION_BITS))
-                .shiftLeft((int) (within / halfLifeMicros)));
+    public static Object element(Object summand, long placeMicros, long halfLifeMicros) {
+        double fraction = StrictMath.pow(2, (double) Math.floorMod(placeMicros, halfLifeMicros) / halfLifeMicros);
         return new Weighted(
-                Math.floorDiv(placeMicros, eraMicros),
-                summand instanceof BigDecimal decimal ? decimal.multiply(weight) : summand,
-                averages ? weight : null);
+                summand, Math.floorDiv(placeMicros, halfLifeMicros), (long) Math.scalb(fraction, FRACTION_BITS));
     }
 
     private Era era(long number) {
-        return eras.computeIfAbsent(number, none -> new Era(new Sum(), new Sum()));
+        if (last == null || last.number != number) {
+            last = eras.computeIfAbsent(number, none -> new Era(number, new WideSum(), new WideSum()));
+        }
+        return last;
     }
 
     @Override
     public void add(Object element, long weight) {
         Weighted row = (Weighted) element;
-        Era era = era(row.era);
-        era.products.add(row.product, weight);
-        if (row.weight != null) {
-            era.weights.add(row.weight, weight);
+        Era era = era(Math.floorDiv(row.halfLives, HALF_LIVES_PER_ERA));
+        int shift = Math.floorMod(row.halfLives, HALF_LIVES_PER_ERA);
+        era.products.add(row.summand, row.digits, row.scale, row.mantissa, shift, weight);
+        if (averages) {
+            era.weights.add(null, 1, 0, row.mantissa, shift, weight);
         }
     }
 
@@ -80,22 +92,18 @@ public final class Decayed implements Accumulator {
         double products = 0;
         double weights = 0;
         Long reference = averages ? null : edgeMicros;
-        for (Map.Entry<Long, Era> each : eras.descendingMap().entrySet()) {
-            Era era = each.getValue();
-            if (era.products.count != 0) {
-                long start = each.getKey() * HALF_LIVES_PER_ERA * halfLifeMicros;
+        for (Era era : eras.descendingMap().values()) {
+            Sum sum = era.products.whole();
+            if (sum.count != 0) {
+                long start = era.number * HALF_LIVES_PER_ERA * halfLifeMicros;
                 // An average is the same at any instant. Against its newest era, no weight is too small for a float.
                 reference = reference == null ? start : reference;
-                String notFinite = era.products.notFinite();
-                products += notFinite != null
-                        ? Double.parseDouble(notFinite)
-                        : moved(era.products.total(), start - reference);
-                weights += moved(era.weights.total(), start - reference);
+                String notFinite = sum.notFinite();
+                products += notFinite != null ? Double.parseDouble(notFinite) : moved(sum.total(), start - reference);
+                weights += averages ? moved(era.weights.whole().total(), start - reference) : 0;
             }
         }
-        return averages && weights == 0
-                ? null
-                : Values.parse(ColumnType.DOUBLE, Double.toString(averages ? products / weights : products));
+        return averages && weights == 0 ? null : Decimals.floating(averages ? products / weights : products);
     }
 
     private double moved(BigDecimal total, long micros) {
@@ -108,6 +116,6 @@ public final class Decayed implements Accumulator {
 
     @Override
     public long bytes() {
-        return 100 + 400L * eras.size();
+        return 100 + 700L * eras.size();
     }
 }

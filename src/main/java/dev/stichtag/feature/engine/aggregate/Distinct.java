@@ -3,7 +3,7 @@ package dev.stichtag.feature.engine.aggregate;
 import org.jspecify.annotations.Nullable;
 
 /** An aggregate that needs each different value, as {@code count(distinct x)} does. */
-public class Distinct implements Accumulator {
+public class Distinct extends Accumulator {
     final Multiset values = new Multiset();
 
     @Override

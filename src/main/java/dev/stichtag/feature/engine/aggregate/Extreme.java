@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The first element in an order: {@code min}, {@code max}, {@code first} and {@code last}. It keeps only the first few,
  * and knows from where on it has dropped some. If all that it kept are taken out, it cannot tell.
  */
-public class Extreme implements Accumulator {
+public class Extreme extends Accumulator {
     private final Comparator<Object> order;
     private final UnaryOperator<Object> valueOfElement;
     private final int depth;
@@ -52,6 +52,11 @@ public class Extreme implements Accumulator {
             System.arraycopy(elements, place + 1, elements, place, size - place);
             System.arraycopy(weights, place + 1, weights, place, size - place);
         }
+    }
+
+    /** It only ever moves forward in the order. */
+    final @Nullable Object firstDropped() {
+        return firstDropped;
     }
 
     private void insert(int place, Object element, long weight) {

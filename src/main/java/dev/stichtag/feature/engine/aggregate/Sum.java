@@ -5,7 +5,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** {@code sum}, of decimals. Floats are added as decimals too, so that the order of the rows cannot show. */
-public class Sum implements Accumulator {
+public class Sum extends Accumulator {
     long count;
     private BigDecimal total = BigDecimal.ZERO;
 
@@ -35,7 +35,7 @@ public class Sum implements Accumulator {
     public void add(long moreDigits, int theirScale, long weight) {
         long product = moreDigits * weight;
         if (Math.multiplyHigh(moreDigits, weight) != product >> (Long.SIZE - 1)) {
-            Accumulator.super.add(moreDigits, theirScale, weight);
+            super.add(moreDigits, theirScale, weight);
             return;
         }
         long sum = digits + product;
@@ -49,7 +49,13 @@ public class Sum implements Accumulator {
     }
 
     final BigDecimal total() {
-        return total.add(BigDecimal.valueOf(digits, scale));
+        BigDecimal part = BigDecimal.valueOf(digits, scale);
+        return total.signum() == 0 ? part : digits == 0 ? total : total.add(part);
+    }
+
+    final void multiply(BigDecimal factor) {
+        total = total().multiply(factor);
+        digits = 0;
     }
 
     @Override

@@ -60,7 +60,13 @@ public final class Datum {
 
     /** As PostgreSQL orders numbers and times, and as it orders text by code points. */
     public static Comparator<Object> order(ColumnType type) {
-        return (left, right) -> {
+        return order(type, false);
+    }
+
+    public static Comparator<Object> order(ColumnType type, boolean descending) {
+        return (first, second) -> {
+            Object left = descending ? second : first;
+            Object right = descending ? first : second;
             if (left instanceof Long one && right instanceof Long other) {
                 return one.compareTo(other);
             }

@@ -275,7 +275,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
   /v1/project/files:
     get:
-      summary: The files of the contracts and views in force.
+      summary: The files of the contracts and views in force, and what stichtag.yaml says of stored data.
       responses:
         default: {$ref: "#/components/responses/Problem"}
   /v1/receipts/{receipt}:

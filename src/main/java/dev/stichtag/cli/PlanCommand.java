@@ -5,6 +5,7 @@ import dev.stichtag.cli.scaffold.ProjectPlan;
 import dev.stichtag.feature.engine.TypeChecker;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Project;
+import dev.stichtag.project.ProjectOptions;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
@@ -12,6 +13,9 @@ import dev.stichtag.value.Words;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -20,9 +24,9 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "plan",
-        header = "Say what a project's contracts and views would add, rebuild, redefine or break.",
+        header = "Say what a change to a project would add, rebuild, redefine or break.",
         description =
-                "It compares them with those that the service has in force, and changes nothing. Exits with 1 if something breaks.",
+                "It compares the project with the one that the service has in force, and changes nothing. Exits with 1 if something breaks.",
         footer = "%nExamples:%n  stichtag plan%n  stichtag plan --against ../released")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class PlanCommand implements Callable<Integer> {
@@ -41,21 +45,40 @@ final class PlanCommand implements Callable<Integer> {
     @Mixin
     private ServiceOptions service = new ServiceOptions();
 
+    private record Earlier(Catalog catalog, ProjectOptions options) {
+        static Earlier of(Project project) {
+            return new Earlier(project.catalog(), ProjectOptions.of(project));
+        }
+
+        static Earlier of(JsonValue files) {
+            Map<String, SortedMap<String, String>> options = new TreeMap<>();
+            files.get("options")
+                    .members()
+                    .forEach((kind, texts) -> texts.members()
+                            .forEach((subject, text) -> options.computeIfAbsent(kind, none -> new TreeMap<>())
+                                    .put(subject, text.text())));
+            return new Earlier(Catalog.fromJson(Json.write(files.value())), new ProjectOptions(options));
+        }
+    }
+
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
         Project project = Project.read(place.folder(), System.getenv(), mistakes);
         mistakes.throwIfAny();
-        Catalog before = against == null
-                ? Catalog.fromJson(
-                        Json.write(service.client().get("/v1/project/files").value()))
-                : Project.read(against, System.getenv(), mistakes).catalog();
+        Earlier earlier = against == null
+                ? Earlier.of(service.client().get("/v1/project/files"))
+                : Earlier.of(Project.read(against, System.getenv(), mistakes));
+        Catalog before = earlier.catalog;
         Catalog after = project.catalog().after(before, mistakes);
         mistakes.throwIfAny();
         List<ProjectPlan.Step> steps = CheckCommand.withStore(store -> {
-            ProjectPlan.Typed older = new ProjectPlan.Typed(
-                    before, TypeChecker.ofRecorded(store, mistakes).check(before));
-            ProjectPlan.Typed newer = new ProjectPlan.Typed(after, new TypeChecker(store, mistakes).check(after));
+            ProjectPlan.Version older = new ProjectPlan.Version(
+                    before,
+                    earlier.options,
+                    TypeChecker.ofRecorded(store, mistakes).check(before));
+            ProjectPlan.Version newer = new ProjectPlan.Version(
+                    after, ProjectOptions.of(project), new TypeChecker(store, mistakes).check(after));
             mistakes.throwIfAny();
             return ProjectPlan.steps(project, older, newer);
         });

@@ -6,6 +6,8 @@ import dev.stichtag.harness.ProjectFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
 import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,9 +42,7 @@ class PlanAndTestTest {
 
         Commands.Run run = Commands.run("plan", folder, "--against", "examples/credit", "--json");
 
-        assertThat(run.json().get("steps").items())
-                .extracting(step ->
-                        step.get("effect").text() + " " + step.get("subject").text())
+        assertThat(steps(run))
                 .containsExactlyInAnyOrder(
                         "adds rates.eur",
                         "rebuilds account",
@@ -56,6 +56,48 @@ class PlanAndTestTest {
                         "breaks account:gambled_90d",
                         "breaks transfers:net_30d");
         assertThat(run.exitCode()).isEqualTo(1);
+    }
+
+    @Test
+    void planNamesWhatTheSettingsChangeInBothDirections() throws IOException {
+        copy();
+        Files.writeString(folder.resolve("stichtag.yaml"), """
+                indexes: {payees: {table: postings, text: [counterparty]}}
+                tables:
+                  transfers: {known_since: booked_at, archive: {by: booked_at, age: 1y}, retain: 400d}
+                receipts: {retain: 400d}
+                subjects: {holder: {table: accounts, erase: all}}
+                """, StandardOpenOption.APPEND);
+
+        assertThat(steps(Commands.run("plan", folder, "--against", "examples/credit", "--json")))
+                .containsExactly(
+                        "adds payees",
+                        "adds holder",
+                        "redefines transfers",
+                        "redefines transfers",
+                        "breaks transfers",
+                        "breaks receipts");
+        assertThat(steps(Commands.run("plan", "examples/credit", "--against", folder, "--json")))
+                .containsExactly(
+                        "adds transfers", "adds receipts", "redefines transfers", "breaks payees", "breaks holder");
+    }
+
+    @Test
+    void planNamesARebuiltIndexAndADroppedColumn() throws IOException {
+        PathUtils.copyDirectory(Path.of("examples/bank"), folder);
+        edit("stichtag.yaml", "text: [memo, counterparty]", "text: [memo]");
+        Files.writeString(
+                folder.resolve("stichtag.yaml"), "tables: {customers: {drop: [name]}}\n", StandardOpenOption.APPEND);
+
+        assertThat(steps(Commands.run("plan", folder, "--against", "examples/bank", "--json")))
+                .containsExactly("rebuilds memos", "breaks customers.name");
+    }
+
+    private static List<String> steps(Commands.Run plan) {
+        return plan.json().get("steps").items().stream()
+                .map(step ->
+                        step.get("effect").text() + " " + step.get("subject").text())
+                .toList();
     }
 
     @Test

@@ -6,6 +6,7 @@ import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.IndexSpec;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.Project;
+import dev.stichtag.project.ProjectOptions;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.view.DerivedInputs;
@@ -29,11 +30,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What putting one catalog in force after another would do. */
+/** What putting one project in force after another would do. */
 public final class ProjectPlan {
     private final Project project;
-    private final Typed older;
-    private final Typed newer;
+    private final Version older;
+    private final Version newer;
     private final List<IndexSpec> toBuild;
     private final List<Step> steps = new ArrayList<>();
     /** By feature set, the breaking changes of tables that it reads. */
@@ -52,8 +53,12 @@ public final class ProjectPlan {
 
     public record Step(Effect effect, String subject, String detail) {}
 
-    /** @param features by view and name */
-    public record Typed(Catalog catalog, Map<String, Map<String, TypedFeature>> features) {
+    /**
+     * The project before or after.
+     *
+     * @param features by view and name
+     */
+    public record Version(Catalog catalog, ProjectOptions options, Map<String, Map<String, TypedFeature>> features) {
         View view(String name) {
             return requireNonNull(catalog.views().get(name));
         }
@@ -96,11 +101,11 @@ public final class ProjectPlan {
         }
 
         private static Stream<Object> leaves(Object tree) {
-            return tree instanceof List<?> parts ? parts.stream().flatMap(Typed::leaves) : Stream.of(tree);
+            return tree instanceof List<?> parts ? parts.stream().flatMap(Version::leaves) : Stream.of(tree);
         }
     }
 
-    private ProjectPlan(Project project, Typed older, Typed newer) {
+    private ProjectPlan(Project project, Version older, Version newer) {
         this.project = project;
         this.older = older;
         this.newer = newer;
@@ -120,7 +125,7 @@ public final class ProjectPlan {
                 .toList();
     }
 
-    public static List<Step> steps(Project project, Typed older, Typed newer) {
+    public static List<Step> steps(Project project, Version older, Version newer) {
         return new ProjectPlan(project, older, newer).compareAll();
     }
 
@@ -135,6 +140,7 @@ public final class ProjectPlan {
                 older.catalog.featureSets(),
                 newer.catalog.featureSets(),
                 (before, after) -> compare(before, after, ofViews));
+        steps.addAll(new OptionsPlan(older, newer).steps());
         steps.sort(Comparator.comparing(Step::effect));
         return List.copyOf(steps);
     }

@@ -39,7 +39,7 @@ public class ProjectRoutes {
     @RolesAllowed("read")
     public ProjectOutline.ProjectFiles files(@Context UriInfo uri) {
         QueryParameters.of(uri);
-        return outline().files();
+        return outline().files(lifecycle.services().project());
     }
 
     @GET

@@ -14,6 +14,8 @@ import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Catalog;
+import dev.stichtag.project.Project;
+import dev.stichtag.project.ProjectOptions;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.value.Micros;
@@ -23,6 +25,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -77,8 +80,12 @@ public final class ProjectOutline {
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
             Instant effectiveAt) {}
 
-    /** The contracts and views in force, as {@link Catalog#fromJson} reads them. */
-    public record ProjectFiles(int revision, Map<String, String> dialects, Map<String, String> files) {}
+    /** The contracts and views in force, as {@link Catalog#fromJson} reads them, and this pod's {@link ProjectOptions}. */
+    public record ProjectFiles(
+            int revision,
+            Map<String, String> dialects,
+            Map<String, String> files,
+            Map<String, SortedMap<String, String>> options) {}
 
     public ProjectOutline(ReadSnapshots snapshots) {
         this.snapshots = snapshots;
@@ -112,9 +119,13 @@ public final class ProjectOutline {
                 snapshot.time());
     }
 
-    public ProjectFiles files() {
+    public ProjectFiles files(Project project) {
         Catalog catalog = resolve(ReadTime.LATEST).definition().catalog().catalog();
-        return new ProjectFiles(catalog.revision(), catalog.dialectWords(), catalog.files());
+        return new ProjectFiles(
+                catalog.revision(),
+                catalog.dialectWords(),
+                catalog.files(),
+                ProjectOptions.of(project).byKind());
     }
 
     /** Refuses a receipt that this store cannot honour, as a read would. */

@@ -76,8 +76,9 @@ abstract class FeatureSetScenario extends HttpScenario {
 
     @Test
     void planAndContractDiffNameTheSetsThatAChangeHits() throws IOException {
-        ProjectFolder project =
-                bank().with(FILE, SET).with("feature_sets/other.yaml", "versions: {1: {customer: [risk_tier]}}");
+        ProjectFolder project = bank().with(FILE, SET)
+                .with("feature_sets/other.yaml", "versions: {1: {customer: [risk_tier]}}")
+                .settings("indexes: {memos: {table: payments, text: [memo]}}\n");
         serve(project);
         Path contract = project.path().resolve("contracts/bank/payments.odcs.yaml");
         Path next = Files.writeString(
@@ -94,7 +95,11 @@ abstract class FeatureSetScenario extends HttpScenario {
                         .replace("'settled'", "'pending'"));
         assertThat(run("plan", project.path()).out())
                 .contains("account:balance", "risk@1")
-                .doesNotContain("other@1");
+                .doesNotContain("other@1", "memos");
+        project.with(
+                "stichtag.yaml",
+                Files.readString(project.path().resolve("stichtag.yaml")).replace("[memo]", "[counterparty]"));
+        assertThat(run("plan", project.path()).out()).contains("rebuilds   memos");
     }
 
     @Test

@@ -44,15 +44,18 @@ public record ErasureExport(ErasureParts parts) {
     public Applied apply(byte[] secret, List<Entry> entries) {
         entries.forEach(entry -> Stream.ofNullable(entry.subject).forEach(parts::subject));
         return parts.inTurn(batch -> {
+            // A decision's names are hashed with the secret, so under another no erasure would find it.
+            batch.execute("LOCK TABLE decision IN SHARE MODE");
             if (batch.rows("""
                     UPDATE erasure_secret SET secret = $1 WHERE secret = $1
-                    OR NOT (EXISTS (SELECT FROM erasure WHERE subject IS NOT NULL) OR EXISTS (SELECT FROM hold WHERE subject IS NOT NULL)) RETURNING only_row""", Buffer.buffer(secret)).isEmpty()) {
+                    OR NOT (EXISTS (SELECT FROM erasure WHERE subject IS NOT NULL) OR EXISTS (SELECT FROM hold WHERE subject IS NOT NULL)
+                        OR EXISTS (SELECT FROM decision)) RETURNING only_row""", Buffer.buffer(secret)).isEmpty()) {
                 throw new UserError(
                         UserError.Kind.CONFLICT,
                         "export_of_another_store",
-                        "an export with this store's secret, since it has erasures or holds of its own",
+                        "an export with this store's secret, since it has erasures, holds or decisions of its own",
                         "another",
-                        "Apply it to a restored store before anything is erased or held there.");
+                        "Apply it to a restored store before anything is erased, held or decided there.");
             }
             return new Applied(insert(batch, entries, false, """
                     INSERT INTO erasure (subject, key_hash, reason, caller, requested_us, key_sought) SELECT DISTINCT ON (at_us, hash) subject, hash, reason, caller, at_us, true FROM <rows>

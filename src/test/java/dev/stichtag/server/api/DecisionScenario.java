@@ -18,6 +18,7 @@ import dev.stichtag.harness.Stores;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.store.StoreWriter;
 import io.restassured.response.ValidatableResponse;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -194,6 +195,25 @@ abstract class DecisionScenario extends HttpScenario {
         await().untilAsserted(
                         () -> assertThat(StoreText.tablesWith(store, MARKER)).isEmpty());
         assertThat(run("decisions", "--changed").out()).contains("2 could not be compared");
+    }
+
+    @Test
+    void exportOfAnotherStoreCannotHideDecisionsFromErasure() {
+        ProjectFolder project = project();
+        String other = Stores.migrated();
+        Stores.execute(other, "UPDATE stichtag.erasure_secret SET secret = sha256(secret)");
+        serve(project, other);
+        run("erase", "customer", "17", "--reason", "request 114");
+        Path export = folder().resolve("erasures.jsonl");
+        assertThat(run("erasures", "export", export).out()).contains("Exported 1 erasure(s)");
+        serve(project);
+        load();
+        decide("a", 10, "1.00").statusCode(200);
+
+        assertThat(run("erasures", "apply", export).err()).contains("decisions of its own");
+
+        run("erase", "customer", "17", "--reason", "request 114");
+        get("/v1/decisions/a").body("request", nullValue(), "problem", containsString("erased"));
     }
 
     @Test

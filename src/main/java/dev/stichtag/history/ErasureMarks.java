@@ -3,15 +3,22 @@ package dev.stichtag.history;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
+import dev.stichtag.value.Digest;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Words;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Marks the answers whose inputs were erased. See the table {@code erasure_mark}. */
 public final class ErasureMarks {
+    private static final int HASH_BYTES = 16;
+
     private final Map<Place, Reach> pending = new HashMap<>();
 
     /** The answers that a mark concerns. */
@@ -36,6 +43,15 @@ public final class ErasureMarks {
     /** SQL for all that is kept of an erased text. */
     public static String hash(String text) {
         return "keyed_hash((SELECT secret FROM erasure_secret), " + text + ")";
+    }
+
+    /** Gives what {@link #hash} does in a store with this secret. For one thread. */
+    public static Function<String, byte[]> hasher(byte[] secret) {
+        MessageDigest digest = Digest.sha256();
+        return text -> {
+            digest.update(secret);
+            return Arrays.copyOf(digest.digest(text.getBytes(StandardCharsets.UTF_8)), HASH_BYTES);
+        };
     }
 
     public void add(int scope, String entity, Kind kind, long fromMicros, long untilMicros) {

@@ -98,7 +98,7 @@ public final class DecisionLog {
                 Json.write(request),
                 DecisionRequest.digest(answers.answers().stream().map(Serving.Answer::result)),
                 snapshot.coverages().keySet(),
-                Json.write(names));
+                names);
     }
 
     private Uni<Serving.Answers> again(

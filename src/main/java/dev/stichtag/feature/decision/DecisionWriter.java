@@ -6,24 +6,31 @@ import dev.stichtag.history.erasure.Mentions;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreWriter;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Stores decisions, many in one statement. */
 final class DecisionWriter {
+    /** The hashes are made here, since all that wait for a group wait for each thing that the store does with it. */
     private static final String INSERT = """
             INSERT INTO decision (recorded_us, number, as_of_us, to_check, id, model, caller, via, subject, receipt, sent_hash, table_ids, values_digest, names, request)
-            SELECT micros(clock_timestamp()), number, as_of_us, %s, id, model, caller, via, subject, receipt, %s, table_ids::integer[], values_digest, hashes, request
-            FROM <rows>, LATERAL (SELECT ARRAY(SELECT %s FROM json_array_elements_text(names::json) name) AS hashes OFFSET 0) n
-            ON CONFLICT (id) DO NOTHING RETURNING id""".formatted(
-                    Mentions.MAY_BE_ERASED.formatted("hashes"), ErasureMarks.hash("sent"), ErasureMarks.hash("name"));
+            SELECT (SELECT micros(clock_timestamp())), number, as_of_us, %s, id, model, caller, via, subject, receipt, sent_hash, table_ids::integer[], values_digest, hashes, request
+            FROM <rows>, LATERAL (SELECT names::bytea[] AS hashes OFFSET 0) n WHERE (SELECT secret FROM erasure_secret) = $1
+            ON CONFLICT (id) DO NOTHING RETURNING id""".formatted(Mentions.MAY_BE_ERASED.formatted("hashes"));
 
     private final StoreWriter store;
 
+    /** The store's, as it was last read. */
+    private volatile Buffer secret = Buffer.buffer();
+
     /**
      * @param request as JSON
-     * @param names a JSON array of {@link Mentions#names}
+     * @param names see {@link Mentions#names}
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Entry(
@@ -32,7 +39,7 @@ final class DecisionWriter {
             String request,
             byte[] valuesDigest,
             Set<Integer> tableIds,
-            String names) {}
+            Set<String> names) {}
 
     DecisionWriter(StoreWriter store) {
         this.store = store;
@@ -40,24 +47,45 @@ final class DecisionWriter {
 
     /** Gives the ids that were new, once they are durable. */
     Uni<Set<String>> insert(List<Entry> entries) {
-        return new BulkRows<>(entries)
+        Buffer used = secret;
+        return insert(entries, used)
+                .chain(ids -> !ids.isEmpty()
+                        ? Uni.createFrom().item(ids)
+                        : store.ask("SELECT secret FROM erasure_secret").chain(rows -> {
+                            Buffer now = Buffer.buffer(rows.get(0).getBuffer(0).getBytes());
+                            secret = now;
+                            return now.equals(used) ? Uni.createFrom().item(ids) : insert(entries);
+                        }));
+    }
+
+    /** Stores none if the store has another secret. */
+    private Uni<Set<String>> insert(List<Entry> entries, Buffer used) {
+        Function<String, byte[]> hash = ErasureMarks.hasher(used.getBytes());
+        return new BulkRows<>(entries, used)
                 .text("id", entry -> entry.decision.id())
                 .text("model", entry -> entry.decision.model())
                 .text("caller", entry -> entry.decision.caller().name())
                 .text("via", entry -> entry.decision.caller().via())
                 .text("subject", entry -> entry.decision.caller().subject())
-                .text("sent", entry -> entry.decision.sent())
+                .bytes("sent_hash", entry -> hash.apply(entry.decision.sent()))
                 .bigint("number", entry -> entry.receipt.number())
                 .bigint("as_of_us", entry -> entry.receipt.asOfMicros())
                 .text("receipt", entry -> entry.receipt.toString())
-                .text(
-                        "table_ids",
-                        entry ->
-                                entry.tableIds.stream().map(String::valueOf).collect(Collectors.joining(",", "{", "}")))
+                .text("table_ids", entry -> array(entry.tableIds, String::valueOf))
                 .bytes("values_digest", Entry::valuesDigest)
-                .text("names", Entry::names)
+                .text(
+                        "names",
+                        entry -> array(
+                                entry.names, name -> "\\\\x" + HexFormat.of().formatHex(hash.apply(name))))
                 .text("request", Entry::request)
                 .change(store, INSERT)
                 .map(rows -> rows.stream().map(row -> row.getString("id")).collect(Collectors.toSet()));
+    }
+
+    /** An array's literal, since {@code unnest} takes no array of arrays. */
+    private static <T> String array(Set<T> items, Function<T, String> spelling) {
+        StringJoiner array = new StringJoiner(",", "{", "}");
+        items.forEach(item -> array.add(spelling.apply(item)));
+        return array.toString();
     }
 }

@@ -90,7 +90,7 @@ class DecisionQueueTest {
         return queue.expecting(
                         decision,
                         () -> read.chain(() -> queue.write(
-                                new DecisionWriter.Entry(decision, receipt, "{}", new byte[0], Set.of(), "[]"))))
+                                new DecisionWriter.Entry(decision, receipt, "{}", new byte[0], Set.of(), Set.of()))))
                 .subscribeAsCompletionStage();
     }
 

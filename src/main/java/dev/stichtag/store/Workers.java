@@ -22,6 +22,16 @@ public final class Workers {
         return own == null ? shared : shared.emitOn(task -> own.runOnContext(none -> task.run()));
     }
 
+    /** For a round trip that callers share. On an event loop it starts once the requests that have come by now have joined it. */
+    public static void afterReadyRequests(Runnable start) {
+        Context own = Context.isOnEventLoopThread() ? Vertx.currentContext() : null;
+        if (own == null) {
+            start.run();
+        } else {
+            own.runOnContext(none -> start.run());
+        }
+    }
+
     /** Made on first use, since a native image keeps what static initialisers make. */
     private static synchronized Executor threads() {
         if (threads == null) {

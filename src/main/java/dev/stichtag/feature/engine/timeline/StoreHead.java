@@ -62,7 +62,7 @@ public final class StoreHead {
                 asking = true;
             }
             if (first) {
-                ask();
+                Workers.afterReadyRequests(this::ask);
             }
         }));
     }

@@ -203,6 +203,7 @@ abstract class DecisionScenario extends HttpScenario {
         String other = Stores.migrated();
         Stores.execute(other, "UPDATE stichtag.erasure_secret SET secret = sha256(secret)");
         serve(project, other);
+        load();
         run("erase", "customer", "17", "--reason", "request 114");
         Path export = folder().resolve("erasures.jsonl");
         assertThat(run("erasures", "export", export).out()).contains("Exported 1 erasure(s)");

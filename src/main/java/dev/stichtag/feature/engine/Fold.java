@@ -6,7 +6,6 @@ import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
 import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.engine.timeline.Segment;
-import dev.stichtag.feature.engine.timeline.TimelineKey;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -328,12 +327,10 @@ final class Fold {
         into.belonging += belongs(join) ? weight : 0;
         for (int i = 0; i < plan.lookups.size(); i++) {
             LookupPlan lookup = plan.lookups.get(i);
-            TimelineKey key = lookup.isSameForOwner()
-                    ? null
-                    : requireNonNull(join.found()[lookup.lookup().index()]).key();
-            if (key != null) {
+            FoundRow found = requireNonNull(join.found()[lookup.lookup().index()]);
+            if (!lookup.isSameForOwner() && found.key() != null) {
                 long at = Math.min(join.atMicros()[lookup.lookup().index()], frame.visibleMicros());
-                Set<Mark> marks = requireNonNull(cells.lookedUp(key)).marks().at(at, frame.known());
+                Set<Mark> marks = requireNonNull(cells.lookedUp(found)).marks().at(at, frame.known());
                 if (!marks.isEmpty()) {
                     marks.forEach(mark -> into.note(mark, weight));
                 }

@@ -99,7 +99,7 @@ final class JoinedCells {
         for (int i = 0; i < join.found().length; i++) {
             FoundRow found = join.found()[i];
             if (found != null && found.key() != null) {
-                EntityTimeline looked = lookedUp(found.key());
+                EntityTimeline looked = lookedUp(found);
                 if (looked == null || !found.holds(looked, Math.min(join.atMicros()[i], visibleMicros), known)) {
                     return false;
                 }
@@ -108,9 +108,16 @@ final class JoinedCells {
         return true;
     }
 
-    /** Rows look up the same few keys again and again. Null while it is missing. */
+    /** The timeline of a row that has a key. Rows look up the same few again and again. Null while it is missing. */
     @Nullable
-    EntityTimeline lookedUp(TimelineKey key) {
+    EntityTimeline lookedUp(FoundRow found) {
+        for (int i = 0; i < RECENT_LOOKUPS && found.serial() != EntityTimeline.NO_MOVES; i++) {
+            EntityTimeline recent = lookedUp[i];
+            if (recent != null && recent.serial() == found.serial()) {
+                return recent;
+            }
+        }
+        TimelineKey key = requireNonNull(found.key());
         int place = 0;
         for (; place < RECENT_LOOKUPS - 1 && lookedUp[place] != null; place++) {
             if (key.equals(requireNonNull(lookedUp[place]).key())) {

@@ -3,7 +3,7 @@ package dev.stichtag.feature.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.aggregate.Accumulator;
-import dev.stichtag.feature.engine.aggregate.Extreme;
+import dev.stichtag.feature.engine.aggregate.ExtremeNumber;
 import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.expression.Failure;
 import dev.stichtag.feature.engine.expression.StoreCalls;
@@ -11,6 +11,7 @@ import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Values;
+import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -108,14 +109,14 @@ final class Totals {
     }
 
     void lookedUp(int lookup, long micros, long weight) {
-        earliest(lookup).add(micros, weight);
+        earliest(lookup).add(micros, 0, weight);
     }
 
     private Accumulator earliest(int lookup) {
         lookedUp = lookedUp == null ? new Accumulator[plan.lookups.size()] : lookedUp;
         Accumulator earliest = lookedUp[lookup];
         if (earliest == null) {
-            earliest = new Extreme(Comparator.comparingLong(micros -> (Long) micros), micros -> micros, depth);
+            earliest = new ExtremeNumber(Comparator.comparing(BigDecimal.class::cast), false, depth);
             lookedUp[lookup] = earliest;
         }
         return earliest;
@@ -197,8 +198,8 @@ final class Totals {
         }
         for (int i = 0; lookedUp != null && i < lookedUp.length; i++) {
             Accumulator instants = lookedUp[i];
-            if (instants != null && instants.value() instanceof Long micros) {
-                findings.lookedUp(plan.lookups.get(i).tableId(), micros);
+            if (instants != null && instants.value() instanceof BigDecimal micros) {
+                findings.lookedUp(plan.lookups.get(i).tableId(), micros.longValueExact());
             }
         }
     }

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** All that an entity index holds of one entity, up to a batch. It answers for that batch and for every earlier one. */
 public final class EntityTimeline {
+    /** The {@link #serial} of every timeline that has none. Any other is of one key alone. */
+    public static final long NO_MOVES = 0;
+
     private static final AtomicLong SERIALS = new AtomicLong();
 
     /** So many segments of one level make one of the next. */
@@ -126,7 +129,7 @@ public final class EntityTimeline {
         EntityTimeline build(StoreHead.Position loaded) {
             if (filling == null) {
                 return start == null
-                        ? new EntityTimeline(this, List.of(), null, 0, loaded)
+                        ? new EntityTimeline(this, List.of(), null, NO_MOVES, loaded)
                         : new EntityTimeline(this, start.segments, start.open, start.serial, loaded);
             }
             Chunk open = filling.build();

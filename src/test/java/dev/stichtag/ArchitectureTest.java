@@ -114,15 +114,10 @@ class ArchitectureTest {
                 .check(CLASSES);
     }
 
-    /** It can give its item to a second subscriber before its subscription. The pipeline's have one each. */
+    /** It can give its item to a second subscriber before its subscription. */
     @Test
     void noUniIsSharedByMemoizing() {
-        noClasses()
-                .that()
-                .doNotHaveSimpleName("ChangePipeline")
-                .should()
-                .callMethod(Uni.class, "memoize")
-                .check(CLASSES);
+        noClasses().should().callMethod(Uni.class, "memoize").check(CLASSES);
     }
 
     @Test

@@ -82,8 +82,9 @@ final class BatchWrite {
                 .chain(this::recordDrift)
                 .chain(this::eraseRejected)
                 .chain(this::quarantine)
-                .invoke(() -> commits.store(batch, delivery.streamed()))
                 .call(() -> delivery.beforeCommit().run(batch, List.of(outcomes)))
+                // Late, since the batches of a source take turns from here on.
+                .invoke(() -> commits.store(batch, delivery.streamed()))
                 .chain(featureEvents::write)
                 .chain(batch::takeNumber)
                 .map(stamp -> new BatchResult(List.of(outcomes), stamp.storedMicros(), quarantined, breaks, drift));
@@ -99,13 +100,15 @@ final class BatchWrite {
                 Stream.concat(delivery.tablesAlone().stream(), tables.stream().map(StoredTable::id))
                         .toList(),
                 alone);
-        return batch.takeId()
-                .invoke(() -> traits.forEach((table, trait) -> StreamTraits.note(batch, table, trait)))
+        Uni<Long> id = Sequence.started(batch.takeId());
+        Map<StoredTable, Uni<ErasureFilter>> erasures = new TreeMap<>(BY_ID);
+        tables.forEach(table -> erasures.put(table, Sequence.started(ErasureFilter.load(batch, table))));
+        return id.invoke(() -> traits.forEach((table, trait) -> StreamTraits.note(batch, table, trait)))
                 .chain(() -> Sequence.each(
                         tables,
                         table -> HistoryAppender.open(batch, table, entityIndexes, featureEvents)
                                 .invoke(appender -> appenders.put(table.id(), appender))
-                                .chain(() -> ErasureFilter.load(batch, table))
+                                .chain(() -> requireNonNull(erasures.get(table)))
                                 .invoke(filter -> filters.put(table, filter))));
     }
 

@@ -5,6 +5,7 @@ import io.smallrye.mutiny.Uni;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -15,6 +16,13 @@ public final class Sequence {
 
     public static Uni<Void> done() {
         return Uni.createFrom().voidItem();
+    }
+
+    /** Starts work whose result is taken later. Statements that are started together share a round trip. */
+    public static <T> Uni<T> started(Uni<T> work) {
+        // A copy, so that a subscriber who cancels does not end the work.
+        CompletableFuture<T> result = work.subscribeAsCompletionStage();
+        return Uni.createFrom().completionStage(result::copy);
     }
 
     /** One step for each item, each after the one before has ended. */

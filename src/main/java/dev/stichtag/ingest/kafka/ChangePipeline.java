@@ -7,6 +7,7 @@ import dev.stichtag.history.watermark.StoredOffsets;
 import dev.stichtag.ingest.ChangeWriter;
 import dev.stichtag.ingest.ValidatedRecord;
 import dev.stichtag.source.debezium.InputRecord;
+import dev.stichtag.store.Sequence;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -27,8 +28,8 @@ import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The whole way from Kafka to the store. It asks for a poll only while fewer than {@link InFlight#MAX_POLLS} are on that
- * way, so the later ones are decoded while the earlier ones commit, and a slow store pauses the consumer. No thread waits
+ * The whole way from Kafka to the store. It asks for a poll only while its {@link PollBudget} has
+ * room, so the later ones are decoded while the earlier ones commit, and a slow store pauses the consumer. No thread waits
  * for the store.
  */
 public final class ChangePipeline implements AutoCloseable {
@@ -64,7 +65,17 @@ public final class ChangePipeline implements AutoCloseable {
 
     /** Gives each poll once it is stored and acknowledged. */
     public Multi<Poll> run(Multi<Poll> polls) {
-        return polls.onItem().transformToUni(this::pass).merge(InFlight.MAX_POLLS);
+        PollBudget budget = new PollBudget();
+        return polls.onItem()
+                .transformToUniAndConcatenate(poll -> {
+                    int weight = PollBudget.weightOf(poll.records);
+                    Uni<Boolean> room = budget.take(weight);
+                    Uni<Poll> passing = Sequence.started(pass(poll).eventually(() -> budget.release(weight)));
+                    return room.map(free -> passing);
+                })
+                .onItem()
+                .transformToUni(passing -> passing)
+                .merge(PollBudget.FULL);
     }
 
     /** The poll takes its turn in each lane at once, since decoding may end in another order. */
@@ -83,10 +94,7 @@ public final class ChangePipeline implements AutoCloseable {
                 .onItem()
                 .ignoreAsUni()
                 .chain(poll.acknowledge::get)
-                .replaceWith(poll)
-                // A future that is cancelled at shutdown would be logged as an error.
-                .memoize()
-                .indefinitely();
+                .replaceWith(poll);
     }
 
     /** A partition always takes the same lane, so a stored offset never passes a record that is not stored. */

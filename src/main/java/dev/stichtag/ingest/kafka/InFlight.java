@@ -14,14 +14,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The work that the pipeline has begun and not finished: polls on their way to the store, and errands to Kafka's thread. */
 final class InFlight {
-    static final int MAX_POLLS = 5;
-
     /** The connector hands over a queued poll within this time, if there is room. */
     private static final Duration HANDOVER = Duration.ofMillis(200);
 
     private final NavigableSet<Long> tickets = new TreeSet<>();
     private final NavigableMap<Long, Map<Partition, Long>> polls = new TreeMap<>();
     private final Map<Partition, Long> written = new HashMap<>();
+    private final Map<Long, Integer> weights = new HashMap<>();
     private long lastTicket;
 
     private synchronized long begin() {
@@ -29,15 +28,20 @@ final class InFlight {
         return lastTicket;
     }
 
-    /** @param next for each of the poll's partitions, the offset after its last record */
-    synchronized long beginPoll(Map<Partition, Long> next) {
+    /**
+     * @param next for each of the poll's partitions, the offset after its last record
+     * @param weight see {@link PollBudget}
+     */
+    synchronized long beginPoll(Map<Partition, Long> next, int weight) {
         long ticket = begin();
+        weights.put(ticket, weight);
         polls.put(ticket, next);
         return ticket;
     }
 
     synchronized void finish(long ticket) {
         tickets.remove(ticket);
+        weights.remove(ticket);
         Map<Partition, Long> next = polls.remove(ticket);
         if (next != null) {
             next.forEach((partition, offset) -> written.merge(partition, offset, Math::max));
@@ -59,7 +63,7 @@ final class InFlight {
     }
 
     synchronized boolean isFull() {
-        return polls.size() >= MAX_POLLS;
+        return weights.values().stream().mapToInt(Integer::intValue).sum() >= PollBudget.FULL;
     }
 
     /** While it is full, further polls wait in the connector's queue. */

@@ -5,6 +5,7 @@ import dev.stichtag.history.watermark.Partition;
 import dev.stichtag.history.watermark.StoredOffsets;
 import dev.stichtag.history.watermark.Topics;
 import dev.stichtag.ingest.ChangeWriter;
+import dev.stichtag.source.debezium.InputRecord;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.smallrye.common.annotation.Identifier;
@@ -19,6 +20,7 @@ import io.smallrye.reactive.messaging.kafka.KafkaConsumerRebalanceListener;
 import io.smallrye.reactive.messaging.kafka.api.IncomingKafkaRecordBatchMetadata;
 import jakarta.enterprise.context.ApplicationScoped;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Flow;
@@ -199,9 +201,10 @@ public class KafkaStream implements KafkaConsumerRebalanceListener {
             ConsumerRecords<?, ?> polled = poll.getMetadata(IncomingKafkaRecordBatchMetadata.class)
                     .orElseThrow()
                     .getRecords();
-            long ticket = inFlight.beginPoll(PolledRecords.nextOffsets(polled));
+            List<InputRecord> records = PolledRecords.records(polled);
+            long ticket = inFlight.beginPoll(PolledRecords.nextOffsets(polled), PollBudget.weightOf(records));
             restWhileFull();
-            return new ChangePipeline.Poll(PolledRecords.records(polled), () -> {
+            return new ChangePipeline.Poll(records, () -> {
                 inFlight.finish(ticket);
                 return Uni.createFrom().completionStage(poll.ack());
             });

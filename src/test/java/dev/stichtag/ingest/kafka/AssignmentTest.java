@@ -140,7 +140,7 @@ class AssignmentTest {
             assertThat(lost.count()).as("dropped before any was stored").isEqualTo(5);
 
             consumer.seek(KAFKA, 20);
-            long poll = inFlight.beginPoll(Map.of(PAYMENTS, 20L));
+            long poll = inFlight.beginPoll(Map.of(PAYMENTS, 20L), 1);
             Assignment.Positions positions = assignment.positions(consumer);
             Topics.Range range = new Topics.Range(30, 40);
             assertThat(positions.isLost(PAYMENTS, new Topics.Range(20, 20))).isFalse();

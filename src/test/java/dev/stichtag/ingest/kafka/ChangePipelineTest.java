@@ -84,7 +84,7 @@ class ChangePipelineTest {
                                 "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'")
                         .isEmpty());
                 await().untilAsserted(() -> assertThat(threadsInIngest()).isEmpty());
-                assertThat(asked).hasValue(InFlight.MAX_POLLS);
+                assertThat(asked).hasValue(PollBudget.FULL);
                 assertThat(acknowledged).isEmpty();
             }
 

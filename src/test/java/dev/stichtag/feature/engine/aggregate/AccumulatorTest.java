@@ -10,11 +10,13 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is worked out in longs equals what is worked out in decimals, also where a long overflows. */
+@Tag("unit")
 class AccumulatorTest {
     private final Random random = new Random(7);
 

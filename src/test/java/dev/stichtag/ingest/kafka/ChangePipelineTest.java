@@ -99,7 +99,8 @@ class ChangePipelineTest {
     void batchThatIsRefusedHaltsItWithNothingLaterStoredOrAcknowledged() {
         try (TestPod pod = TestPod.start(ProjectFolder.bank(folder));
                 ChangePipeline pipeline = pipeline(pod)) {
-            Stores.execute(pod.storeUrl(), "ALTER TABLE stichtag.history ADD CHECK (key <> '12')");
+            // Beyond what the first batch can hold, so that some are stored.
+            Stores.execute(pod.storeUrl(), "ALTER TABLE stichtag.history ADD CHECK (key <> '30')");
             pipeline.run(polls(40)).subscribe().with(poll -> {});
 
             await().until(() -> pipeline.halt() != null);
@@ -107,7 +108,7 @@ class ChangePipelineTest {
             assertThat(pod.services().offsets().stored().get(PARTITION))
                     .isEqualTo(acknowledged.size())
                     .isEqualTo(pod.rows("payments", null).size())
-                    .isLessThanOrEqualTo(12);
+                    .isLessThanOrEqualTo(30);
         }
     }
 }

@@ -31,6 +31,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -154,6 +156,27 @@ class WatermarkTest {
             awaitWatermark(pod, at(10));
             assertThat(pod.value("account", 1, "payments", "watermark")).isEqualTo("2");
             assertThat(pod.vouch(at(2)).watermark()).isEqualTo(at(10));
+        }
+    }
+
+    @Test
+    void findsEachIncompleteTransactionOfALongBacklogInTurn() {
+        List<Integer> incomplete = List.of(1001, 1002, 2345);
+        try (TestPod pod = TestPod.start(ProjectFolder.bank(folder))) {
+            pod.push(IntStream.rangeClosed(1, 2500)
+                    .boxed()
+                    .flatMap(id -> Stream.of(
+                            payment("c", id, id, 1, "1.00", "settled"),
+                            marker("END", id, at(id), Map.of("payments", incomplete.contains(id) ? 2 : 1))))
+                    .toArray());
+
+            for (int id : incomplete) {
+                Watermarks.State state = pod.vouch(at(3000));
+                assertThat(state.watermark()).isEqualTo(at(id).minusNanos(1000));
+                assertThat(state.holding()).startsWith("transaction " + id + " ");
+                pod.push(payment("c", id, 10_000 + id, 1, "1.00", "settled"));
+            }
+            assertThat(pod.vouch(at(3000)).watermark()).isEqualTo(at(3000));
         }
     }
 

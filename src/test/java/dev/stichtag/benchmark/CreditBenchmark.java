@@ -25,9 +25,6 @@ record CreditBenchmark(Rig rig) {
     private static final String READ = "Read the credit view";
     private static final String PLAIN = "Read a plain view of its postings";
 
-    /** So many fit in the default cache. */
-    private static final int WARM_ACCOUNTS = 100;
-
     void measure() throws Exception {
         CreditLedger ledger = CreditLedger.generate(Math.max(10, Rig.CHANGES / 2000), rig.folder);
         PathUtils.copyDirectory(Path.of("examples/credit"), rig.folder.resolve("credit"));
@@ -45,9 +42,8 @@ record CreditBenchmark(Rig rig) {
             await().atMost(Duration.ofMinutes(5))
                     .until(() -> Rig.number(store, "SELECT count(*) FROM stichtag.unsealed_delta") == 0);
             train(ledger, service);
-            Function<String, Function<Random, String>> read = view -> random ->
-                    "/v1/features/" + view + "/" + (1 + random.nextInt(Math.min(WARM_ACCOUNTS, ledger.accounts())))
-                            + "?as_of=" + CreditLedger.CLOSING;
+            Function<String, Function<Random, String>> read = view -> random -> "/v1/features/" + view + "/"
+                    + (1 + random.nextInt(ledger.accounts())) + "?as_of=" + CreditLedger.CLOSING;
             new Reads(rig)
                     .measure(
                             service.url(),

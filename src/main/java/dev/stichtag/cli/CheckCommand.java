@@ -9,26 +9,14 @@ import dev.stichtag.project.Source;
 import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.project.yaml.Mistake;
 import dev.stichtag.project.yaml.Mistakes;
-import dev.stichtag.store.DatabaseUrl;
-import dev.stichtag.store.Store;
-import dev.stichtag.store.StoreReader;
-import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.UserError;
-import io.vertx.core.Vertx;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.function.BiFunction;
-import java.util.function.Function;
-import org.apache.commons.io.file.PathUtils;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -40,8 +28,6 @@ import picocli.CommandLine.Mixin;
         footer = "%nExample:%n  stichtag check --project examples/bank")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CheckCommand implements Callable<Integer> {
-    static final String STORE_URL = "STICHTAG_STORE_URL";
-
     @Mixin
     private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
 
@@ -101,45 +87,12 @@ final class CheckCommand implements Callable<Integer> {
         }
     }
 
-    static @Nullable DatabaseUrl storeUrl() {
-        String url = System.getenv(STORE_URL);
-        return url == null || url.isBlank() ? null : DatabaseUrl.parse(url, STORE_URL);
-    }
-
     static void checkTypes(Project project, Mistakes mistakes) throws IOException {
         if (project.catalog().views().values().stream()
                 .allMatch(view -> view.features().isEmpty())) {
             return;
         }
-        withStore(store -> new TypeChecker(store, mistakes).check(project.catalog()));
-    }
-
-    /** For work that writes nothing, and needs no table. */
-    static <T> T withStore(Function<StoreReader, T> work) throws IOException {
-        return withPostgres(storeUrl(), (vertx, address) -> {
-            try (Store store = Store.connect(vertx, address)) {
-                return work.apply(store);
-            }
-        });
-    }
-
-    /** @param given null for a temporary one */
-    static <T> T withPostgres(@Nullable DatabaseUrl given, BiFunction<Vertx, DatabaseUrl, T> work) throws IOException {
-        if (given == null) {
-            Path folder = Files.createTempDirectory("stichtag-check-");
-            try (LocalPostgres postgres =
-                    LocalPostgres.start(folder, Map.of("shared_buffers", "16MB", "fsync", "off"))) {
-                return withPostgres(DatabaseUrl.parse(postgres.url(), STORE_URL), work);
-            } finally {
-                PathUtils.deleteDirectory(folder);
-            }
-        }
-        Vertx vertx = Vertx.vertx();
-        try {
-            return work.apply(vertx, given);
-        } finally {
-            vertx.close().toCompletionStage().toCompletableFuture().join();
-        }
+        CommandStore.withStore(store -> new TypeChecker(store, mistakes).check(project.catalog()));
     }
 
     static List<Fields> toJson(List<Mistake> mistakes) {

@@ -45,7 +45,7 @@ final class MigrateCommand implements Runnable {
 
     @Override
     public void run() {
-        DatabaseUrl url = CheckCommand.storeUrl();
+        DatabaseUrl url = CommandStore.storeUrl();
         if (url != null) {
             migrate(url);
             return;

@@ -72,7 +72,7 @@ final class PlanCommand implements Callable<Integer> {
         Catalog before = earlier.catalog;
         Catalog after = project.catalog().after(before, mistakes);
         mistakes.throwIfAny();
-        List<ProjectPlan.Step> steps = CheckCommand.withStore(store -> {
+        List<ProjectPlan.Step> steps = CommandStore.withStore(store -> {
             ProjectPlan.Version older = new ProjectPlan.Version(
                     before,
                     earlier.options,

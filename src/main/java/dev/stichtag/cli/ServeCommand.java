@@ -86,7 +86,7 @@ final class ServeCommand implements Callable<Integer> {
         ServeApplication.prepare(new ServeApplication.Plan(
                 project,
                 mistakes.notes(),
-                CheckCommand.storeUrl(),
+                CommandStore.storeUrl(),
                 dataDir == null ? folder.resolve(".stichtag") : dataDir,
                 !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
                 duty,

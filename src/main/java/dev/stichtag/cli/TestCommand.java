@@ -60,7 +60,7 @@ final class TestCommand implements Callable<Integer> {
                 Map.of(),
                 Map.of());
         List<Integer> checked = new ArrayList<>();
-        CheckCommand.withPostgres(null, (vertx, server) -> {
+        CommandStore.withPostgres(null, (vertx, server) -> {
             files.forEach((path, text) -> {
                 Yaml file = Yaml.parse(path, text, mistakes);
                 if (file != null) {

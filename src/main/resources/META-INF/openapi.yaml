@@ -319,6 +319,9 @@ paths:
           headers:
             Stichtag-Receipt: {schema: {type: string}}
             Stichtag-Rows: {schema: {type: integer}}
+            Stichtag-Table-Caveats:
+              description: The codes of the reasons why labels from a table may not be all, with spaces between them.
+              schema: {type: string}
         default: {$ref: "#/components/responses/Problem"}
   /numbers/get-online-features:
     post:

@@ -123,6 +123,7 @@ final class TrainingSetDownload {
             return new JsonValue(Fields.of("rows", rows)
                     .and("caveats", caveats)
                     .and("unmatched", lines.end().get("unmatched").value())
+                    .and("table_caveats", lines.end().get("table_caveats").value())
                     .and("receipt", receipt));
         } finally {
             progress.end();
@@ -140,6 +141,9 @@ final class TrainingSetDownload {
                             .map(example -> "'" + example.text() + "'")
                             .collect(Collectors.joining(", "))
                     + ". " + view.get("likely_cause") + ".");
+        }
+        for (JsonValue caveat : summary.get("table_caveats").items()) {
+            out.println("Labels may be missing (" + caveat.get("code") + "). " + caveat.get("detail") + ".");
         }
         out.println("Receipt: " + summary.get("receipt"));
     }

@@ -137,6 +137,27 @@ final class TableLabels {
                 .toList();
     }
 
+    /**
+     * Those of a listing of the table at the labels' instants. A row that is missing has no label that could say so.
+     * Staleness is left out, as for a label.
+     */
+    List<Caveat> caveatsOfTable() {
+        return instants().stream()
+                .flatMap(at -> new RowCaveats(snapshot, table, at, name -> false)
+                                .of(
+                                        RowCaveats.Subject.TABLE,
+                                        KnownAt.despiteRewrites(store, () -> reader.marks(at)),
+                                        List.of())
+                                .stream())
+                .filter(caveat -> caveat.code() != Caveat.Code.STALE_SOURCE)
+                .distinct()
+                .toList();
+    }
+
+    private List<Long> instants() {
+        return source.atMicros().isEmpty() ? List.of(ReadSnapshot.EVERYTHING) : source.atMicros();
+    }
+
     Column column(String name) {
         Column column = table.contract().column(name);
         if (column == null
@@ -173,7 +194,7 @@ final class TableLabels {
 
     /** A row without a time is no label. */
     void forEach(int timePlace, Sink sink) {
-        for (long at : source.atMicros().isEmpty() ? List.of(ReadSnapshot.EVERYTHING) : source.atMicros()) {
+        for (long at : instants()) {
             snapshot.coverage(table).horizon().require(table.name(), at, snapshot.known());
             for (List<Step> page = page(null, at); !page.isEmpty(); page = page(keyOf(page.get(page.size() - 1)), at)) {
                 sink.accept(labelsAmong(page, timePlace), at);

@@ -1,5 +1,6 @@
 package dev.stichtag.feature.training;
 
+import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.Receipt;
 import dev.stichtag.feature.engine.Evaluator;
@@ -44,6 +45,7 @@ public final class TrainingSet implements AutoCloseable {
     private final List<Field> fields;
     private final TableReader reader;
     private final @Nullable LabelCaveats labelCaveats;
+    private final List<Caveat> tableCaveats;
     private final List<UnmatchedLabels> unmatched;
     private final SpillFile spill = new SpillFile();
     private final List<List<LabelPartition>> partitions;
@@ -64,13 +66,15 @@ public final class TrainingSet implements AutoCloseable {
             LabelColumns columns,
             List<Field> fields,
             TableReader reader,
-            @Nullable LabelCaveats labelCaveats) {
+            @Nullable LabelCaveats labelCaveats,
+            List<Caveat> tableCaveats) {
         this.evaluator = evaluator;
         this.batches = batches;
         this.columns = columns;
         this.fields = fields;
         this.reader = reader;
         this.labelCaveats = labelCaveats;
+        this.tableCaveats = tableCaveats;
         snapshot = batches.snapshot();
         unmatched = columns.joins().stream().map(UnmatchedLabels::new).toList();
         long count = 1
@@ -129,6 +133,11 @@ public final class TrainingSet implements AutoCloseable {
 
     public long rowCount() {
         return reader.rowCount();
+    }
+
+    /** Why labels that were taken from a table may not be all. Empty for a file of labels. */
+    public List<Caveat> tableCaveats() {
+        return tableCaveats;
     }
 
     /** For each view, the labels so far whose entities it does not know. */

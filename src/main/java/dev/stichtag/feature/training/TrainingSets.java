@@ -2,6 +2,7 @@ package dev.stichtag.feature.training;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.feature.Caveat;
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.ReadSnapshot;
@@ -73,9 +74,9 @@ public final class TrainingSets {
         StoredTable table = snapshot.definition().catalog().table(tableName);
         LabelCaveats caveats = new LabelCaveats();
         try {
-            String time = new TableLabels(store, evaluator, snapshot, table, source)
-                    .write(file, caveats, spec.time(), needed);
-            return open(file, caveats, asked.of(snapshot.receipt(), time));
+            TableLabels rows = new TableLabels(store, evaluator, snapshot, table, source);
+            String time = rows.write(file, caveats, spec.time(), needed);
+            return open(file, caveats, rows.caveatsOfTable(), asked.of(snapshot.receipt(), time));
         } catch (IOException | RuntimeException e) {
             caveats.close();
             throw e;
@@ -88,19 +89,24 @@ public final class TrainingSets {
         ServedView view = firstView(asked, snapshot.definition());
         TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
         EntityLabels entities = new EntityLabels(view);
+        TableLabels rows = new TableLabels(store, evaluator, snapshot, entities.table(), source);
         entities.write(
                 file,
                 view.view().entityNames().stream()
                         .map(column -> ViewJoin.labelColumn(spec, view, column))
                         .toList(),
-                new TableLabels(store, evaluator, snapshot, entities.table(), source));
+                rows);
         List<String> features = asked.features().stream()
                 .flatMap(reference -> reference.contains(":") || reference.contains(FeatureSet.VERSION_MARK)
                         ? Stream.of(reference)
                         : definitions.view(snapshot.definition(), reference).featuresWithoutRequest().stream()
                                 .map(feature -> reference + ":" + feature.name()))
                 .toList();
-        return open(file, asked.with(features, asked.entities()).of(snapshot.receipt(), TableLabels.TIME));
+        return open(
+                file,
+                null,
+                rows.caveatsOfTable(),
+                asked.with(features, asked.entities()).of(snapshot.receipt(), TableLabels.TIME));
     }
 
     /** The table whose rows name all entities of a set. */
@@ -145,10 +151,11 @@ public final class TrainingSets {
 
     /** @throws UserError at the first bad label */
     public TrainingSet open(Path labels, TrainingSetSpec asked) {
-        return open(labels, null, asked);
+        return open(labels, null, List.of(), asked);
     }
 
-    private TrainingSet open(Path labels, @Nullable LabelCaveats caveats, TrainingSetSpec asked) {
+    private TrainingSet open(
+            Path labels, @Nullable LabelCaveats caveats, List<Caveat> tableCaveats, TrainingSetSpec asked) {
         ReadSnapshot snapshot = resolve(asked, definition -> List.of());
         TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
         Map<String, List<String>> wanted = byView(spec.features());
@@ -200,7 +207,8 @@ public final class TrainingSets {
                     columns,
                     fields,
                     header.again(),
-                    caveats);
+                    caveats,
+                    tableCaveats);
             try {
                 set.partition(header);
                 return set;

@@ -36,7 +36,7 @@ final class RowLines implements TableWriter {
 
     @Override
     public void close() {
-        line(out, Fields.of("end", rows).and("unmatched", set.unmatched()));
+        line(out, Fields.of("end", rows).and("unmatched", set.unmatched()).and("table_caveats", set.tableCaveats()));
         try {
             out.flush();
         } catch (IOException e) {

@@ -35,6 +35,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.RestMulti;
 import org.jspecify.annotations.Nullable;
@@ -123,6 +124,12 @@ public class TrainingRoutes {
                     .header("Content-Type", format.mediaType)
                     .header(RECEIPT, set.receipt().toString())
                     .header("Stichtag-Rows", Long.toString(set.rowCount()))
+                    .header(
+                            "Stichtag-Table-Caveats",
+                            set.tableCaveats().stream()
+                                    .map(caveat -> caveat.code().word())
+                                    .distinct()
+                                    .collect(Collectors.joining(" ")))
                     .build();
         } catch (RuntimeException | IOException e) {
             release(held);

@@ -230,6 +230,34 @@ abstract class TrainingSetScenario extends HttpScenario {
     }
 
     @Test
+    void setFromATableSaysThatARowInTheQuarantineHasNoLabel() {
+        push(payment("c", 4, 4, 11, "1.00", "settled").with("amount", null));
+        Path output = folder().resolve("set.csv");
+
+        for (String labels : List.of("labels_from=payments", "all_entities=true")) {
+            String query = "features=account:balance&" + labels + "&at=";
+            set(query + at(3), "").statusCode(200).header("Stichtag-Table-Caveats", "");
+            ValidatableResponse later = set(query + at(3) + "," + at(4), "");
+            assertThat(lines(later)).noneMatch(line -> line.matches("(4,)?11,.*|.*quarantined.*"));
+            later.header("Stichtag-Table-Caveats", "quarantined_changes");
+        }
+        assertThat(run(
+                                "training-set",
+                                "--labels-from",
+                                "payments",
+                                "--time",
+                                "booked_at",
+                                "--features",
+                                "account",
+                                "-o",
+                                output)
+                        .out())
+                .contains(
+                        "Wrote 3 rows.",
+                        "Labels may be missing (quarantined_changes). The quarantine holds a change that is missing here.");
+    }
+
+    @Test
     void failureAfterTheFirstRowsLeavesNoFileThatLooksWhole() throws IOException {
         Path output = folder().resolve("set.csv");
 

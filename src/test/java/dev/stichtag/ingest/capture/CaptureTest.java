@@ -75,13 +75,18 @@ class CaptureTest {
                                 .isEqualTo(state));
     }
 
-    /** Also starts the reconciliations that are due, as the schedule would. */
+    /** The first watermark trails the clock, and so may lie before the snapshot with which history starts. */
     private static Instant caughtUp(TestPod pod) {
-        Instant now = Instant.now();
+        watermarkAfter(pod, Instant.MIN);
+        return watermarkAfter(pod, Instant.now());
+    }
+
+    /** Also starts the reconciliations that are due, as the schedule would. */
+    private static Instant watermarkAfter(TestPod pod, Instant instant) {
         patiently().untilAsserted(() -> {
             pod.services().reconciler().startDue(Instant.now());
             JsonValue watermark = source(pod).get("watermark");
-            assertThat(!watermark.isNull() && Instant.parse(watermark.text()).isAfter(now))
+            assertThat(!watermark.isNull() && Instant.parse(watermark.text()).isAfter(instant))
                     .as(source(pod).text())
                     .isTrue();
         });
@@ -201,7 +206,6 @@ class CaptureTest {
         int polledChanges;
         try (TestPod pod = pod()) {
             // The first instant may lie before the first poll, and so before all history.
-            caughtUp(pod);
             polled = caughtUp(pod);
             polledChanges = Integer.parseInt(pod.value("account", 1, "changes", null));
         }

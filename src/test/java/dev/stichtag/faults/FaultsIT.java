@@ -248,7 +248,8 @@ class FaultsIT {
         try (Connection connection = Stores.connect(cluster.store.url());
                 Statement lock = connection.createStatement()) {
             lock.execute("BEGIN; SELECT FROM stichtag.newest_batch FOR UPDATE");
-            transfers.awaitMore(25);
+            // Well beyond the two dozen small polls that it reads ahead, each of which may hold a transfer or two.
+            transfers.awaitMore(75);
             Map<TopicPartition, RecordsToDelete> all = new HashMap<>();
             cluster.storedOffsets(PAYMENTS)
                     .forEach((number, next) ->

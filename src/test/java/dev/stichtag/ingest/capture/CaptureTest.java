@@ -205,7 +205,6 @@ class CaptureTest {
         Instant polled;
         int polledChanges;
         try (TestPod pod = pod()) {
-            // The first instant may lie before the first poll, and so before all history.
             polled = caughtUp(pod);
             polledChanges = Integer.parseInt(pod.value("account", 1, "changes", null));
         }

@@ -30,9 +30,8 @@ final class LabelCaveats implements AutoCloseable {
         }
     }
 
-    /** Whether a source is stale depends on when it is asked, and a set's receipt must give the same set. */
     void add(List<Caveat> ofNextLabel) {
-        codes.put(bits(ofNextLabel) & ~bit(Caveat.Code.STALE_SOURCE));
+        codes.put(bits(ofNextLabel));
     }
 
     void seal() {

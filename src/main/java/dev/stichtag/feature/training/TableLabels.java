@@ -134,22 +134,26 @@ final class TableLabels {
                 store, () -> reader.marks(rows.stream().map(TableLabels::keyOf).toList(), atMicros));
         return rows.stream()
                 .map(step -> caveats.of(RowCaveats.Subject.ROW, requireNonNull(marks.get(keyOf(step))), List.of(step)))
+                .map(TableLabels::repeatable)
                 .toList();
     }
 
-    /**
-     * Those of a listing of the table at the labels' instants. A row that is missing has no label that could say so.
-     * Staleness is left out, as for a label.
-     */
+    /** Whether a source is stale depends on when it is asked, and a set's receipt must give the same set. */
+    private static List<Caveat> repeatable(List<Caveat> caveats) {
+        return caveats.stream()
+                .filter(caveat -> caveat.code() != Caveat.Code.STALE_SOURCE)
+                .toList();
+    }
+
+    /** Those of a listing of the table at the labels' instants. A row that is missing has no label that could say so. */
     List<Caveat> caveatsOfTable() {
         return instants().stream()
-                .flatMap(at -> new RowCaveats(snapshot, table, at, name -> false)
-                                .of(
-                                        RowCaveats.Subject.TABLE,
-                                        KnownAt.despiteRewrites(store, () -> reader.marks(at)),
-                                        List.of())
-                                .stream())
-                .filter(caveat -> caveat.code() != Caveat.Code.STALE_SOURCE)
+                .map(at -> new RowCaveats(snapshot, table, at, name -> false)
+                        .of(
+                                RowCaveats.Subject.TABLE,
+                                KnownAt.despiteRewrites(store, () -> reader.marks(at)),
+                                List.of()))
+                .flatMap(caveats -> repeatable(caveats).stream())
                 .distinct()
                 .toList();
     }

@@ -186,8 +186,7 @@ final class ContractValidator {
                 fail(QuarantineCause.COLUMN_GONE, "The column " + column.sourceName() + " is gone or renamed");
             } else {
                 declared.add(name);
-                read(column, name, row.get(name));
-                checkRules(column, WithheldValue.read(row.get(name)));
+                checkRules(column, read(column, name, row.get(name)));
             }
         }
         if (declared.size() == row.size()) {
@@ -203,9 +202,10 @@ final class ContractValidator {
         return column.unsent() && !envelope.origin().isOwnReading();
     }
 
-    private void read(Column column, String name, @Nullable Object value) {
+    /** Gives what stands in for the value, if it is withheld. */
+    private @Nullable WithheldValue read(Column column, String name, @Nullable Object value) {
+        WithheldValue withheld = WithheldValue.read(value);
         try {
-            WithheldValue withheld = WithheldValue.read(value);
             if (withheld != null) {
                 readWithheld(column, withheld);
             } else if (settings.isUnavailable(value)) {
@@ -221,13 +221,13 @@ final class ContractValidator {
                         value == null ? null : canonical(column.type(), name, value, envelope, settings));
             }
         } catch (BadValue e) {
-            if (e.isLost()) {
-                return;
+            if (!e.isLost()) {
+                fail(
+                        e.isRetyped() ? QuarantineCause.COLUMN_RETYPED : QuarantineCause.UNSTORABLE,
+                        "The value of " + column.name() + ", declared as " + column.type() + ", " + e.reason());
             }
-            fail(
-                    e.isRetyped() ? QuarantineCause.COLUMN_RETYPED : QuarantineCause.UNSTORABLE,
-                    "The value of " + column.name() + ", declared as " + column.type() + ", " + e.reason());
         }
+        return withheld;
     }
 
     /** Whether a null may stand for a large value that an update left alone. A whole row before proves that it does not. */

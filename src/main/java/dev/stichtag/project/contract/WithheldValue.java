@@ -38,10 +38,7 @@ record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, b
 
     /** Null for any other value. */
     static @Nullable WithheldValue read(@Nullable Object value) {
-        // To rule out an interface takes the JVM a search, and this is asked of every value.
-        if (value instanceof String
-                || value instanceof Long
-                || !(value instanceof Map<?, ?> object && object.get(MARK) instanceof Map<?, ?> fields)) {
+        if (!(value instanceof Map<?, ?> object && object.get(MARK) instanceof Map<?, ?> fields)) {
             return null;
         }
         Map<String, String> hashes = new TreeMap<>();

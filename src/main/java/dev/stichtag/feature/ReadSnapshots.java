@@ -79,7 +79,11 @@ public final class ReadSnapshots {
 
     private Uni<ReadSnapshot> at(
             @Nullable Long number, ReadTime when, Definition definition, List<StoredTable> tables) {
-        return cache.newest()
+        return Uni.createFrom()
+                .item(when.assumed())
+                .onItem()
+                .ifNull()
+                .switchTo(cache::newest)
                 .flatMap(head -> number == null || number == head.number()
                         ? coverages.newest(head, definition, tables)
                         : coverages.at(number, definition, tables))

@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.feature.engine.timeline.StoreHead;
 import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Micros;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param asOfMicros null for the latest, or for the watermark
  * @param effectiveMicros the business date, from which windows are measured
  * @param stale what a stale source leads to
+ * @param assumed taken for the store's newest batch without asking, by a caller that checks it before it answers
  */
 public record ReadTime(
         @Nullable Long asOfMicros,
@@ -23,7 +25,8 @@ public record ReadTime(
         @Nullable Long knownAtMicros,
         @Nullable Receipt receipt,
         Stale stale,
-        @Nullable Long effectiveMicros) {
+        @Nullable Long effectiveMicros,
+        StoreHead.@Nullable Newest assumed) {
     private static final Pattern LOST_PLUS = Pattern.compile("(:\\d\\d(?:\\.\\d+)?) (\\d\\d:?\\d\\d)$");
 
     public static final ReadTime LATEST = new ReadTime(null, false, null, null);
@@ -35,13 +38,17 @@ public record ReadTime(
 
     public ReadTime(
             @Nullable Long asOfMicros, boolean atWatermark, @Nullable Long knownAtMicros, @Nullable Receipt receipt) {
-        this(asOfMicros, atWatermark, knownAtMicros, receipt, Stale.CAVEAT, null);
+        this(asOfMicros, atWatermark, knownAtMicros, receipt, Stale.CAVEAT, null, null);
     }
 
     public ReadTime ifStale(@Nullable Stale chosen) {
         return chosen == null
                 ? this
-                : new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, chosen, effectiveMicros);
+                : new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, chosen, effectiveMicros, assumed);
+    }
+
+    public ReadTime assuming(StoreHead.Newest newest) {
+        return new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, stale, effectiveMicros, newest);
     }
 
     public ReadTime effectiveAt(@Nullable String text) {
@@ -56,7 +63,7 @@ public record ReadTime(
                     "another effective_at beside it",
                     "Leave one out.");
         }
-        return new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, stale, micros);
+        return new ReadTime(asOfMicros, atWatermark, knownAtMicros, receipt, stale, micros, assumed);
     }
 
     public static ReadTime parse(@Nullable String asOf, @Nullable String knownAt, @Nullable String receipt) {

@@ -182,7 +182,7 @@ public final class Services implements AutoCloseable {
                 reconciler);
         gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
-        decisionLog = new DecisionLog(vertx, store, erasure.mentions());
+        decisionLog = new DecisionLog(vertx, store, cache, erasure.mentions());
         startTasks(backfill, settings.duty);
     }
 

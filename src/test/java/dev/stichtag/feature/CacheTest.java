@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.feature.decision.DecisionLog;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.StoredDeltas;
@@ -16,6 +17,7 @@ import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.store.StoreFailures;
+import dev.stichtag.value.Actor;
 import dev.stichtag.value.UserError;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -69,6 +71,42 @@ class CacheTest {
 
     private static double reads(TestPod pod, String result) {
         return pod.meters().counter("stichtag.cache.reads", "result", result).count();
+    }
+
+    @Test
+    void decisionSeesTheBatchThatCommittedAfterItsPodLastAsked() {
+        AtomicLong paid = new AtomicLong();
+        Serving.Request request = new Serving.Request("totals", view -> List.of("7"), List.of("payments"));
+        for (int n = 0; paid.get() < 3; n++) {
+            assertThat(n).as("decisions until three assumed a batch").isLessThan(1000);
+            one.value("totals", 7, "payments", null);
+            Serving.Answers answers = one.services()
+                    .decisionLog()
+                    .record(
+                            new DecisionLog.Announced(
+                                    "d" + n,
+                                    null,
+                                    new Actor("scoring", "key", null),
+                                    "",
+                                    List.of(),
+                                    DecimalForm.STRING),
+                            ReadTime.LATEST,
+                            when -> {
+                                if (when.assumed() != null) {
+                                    other.push(paid(100, paid.incrementAndGet(), 10, "1.00"));
+                                }
+                                return one.services().reads().features().answer(when, List.of(request));
+                            })
+                    .await()
+                    .indefinitely();
+
+            assertThat(answers.answers().get(0).result().values()).containsExactly(paid.toString());
+            assertThat(one.services()
+                            .store()
+                            .row("SELECT receipt FROM decision WHERE id = $1", "d" + n)
+                            .getString(0))
+                    .isEqualTo(answers.snapshot().receipt().toString());
+        }
     }
 
     @Test

@@ -4,6 +4,8 @@ import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadSnapshot;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Serving;
+import dev.stichtag.feature.engine.timeline.StoreHead;
+import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.ErasureMarks;
 import dev.stichtag.history.erasure.Mentions;
 import dev.stichtag.store.StoreWriter;
@@ -29,7 +31,11 @@ public final class DecisionLog {
     /** About as long as the reads of a group take. */
     private static final Duration LINGER = Duration.ofMillis(2);
 
+    /** So soon after the pod has seen the newest batch, that is mostly still the newest. */
+    private static final Duration RECENT = Duration.ofMillis(10);
+
     private final StoreWriter store;
+    private final TimelineCache cache;
     private final DecisionQueue queue;
     private final Mentions mentions;
     private final ReadMentions readMentions = new ReadMentions();
@@ -47,8 +53,9 @@ public final class DecisionLog {
             List<String> featureSets,
             DecimalForm decimals) {}
 
-    public DecisionLog(Vertx vertx, StoreWriter store, Mentions mentions) {
+    public DecisionLog(Vertx vertx, StoreWriter store, TimelineCache cache, Mentions mentions) {
         this.store = store;
+        this.cache = cache;
         this.mentions = mentions;
         queue = new DecisionQueue(vertx, LINGER, new DecisionWriter(store)::insert);
     }
@@ -56,25 +63,51 @@ public final class DecisionLog {
     /** Gives the answer once its record is durable. A retry gets the first answer, also if a new read would be refused by now. */
     public Uni<Serving.Answers> record(
             Announced decision, ReadTime when, Function<ReadTime, Uni<Serving.Answers>> read) {
-        return queue.expecting(decision, () -> readAndWrite(decision, when, read));
+        return queue.expecting(decision, () -> optimistically(decision, when, read))
+                .onItem()
+                .ifNull()
+                .switchTo(() -> queue.expecting(decision, () -> readAndWrite(decision, when, read)));
+    }
+
+    /**
+     * Spares the read its round trip for the newest batch, since the insert can check that batch as well. Null if nothing was
+     * stored. A refusal is not believed either, as a later batch may lift it.
+     */
+    private Uni<Serving.@Nullable Answers> optimistically(
+            Announced decision, ReadTime when, Function<ReadTime, Uni<Serving.Answers>> read) {
+        StoreHead.Newest assumed = cache.newestWithin(RECENT);
+        if (assumed == null) {
+            return Uni.createFrom().nullItem();
+        }
+        return read.apply(when.assuming(assumed))
+                .onFailure(DecisionLog::isRefusal)
+                .recoverWithNull()
+                .onItem()
+                .ifNotNull()
+                .transformToUni(answers -> queue.write(entry(decision, answers, assumed.storedMicros()))
+                        .map(stored -> stored ? answers : null));
+    }
+
+    private static boolean isRefusal(Throwable failure) {
+        return failure instanceof UserError refusal && !refusal.code().equals("busy");
     }
 
     private Uni<Serving.Answers> readAndWrite(
             Announced decision, ReadTime when, Function<ReadTime, Uni<Serving.Answers>> read) {
         return read.apply(when).onItemOrFailure().transformToUni((answers, failure) -> {
             if (failure == null) {
-                return queue.write(entry(decision, answers))
+                return queue.write(entry(decision, answers, null))
                         .chain(isNew -> isNew
                                 ? Uni.createFrom().item(answers)
                                 : again(decision, read, StoredDecision.unknown(decision.id)));
             }
-            return failure instanceof UserError refusal && !refusal.code().equals("busy")
+            return isRefusal(failure)
                     ? again(decision, read, failure)
                     : Uni.createFrom().failure(failure);
         });
     }
 
-    private DecisionWriter.Entry entry(Announced decision, Serving.Answers answers) {
+    private DecisionWriter.Entry entry(Announced decision, Serving.Answers answers, @Nullable Long assumedMicros) {
         if (answers.answers().size() > MOST_READS) {
             throw new UserError(
                     UserError.Kind.TOO_LARGE,
@@ -98,7 +131,8 @@ public final class DecisionLog {
                 Json.write(request),
                 DecisionRequest.digest(answers.answers().stream().map(Serving.Answer::result)),
                 snapshot.coverages().keySet(),
-                names);
+                names,
+                assumedMicros);
     }
 
     private Uni<Serving.Answers> again(

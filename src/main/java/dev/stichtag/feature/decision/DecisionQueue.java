@@ -42,7 +42,7 @@ final class DecisionQueue {
 
     /**
      * @param linger the longest that a decision waits for those that are expected
-     * @param insert stores a group, and gives the ids that were new
+     * @param insert stores a group, and gives the ids that it has stored
      */
     DecisionQueue(Vertx vertx, Duration linger, Function<List<DecisionWriter.Entry>, Uni<Set<String>>> insert) {
         this.vertx = vertx;
@@ -65,7 +65,7 @@ final class DecisionQueue {
                 });
     }
 
-    /** Gives true once it is durable, or false if its id was taken. */
+    /** Gives true once it is durable, or false if it was not stored. */
     Uni<Boolean> write(DecisionWriter.Entry entry) {
         return Workers.onCallersEventLoop(Uni.createFrom().emitter(stored -> {
             if (!enqueue(new Waiting(entry, System.nanoTime(), stored))) {

@@ -99,7 +99,8 @@ public final class DecisionReview {
                                     null,
                                     null,
                                     ReadTime.Stale.CAVEAT,
-                                    receipt.effectiveMicros()),
+                                    receipt.effectiveMicros(),
+                                    null),
                             answerable);
         } catch (UserError e) {
             if (e.kind() == UserError.Kind.UNAVAILABLE) {

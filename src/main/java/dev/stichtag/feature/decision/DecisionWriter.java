@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Stores decisions, many in one statement. */
 final class DecisionWriter {
@@ -21,6 +22,7 @@ final class DecisionWriter {
             INSERT INTO decision (recorded_us, number, as_of_us, to_check, id, model, caller, via, subject, receipt, sent_hash, table_ids, values_digest, names, request)
             SELECT (SELECT micros(clock_timestamp())), number, as_of_us, %s, id, model, caller, via, subject, receipt, sent_hash, table_ids::integer[], values_digest, hashes, request
             FROM <rows>, LATERAL (SELECT names::bytea[] AS hashes OFFSET 0) n WHERE (SELECT secret FROM erasure_secret) = $1
+              AND (assumed_us IS NULL OR assumed_us = (SELECT stored_us FROM newest_batch WHERE only_row))
             ON CONFLICT (id) DO NOTHING RETURNING id""".formatted(Mentions.MAY_BE_ERASED.formatted("hashes"));
 
     private final StoreWriter store;
@@ -31,6 +33,7 @@ final class DecisionWriter {
     /**
      * @param request as JSON
      * @param names see {@link Mentions#names}
+     * @param assumedMicros the stored time of the batch that its read took for the newest; null if it asked
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Entry(
@@ -39,13 +42,14 @@ final class DecisionWriter {
             String request,
             byte[] valuesDigest,
             Set<Integer> tableIds,
-            Set<String> names) {}
+            Set<String> names,
+            @Nullable Long assumedMicros) {}
 
     DecisionWriter(StoreWriter store) {
         this.store = store;
     }
 
-    /** Gives the ids that were new, once they are durable. */
+    /** Gives the ids that it has stored, once they are durable: those that are new, and assumed nothing wrong. */
     Uni<Set<String>> insert(List<Entry> entries) {
         Buffer used = secret;
         return insert(entries, used)
@@ -77,6 +81,7 @@ final class DecisionWriter {
                         "names",
                         entry -> array(
                                 entry.names, name -> "\\\\x" + HexFormat.of().formatHex(hash.apply(name))))
+                .bigint("assumed_us", Entry::assumedMicros)
                 .text("request", Entry::request)
                 .change(store, INSERT)
                 .map(rows -> rows.stream().map(row -> row.getString("id")).collect(Collectors.toSet()));

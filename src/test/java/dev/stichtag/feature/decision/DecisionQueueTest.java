@@ -89,8 +89,8 @@ class DecisionQueueTest {
         Receipt receipt = new Receipt(1, 1, 1, 1, Receipt.Time.LATEST, 1, null);
         return queue.expecting(
                         decision,
-                        () -> read.chain(() -> queue.write(
-                                new DecisionWriter.Entry(decision, receipt, "{}", new byte[0], Set.of(), Set.of()))))
+                        () -> read.chain(() -> queue.write(new DecisionWriter.Entry(
+                                decision, receipt, "{}", new byte[0], Set.of(), Set.of(), null))))
                 .subscribeAsCompletionStage();
     }
 

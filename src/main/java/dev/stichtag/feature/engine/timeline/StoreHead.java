@@ -5,10 +5,12 @@ import dev.stichtag.store.Workers;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.sqlclient.Row;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows the store's newest batch, and what the batches up to it have touched. Readers share a round trip, but only
@@ -36,12 +38,15 @@ public final class StoreHead {
     private long storedMicros = -1;
     private List<UniEmitter<? super Newest>> waiting = new ArrayList<>();
     private boolean asking;
+    private volatile @Nullable Seen seen;
 
     /** @param clockMicros the store's time when it was asked */
     public record Newest(long number, long storedMicros, long clockMicros) {}
 
     /** @param highestId of the batches that had been seen by then. Ids are not in commit order */
     record Position(long number, long highestId) {}
+
+    private record Seen(Newest newest, long askedNanos, long answeredNanos) {}
 
     StoreHead(StoreReader store, Supplier<Generation> generations) {
         this.store = store;
@@ -67,6 +72,19 @@ public final class StoreHead {
         }));
     }
 
+    /** The last answer, with its clock moved on. Null if it was asked for longer ago. */
+    @Nullable
+    Newest seenWithin(Duration age) {
+        Seen last = seen;
+        long now = System.nanoTime();
+        return last == null || now - last.askedNanos > age.toNanos()
+                ? null
+                : new Newest(
+                        last.newest.number,
+                        last.newest.storedMicros,
+                        last.newest.clockMicros + (now - last.answeredNanos) / 1000);
+    }
+
     private void ask() {
         List<UniEmitter<? super Newest>> readers;
         synchronized (this) {
@@ -75,11 +93,13 @@ public final class StoreHead {
             asking = !readers.isEmpty();
         }
         if (!readers.isEmpty()) {
+            long askedNanos = System.nanoTime();
             store.ask(HEAD, generation.position().number(), storedMicros)
                     .map(rows -> follow(rows.get(0)))
                     .subscribe()
                     .with(
                             newest -> {
+                                seen = new Seen(newest, askedNanos, System.nanoTime());
                                 readers.forEach(reader -> reader.complete(newest));
                                 ask();
                             },

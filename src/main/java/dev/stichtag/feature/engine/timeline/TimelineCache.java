@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +40,11 @@ public final class TimelineCache {
     /** Every read starts with this. */
     public Uni<StoreHead.Newest> newest() {
         return head.read();
+    }
+
+    /** What {@link #newest} gave so short a time ago, if it was called. Another batch may have committed since. */
+    public StoreHead.@Nullable Newest newestWithin(Duration age) {
+        return head.seenWithin(age);
     }
 
     public boolean hasSeen(long number) {

@@ -19,10 +19,12 @@ import java.util.function.Supplier;
 
 /**
  * Gathers decisions into groups that share a commit, which costs the store far more than a row does. A group waits for the
- * one before it, and briefly for the decisions that are still being read. No thread waits.
+ * one before it, and a small one briefly for the decisions that are still being read. No thread waits.
  */
 final class DecisionQueue {
     private static final int MOST_IN_GROUP = 500;
+    /** So many are worth a commit, and the others are read while it lasts. */
+    private static final int ENOUGH_FOR_GROUP = 8;
     /** Beyond what a healthy store ever leaves waiting. */
     private static final int MOST_WAITING = 5000;
 
@@ -76,7 +78,7 @@ final class DecisionQueue {
                         "one that does not",
                         "Try again shortly."));
             }
-            writeNext();
+            Workers.afterReadyRequests(this::writeNext);
         }));
     }
 
@@ -117,7 +119,7 @@ final class DecisionQueue {
             return List.of();
         }
         long leftNanos = waiting.getFirst().sinceNanos + linger.toNanos() - System.nanoTime();
-        if (leftNanos > 0 && !expected.isEmpty()) {
+        if (leftNanos > 0 && !expected.isEmpty() && waiting.size() < ENOUGH_FOR_GROUP) {
             tryAgainIn(leftNanos);
             return List.of();
         }

@@ -47,6 +47,20 @@ class DecisionQueueTest {
     }
 
     @Test
+    void eightDecisionsWaitForNoOther() {
+        DecisionQueue queue = queue(FOR_EVER);
+        CompletableFuture<Boolean> slow = decide(queue, "slow", Uni.createFrom().nothing());
+        List<String> ids = List.of("a", "b", "c", "d", "e", "f", "g", "h");
+
+        assertThat(ids.stream()
+                        .map(id -> decide(queue, id, Uni.createFrom().voidItem()))
+                        .toList())
+                .allSatisfy(each -> assertThat(each).isCompletedWithValue(true));
+        assertThat(groups).containsExactly(ids);
+        assertThat(slow).isNotDone();
+    }
+
+    @Test
     void readThatFailsOrIsGivenUpHoldsNobodyBack() {
         DecisionQueue queue = queue(FOR_EVER);
         CompletableFuture<Void> read = new CompletableFuture<>();

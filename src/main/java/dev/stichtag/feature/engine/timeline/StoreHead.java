@@ -72,17 +72,25 @@ public final class StoreHead {
         }));
     }
 
-    /** The last answer, with its clock moved on. Null if it was asked for longer ago. */
+    /** The last answer, with its clock moved on. Null if it was asked for longer ago; it asks again before that. */
     @Nullable
     Newest seenWithin(Duration age) {
         Seen last = seen;
         long now = System.nanoTime();
-        return last == null || now - last.askedNanos > age.toNanos()
-                ? null
-                : new Newest(
-                        last.newest.number,
-                        last.newest.storedMicros,
-                        last.newest.clockMicros + (now - last.answeredNanos) / 1000);
+        if (last == null || now - last.askedNanos > age.toNanos()) {
+            return null;
+        }
+        if (now - last.askedNanos > age.toNanos() / 2 && !isAsking()) {
+            read().onFailure().recoverWithNull().subscribe().with(newest -> {});
+        }
+        return new Newest(
+                last.newest.number,
+                last.newest.storedMicros,
+                last.newest.clockMicros + (now - last.answeredNanos) / 1000);
+    }
+
+    private synchronized boolean isAsking() {
+        return asking;
     }
 
     private void ask() {

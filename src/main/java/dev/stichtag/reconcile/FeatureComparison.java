@@ -269,15 +269,17 @@ final class FeatureComparison {
                         """
                 WITH marked AS (
                     UPDATE %s_odd SET tolerated = tolerated OR $3, exceeded = exceeded OR NOT $3
-                    WHERE entities && ARRAY(SELECT member || ' ' || md5($2::text) FROM unnest($1::text[]) member) RETURNING key, batch, stream)
-                SELECT key FROM marked WHERE (SELECT jsonb_object_agg(e.key, e.value) FROM jsonb_each(batch) e WHERE e.key = ANY($4))
-                    IS DISTINCT FROM (SELECT jsonb_object_agg(e.key, e.value) FROM jsonb_each(stream) e WHERE e.key = ANY($4))
+                    WHERE entities && ARRAY(SELECT member || ' ' || md5($2::text) FROM unnest($1::integer[]) member) RETURNING key, batch, stream)
+                SELECT key FROM marked WHERE EXISTS (SELECT FROM unnest($4::integer[]) place WHERE batch[place] IS DISTINCT FROM stream[place])
                 ORDER BY key LIMIT %d""".formatted(stage.name(), ROWS_NAMED),
-                        stage.entityMembers(view).toArray(String[]::new),
+                        stage.entityPlaces(view).toArray(Integer[]::new),
                         entity,
                         tolerated,
-                        Stream.concat(stage.entityMembers(view).stream(), typed.feature().columns().stream())
-                                .toArray(String[]::new)))
+                        Stream.concat(
+                                        stage.entityPlaces(view).stream(),
+                                        typed.feature().columns().stream()
+                                                .map(name -> StagingTable.placeOf(view.table(), name)))
+                                .toArray(Integer[]::new)))
                 .stream()
                 .map(row -> row.getString(0))
                 .toList();

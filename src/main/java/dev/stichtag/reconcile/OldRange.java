@@ -6,7 +6,6 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Micros;
-import dev.stichtag.value.SqlQuoting;
 import io.vertx.sqlclient.Row;
 import java.time.Duration;
 import java.util.List;
@@ -61,8 +60,8 @@ final class OldRange {
         for (Column column : columns(stage.table().contract())) {
             String statement = HOLD.formatted(
                     stage.name(),
-                    value("stream", column),
-                    value("image", column),
+                    value(stage, "stream", column),
+                    value(stage, "image", column),
                     isOldRange(column.type(), snapshotMicros));
             Row range = store.batch(batch -> {
                 batch.execute("SET LOCAL enable_seqscan = on");
@@ -82,7 +81,7 @@ final class OldRange {
                 : "below IS NULL AND count(*) >= " + LEAST_ELSEWHERE;
     }
 
-    private static String value(String image, Column column) {
-        return SqlTypes.fromText(image + " ->> " + SqlQuoting.literal(column.name()), column.type());
+    private static String value(StagingTable stage, String image, Column column) {
+        return SqlTypes.fromText(image + "[" + StagingTable.placeOf(stage.table(), column.name()) + "]", column.type());
     }
 }

@@ -2,7 +2,6 @@ package dev.stichtag.reconcile;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.feature.engine.KeySql;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.expression.SqlTypes;
@@ -54,15 +53,13 @@ final class StagedRows {
     }
 
     String rows() {
-        List<String> members = stage.entityMembers(view);
+        List<Integer> members = stage.entityPlaces(view);
         List<String> roles = view.joins().roles().exist() ? view.joins().roles().names() : List.of("");
         String own = "(SELECT * FROM %s s, (VALUES %s) v (member, role))"
                 .formatted(
                         SIDES.formatted(stage.name()),
                         IntStream.range(0, members.size())
-                                .mapToObj(i -> "(%s, %s)"
-                                        .formatted(
-                                                SqlQuoting.literal(members.get(i)), SqlQuoting.literal(roles.get(i))))
+                                .mapToObj(i -> "(%s, %s)".formatted(members.get(i), SqlQuoting.literal(roles.get(i))))
                                 .collect(Collectors.joining(", ")));
         String rows = lookups.isEmpty()
                 ? "SELECT %s, r.in_batch AS \"$batch\", r.in_history AS \"$history\" FROM %s r"
@@ -102,7 +99,7 @@ final class StagedRows {
     }
 
     /** Each row holds from its own last part of the key until that of the next. */
-    private static String withSuccessors(String rows, Lookup lookup, Lookup.Latest latest, String side) {
+    private String withSuccessors(String rows, Lookup lookup, Lookup.Latest latest, String side) {
         String since = place(new ColumnReference(lookup, latest.target()), latest);
         String alike = IntStream.range(0, lookup.key().size())
                 .mapToObj(i -> ", "
@@ -115,7 +112,7 @@ final class StagedRows {
                 .formatted(since, alike, rows, alias(lookup), side);
     }
 
-    private static String place(ColumnReference column, Lookup.Latest latest) {
+    private String place(ColumnReference column, Lookup.Latest latest) {
         return column.type().isMoment() ? SqlTypes.instant(typed(column), column.type(), latest.zone()) : typed(column);
     }
 
@@ -123,11 +120,11 @@ final class StagedRows {
         String entity = view.joins().namesEntity()
                 ? KeySql.join(view.joins().entity().stream()
                         .map(column -> KeySql.part(
-                                alias(column.lookup()) + ".image",
+                                text(column),
                                 column.column(),
                                 column.column().comparison().key()))
                         .toList())
-                : "r.image ->> r.member";
+                : "r.image[r.member]";
         Set<String> columns = new LinkedHashSet<>(List.of(
                 entity + " AS \"$entity\", r.key AS \"$key\", false AS \"$superseded\", r.role AS \"$role\"",
                 "CASE WHEN r.odd THEN r.key END AS \"$odd0\""));
@@ -147,11 +144,18 @@ final class StagedRows {
         return String.join(", ", columns);
     }
 
-    private static String typed(ColumnReference column) {
-        return SqlTypes.fromText(
-                alias(column.lookup()) + ".image ->> "
-                        + SqlQuoting.literal(column.column().name()),
-                column.type());
+    private String typed(ColumnReference column) {
+        return SqlTypes.fromText(text(column), column.type());
+    }
+
+    private String text(ColumnReference column) {
+        Lookup lookup = column.lookup();
+        return "%s.image[%d]"
+                .formatted(
+                        alias(lookup),
+                        StagingTable.placeOf(
+                                lookup == null ? view.table() : view.table(lookup),
+                                column.column().name()));
     }
 
     private static String alias(@Nullable Lookup lookup) {

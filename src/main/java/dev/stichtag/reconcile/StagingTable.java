@@ -16,20 +16,18 @@ import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ByteWriter;
-import dev.stichtag.value.CompactMap;
 import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +36,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code <name>} has the source's rows. {@code <name>_odd} has the keys for which the stream's row is another: those
  * that differ, and those that have moved on since the snapshot.
+ *
+ * <p>An image is an array of canonical text: a place for each of the contract's columns, and then one for each entity that the
+ * row names. Of the columns, only those are filled that features and {@link OldRange} read.
  */
 final class StagingTable {
     private static final List<String> NO_SLOTS = List.of();
@@ -48,11 +49,12 @@ final class StagingTable {
     private final List<ServedView> views;
     private final long runId;
     private final List<StoredTable> staged;
-    private final Map<String, Function<RowImage, @Nullable String>> entities = new HashMap<>();
+    /** By place in an image. Null for a column that nothing reads. */
+    private final List<@Nullable Function<RowImage, @Nullable String>> members = new ArrayList<>();
+
+    private final Map<ServedView, List<Integer>> entityPlaces = new HashMap<>();
     /** Those of its first row. Only a row with others names its own. */
     private final AtomicReference<List<String>> usualSlots = new AtomicReference<>(NO_SLOTS);
-
-    private final Set<String> columns = new TreeSet<>();
 
     /** @param refusal why the contract refused the row, which then has nothing but its key */
     record SourceRow(
@@ -98,35 +100,54 @@ final class StagingTable {
         views = definition.views().values().stream()
                 .filter(view -> view.table().id() == table.id())
                 .toList();
-        for (ServedView view : views) {
-            if (view.joins().namesEntity()) {
-                continue;
-            }
-            List<String> members = entityMembers(view);
-            for (int role = 0; role < members.size(); role++) {
-                int[] entity = view.joins().groupings().get(role).stream()
-                        .map(Column::name)
-                        .mapToInt(table.contract()::indexOf)
-                        .toArray();
-                entities.put(members.get(role), image -> {
-                    String text = image.entity(entity);
-                    return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
-                });
-            }
-        }
-        OldRange.columns(table.contract()).forEach(column -> columns.add(column.name()));
+        Set<String> read = new HashSet<>();
+        OldRange.columns(table.contract()).forEach(column -> read.add(column.name()));
         for (IndexSpec each : IndexSpec.of(definition.catalog().catalog())) {
             if (each.table().equals(table.name())) {
-                columns.addAll(each.columns());
-                columns.addAll(each.purpose() == IndexSpec.Purpose.ROWS ? each.entity() : List.of());
+                read.addAll(each.columns());
+                read.addAll(each.purpose() == IndexSpec.Purpose.ROWS ? each.entity() : List.of());
             }
         }
+        for (Column column : table.contract().columns()) {
+            int index = members.size();
+            members.add(read.contains(column.name()) ? image -> image.value(index) : null);
+        }
+        for (ServedView view : views) {
+            entityPlaces.put(
+                    view,
+                    view.joins().groupings().stream()
+                            .map(columns -> addEntity(view, columns))
+                            .toList());
+        }
         execute("""
-                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values bytea, slots text, image jsonb, refusal text);
-                CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch jsonb, stream jsonb, op text, version text, repair text,
+                CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values bytea, slots text, image text[], refusal text);
+                CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch text[], stream text[], op text, version text, repair text,
                     wrong_from_us bigint, entities text[] COLLATE "C", tolerated boolean NOT NULL DEFAULT false, exceeded boolean NOT NULL DEFAULT false,
                     held boolean NOT NULL DEFAULT false);
                 CREATE INDEX ON %1$s_odd USING gin (entities) WITH (fastupdate = off)""".formatted(name));
+    }
+
+    private int addEntity(ServedView view, List<Column> columns) {
+        if (view.joins().namesEntity()) {
+            members.add(null);
+            return members.size();
+        }
+        int[] entity = columns.stream()
+                .map(Column::name)
+                .mapToInt(table.contract()::indexOf)
+                .toArray();
+        members.add(image -> {
+            String text = image.entity(entity);
+            return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
+        });
+        return members.size();
+    }
+
+    /** A column's place in an image of its table, counted from 1. */
+    static int placeOf(StoredTable table, String column) {
+        return table.contract()
+                        .indexOf(requireNonNull(table.contract().column(column)).name())
+                + 1;
     }
 
     StoredTable table() {
@@ -151,27 +172,23 @@ final class StagingTable {
         return "staged_" + runId + "_" + other.id();
     }
 
-    /** The members of an image that hold a view's entity, unless that is looked up: one, or one for each role. */
-    List<String> entityMembers(ServedView view) {
-        return IntStream.range(0, view.joins().groupings().size())
-                .mapToObj(role -> "+" + views.indexOf(view) + "." + role)
-                .toList();
+    /** The places of an image that hold a view's entity, unless that is looked up: one, or one for each role. */
+    List<Integer> entityPlaces(ServedView view) {
+        return requireNonNull(entityPlaces.get(view));
     }
 
     void add(List<SourceRow> rows) {
         ByteWriter out = new ByteWriter();
         List<Packed> packed = rows.stream().map(row -> pack(row, out)).toList();
-        store.batch(batch -> new BulkRows<>(packed)
+        BulkRows<Packed> bulk = new BulkRows<>(packed)
                 .text("key", each -> each.row.key)
                 .text("version", each -> version(each.row.contract))
                 .bytes("row_values", Packed::values)
                 .text("slots", Packed::slots)
-                .text("image", each -> json(each.row.image))
-                .text("refusal", each -> each.row.refusal)
-                .run(
-                        batch,
-                        "INSERT INTO " + name
-                                + " SELECT key, version, row_values, slots, image::jsonb, refusal FROM <rows>"));
+                .text("refusal", each -> each.row.refusal);
+        String statement = "INSERT INTO %s SELECT key, version, row_values, slots, %s, refusal FROM <rows>"
+                .formatted(name, addImages(bulk));
+        store.batch(batch -> bulk.run(batch, statement));
     }
 
     private Packed pack(SourceRow row, ByteWriter out) {
@@ -232,7 +249,7 @@ final class StagingTable {
 
     void addOdd(List<Odd> rows) {
         if (!rows.isEmpty()) {
-            store.batch(batch -> new BulkRows<>(rows)
+            BulkRows<Odd> bulk = new BulkRows<>(rows)
                     .text("key", Odd::key)
                     .text("difference", row -> row.difference == null ? null : Json.write(row.difference))
                     .text("batch", row -> json(row.batch))
@@ -240,12 +257,18 @@ final class StagingTable {
                     .text("op", row -> row.repair == null ? null : row.repair.op.code())
                     .text("version", row -> row.repair == null ? null : version(row.repair.contract))
                     .text("repair", row -> row.repair == null ? null : Json.write(row.repair.values))
-                    .bigint("wrong_from_us", row -> row.repair == null ? null : row.repair.wrongFromMicros)
-                    .run(batch, """
-                            INSERT INTO %s_odd SELECT key, difference, batch::jsonb, stream::jsonb, op, version, repair, wrong_from_us, ARRAY(
-                                SELECT DISTINCT e.key || ' ' || md5(e.value) FROM unnest(ARRAY[batch::jsonb, stream::jsonb]) i, jsonb_each_text(i) e
-                                WHERE difference IS NOT NULL AND starts_with(e.key, '+'))
-                            FROM <rows>""".formatted(name)));
+                    .bigint("wrong_from_us", row -> row.repair == null ? null : row.repair.wrongFromMicros);
+            String statement = """
+                    INSERT INTO %s_odd SELECT key, difference, b, s, op, version, repair, wrong_from_us, ARRAY(
+                        SELECT DISTINCT place || ' ' || md5(entity) FROM generate_series(%d, %d) place, unnest(ARRAY[b[place], s[place]]) entity
+                        WHERE difference IS NOT NULL AND entity IS NOT NULL)
+                    FROM <rows>, LATERAL (SELECT %s AS b, %s AS s) i""".formatted(
+                            name,
+                            table.contract().columns().size() + 1,
+                            members.size(),
+                            BulkRows.texts("batch"),
+                            BulkRows.texts("stream"));
+            store.batch(batch -> bulk.run(batch, statement));
         }
     }
 
@@ -268,15 +291,24 @@ final class StagingTable {
         return contract == null ? null : contract.version().toString();
     }
 
-    /** The columns that features and {@link OldRange} read, and each view's entity. */
-    private @Nullable String json(@Nullable RowImage image) {
-        if (image == null) {
-            return null;
+    /** Sends the images as one column for each place, which spares both sides a parser. Gives the SQL of their array. */
+    private String addImages(BulkRows<Packed> bulk) {
+        List<String> places = new ArrayList<>();
+        for (Function<RowImage, @Nullable String> member : members) {
+            String column = "place" + places.size();
+            places.add(member == null ? "NULL" : column);
+            if (member != null) {
+                bulk.text(column, each -> each.row.image == null ? null : member.apply(each.row.image));
+            }
         }
-        Map<String, @Nullable String> json = new CompactMap<>(columns.size() + entities.size());
-        columns.forEach(column -> json.computeIfAbsent(
-                column, same -> image.value(table.contract().indexOf(column))));
-        entities.forEach((member, entity) -> json.computeIfAbsent(member, same -> entity.apply(image)));
-        return Json.write(json);
+        return "CASE WHEN row_values IS NOT NULL THEN ARRAY[" + String.join(", ", places) + "]::text[] END";
+    }
+
+    private @Nullable String json(@Nullable RowImage image) {
+        return image == null
+                ? null
+                : Json.write(members.stream()
+                        .<@Nullable String>map(member -> member == null ? null : member.apply(image))
+                        .toList());
     }
 }

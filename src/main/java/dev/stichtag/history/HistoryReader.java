@@ -64,22 +64,26 @@ public final class HistoryReader {
     }
 
     /**
-     * SQL for a key's row at an instant as its packed values, or '' if it is deleted. It is null unless the newest record of
-     * all tells that by itself.
+     * SQL for each {@code key} of a range, with its row at an instant as {@code plain}: its packed values, or '' if it is deleted.
+     * That is null unless the newest record of all tells it by itself.
      *
+     * @param keys a condition on {@code key}
      * @param layoutIds an array of those in which the values are wanted
      */
-    public String plainRow(String key, String visibleMicros, String knownNumber, String layoutIds) {
-        return """
-                (SELECT CASE WHEN %s AND n.top AND NOT n.partial AND (n.origin = 'l' OR n.seq = 1) AND n.event_us <= %s AND %s
-                        THEN CASE WHEN n.op = 'd' THEN '' WHEN n.layout_id = ANY(%s) THEN n.row_values END END
-                 FROM %s n WHERE n.key = %s ORDER BY n.seq DESC LIMIT 1)""".formatted(
+    public String plainRows(String keys, String visibleMicros, String knownNumber, String layoutIds) {
+        String plain = """
+                CASE WHEN %s AND n.top AND NOT n.partial AND (n.origin = 'l' OR n.seq = 1) AND n.event_us <= %s AND %s
+                THEN CASE WHEN n.op = 'd' THEN '' WHEN n.layout_id = ANY(%s) THEN n.row_values END END""".formatted(
                         ranking.truncates().isEmpty() ? "n.origin <> 'i'" : "false",
                         visibleMicros,
                         KnownAt.by("n.batch_id", knownNumber),
-                        layoutIds,
-                        table.history(),
-                        key);
+                        layoutIds);
+        // The index is searched only for the keys that have a later record than their first.
+        return """
+                (SELECT key, CASE WHEN later.key IS NULL THEN plain
+                    ELSE (SELECT %1$s FROM %2$s n WHERE n.key = later.key ORDER BY n.seq DESC LIMIT 1) END AS plain
+                 FROM (SELECT key, %1$s AS plain FROM %2$s n WHERE %3$s AND seq = 1) earliest
+                 FULL JOIN (SELECT DISTINCT key FROM %2$s WHERE %3$s AND seq > 1) later USING (key))""".formatted(plain, table.history(), keys);
     }
 
     /** The ids of the layouts that have just these slots. */

@@ -42,14 +42,9 @@ final class RowComparison {
             SELECT count(*) FILTER (WHERE staged) AS staged, count(*) FILTER (WHERE staged AND same) AS same,
                 array_agg(key) FILTER (WHERE same IS NOT TRUE) AS open
             FROM (
-                SELECT key, staged, %4$s = CASE WHEN staged THEN row_values ELSE '' END AS same
-                FROM (
-                    SELECT * FROM (
-                        SELECT key, true AS staged, CASE WHEN slots IS NULL THEN row_values END AS row_values
-                        FROM %1$s WHERE key %3$s $1 AND key <= $2) s
-                    FULL JOIN (SELECT key FROM %2$s WHERE key %3$s $1 AND key <= $2 AND key <> $3 AND seq = 1) h USING (key)
-                    OFFSET 0) k
-                OFFSET 0) k""";
+                SELECT key, staged, plain = CASE WHEN staged THEN row_values ELSE '' END AS same
+                FROM (SELECT key, true AS staged, CASE WHEN slots IS NULL THEN row_values END AS row_values FROM %s WHERE %s) s
+                FULL JOIN %s h USING (key) OFFSET 0) k""";
 
     private final StoreWriter store;
     private final long known;
@@ -121,12 +116,9 @@ final class RowComparison {
      * snapshot did not see its change, a repair would rank below that change, and never show.
      */
     private Row sift(@Nullable String after, String through) {
+        String keys = "key " + (after == null ? ">=" : ">") + " $1 AND key <= $2 AND key <> $3";
         return store.row(
-                SIFT.formatted(
-                        stage.name(),
-                        table.history(),
-                        after == null ? ">=" : ">",
-                        history.plainRow("k.key", "$4", "$5", "$6")),
+                SIFT.formatted(stage.name(), keys, history.plainRows(keys, "$4", "$5", "$6")),
                 after == null ? "" : after,
                 through,
                 Keys.TABLE,

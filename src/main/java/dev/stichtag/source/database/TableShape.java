@@ -43,6 +43,11 @@ public record TableShape(
             boolean nullable,
             boolean generated) {
 
+        public Field {
+            // As a contract's are, since each is looked up in every row.
+            name = name.intern();
+        }
+
         /** A type that we do not know, such as an enum, is text. */
         public ColumnType columnType() {
             return Objects.requireNonNullElse(TypeNames.physical(contractType, dialect), ColumnType.TEXT);

@@ -516,7 +516,7 @@
         <version>${surefire.version}</version>
         <configuration>
           <argLine>@{argLine} -Xmx2g ${test.quickStart} -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
-          <runOrder>alphabetical</runOrder>
+          <runOrder>reversealphabetical</runOrder>
           <forkCount>${test.forks}</forkCount>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>

@@ -3,6 +3,7 @@ package dev.stichtag.server.access;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -82,7 +83,12 @@ public record Rights(Set<Role> roles, Set<String> views, Set<String> tables) {
     }
 
     public boolean include(Role role) {
-        return roles.stream().anyMatch(own -> own.includes(role));
+        for (Role own : roles) {
+            if (own.includes(role)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public boolean namesData() {
@@ -91,11 +97,14 @@ public record Rights(Set<Role> roles, Set<String> views, Set<String> tables) {
 
     /** Its roles with those that they include, and its views and tables. */
     public List<String> words() {
-        return Stream.of(
-                        Stream.of(Role.values()).filter(this::include).map(Words::of),
-                        views.stream().map(view -> "view/" + view),
-                        tables.stream().map(table -> "table/" + table))
-                .flatMap(words -> words)
-                .toList();
+        List<String> words = new ArrayList<>();
+        for (Role role : Role.values()) {
+            if (include(role)) {
+                words.add(Words.of(role));
+            }
+        }
+        views.forEach(view -> words.add("view/" + view));
+        tables.forEach(table -> words.add("table/" + table));
+        return words;
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.access.Access;
 import dev.stichtag.server.access.Caller;
+import dev.stichtag.store.Workers;
 import dev.stichtag.value.UserError;
 import io.quarkus.scheduler.Scheduled;
 import io.quarkus.security.AuthenticationFailedException;
@@ -18,7 +19,6 @@ import io.quarkus.vertx.http.runtime.security.HttpSecurityPolicy.CheckResult;
 import io.quarkus.vertx.http.security.HttpSecurity;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
-import io.vertx.core.Context;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -122,13 +122,11 @@ public class Authentication implements HttpAuthenticationMechanism {
         }
         String bearer = headers.get(0).substring(BEARER.length()).strip();
         Caller known = current.withKey(bearer);
-        Context eventLoop = context.vertx().getOrCreateContext();
         return known != null
                 ? Uni.createFrom().item(known)
-                : Uni.createFrom()
+                : Workers.onCallersEventLoop(Uni.createFrom()
                         .item(() -> current.withToken(bearer))
-                        .runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
-                        .emitOn(task -> eventLoop.runOnContext(none -> task.run()));
+                        .runSubscriptionOn(Infrastructure.getDefaultWorkerPool()));
     }
 
     /** Quarkus asks only if {@link #authenticate} has not answered, and a refusal there always does. */

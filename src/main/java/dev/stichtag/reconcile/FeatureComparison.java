@@ -272,13 +272,13 @@ final class FeatureComparison {
                     WHERE entities && ARRAY(SELECT member || ' ' || md5($2::text) FROM unnest($1::integer[]) member) RETURNING key, batch, stream)
                 SELECT key FROM marked WHERE EXISTS (SELECT FROM unnest($4::integer[]) place WHERE batch[place] IS DISTINCT FROM stream[place])
                 ORDER BY key LIMIT %d""".formatted(stage.name(), ROWS_NAMED),
-                        stage.entityPlaces(view).toArray(Integer[]::new),
+                        stage.images().entityPlaces(view).toArray(Integer[]::new),
                         entity,
                         tolerated,
                         Stream.concat(
-                                        stage.entityPlaces(view).stream(),
+                                        stage.images().entityPlaces(view).stream(),
                                         typed.feature().columns().stream()
-                                                .map(name -> StagingTable.placeOf(view.table(), name)))
+                                                .map(name -> StagedImages.placeOf(view.table(), name)))
                                 .toArray(Integer[]::new)))
                 .stream()
                 .map(row -> row.getString(0))

@@ -82,6 +82,6 @@ final class OldRange {
     }
 
     private static String value(StagingTable stage, String image, Column column) {
-        return SqlTypes.fromText(image + "[" + StagingTable.placeOf(stage.table(), column.name()) + "]", column.type());
+        return SqlTypes.fromText(image + "[" + StagedImages.placeOf(stage.table(), column.name()) + "]", column.type());
     }
 }

@@ -53,7 +53,7 @@ final class StagedRows {
     }
 
     String rows() {
-        List<Integer> members = stage.entityPlaces(view);
+        List<Integer> members = stage.images().entityPlaces(view);
         List<String> roles = view.joins().roles().exist() ? view.joins().roles().names() : List.of("");
         String own = "(SELECT * FROM %s s, (VALUES %s) v (member, role))"
                 .formatted(
@@ -153,7 +153,7 @@ final class StagedRows {
         return "%s.image[%d]"
                 .formatted(
                         alias(lookup),
-                        StagingTable.placeOf(
+                        StagedImages.placeOf(
                                 lookup == null ? view.table() : view.table(lookup),
                                 column.column().name()));
     }

@@ -4,10 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.history.IndexSpec;
 import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.StoredTable;
-import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.source.debezium.Change;
@@ -16,17 +14,12 @@ import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ByteWriter;
-import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code <name>} has the source's rows. {@code <name>_odd} has the keys for which the stream's row is another: those
  * that differ, and those that have moved on since the snapshot.
- *
- * <p>An image is an array of canonical text: a place for each of the contract's columns, and then one for each entity that the
- * row names. Of the columns, only those are filled that features and {@link OldRange} read.
  */
 final class StagingTable {
     private static final List<String> NO_SLOTS = List.of();
@@ -49,10 +39,7 @@ final class StagingTable {
     private final List<ServedView> views;
     private final long runId;
     private final List<StoredTable> staged;
-    /** By place in an image. Null for a column that nothing reads. */
-    private final List<@Nullable Function<RowImage, @Nullable String>> members = new ArrayList<>();
-
-    private final Map<ServedView, List<Integer>> entityPlaces = new HashMap<>();
+    private final StagedImages images;
     /** Those of its first row. Only a row with others names its own. */
     private final AtomicReference<List<String>> usualSlots = new AtomicReference<>(NO_SLOTS);
 
@@ -100,54 +87,13 @@ final class StagingTable {
         views = definition.views().values().stream()
                 .filter(view -> view.table().id() == table.id())
                 .toList();
-        Set<String> read = new HashSet<>();
-        OldRange.columns(table.contract()).forEach(column -> read.add(column.name()));
-        for (IndexSpec each : IndexSpec.of(definition.catalog().catalog())) {
-            if (each.table().equals(table.name())) {
-                read.addAll(each.columns());
-                read.addAll(each.purpose() == IndexSpec.Purpose.ROWS ? each.entity() : List.of());
-            }
-        }
-        for (Column column : table.contract().columns()) {
-            int index = members.size();
-            members.add(read.contains(column.name()) ? image -> image.value(index) : null);
-        }
-        for (ServedView view : views) {
-            entityPlaces.put(
-                    view,
-                    view.joins().groupings().stream()
-                            .map(columns -> addEntity(view, columns))
-                            .toList());
-        }
+        images = new StagedImages(table, definition, views);
         execute("""
                 CREATE UNLOGGED TABLE %1$s (key text COLLATE "C" NOT NULL, version text, row_values bytea, slots text, image text[], refusal text);
                 CREATE UNLOGGED TABLE %1$s_odd (key text COLLATE "C" PRIMARY KEY, difference text, batch text[], stream text[], op text, version text, repair text,
                     wrong_from_us bigint, entities text[] COLLATE "C", tolerated boolean NOT NULL DEFAULT false, exceeded boolean NOT NULL DEFAULT false,
                     held boolean NOT NULL DEFAULT false);
                 CREATE INDEX ON %1$s_odd USING gin (entities) WITH (fastupdate = off)""".formatted(name));
-    }
-
-    private int addEntity(ServedView view, List<Column> columns) {
-        if (view.joins().namesEntity()) {
-            members.add(null);
-            return members.size();
-        }
-        int[] entity = columns.stream()
-                .map(Column::name)
-                .mapToInt(table.contract()::indexOf)
-                .toArray();
-        members.add(image -> {
-            String text = image.entity(entity);
-            return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
-        });
-        return members.size();
-    }
-
-    /** A column's place in an image of its table, counted from 1. */
-    static int placeOf(StoredTable table, String column) {
-        return table.contract()
-                        .indexOf(requireNonNull(table.contract().column(column)).name())
-                + 1;
     }
 
     StoredTable table() {
@@ -172,9 +118,8 @@ final class StagingTable {
         return "staged_" + runId + "_" + other.id();
     }
 
-    /** The places of an image that hold a view's entity, unless that is looked up: one, or one for each role. */
-    List<Integer> entityPlaces(ServedView view) {
-        return requireNonNull(entityPlaces.get(view));
+    StagedImages images() {
+        return images;
     }
 
     void add(List<SourceRow> rows) {
@@ -186,8 +131,9 @@ final class StagingTable {
                 .bytes("row_values", Packed::values)
                 .text("slots", Packed::slots)
                 .text("refusal", each -> each.row.refusal);
-        String statement = "INSERT INTO %s SELECT key, version, row_values, slots, %s, refusal FROM <rows>"
-                .formatted(name, addImages(bulk));
+        String statement =
+                "INSERT INTO %s SELECT key, version, row_values, slots, CASE WHEN row_values IS NOT NULL THEN %s END, refusal FROM <rows>"
+                        .formatted(name, images.addTo(bulk, each -> each.row.image));
         store.batch(batch -> bulk.run(batch, statement));
     }
 
@@ -252,22 +198,18 @@ final class StagingTable {
             BulkRows<Odd> bulk = new BulkRows<>(rows)
                     .text("key", Odd::key)
                     .text("difference", row -> row.difference == null ? null : Json.write(row.difference))
-                    .text("batch", row -> json(row.batch))
-                    .text("stream", row -> json(row.stream))
+                    .text("batch", row -> images.json(row.batch))
+                    .text("stream", row -> images.json(row.stream))
                     .text("op", row -> row.repair == null ? null : row.repair.op.code())
                     .text("version", row -> row.repair == null ? null : version(row.repair.contract))
                     .text("repair", row -> row.repair == null ? null : Json.write(row.repair.values))
                     .bigint("wrong_from_us", row -> row.repair == null ? null : row.repair.wrongFromMicros);
-            String statement = """
+            String statement =
+                    """
                     INSERT INTO %s_odd SELECT key, difference, b, s, op, version, repair, wrong_from_us, ARRAY(
-                        SELECT DISTINCT place || ' ' || md5(entity) FROM generate_series(%d, %d) place, unnest(ARRAY[b[place], s[place]]) entity
+                        SELECT DISTINCT place || ' ' || md5(entity) FROM %s place, unnest(ARRAY[b[place], s[place]]) entity
                         WHERE difference IS NOT NULL AND entity IS NOT NULL)
-                    FROM <rows>, LATERAL (SELECT %s AS b, %s AS s) i""".formatted(
-                            name,
-                            table.contract().columns().size() + 1,
-                            members.size(),
-                            BulkRows.texts("batch"),
-                            BulkRows.texts("stream"));
+                    FROM <rows>, LATERAL (SELECT %s AS b, %s AS s) i""".formatted(name, images.allEntityPlaces(), BulkRows.texts("batch"), BulkRows.texts("stream"));
             store.batch(batch -> bulk.run(batch, statement));
         }
     }
@@ -289,26 +231,5 @@ final class StagingTable {
 
     private static @Nullable String version(@Nullable Contract contract) {
         return contract == null ? null : contract.version().toString();
-    }
-
-    /** Sends the images as one column for each place, which spares both sides a parser. Gives the SQL of their array. */
-    private String addImages(BulkRows<Packed> bulk) {
-        List<String> places = new ArrayList<>();
-        for (Function<RowImage, @Nullable String> member : members) {
-            String column = "place" + places.size();
-            places.add(member == null ? "NULL" : column);
-            if (member != null) {
-                bulk.text(column, each -> each.row.image == null ? null : member.apply(each.row.image));
-            }
-        }
-        return "CASE WHEN row_values IS NOT NULL THEN ARRAY[" + String.join(", ", places) + "]::text[] END";
-    }
-
-    private @Nullable String json(@Nullable RowImage image) {
-        return image == null
-                ? null
-                : Json.write(members.stream()
-                        .<@Nullable String>map(member -> member == null ? null : member.apply(image))
-                        .toList());
     }
 }

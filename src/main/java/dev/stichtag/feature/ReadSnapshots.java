@@ -1,5 +1,6 @@
 package dev.stichtag.feature;
 
+import dev.stichtag.feature.engine.timeline.StoreHead;
 import dev.stichtag.feature.engine.timeline.TimelineCache;
 import dev.stichtag.history.Horizon;
 import dev.stichtag.history.StoredTable;
@@ -79,12 +80,10 @@ public final class ReadSnapshots {
 
     private Uni<ReadSnapshot> at(
             @Nullable Long number, ReadTime when, Definition definition, List<StoredTable> tables) {
-        return Uni.createFrom()
-                .item(when.assumed())
-                .onItem()
-                .ifNull()
-                .switchTo(cache::newest)
-                .flatMap(head -> number == null || number == head.number()
+        StoreHead.Newest assumed = when.assumed();
+        Uni<StoreHead.Newest> newest =
+                assumed == null ? cache.newest() : Uni.createFrom().item(assumed);
+        return newest.flatMap(head -> number == null || number == head.number()
                         ? coverages.newest(head, definition, tables)
                         : coverages.at(number, definition, tables))
                 .map(batch -> retained(snapshot(batch, when, definition)));

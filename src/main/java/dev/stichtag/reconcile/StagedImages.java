@@ -10,7 +10,6 @@ import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.store.BulkRows;
-import dev.stichtag.value.ComparisonKey;
 import dev.stichtag.value.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,7 +62,7 @@ final class StagedImages {
                 columns.stream().map(Column::name).mapToInt(contract::indexOf).toArray();
         return image -> {
             String text = image.entity(entity);
-            return text == null ? null : ComparisonKey.of(view.entityKeys(), text);
+            return text == null ? null : view.compared(text);
         };
     }
 

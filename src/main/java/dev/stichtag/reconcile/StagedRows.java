@@ -153,9 +153,7 @@ final class StagedRows {
         return "%s.image[%d]"
                 .formatted(
                         alias(lookup),
-                        StagedImages.placeOf(
-                                lookup == null ? view.table() : view.table(lookup),
-                                column.column().name()));
+                        StagedImages.placeOf(view.table(lookup), column.column().name()));
     }
 
     private static String alias(@Nullable Lookup lookup) {

@@ -103,8 +103,9 @@ public final class ServedView {
         return table;
     }
 
-    public StoredTable table(Lookup lookup) {
-        return catalog.table(lookup.table().name());
+    /** @param lookup null for the view's own */
+    public StoredTable table(@Nullable Lookup lookup) {
+        return lookup == null ? table : catalog.table(lookup.table().name());
     }
 
     public StoredCatalog catalog() {
@@ -265,11 +266,6 @@ public final class ServedView {
     /** The text of an entity, from its parts as a user spelled them. */
     public String entity(List<String> parts) {
         return Contract.keyOf(entityColumns, parts);
-    }
-
-    /** One for each column of the entity. */
-    public List<ComparisonKey> entityKeys() {
-        return entityKeys;
     }
 
     /** An entity by its comparison key. */

@@ -283,8 +283,8 @@ public final class Lineage {
     }
 
     private List<StepCause> describe(ServedView view, FeaturePlan plan, ValueChanges.Causes causes) {
-        Function<ValueChanges.Cause, TableChange> change = cause ->
-                new TableChange(cause.lookup() == null ? view.table() : view.table(cause.lookup()), cause.change());
+        Function<ValueChanges.Cause, TableChange> change =
+                cause -> new TableChange(view.table(cause.lookup()), cause.change());
         Map<TableChange, Provenance> origins = TableChange.describe(
                 store,
                 causes.listed().stream()

@@ -52,7 +52,7 @@ final class EntityLabels {
                     .mapToObj(part -> table.contract().key().get(own.parts().indexOf(part)))
                     .toList());
         } else if (view.joins().anchor().size() == entity.size()) {
-            table = holder == null ? view.table() : view.table(holder);
+            table = view.table(holder);
             namings = view.joins().roles().exist()
                     ? view.joins().roles().columns()
                     : List.of(view.view().entity());

@@ -35,7 +35,6 @@ public final class StoreHead {
     private final StoreReader store;
     private final Supplier<Generation> generations;
     private volatile Generation generation;
-    private long storedMicros = -1;
     private List<UniEmitter<? super Newest>> waiting = new ArrayList<>();
     private boolean asking;
     private volatile @Nullable Seen seen;
@@ -102,7 +101,8 @@ public final class StoreHead {
         }
         if (!readers.isEmpty()) {
             long askedNanos = System.nanoTime();
-            store.ask(HEAD, generation.position().number(), storedMicros)
+            Seen last = seen;
+            store.ask(HEAD, generation.position().number(), last == null ? -1L : last.newest.storedMicros)
                     .map(rows -> follow(rows.get(0)))
                     .subscribe()
                     .with(
@@ -132,7 +132,6 @@ public final class StoreHead {
                     row.getLong("last_id"),
                     row.getBoolean("listed") ? row.getBuffer("touched") : null);
         }
-        storedMicros = row.getLong("stored_us");
-        return new Newest(number, storedMicros, row.getLong("clock_us"));
+        return new Newest(number, row.getLong("stored_us"), row.getLong("clock_us"));
     }
 }

@@ -193,24 +193,24 @@ final class BatchWrite {
         ValidatedRecord record = records.get(index);
         if (record instanceof ValidatedRecord.Admitted change) {
             admitted.computeIfAbsent(change.table(), table -> new ArrayList<>()).add(index);
-            witness(change.table(), change.verdict().change());
+            noteCommit(change.table(), change.verdict().change());
         } else if (record instanceof ValidatedRecord.Rejected fault) {
             outcomes[index] = Outcome.QUARANTINED;
             rejected.add(fault.entry());
-            witness(fault.entry().table(), fault.entry().change());
+            noteCommit(fault.entry().table(), fault.entry().change());
         } else if (record instanceof ValidatedRecord.Marked marked) {
             outcomes[index] = Outcome.CONTROL;
             commits.saw(marked.sourceId(), marked.marker());
-        } else if (record instanceof ValidatedRecord.Witness witness) {
-            outcomes[index] = witness.outcome();
-            commits.saw(witness.sourceId(), witness.commitMicros());
+        } else if (record instanceof ValidatedRecord.SourceProgress progress) {
+            outcomes[index] = progress.outcome();
+            commits.saw(progress.sourceId(), progress.commitMicros());
         } else {
             outcomes[index] = ((ValidatedRecord.Skipped) record).outcome();
         }
     }
 
     /** An observation bears the connector's clock, which proves nothing about the log. */
-    private void witness(@Nullable StoredTable table, @Nullable Change change) {
+    private void noteCommit(@Nullable StoredTable table, @Nullable Change change) {
         if (table != null && change != null && change.fromLog()) {
             commits.saw(table.sourceId(), change.eventMicros());
         }

@@ -74,7 +74,7 @@ final class RecordValidator implements RecordRedactor {
             Source source = router.source(route, record.topic(), commit.sourceName());
             return source == null
                     ? CONTROL
-                    : new ValidatedRecord.Witness(
+                    : new ValidatedRecord.SourceProgress(
                             Outcome.CONTROL, catalog.sourceId(source.name()), commit.commitMicros());
         }
         if (message instanceof Message.Unreadable unreadable) {
@@ -178,7 +178,7 @@ final class RecordValidator implements RecordRedactor {
         }
         if (table == null) {
             return envelope.origin() == Origin.LOG
-                    ? new ValidatedRecord.Witness(
+                    ? new ValidatedRecord.SourceProgress(
                             Outcome.IGNORED, catalog.sourceId(source.name()), envelope.eventMicros())
                     : IGNORED;
         }
@@ -217,6 +217,6 @@ final class RecordValidator implements RecordRedactor {
                     !change.key().equals(Keys.TABLE)));
         }
         return new ValidatedRecord.Admitted(
-                record, table, (Validation.Admitted) verdict, envelope.remarks().trait());
+                record, table, (Validation.Admitted) verdict, envelope.metadata().trait());
     }
 }

@@ -26,7 +26,7 @@ public sealed interface ValidatedRecord {
     record Marked(int sourceId, Message.Marker marker) implements ValidatedRecord {}
 
     /** It changes no table of ours, but shows that the source has committed up to this time. */
-    record Witness(Outcome outcome, int sourceId, long commitMicros) implements ValidatedRecord {}
+    record SourceProgress(Outcome outcome, int sourceId, long commitMicros) implements ValidatedRecord {}
 
     record Skipped(Outcome outcome) implements ValidatedRecord {}
 }

@@ -27,7 +27,7 @@ final class Overlaps implements AutoCloseable {
     private static final int MAX_VERSIONS_OF_A_KEY = 100_000;
 
     private static final int PARTS = 64;
-    private static final int MARK_BYTES = 6 * Long.BYTES;
+    private static final int PERIOD_BYTES = 6 * Long.BYTES;
 
     /** Three times what the largest file gives when its keys spread evenly. */
     private static final int MAX_IN_A_PART = 1_000_000;
@@ -39,9 +39,9 @@ final class Overlaps implements AutoCloseable {
     private boolean anyMeet;
     private @Nullable Gap oneUnit;
 
-    private record Mark(UUID key, long fromMicros, long untilMicros, long values, long line) {}
+    private record HashedPeriod(UUID key, long fromMicros, long untilMicros, long values, long line) {}
 
-    private record Gap(Mark before, Mark after, ImportOptions.Inclusive unit) {}
+    private record Gap(HashedPeriod before, HashedPeriod after, ImportOptions.Inclusive unit) {}
 
     Overlaps(HistoryFile file) throws IOException {
         this.file = file;
@@ -60,7 +60,7 @@ final class Overlaps implements AutoCloseable {
         out.writeLong(period.untilMicros());
         out.write(hash(Json.write(period.version().values())), 0, Long.BYTES);
         out.writeLong(entry.line());
-        if (out.size() > MAX_IN_A_PART * MARK_BYTES) {
+        if (out.size() > MAX_IN_A_PART * PERIOD_BYTES) {
             throw tooMany(entry.line());
         }
     }
@@ -81,15 +81,15 @@ final class Overlaps implements AutoCloseable {
     long check(boolean endsSettled) throws IOException {
         for (int i = 0; i < parts.size(); i++) {
             parts.get(i).close();
-            List<Mark> marks = new ArrayList<>();
+            List<HashedPeriod> periods = new ArrayList<>();
             for (ByteBuffer in = ByteBuffer.wrap(Files.readAllBytes(part(i))); in.hasRemaining(); ) {
-                marks.add(new Mark(
+                periods.add(new HashedPeriod(
                         new UUID(in.getLong(), in.getLong()), in.getLong(), in.getLong(), in.getLong(), in.getLong()));
             }
-            marks.sort(Comparator.comparing(Mark::key)
-                    .thenComparingLong(Mark::fromMicros)
-                    .thenComparingLong(Mark::untilMicros));
-            check(marks);
+            periods.sort(Comparator.comparing(HashedPeriod::key)
+                    .thenComparingLong(HashedPeriod::fromMicros)
+                    .thenComparingLong(HashedPeriod::untilMicros));
+            check(periods);
         }
         if (oneUnit != null && !anyMeet && !endsSettled) {
             String unit = Words.of(oneUnit.unit);
@@ -102,27 +102,27 @@ final class Overlaps implements AutoCloseable {
         return gaps;
     }
 
-    private void check(List<Mark> sorted) {
-        Mark held = null;
+    private void check(List<HashedPeriod> sorted) {
+        HashedPeriod held = null;
         int versions = 0;
-        for (Mark mark : sorted) {
-            if (held == null || !held.key.equals(mark.key)) {
+        for (HashedPeriod period : sorted) {
+            if (held == null || !held.key.equals(period.key)) {
                 versions = 1;
             } else if (++versions > MAX_VERSIONS_OF_A_KEY) {
-                throw tooMany(mark.line);
+                throw tooMany(period.line);
             } else if (held.fromMicros != held.untilMicros
-                    && mark.fromMicros == mark.untilMicros
-                    && mark.fromMicros < held.untilMicros) {
+                    && period.fromMicros == period.untilMicros
+                    && period.fromMicros < held.untilMicros) {
                 // It never held, so it overlaps nothing.
                 continue;
             } else {
-                compare(held, mark);
+                compare(held, period);
             }
-            held = mark;
+            held = period;
         }
     }
 
-    private void compare(Mark before, Mark after) {
+    private void compare(HashedPeriod before, HashedPeriod after) {
         boolean sameStart = before.fromMicros == after.fromMicros && before.untilMicros != before.fromMicros;
         if (sameStart && before.untilMicros == after.untilMicros && before.values == after.values) {
             return;
@@ -146,7 +146,7 @@ final class Overlaps implements AutoCloseable {
         }
     }
 
-    private String places(Mark one, Mark other) {
+    private String places(HashedPeriod one, HashedPeriod other) {
         return file.place(one.line) + " and " + file.place(other.line);
     }
 

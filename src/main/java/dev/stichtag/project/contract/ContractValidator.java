@@ -67,7 +67,7 @@ final class ContractValidator {
         }
         List<String> undeclared = readRow();
         String key = key();
-        Map<String, @Nullable Object> rowBefore = envelope.remarks().before();
+        Map<String, @Nullable Object> rowBefore = envelope.metadata().before();
         if (key == null || rowBefore == null) {
             return verdict(
                     key == null ? null : change(key, envelope.op(), null, RowEvidence.Form.WHOLE), undeclared, null);
@@ -233,8 +233,8 @@ final class ContractValidator {
     /** Whether a null may stand for a large value that an update left alone. A whole row before proves that it does not. */
     private boolean mayBeUnchanged(Column column) {
         return (envelope.op() == Op.UPDATE
-                        ? envelope.remarks().before() == null
-                        : envelope.remarks().rekeyed())
+                        ? envelope.metadata().before() == null
+                        : envelope.metadata().rekeyed())
                 && settings.hidesUnchanged(column.type());
     }
 
@@ -243,7 +243,7 @@ final class ContractValidator {
      * before or after the column was dropped.
      */
     private void readWithheld(Column column, WithheldValue withheld) {
-        if (withheld.fate() == WithheldValue.Fate.UNDECLARED) {
+        if (withheld.treatment() == WithheldValue.Treatment.UNDECLARED) {
             return;
         }
         String hash = withheld.hash(column.type());
@@ -294,7 +294,7 @@ final class ContractValidator {
     private void checkRules(Column column, @Nullable WithheldValue withheld) {
         if (withheld != null) {
             column.rules().stream()
-                    .filter(rule -> withheld.fate() != WithheldValue.Fate.UNDECLARED
+                    .filter(rule -> withheld.treatment() != WithheldValue.Treatment.UNDECLARED
                             && withheld.broken().contains(rule.text()))
                     .forEach(rule -> fail(QuarantineCause.RULE, column.name() + " must be " + rule.text()));
             return;
@@ -354,7 +354,7 @@ final class ContractValidator {
                 values,
                 unavailable,
                 new RowEvidence(
-                        shard, envelope.remarks().order(), envelope.remarks().offset(), before, form));
+                        shard, envelope.metadata().order(), envelope.metadata().offset(), before, form));
     }
 
     private static @Nullable String nameIn(Map<String, @Nullable Object> fields, Column column) {

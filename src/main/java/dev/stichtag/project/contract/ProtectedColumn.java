@@ -66,8 +66,8 @@ public record ProtectedColumn(
         return slots;
     }
 
-    WithheldValue.Fate fate() {
-        return key == null ? WithheldValue.Fate.DROPPED : WithheldValue.Fate.HASHED;
+    WithheldValue.Treatment treatment() {
+        return key == null ? WithheldValue.Treatment.DROPPED : WithheldValue.Treatment.HASHED;
     }
 
     /**
@@ -97,6 +97,6 @@ public record ProtectedColumn(
                 unstorable |= !e.isRetyped();
             }
         }
-        return new WithheldValue(fate(), hashes, unfit, unstorable, broken);
+        return new WithheldValue(treatment(), hashes, unfit, unstorable, broken);
     }
 }

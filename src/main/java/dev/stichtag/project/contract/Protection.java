@@ -99,7 +99,7 @@ public final class Protection {
             ProtectedColumn column = byFieldName.get(Words.lower(name));
             WithheldValue earlier = WithheldValue.read(value);
             if (earlier != null) {
-                return earlier.as(column == null ? WithheldValue.Fate.UNDECLARED : column.fate());
+                return earlier.as(column == null ? WithheldValue.Treatment.UNDECLARED : column.treatment());
             }
             if (settings.isUnavailable(value)) {
                 return null;

@@ -23,7 +23,7 @@ final class Shards {
     /** See {@link RowEvidence#table}. */
     @Nullable
     String of(Message.Envelope envelope, ConnectorSettings settings) {
-        List<String> names = envelope.remarks().physicalNames();
+        List<String> names = envelope.metadata().physicalNames();
         String routed = routedFrom(envelope.key(), settings);
         // A tombstone has only its key to say it, so the records before it must be named alike.
         String name = routed != null && (names.isEmpty() || settings.isFlattened())

@@ -22,13 +22,14 @@ import org.jspecify.annotations.Nullable;
  * @param unstorable whether the fault is the value's, and not the type's
  * @param broken the texts of the rules that the value breaks
  */
-record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, boolean unstorable, Set<String> broken) {
-    static final WithheldValue NOTHING = new WithheldValue(Fate.UNDECLARED, Map.of(), Set.of(), false, Set.of());
+record WithheldValue(
+        Treatment treatment, Map<String, String> hashes, Set<String> unfit, boolean unstorable, Set<String> broken) {
+    static final WithheldValue NOTHING = new WithheldValue(Treatment.UNDECLARED, Map.of(), Set.of(), false, Set.of());
 
     private static final String MARK = "__withheld";
 
     /** What history gets in the value's place. */
-    enum Fate {
+    enum Treatment {
         /** Nothing. */
         DROPPED,
         HASHED,
@@ -46,10 +47,10 @@ record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, b
             byForm.forEach((form, hash) -> hashes.put(String.valueOf(form), String.valueOf(hash)));
         }
         return new WithheldValue(
-                Stream.of(Fate.values())
-                        .filter(fate -> Words.of(fate).equals(fields.get("as")))
+                Stream.of(Treatment.values())
+                        .filter(treatment -> Words.of(treatment).equals(fields.get("as")))
                         .findFirst()
-                        .orElse(Fate.UNDECLARED),
+                        .orElse(Treatment.UNDECLARED),
                 hashes,
                 texts(fields.get("unfit")),
                 Boolean.TRUE.equals(fields.get("unstorable")),
@@ -63,7 +64,7 @@ record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, b
     }
 
     Map<String, Fields> toJson() {
-        Fields fields = Fields.of("as", Words.of(fate));
+        Fields fields = Fields.of("as", Words.of(treatment));
         if (!hashes.isEmpty()) {
             fields.and("hashes", hashes);
         }
@@ -77,8 +78,8 @@ record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, b
     }
 
     /** The same value, for a column whose options may have changed while its record was in the quarantine. */
-    WithheldValue as(Fate now) {
-        return new WithheldValue(now, now == Fate.DROPPED ? Map.of() : hashes, unfit, unstorable, broken);
+    WithheldValue as(Treatment now) {
+        return new WithheldValue(now, now == Treatment.DROPPED ? Map.of() : hashes, unfit, unstorable, broken);
     }
 
     /** Adds what another reading of the same value found. */
@@ -86,7 +87,11 @@ record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, b
         Map<String, String> both = new TreeMap<>(hashes);
         both.putAll(other.hashes);
         return new WithheldValue(
-                fate, both, union(unfit, other.unfit), unstorable || other.unstorable, union(broken, other.broken));
+                treatment,
+                both,
+                union(unfit, other.unfit),
+                unstorable || other.unstorable,
+                union(broken, other.broken));
     }
 
     private static Set<String> union(Set<String> left, Set<String> right) {
@@ -96,6 +101,6 @@ record WithheldValue(Fate fate, Map<String, String> hashes, Set<String> unfit, b
     @Nullable
     String hash(ColumnType type) {
         HashKey.Form form = HashKey.Form.of(type);
-        return fate == Fate.HASHED && form != null ? hashes.get(Words.of(form)) : null;
+        return treatment == Treatment.HASHED && form != null ? hashes.get(Words.of(form)) : null;
     }
 }

@@ -46,7 +46,7 @@ public sealed interface Message {
             @Nullable Map<String, @Nullable Object> key,
             Map<String, @Nullable Object> row,
             Map<String, FieldSchema> schema,
-            RecordMetadata remarks)
+            RecordMetadata metadata)
             implements Message {
         /** For a reading of our own. */
         public static Envelope observed(
@@ -86,12 +86,12 @@ public sealed interface Message {
                     key,
                     row,
                     schema,
-                    remarks.withBefore(null));
+                    metadata.withBefore(null));
         }
 
         /** This change with its key, its row and the row before rewritten. */
         public Envelope withValues(UnaryOperator<Map<String, @Nullable Object>> rewrite) {
-            Map<String, @Nullable Object> before = remarks.before();
+            Map<String, @Nullable Object> before = metadata.before();
             return new Envelope(
                     op,
                     origin,
@@ -105,7 +105,7 @@ public sealed interface Message {
                     key == null ? null : rewrite.apply(key),
                     rewrite.apply(row),
                     schema,
-                    before == null ? remarks : remarks.withBefore(rewrite.apply(before)));
+                    before == null ? metadata : metadata.withBefore(rewrite.apply(before)));
         }
     }
 }

@@ -150,7 +150,7 @@ public final class RecordDecoder {
         JsonPayloads.Payload key = key(record, avro);
         Map<String, FieldSchema> types = schema.isEmpty() && (row == null || row.isEmpty()) ? key.schema() : schema;
         List<String> tableNames = source.tableNames();
-        RecordMetadata remarks = RecordMetadata.of(record, fields, source, tableNames, settings);
+        RecordMetadata metadata = RecordMetadata.of(record, fields, source, tableNames, settings);
         return new Message.Envelope(
                 observed ? Op.READ : op,
                 observed ? Origin.SNAPSHOT : Origin.LOG,
@@ -164,7 +164,7 @@ public final class RecordDecoder {
                 Json.object(key.value()),
                 row == null ? Map.of() : row,
                 types,
-                observed ? remarks.ofObservation() : remarks);
+                observed ? metadata.ofObservation() : metadata);
     }
 
     /** Reads a tombstone as the delete of its key, which Kafka's time and offset place. */

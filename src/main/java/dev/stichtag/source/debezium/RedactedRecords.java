@@ -37,9 +37,9 @@ public final class RedactedRecords {
                 .and("source", source)
                 .and("transaction", envelope.transaction() == null ? null : Map.of("id", envelope.transaction()))
                 .and("ts_us", envelope.ingestionMicros())
-                .and(RecordMetadata.KEPT, envelope.remarks().toKept());
-        if (envelope.remarks().before() != null) {
-            payload.and("before", envelope.remarks().before());
+                .and(RecordMetadata.KEPT, envelope.metadata().toKept());
+        if (envelope.metadata().before() != null) {
+            payload.and("before", envelope.metadata().before());
         }
         return new InputRecord(
                 original.coordinates(),

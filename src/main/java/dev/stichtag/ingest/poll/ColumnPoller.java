@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.ingest.poll.PollCursor.Phase;
 import dev.stichtag.project.PollSettings;
 import dev.stichtag.source.database.RowPage;
-import dev.stichtag.source.database.SourceDatabase;
 import dev.stichtag.source.database.SourceFailure;
 import dev.stichtag.source.database.SourceTable;
 import dev.stichtag.source.database.TableShape.Field;
@@ -31,13 +30,11 @@ final class ColumnPoller implements Poller {
     /** When summer time ends, local time starts this much again. */
     private static final Duration FALL_BACK = Duration.ofHours(1);
 
-    private final SourceDatabase database;
     private final SourceTable table;
     private final PollSettings settings;
     private final Field column;
 
-    ColumnPoller(SourceDatabase database, SourceTable table, PollSettings settings, String columnName) {
-        this.database = database;
+    ColumnPoller(SourceTable table, PollSettings settings, String columnName) {
         this.table = table;
         this.settings = settings;
         column = table.shape().require(columnName);
@@ -71,7 +68,7 @@ final class ColumnPoller implements Poller {
     }
 
     private PollCursor begin(PollCursor cursor) {
-        long nowMicros = database.clockMicros();
+        long nowMicros = table.clockMicros();
         ZoneId zone = column.columnType().kind() == ColumnType.Kind.INSTANT ? ZoneOffset.UTC : settings.zone();
         LocalDateTime newest = table.newest(column, LocalDateTime.ofInstant(Micros.instant(nowMicros), zone));
         return cursor.begin(

@@ -6,7 +6,6 @@ import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.source.database.RowPage;
-import dev.stichtag.source.database.SourceDatabase;
 import dev.stichtag.source.database.SourceFailure;
 import dev.stichtag.source.database.SourceTable;
 import dev.stichtag.store.KnownAt;
@@ -22,18 +21,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the stored rows that the source no longer has, by asking it for their keys. */
-final class DeletedRows {
-    private final StoreReader store;
-    private final StoredTable stored;
-    private final SourceDatabase database;
-    private final SourceTable table;
-
-    DeletedRows(StoreReader store, StoredTable stored, SourceDatabase database, SourceTable table) {
-        this.store = store;
-        this.stored = stored;
-        this.database = database;
-        this.table = table;
-    }
+record DeletedRows(StoreReader store, StoredTable stored, SourceTable table) {
 
     /** @param place the last stored key that was looked up, or empty */
     RowPage find(List<String> place, int pageRows) {
@@ -42,7 +30,7 @@ final class DeletedRows {
                 .rowsAfter(place.isEmpty() ? null : place.get(0), limit, Long.MAX_VALUE)
                 .keySet());
         if (keys.isEmpty()) {
-            return new RowPage(List.of(), List.of(), List.of(), database.clockMicros());
+            return new RowPage(List.of(), List.of(), List.of(), table.clockMicros());
         }
         RowPage found = table.withKeys(keys.stream().map(Keys::split).toList());
         Set<String> present = found.rows().stream().map(this::keyOf).collect(Collectors.toSet());

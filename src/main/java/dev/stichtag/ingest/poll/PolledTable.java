@@ -122,12 +122,8 @@ final class PolledTable {
     private Poller open(SourceDatabase database) {
         SourceTable live = database.table(table.contract());
         return settings.tracked()
-                ? new TrackingPoller(
-                        database,
-                        live,
-                        secretKey ? null : new DeletedRows(store, table, database, live),
-                        settings.pageRows())
-                : new ColumnPoller(database, live, settings, settings.columnOf(table.name()));
+                ? new TrackingPoller(live, secretKey ? null : new DeletedRows(store, table, live), settings.pageRows())
+                : new ColumnPoller(live, settings, settings.columnOf(table.name()));
     }
 
     private void write(RowPage page, Function<Batch, Uni<?>> saveCursor) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.ingest.poll.PollCursor.Phase;
 import dev.stichtag.source.database.RowPage;
-import dev.stichtag.source.database.SourceDatabase;
 import dev.stichtag.source.database.SourceFailure;
 import dev.stichtag.source.database.SourceTable;
 import dev.stichtag.source.database.TableShape.Field;
@@ -24,14 +23,12 @@ import org.jspecify.annotations.Nullable;
 final class TrackingPoller implements Poller {
     private static final Logger LOG = Logger.getLogger(TrackingPoller.class);
 
-    private final SourceDatabase database;
     private final SourceTable table;
     private final @Nullable DeletedRows deleted;
     private final int pageRows;
 
     /** @param deleted null if the stored keys may be hashes, which the source cannot look up */
-    TrackingPoller(SourceDatabase database, SourceTable table, @Nullable DeletedRows deleted, int pageRows) {
-        this.database = database;
+    TrackingPoller(SourceTable table, @Nullable DeletedRows deleted, int pageRows) {
         this.table = table;
         this.deleted = deleted;
         this.pageRows = pageRows;
@@ -51,7 +48,7 @@ final class TrackingPoller implements Poller {
             case ALL_ROWS, UNDATED -> table.all(place, pageRows);
             case DELETES ->
                 deleted == null
-                        ? new RowPage(List.of(), List.of(), List.of(), database.clockMicros())
+                        ? new RowPage(List.of(), List.of(), List.of(), table.clockMicros())
                         : deleted.find(place, pageRows);
             case CHANGES -> table.tracked().after(mark(cursor), place, pageRows);
         };
@@ -61,7 +58,7 @@ final class TrackingPoller implements Poller {
     }
 
     private PollCursor planned(PollCursor cursor) {
-        long nowMicros = database.clockMicros();
+        long nowMicros = table.clockMicros();
         PollCursor planned = plan(cursor, table.tracked().versions(), nowMicros);
         if (cursor.passed() != null
                 && !planned.equals(cursor)

@@ -1,14 +1,16 @@
 package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.value.Spelling;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.sqlclient.SqlConnectOptions;
 import io.vertx.sqlclient.SqlConnection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,28 @@ sealed interface Engine permits PostgresEngine, MySqlEngine, SqlServerEngine {
                 .toList();
     }
 
+    /** Finds the table that a contract's {@code physicalName} means. */
+    default @Nullable TableShape find(SourceConnection connection, String physicalName) {
+        Map<String, Name> names = new HashMap<>();
+        tables(connection).forEach(name -> names.put(name.toString(), name));
+        Name name = Spelling.lookUp(names, physicalName);
+        if (name == null && this instanceof SqlServerEngine) {
+            // Its connector's topics name the database too.
+            name = Spelling.lookUp(names, physicalName.substring(physicalName.indexOf('.') + 1));
+        }
+        return name == null ? null : describe(connection, name);
+    }
+
+    default TableShape require(SourceConnection connection, String physicalName) {
+        TableShape table = find(connection, physicalName);
+        if (table == null) {
+            List<String> known = tables(connection).stream().map(Name::toString).toList();
+            throw new SourceFailure("The source has no table " + physicalName + " that its user may see. "
+                    + Spelling.suggest(physicalName, known));
+        }
+        return table;
+    }
+
     TableShape describe(SourceConnection connection, Name name);
 
     ReplicationInfo replication(SourceConnection connection, TableShape table);
@@ -56,7 +80,7 @@ sealed interface Engine permits PostgresEngine, MySqlEngine, SqlServerEngine {
     String parameter(int number);
 
     /** How to read a column as text. {@code column} is SQL. */
-    ColumnText text(Field field, String column, ConnectorSettings wire);
+    ColumnText text(Field field, String column);
 
     /** The SQL for a key's value as text that {@link #keyValue} reads back exactly. */
     String keyText(Field field, String column);

@@ -2,7 +2,6 @@ package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
@@ -142,7 +141,7 @@ final class MySqlEngine implements Engine {
     }
 
     @Override
-    public ColumnText text(Field field, String column, ConnectorSettings wire) {
+    public ColumnText text(Field field, String column) {
         ColumnType type = field.columnType();
         if (MySqlTexts.isPacked(field.type(), type)) {
             return new ColumnText(

@@ -2,7 +2,6 @@ package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.SqlQuoting;
@@ -185,7 +184,7 @@ final class PostgresEngine implements Engine {
     }
 
     @Override
-    public ColumnText text(Field field, String column, ConnectorSettings wire) {
+    public ColumnText text(Field field, String column) {
         return PostgresTexts.of(field, column);
     }
 

@@ -1,7 +1,6 @@
 package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.value.CompactMap;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
@@ -24,11 +23,11 @@ final class Select {
     private String from;
     private String ending = "";
 
-    Select(Engine engine, TableShape table, ConnectorSettings wire) {
+    Select(Engine engine, TableShape table) {
         this.engine = engine;
         this.table = table;
         texts = table.columns().stream()
-                .map(field -> engine.text(field, column("t", field), wire))
+                .map(field -> engine.text(field, column("t", field)))
                 .toList();
         from = engine.from(table) + " t";
     }
@@ -96,6 +95,10 @@ final class Select {
 
     List<String> parameters() {
         return parameters;
+    }
+
+    List<Row> run(SourceConnection connection) {
+        return connection.rows(sql(), parameters());
     }
 
     List<Map<String, @Nullable String>> values(List<Row> rows) {

@@ -2,7 +2,6 @@ package dev.stichtag.source.database;
 
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.source.database.TableShape.Field;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.Map;
@@ -14,14 +13,12 @@ import org.jspecify.annotations.Nullable;
 public final class Snapshot implements AutoCloseable {
     private final Engine engine;
     private final SourceConnection connection;
-    private final ConnectorSettings wire;
     private final Engine.Point point;
     private final long readMicros;
 
-    Snapshot(Engine engine, SourceConnection connection, ConnectorSettings wire) {
+    Snapshot(Engine engine, SourceConnection connection) {
         this.engine = engine;
         this.connection = connection;
-        this.wire = wire;
         point = engine.beginSnapshot(connection);
         readMicros = engine.clockMicros(connection);
     }
@@ -54,13 +51,12 @@ public final class Snapshot implements AutoCloseable {
      * @throws SourceFailure also if the table does not exist
      */
     public void scan(Contract contract, int pageRows, Consumer<List<Map<String, @Nullable String>>> page) {
-        TableShape table =
-                TableFinder.require(engine, connection, contract.heading().physicalName());
+        TableShape table = engine.require(connection, contract.heading().physicalName());
         // For a cursor, MySQL first copies the whole result into a temporary table.
         if (engine instanceof MySqlEngine && !table.primaryKey().isEmpty()) {
             scanByKey(table, pageRows, page);
         } else {
-            Select select = new Select(engine, table, wire);
+            Select select = new Select(engine, table);
             connection.stream(select.sql(), pageRows, rows -> page.accept(select.values(rows)));
         }
     }
@@ -70,9 +66,9 @@ public final class Snapshot implements AutoCloseable {
         List<String> after = List.of();
         List<Row> rows;
         do {
-            Select select = new Select(engine, table, wire);
+            Select select = new Select(engine, table);
             Function<Row, List<String>> place = select.page("t", key, after, pageRows);
-            rows = connection.rows(select.sql(), select.parameters());
+            rows = select.run(connection);
             if (!rows.isEmpty()) {
                 page.accept(select.values(rows));
                 after = place.apply(rows.get(rows.size() - 1));

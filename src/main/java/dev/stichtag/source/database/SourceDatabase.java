@@ -35,12 +35,12 @@ public final class SourceDatabase implements AutoCloseable {
         };
     }
 
-    /** Spells values as a connector with Debezium's defaults does. */
+    /** For a source whose connector has Debezium's defaults. */
     public static SourceDatabase connect(Vertx vertx, Dialect dialect, String url) {
         return connect(vertx, new ConnectorSettings(dialect, Map.of()), url);
     }
 
-    /** Spells values as a connector with these settings does. They matter for intervals, and numerics without a scale. */
+    /** @param wire gives the dialect, and names the slot and the publication of its {@link #log} */
     public static SourceDatabase connect(Vertx vertx, ConnectorSettings wire, String url) {
         DatabaseUrl address;
         try {
@@ -60,7 +60,7 @@ public final class SourceDatabase implements AutoCloseable {
 
     /** Finds a table in any letter case. Null if there is none. */
     public @Nullable TableShape describe(String physicalName) {
-        return read(connection -> Optional.ofNullable(TableFinder.find(engine, connection, physicalName)))
+        return read(connection -> Optional.ofNullable(engine.find(connection, physicalName)))
                 .orElse(null);
     }
 
@@ -76,7 +76,7 @@ public final class SourceDatabase implements AutoCloseable {
     /** The tables of these physical names. One that is not there is a failure. */
     public List<TableShape> require(Collection<String> physicalNames) {
         return read(connection -> physicalNames.stream()
-                .map(name -> TableFinder.require(engine, connection, name))
+                .map(name -> engine.require(connection, name))
                 .toList());
     }
 
@@ -92,7 +92,7 @@ public final class SourceDatabase implements AutoCloseable {
     public Snapshot snapshot() {
         SourceConnection connection = open();
         try {
-            return new Snapshot(engine, connection, wire);
+            return new Snapshot(engine, connection);
         } catch (RuntimeException e) {
             connection.close();
             throw e;
@@ -101,9 +101,9 @@ public final class SourceDatabase implements AutoCloseable {
 
     /** The contract's table in the shape that it has now, for reading outside a snapshot. */
     public SourceTable table(Contract contract) {
-        TableShape shape = read(connection ->
-                TableFinder.require(engine, connection, contract.heading().physicalName()));
-        return new SourceTable(this, engine, wire, shape, contract);
+        TableShape shape =
+                read(connection -> engine.require(connection, contract.heading().physicalName()));
+        return new SourceTable(this, engine, shape, contract);
     }
 
     public long clockMicros() {

@@ -2,7 +2,6 @@ package dev.stichtag.source.database;
 
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.source.database.TableShape.Field;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
 import io.vertx.sqlclient.Row;
@@ -30,14 +29,12 @@ public final class SourceTable {
 
     private final SourceDatabase database;
     private final Engine engine;
-    private final ConnectorSettings wire;
     private final TableShape shape;
     private final List<Field> key;
 
-    SourceTable(SourceDatabase database, Engine engine, ConnectorSettings wire, TableShape shape, Contract contract) {
+    SourceTable(SourceDatabase database, Engine engine, TableShape shape, Contract contract) {
         this.database = database;
         this.engine = engine;
-        this.wire = wire;
         this.shape = shape;
         key = contract.key().stream()
                 .map(column -> shape.require(column.sourceName()))
@@ -51,6 +48,10 @@ public final class SourceTable {
     /** The columns of the contract's key. */
     public List<Field> key() {
         return key;
+    }
+
+    public long clockMicros() {
+        return database.clockMicros();
     }
 
     /** Any rows, in the order of the key. */
@@ -115,10 +116,7 @@ public final class SourceTable {
         }
         select.where(any.toString());
         return database.read(connection -> new RowPage(
-                select.values(connection.rows(select.sql(), select.parameters())),
-                List.of(),
-                List.of(),
-                engine.clockMicros(connection)));
+                select.values(select.run(connection)), List.of(), List.of(), engine.clockMicros(connection)));
     }
 
     private static String keyText(Field field, String canonical) {
@@ -131,17 +129,17 @@ public final class SourceTable {
 
     /** SQL Server's record of the table's changes. */
     public TrackedChanges tracked() {
-        return new TrackedChanges(database, engine, wire, shape);
+        return new TrackedChanges(database, engine, shape);
     }
 
     private Select select() {
-        return new Select(engine, shape, wire);
+        return new Select(engine, shape);
     }
 
     private RowPage page(Select select, List<Field> order, List<String> after, int limit) {
         Function<Row, List<String>> place = select.page("t", order, after, limit);
         return database.read(connection -> {
-            List<Row> rows = connection.rows(select.sql(), select.parameters());
+            List<Row> rows = select.run(connection);
             return new RowPage(
                     select.values(rows),
                     List.of(),

@@ -2,7 +2,6 @@ package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
@@ -125,7 +124,7 @@ final class SqlServerEngine implements Engine {
     }
 
     @Override
-    public ColumnText text(Field field, String column, ConnectorSettings wire) {
+    public ColumnText text(Field field, String column) {
         return ColumnText.of(
                 field.columnType().kind() == ColumnType.Kind.BYTES
                         ? "CONVERT(varbinary(max), " + column + ")"

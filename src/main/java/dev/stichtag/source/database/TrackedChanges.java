@@ -1,7 +1,6 @@
 package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 public final class TrackedChanges {
     private final SourceDatabase database;
     private final Engine engine;
-    private final ConnectorSettings wire;
     private final TableShape shape;
 
     /** The versions from which changes can be asked for, both included. */
@@ -34,13 +32,13 @@ public final class TrackedChanges {
         private final Function<Row, List<String>> place;
         private final int limit;
 
-        Query(Engine engine, ConnectorSettings wire, TableShape shape, long version, List<String> after, int limit) {
+        Query(Engine engine, TableShape shape, long version, List<String> after, int limit) {
             this.limit = limit;
-            select = new Select(engine, shape, wire);
+            select = new Select(engine, shape);
             List<Field> fields = shape.primaryKey().stream().map(shape::require).toList();
             StringJoiner join = new StringJoiner(" AND ");
             for (Field field : fields) {
-                ColumnText text = engine.text(field, select.column("c", field), wire);
+                ColumnText text = engine.text(field, select.column("c", field));
                 int position = select.also(text.sql());
                 key.put(field.name(), row -> text.read(row, position));
                 join.add(select.column("t", field) + " = " + select.column("c", field));
@@ -74,10 +72,9 @@ public final class TrackedChanges {
         }
     }
 
-    TrackedChanges(SourceDatabase database, Engine engine, ConnectorSettings wire, TableShape shape) {
+    TrackedChanges(SourceDatabase database, Engine engine, TableShape shape) {
         this.database = database;
         this.engine = engine;
-        this.wire = wire;
         this.shape = shape;
     }
 
@@ -99,8 +96,7 @@ public final class TrackedChanges {
 
     /** The rows that changed after a version, as they are now. Complete only if {@link #versions} includes it afterwards. */
     public RowPage after(long version, List<String> place, int rows) {
-        Query query = new Query(engine, wire, shape, version, place, rows);
-        return database.read(connection -> query.read(
-                connection.rows(query.select().sql(), query.select().parameters()), engine.clockMicros(connection)));
+        Query query = new Query(engine, shape, version, place, rows);
+        return database.read(connection -> query.read(query.select().run(connection), engine.clockMicros(connection)));
     }
 }

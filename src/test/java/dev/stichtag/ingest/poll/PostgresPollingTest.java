@@ -251,8 +251,7 @@ class PostgresPollingTest extends PollingScenario {
             awaitPass(pod);
             execute("DELETE FROM loans WHERE id IN (2, 5)");
             StoredTable loans = pod.services().catalog().table("loans");
-            DeletedRows deleted =
-                    new DeletedRows(pod.services().store(), loans, database, database.table(loans.contract()));
+            DeletedRows deleted = new DeletedRows(pod.services().store(), loans, database.table(loans.contract()));
 
             RowPage first = deleted.find(List.of(), 3);
             RowPage second = deleted.find(first.next(), 3);

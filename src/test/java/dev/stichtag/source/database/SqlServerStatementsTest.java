@@ -3,7 +3,6 @@ package dev.stichtag.source.database;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.source.database.TableShape.Field;
-import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.Dialect;
 import io.vertx.mssqlclient.impl.MSSQLRowImpl;
@@ -33,8 +32,7 @@ class SqlServerStatementsTest {
     }
 
     private static TrackedChanges.Query query(List<String> after, int limit) {
-        return new TrackedChanges.Query(
-                new SqlServerEngine(), new ConnectorSettings(Dialect.SQLSERVER, Map.of()), SHAPE, 41, after, limit);
+        return new TrackedChanges.Query(new SqlServerEngine(), SHAPE, 41, after, limit);
     }
 
     private static Row row(Object... values) {

@@ -6,6 +6,7 @@ import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.source.debezium.Change;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreWriter;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -61,10 +62,7 @@ public final class Backfill {
         List<Validation.Admitted> versions = page.versions().stream()
                 .map(version -> new Validation.Admitted(table.contract(), without(version, dropped), List.of()))
                 .toList();
-        for (int from = 0; from < versions.size(); from += BATCH) {
-            writer.writeAdmitted(
-                    table, versions.subList(from, Math.min(versions.size(), from + BATCH)), ChangeWriter.NOTHING_MORE);
-        }
+        Sequence.pages(versions, BATCH).forEach(some -> writer.writeAdmitted(table, some, ChangeWriter.NOTHING_MORE));
         backdating.advance(store, page.lastKey());
         return true;
     }
@@ -73,16 +71,6 @@ public final class Backfill {
     private static Change without(Change version, Set<String> dropped) {
         Map<String, @Nullable String> values = new LinkedHashMap<>(version.values());
         dropped.forEach(slot -> values.replace(slot, null));
-        return new Change(
-                version.key(),
-                version.op(),
-                version.origin(),
-                null,
-                version.eventMicros(),
-                version.ingestionMicros(),
-                null,
-                null,
-                values,
-                version.unavailable());
+        return version.with(values, version.unavailable(), null);
     }
 }

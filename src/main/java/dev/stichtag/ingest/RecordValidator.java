@@ -19,6 +19,7 @@ import dev.stichtag.source.debezium.Message;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.source.debezium.RecordDecoder;
 import dev.stichtag.source.debezium.RedactedRecords;
+import dev.stichtag.source.debezium.RowEvidence;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Keys;
 import java.util.HashMap;
@@ -138,14 +139,10 @@ final class RecordValidator implements RecordRedactor {
 
     /** On a merged topic, the table that the router has named in the key. */
     private @Nullable StoredTable routedFrom(InputRecord record, Source source) {
-        if (decoder.decodeAbsence(record, avro.get(source.name())) instanceof Message.Envelope absence) {
-            for (Map.Entry<String, @Nullable Object> field : absence.row().entrySet()) {
-                if (source.wire().isRouterField(field.getKey()) && field.getValue() instanceof String topic) {
-                    return router.route(topic).table();
-                }
-            }
-        }
-        return null;
+        Message message = decoder.decodeAbsence(record, avro.get(source.name()));
+        String topic =
+                message instanceof Message.Envelope absence ? source.wire().routedFrom(absence.row()) : null;
+        return topic == null ? null : router.route(topic).table();
     }
 
     private ValidatedRecord absence(InputRecord record, StoredTable table, Source source) {
@@ -197,17 +194,7 @@ final class RecordValidator implements RecordRedactor {
             Change readable = rejected.readable();
             Change change = readable != null
                     ? readable
-                    : new Change(
-                            Keys.TABLE,
-                            envelope.op(),
-                            envelope.origin(),
-                            envelope.position(),
-                            envelope.eventMicros(),
-                            envelope.ingestionMicros(),
-                            envelope.transaction(),
-                            envelope.seen(),
-                            Map.of(),
-                            Set.of());
+                    : envelope.toChange(Keys.TABLE, envelope.op(), Map.of(), Set.of(), RowEvidence.NONE);
             return new ValidatedRecord.Rejected(new Quarantine.Entry(
                     record,
                     table,
@@ -217,6 +204,9 @@ final class RecordValidator implements RecordRedactor {
                     !change.key().equals(Keys.TABLE)));
         }
         return new ValidatedRecord.Admitted(
-                record, table, (Validation.Admitted) verdict, envelope.metadata().trait());
+                record,
+                table,
+                (Validation.Admitted) verdict,
+                envelope.metadata().trait());
     }
 }

@@ -9,6 +9,7 @@ import dev.stichtag.source.debezium.FieldNames;
 import dev.stichtag.source.debezium.Message;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.source.debezium.Origin;
+import dev.stichtag.source.debezium.RecordMetadata;
 import dev.stichtag.source.debezium.RowEvidence;
 import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
@@ -342,19 +343,13 @@ final class ContractValidator {
     }
 
     private Change change(String key, Op op, @Nullable Map<String, @Nullable String> before, RowEvidence.Form form) {
-        return new Change(
+        RecordMetadata metadata = envelope.metadata();
+        return envelope.toChange(
                 key,
                 op,
-                envelope.origin(),
-                envelope.position(),
-                envelope.eventMicros(),
-                envelope.ingestionMicros(),
-                envelope.transaction(),
-                envelope.seen(),
                 values,
                 unavailable,
-                new RowEvidence(
-                        shard, envelope.metadata().order(), envelope.metadata().offset(), before, form));
+                new RowEvidence(shard, metadata.order(), metadata.offset(), before, form));
     }
 
     private static @Nullable String nameIn(Map<String, @Nullable Object> fields, Column column) {

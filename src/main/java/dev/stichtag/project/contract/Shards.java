@@ -24,7 +24,8 @@ final class Shards {
     @Nullable
     String of(Message.Envelope envelope, ConnectorSettings settings) {
         List<String> names = envelope.metadata().physicalNames();
-        String routed = routedFrom(envelope.key(), settings);
+        Map<String, @Nullable Object> key = envelope.key();
+        String routed = key != null && key.size() > 1 ? settings.routedFrom(key) : null;
         // A tombstone has only its key to say it, so the records before it must be named alike.
         String name = routed != null && (names.isEmpty() || settings.isFlattened())
                 ? routed
@@ -34,18 +35,6 @@ final class Shards {
         }
         // A snapshot of a partitioned table shows the rows of all its partitions under its own name.
         return routed != null && envelope.origin() != Origin.SNAPSHOT ? RowEvidence.OWN_TABLE : null;
-    }
-
-    private static @Nullable String routedFrom(
-            @Nullable Map<String, @Nullable Object> key, ConnectorSettings settings) {
-        if (key != null && key.size() > 1) {
-            for (Map.Entry<String, @Nullable Object> field : key.entrySet()) {
-                if (settings.isRouterField(field.getKey()) && field.getValue() instanceof String name) {
-                    return name;
-                }
-            }
-        }
-        return null;
     }
 
     /** Either may be qualified further than the other. */

@@ -85,6 +85,14 @@ public record Feature(
     }
 
     public Feature with(Value otherValue, @Nullable Expression otherWhere, @Nullable Expression otherBy) {
+        return with(otherValue, otherWhere, otherBy, window);
+    }
+
+    private Feature with(
+            Value otherValue,
+            @Nullable Expression otherWhere,
+            @Nullable Expression otherBy,
+            @Nullable Window otherWindow) {
         return new Feature(
                 name,
                 otherValue,
@@ -94,7 +102,7 @@ public record Feature(
                 deletes,
                 time,
                 zone,
-                window,
+                otherWindow,
                 options,
                 tolerance,
                 written,
@@ -105,20 +113,7 @@ public record Feature(
     public @Nullable Feature dated() {
         return window != null || time == null || value.aggregate == Aggregate.ROW
                 ? null
-                : new Feature(
-                        name,
-                        value,
-                        where,
-                        by,
-                        over,
-                        deletes,
-                        time,
-                        zone,
-                        new Window.Cumulative(),
-                        options,
-                        tolerance,
-                        written,
-                        place);
+                : with(value, where, by, new Window.Cumulative());
     }
 
     public boolean isOutcome() {

@@ -65,6 +65,16 @@ public final class ConnectorSettings {
         return name.startsWith("__dbz__") || routerFields.contains(name);
     }
 
+    /** The physical table that a topic router has named in a record's key, or null. */
+    public @Nullable String routedFrom(Map<String, @Nullable Object> key) {
+        for (Map.Entry<String, @Nullable Object> field : key.entrySet()) {
+            if (isRouterField(field.getKey()) && field.getValue() instanceof String name) {
+                return name;
+            }
+        }
+        return null;
+    }
+
     /** Whether the pasted settings flatten records so that a delete leaves nothing but a tombstone. */
     public boolean sendsBareTombstones() {
         return isFlattened()

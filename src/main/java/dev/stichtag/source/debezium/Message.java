@@ -2,6 +2,7 @@ package dev.stichtag.source.debezium;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -73,25 +74,22 @@ public sealed interface Message {
         }
 
         public Envelope withoutBefore() {
-            return new Envelope(
-                    op,
-                    origin,
-                    sourceName,
-                    tableNames,
-                    position,
-                    eventMicros,
-                    ingestionMicros,
-                    transaction,
-                    seen,
-                    key,
-                    row,
-                    schema,
-                    metadata.withBefore(null));
+            return with(key, row, metadata.withBefore(null));
         }
 
         /** This change with its key, its row and the row before rewritten. */
         public Envelope withValues(UnaryOperator<Map<String, @Nullable Object>> rewrite) {
             Map<String, @Nullable Object> before = metadata.before();
+            return with(
+                    key == null ? null : rewrite.apply(key),
+                    rewrite.apply(row),
+                    before == null ? metadata : metadata.withBefore(rewrite.apply(before)));
+        }
+
+        private Envelope with(
+                @Nullable Map<String, @Nullable Object> otherKey,
+                Map<String, @Nullable Object> otherRow,
+                RecordMetadata otherMetadata) {
             return new Envelope(
                     op,
                     origin,
@@ -102,10 +100,31 @@ public sealed interface Message {
                     ingestionMicros,
                     transaction,
                     seen,
-                    key == null ? null : rewrite.apply(key),
-                    rewrite.apply(row),
+                    otherKey,
+                    otherRow,
                     schema,
-                    before == null ? metadata : metadata.withBefore(rewrite.apply(before)));
+                    otherMetadata);
+        }
+
+        /** The change that a contract has read from it. */
+        public Change toChange(
+                String rowKey,
+                Op rowOp,
+                Map<String, @Nullable String> values,
+                Set<String> unavailable,
+                RowEvidence evidence) {
+            return new Change(
+                    rowKey,
+                    rowOp,
+                    origin,
+                    position,
+                    eventMicros,
+                    ingestionMicros,
+                    transaction,
+                    seen,
+                    values,
+                    unavailable,
+                    evidence);
         }
     }
 }

@@ -34,11 +34,8 @@ public record Observation(
 
     /** What the decoder makes of {@link #present}, without the way through JSON. */
     public Message.Envelope decoded(Map<String, @Nullable String> row) {
-        return envelope(Op.READ, Collections.unmodifiableMap(row));
-    }
-
-    private Message.Envelope envelope(Op op, Map<String, @Nullable Object> row) {
-        return Message.Envelope.observed(op, origin, topicPrefix, readMicros, seen, row);
+        return Message.Envelope.observed(
+                Op.READ, origin, topicPrefix, readMicros, seen, Collections.unmodifiableMap(row));
     }
 
     /** Says that no row has this key. */

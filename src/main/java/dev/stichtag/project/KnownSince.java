@@ -1,20 +1,15 @@
 package dev.stichtag.project;
 
 import dev.stichtag.project.contract.Column;
-import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.project.yaml.Zones;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Micros;
-import dev.stichtag.value.Spelling;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,26 +19,11 @@ public record KnownSince(Column column, ZoneId zone, FileLine place) {
 
     private static final Pattern ORDINARY_YEAR = Pattern.compile("\\d{4}-[^ ]+");
 
-    /** Reads it from the section {@code tables}, by table name. */
-    static Map<String, KnownSince> read(Yaml section, Catalog catalog, Map<String, TableOptions> options) {
-        Map<String, KnownSince> declared = new TreeMap<>();
-        for (Yaml entry : section.entries()) {
-            Table table = Spelling.lookUp(catalog.tables(), entry.name());
-            entry.requireValues(List.of(KEY));
-            KnownSince since = table == null || !entry.get(KEY).isPresent()
-                    ? null
-                    : read(entry.get(KEY), table, options.getOrDefault(table.name(), TableOptions.NONE));
-            if (table != null && since != null) {
-                declared.put(table.name(), since);
-            }
-        }
-        return declared;
-    }
-
-    private static @Nullable KnownSince read(Yaml node, Table table, TableOptions options) {
+    static @Nullable KnownSince read(TableSetting setting) {
+        Yaml node = setting.node();
         Yaml columnNode = node.isMapping() ? node.allowOnly("column", "zone").get("column") : node;
         Yaml zoneNode = node.isMapping() ? node.get("zone") : node.absent("zone");
-        Column column = TimeColumn.read(columnNode, table, options);
+        Column column = setting.timeColumn(columnNode);
         if (column == null) {
             return null;
         }

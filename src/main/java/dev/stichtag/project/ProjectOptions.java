@@ -48,7 +48,8 @@ public record ProjectOptions(Map<String, SortedMap<String, String>> byKind) {
                 .forEach((table, archive) -> options.put(
                         Kind.ARCHIVE,
                         table,
-                        archive.by().slot() + " after " + archive.months() + " months and " + archive.fixed()));
+                        archive.by().slot() + " after " + archive.age().months() + " months and "
+                                + archive.age().fixed()));
         project.retention().forEach(options::add);
         project.subjects()
                 .forEach((name, subject) -> options.put(

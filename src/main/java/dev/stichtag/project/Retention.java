@@ -3,17 +3,14 @@ package dev.stichtag.project;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.contract.RowImage;
-import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.yaml.Durations;
 import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.value.Micros;
-import dev.stichtag.value.Spelling;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,29 +32,26 @@ public record Retention(
         Yaml ofReceipts = settings.get("receipts").allowOnly(KEY);
         ofReceipts.requireValues(List.of(KEY));
         Durations.Length receipts = length(ofReceipts.get(KEY));
-        Map<String, Retention> declared = new TreeMap<>();
+        Map<String, Retention> declared = TableSetting.readAll(
+                settings.get("tables"), KEY, catalog, options, setting -> read(setting, catalog, receipts));
         if (receipts != null) {
-            catalog.tables().keySet().forEach(name -> declared.put(name, new Retention(null, null, receipts)));
-        }
-        for (Yaml entry : settings.get("tables").entries()) {
-            Table table = Spelling.lookUp(catalog.tables(), entry.name());
-            entry.requireValues(List.of(KEY));
-            Yaml node = entry.get(KEY);
-            if (table == null || !node.isPresent()) {
-                continue;
-            }
-            Yaml ageNode = node.isMapping() ? node.allowOnly("age", "by").get("age") : node;
-            Durations.Length age = ageNode.required("400d") == null ? null : length(ageNode);
-            Column by = node.isMapping() && node.get("by").isPresent()
-                    ? TimeColumn.read(node.get("by"), table, options.getOrDefault(table.name(), TableOptions.NONE))
-                    : null;
-            if (age != null) {
-                new RetentionCheck(node, table, roughly(age), by)
-                        .check(catalog.views().values());
-                declared.put(table.name(), new Retention(age, by, receipts));
-            }
+            catalog.tables().keySet().forEach(name -> declared.putIfAbsent(name, new Retention(null, null, receipts)));
         }
         return declared;
+    }
+
+    private static @Nullable Retention read(
+            TableSetting setting, Catalog catalog, Durations.@Nullable Length receipts) {
+        Yaml node = setting.node();
+        Yaml ageNode = node.isMapping() ? node.allowOnly("age", "by").get("age") : node;
+        Durations.Length age = ageNode.required("400d") == null ? null : length(ageNode);
+        Column by = node.isMapping() && node.get("by").isPresent() ? setting.timeColumn(node.get("by")) : null;
+        if (age == null) {
+            return null;
+        }
+        new RetentionCheck(node, setting.table(), roughly(age), by)
+                .check(catalog.views().values());
+        return new Retention(age, by, receipts);
     }
 
     private static Durations.@Nullable Length length(Yaml node) {

@@ -19,7 +19,7 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
 /** Reads the section {@code indexes}, and holds it to the contracts and to the protected columns. */
-final class SearchIndexReader {
+record SearchIndexReader(Table table, TableOptions protection) {
     private static final int MAX_INDEXES = 100;
     private static final int MAX_COLUMNS = 16;
     private static final String DEFAULT_LANGUAGE = "english";
@@ -35,14 +35,6 @@ final class SearchIndexReader {
     private static final Set<ColumnType.Kind> EXACT =
             EnumSet.of(ColumnType.Kind.TEXT, ColumnType.Kind.UUID, ColumnType.Kind.BOOLEAN);
 
-    private final Table table;
-    private final TableOptions protection;
-
-    private SearchIndexReader(Table table, TableOptions protection) {
-        this.table = table;
-        this.protection = protection;
-    }
-
     static Map<String, SearchIndex> read(
             Yaml section, Catalog catalog, Map<String, TableOptions> options, SettingsReader.Expander expand) {
         if (section.entries().size() > MAX_INDEXES) {
@@ -56,8 +48,7 @@ final class SearchIndexReader {
             String language = language(entry.get("language"));
             boolean supersedes = entry.get("deletes").choice(Feature.Deletes.REMOVE) == Feature.Deletes.SUPERSEDE;
             EmbeddingSettings embedding = EmbeddingSettings.read(entry.get("embedding"), expand);
-            String name = entry.get("table").required("payments");
-            Table table = name == null ? null : Spelling.lookUp(catalog.tables(), name);
+            Table table = Table.named(entry.get("table"), entry.get("table").required("payments"), catalog.tables());
             if (table != null) {
                 SearchIndexReader columns =
                         new SearchIndexReader(table, options.getOrDefault(table.name(), TableOptions.NONE));
@@ -66,11 +57,6 @@ final class SearchIndexReader {
                 indexes.put(
                         entry.name(),
                         new SearchIndex(entry.name(), table.name(), text, language, filters, supersedes, embedding));
-            } else if (name != null) {
-                entry.get("table")
-                        .reject(
-                                "No contract has the table " + UserError.quote(name),
-                                Spelling.suggest(name, catalog.tables().keySet()));
             }
         }
         return indexes;

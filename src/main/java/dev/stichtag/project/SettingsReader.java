@@ -95,8 +95,8 @@ final class SettingsReader {
                 sources,
                 catalog,
                 options,
-                KnownSince.read(file.get("tables"), catalog, options),
-                ArchiveHorizon.read(file.get("tables"), catalog, options),
+                TableSetting.readAll(file.get("tables"), KnownSince.KEY, catalog, options, KnownSince::read),
+                TableSetting.readAll(file.get("tables"), ArchiveHorizon.KEY, catalog, options, ArchiveHorizon::read),
                 SubjectReader.read(file.get("subjects"), catalog, options),
                 Retention.read(file, catalog, options),
                 SearchIndexReader.read(file.get("indexes"), catalog, options, this::expand));

@@ -6,8 +6,6 @@ import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.yaml.Names;
 import dev.stichtag.project.yaml.Yaml;
-import dev.stichtag.value.Spelling;
-import dev.stichtag.value.UserError;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -78,13 +76,7 @@ final class SubjectReader {
     }
 
     private @Nullable Table table(Yaml node, @Nullable String name) {
-        Table table = name == null ? null : Spelling.lookUp(catalog.tables(), name);
-        if (name != null && table == null) {
-            node.reject(
-                    "No contract has the table " + UserError.quote(name),
-                    Spelling.suggest(name, catalog.tables().keySet()));
-        }
-        return table;
+        return Table.named(node, name, catalog.tables());
     }
 
     private boolean leadsTo(Table own, Declared start) {
@@ -138,7 +130,7 @@ final class SubjectReader {
         List<Column> by = new ArrayList<>();
         for (int i = 0; i < key.size(); i++) {
             Yaml item = node.items().get(i);
-            Column column = column(item, owned.table);
+            Column column = owned.table.contract().column(item, "customer_id");
             if (column != null
                     && !Lookup.areSpelledAlike(column.type(), key.get(i).type())) {
                 item.reject(
@@ -160,17 +152,6 @@ final class SubjectReader {
         return by;
     }
 
-    private static @Nullable Column column(Yaml item, Table table) {
-        String name = item.required("customer_id");
-        Column column = name == null ? null : table.contract().column(name);
-        if (name != null && column == null) {
-            item.reject(
-                    table.name() + " has no column " + UserError.quote(name),
-                    Spelling.suggest(name, table.contract().columnNames()));
-        }
-        return column;
-    }
-
     private static @Nullable List<String> erased(Yaml node, Table table) {
         if (node.isScalar() && "all".equalsIgnoreCase(node.required("all"))) {
             return null;
@@ -184,7 +165,7 @@ final class SubjectReader {
             String name = item.required("[memo]");
             ProtectedColumn column = name == null ? null : ProtectedColumn.find(table, name, null);
             if (column == null) {
-                column(item, table);
+                table.contract().column(item, "customer_id");
             } else if (table.contract().key().stream().anyMatch(column.versions()::contains)) {
                 item.reject(
                         column.name() + " is part of the key of " + table.name() + ", and cannot be erased alone",

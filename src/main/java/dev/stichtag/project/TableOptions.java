@@ -11,8 +11,6 @@ import dev.stichtag.project.view.Lookup;
 import dev.stichtag.project.view.View;
 import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.value.HashKey;
-import dev.stichtag.value.Spelling;
-import dev.stichtag.value.UserError;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -49,11 +47,8 @@ public record TableOptions(
                     || !entry.get("hash").items().isEmpty();
             boolean dropsUndeclared =
                     entry.get("undeclared").choice(protects ? Undeclared.DROP : Undeclared.KEEP) == Undeclared.DROP;
-            Table table = Spelling.lookUp(catalog.tables(), entry.name());
+            Table table = Table.named(entry, entry.name(), catalog.tables());
             if (table == null) {
-                entry.reject(
-                        "No contract has the table " + UserError.quote(entry.name()),
-                        Spelling.suggest(entry.name(), catalog.tables().keySet()));
                 continue;
             }
             ProtectionCheck check = new ProtectionCheck(table, catalog.views().values());

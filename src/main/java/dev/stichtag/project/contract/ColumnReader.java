@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the columns and the key of one contract version. */
-final class ColumnReader {
+record ColumnReader(Contract.Heading heading, ColumnMapping mapping) {
     private static final List<String> LOGICAL_TYPES =
             List.of("string", "integer", "number", "boolean", "date", "time", "timestamp", "object", "array");
     private static final List<String> KEYS_WE_READ = List.of(
@@ -29,14 +29,6 @@ final class ColumnReader {
             "required",
             "quality",
             "customProperties");
-
-    private final Contract.Heading heading;
-    private final ColumnMapping succession;
-
-    private ColumnReader(Contract.Heading heading, ColumnMapping succession) {
-        this.heading = heading;
-        this.succession = succession;
-    }
 
     static Contract read(Contract.Heading heading, Yaml object, List<Contract> earlier) {
         List<Yaml> properties = object.get("properties").items();
@@ -97,7 +89,7 @@ final class ColumnReader {
         ColumnType type = type(property, named);
         String sourceName =
                 Objects.requireNonNullElse(property.get("physicalName").text(), name);
-        ColumnMapping.Link link = succession.link(property, name, sourceName, type, !Objects.equals(named, released));
+        ColumnMapping.Link link = mapping.link(property, name, sourceName, type, !Objects.equals(named, released));
         TextComparison comparison = heading.revision() == 1
                 ? TextComparison.PLAIN
                 : Collations.of(

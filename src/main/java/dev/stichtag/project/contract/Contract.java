@@ -3,6 +3,7 @@ package dev.stichtag.project.contract;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.project.yaml.FileLine;
+import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.value.BadValue;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
@@ -91,6 +92,11 @@ public final class Contract {
     /** Finds a column in any letter case. */
     public @Nullable Column column(String name) {
         return Spelling.lookUp(byName, name);
+    }
+
+    /** The column that a node must name. Null if that has a mistake. */
+    public @Nullable Column column(Yaml node, String example) {
+        return node.lookUp(byName, node.required(example), table() + " has no column ");
     }
 
     public Set<String> columnNames() {

@@ -2,10 +2,13 @@ package dev.stichtag.project.contract;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.source.debezium.Message;
 import dev.stichtag.source.debezium.Op;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A table of a source, with every version of its contract. */
 public final class Table {
@@ -19,6 +22,11 @@ public final class Table {
         shards = new Shards(versions);
         retyped =
                 versions.stream().flatMap(version -> version.columns().stream()).anyMatch(Column::isRetyped);
+    }
+
+    /** The table that a node names. Null without a name, and with a mistake if no contract has it. */
+    public static @Nullable Table named(Yaml node, @Nullable String name, Map<String, Table> tables) {
+        return node.lookUp(tables, name, "No contract has the table ");
     }
 
     /** The newest version, in whose shape rows are served. */

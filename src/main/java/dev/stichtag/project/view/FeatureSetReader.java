@@ -11,18 +11,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Reads the files in {@code feature_sets}, each of which has all versions of one set. */
-public final class FeatureSetReader {
+/**
+ * Reads the files in {@code feature_sets}, each of which has all versions of one set.
+ *
+ * @param viewFiles the names of all views, also of those with mistakes, about which nothing more is reported
+ */
+public record FeatureSetReader(Map<String, View> views, Set<String> viewFiles) {
     private static final int MOST_VERSIONS = 1000;
-
-    private final Map<String, View> views;
-    private final Set<String> viewFiles;
-
-    /** @param viewFiles the names of all views, also of those with mistakes, about which nothing more is reported */
-    public FeatureSetReader(Map<String, View> views, Set<String> viewFiles) {
-        this.views = views;
-        this.viewFiles = viewFiles;
-    }
 
     public List<FeatureSet> read(String name, Yaml file) {
         Names.check(file, name, "feature set");
@@ -73,13 +68,9 @@ public final class FeatureSetReader {
         }
         List<String> names = new ArrayList<>();
         for (Yaml item : list.items()) {
-            String text = item.required("[balance]");
-            Feature feature = text == null ? null : Spelling.lookUp(view.features(), text);
-            if (text != null && feature == null) {
-                item.reject(
-                        view.name() + " has no feature " + UserError.quote(text),
-                        Spelling.suggest(text, view.features().keySet()));
-            } else if (feature != null && feature.isOutcome()) {
+            Feature feature =
+                    item.lookUp(view.features(), item.required("[balance]"), view.name() + " has no feature ");
+            if (feature != null && feature.isOutcome()) {
                 item.reject(
                         feature.name() + " is an outcome, and cannot be served",
                         "Name it beside the set, in a training set's --features.");

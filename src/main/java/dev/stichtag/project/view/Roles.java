@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.yaml.Names;
 import dev.stichtag.project.yaml.Yaml;
-import dev.stichtag.value.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -72,9 +71,7 @@ public record Roles(List<String> names, List<List<Column>> columns) {
         if (column == null) {
             return null;
         }
-        if (column.lookup() != null
-                || column.type().kind() == ColumnType.Kind.JSON
-                || column.type().kind() == ColumnType.Kind.ARRAY) {
+        if (column.lookup() != null || column.isComposite()) {
             node.reject(
                     column.name() + " cannot name the entity of a role",
                     "Use a column of the view's own table that holds a single value.");

@@ -5,7 +5,6 @@ import dev.stichtag.project.expression.ExpressionRewriter;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.project.yaml.Names;
 import dev.stichtag.project.yaml.Yaml;
-import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import java.util.LinkedHashMap;
@@ -15,30 +14,15 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads feature views from their files. */
-public final class ViewReader {
-
+/**
+ * Reads feature views from their files.
+ *
+ * @param allTablesKnown false if a contract could not be read, so that an unknown table may be no mistake
+ * @param featureNames of every view, as {@link #featureNames(Yaml)} gives them
+ */
+public record ViewReader(
+        Map<String, Table> tables, boolean allTablesKnown, Map<String, List<String>> featureNames, Mistakes mistakes) {
     private static final int MAX_FEATURES = 500;
-
-    private final Map<String, Table> tables;
-    private final boolean allTablesKnown;
-    private final Map<String, List<String>> featureNames;
-    private final Mistakes mistakes;
-
-    /**
-     * @param allTablesKnown false if a contract could not be read, so that an unknown table may be no mistake
-     * @param featureNames of every view, as {@link #featureNames} gives them
-     */
-    public ViewReader(
-            Map<String, Table> tables,
-            boolean allTablesKnown,
-            Map<String, List<String>> featureNames,
-            Mistakes mistakes) {
-        this.tables = tables;
-        this.allTablesKnown = allTablesKnown;
-        this.featureNames = featureNames;
-        this.mistakes = mistakes;
-    }
 
     /** Also of outcomes, and of the features that have a mistake. */
     public static List<String> featureNames(Yaml file) {
@@ -135,11 +119,7 @@ public final class ViewReader {
 
     private @Nullable Table table(Yaml node) {
         String name = node.required("payments");
-        Table table = name == null ? null : Spelling.lookUp(tables, name);
-        if (table == null && name != null && allTablesKnown) {
-            node.reject("No contract has the table " + UserError.quote(name), Spelling.suggest(name, tables.keySet()));
-        }
-        return table;
+        return allTablesKnown || name == null ? Table.named(node, name, tables) : Spelling.lookUp(tables, name);
     }
 
     /** Its entity is empty if that has a mistake. */
@@ -150,9 +130,7 @@ public final class ViewReader {
         Map<String, ColumnReference> columns = new LinkedHashMap<>();
         for (Yaml item : node.items()) {
             ColumnReference column = known.read(item);
-            if (column != null
-                    && (column.type().kind() == ColumnType.Kind.JSON
-                            || column.type().kind() == ColumnType.Kind.ARRAY)) {
+            if (column != null && column.isComposite()) {
                 item.reject(
                         column.name() + " is " + column.type() + ", and cannot name an entity",
                         "Use a column that holds a single value.");

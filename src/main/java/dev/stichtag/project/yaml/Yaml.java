@@ -207,6 +207,19 @@ public final class Yaml {
         return text == null ? null : text.strip();
     }
 
+    /**
+     * What this node names, in any letter case. Null without a name, and with a mistake if the name is unknown.
+     *
+     * @param unknown the start of that mistake's message, which ends with the name
+     */
+    public <T> @Nullable T lookUp(Map<String, T> known, @Nullable String given, String unknown) {
+        T found = given == null ? null : Spelling.lookUp(known, given);
+        if (given != null && found == null) {
+            reject(unknown + UserError.quote(given), Spelling.suggest(given, known.keySet()));
+        }
+        return found;
+    }
+
     public boolean flag(boolean otherwise) {
         String text = text();
         return switch (text == null ? "" : Words.lower(text.strip())) {

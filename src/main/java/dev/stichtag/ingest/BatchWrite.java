@@ -59,7 +59,7 @@ final class BatchWrite {
     private List<Quarantine.Entry> quarantined = List.of();
     private List<Quarantine.Entry> breaks = List.of();
 
-    private record Drift(int contractId, String table, String column) {}
+    private record Drift(int contractId, String column) {}
 
     BatchWrite(
             Batch batch,
@@ -238,9 +238,7 @@ final class BatchWrite {
                 change.verdict()
                         .undeclared()
                         .forEach(column -> seen.add(new Drift(
-                                change.table().contractId(change.verdict().contract()),
-                                change.table().name(),
-                                Words.printable(column))));
+                                change.table().contractId(change.verdict().contract()), Words.printable(column))));
             }
         }
         return new BulkRows<>(List.copyOf(seen), batch.id())

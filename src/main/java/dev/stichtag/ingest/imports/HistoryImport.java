@@ -1,5 +1,7 @@
 package dev.stichtag.ingest.imports;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.files.TableFileException;
 import dev.stichtag.history.ImportBounds;
@@ -40,11 +42,7 @@ public final class HistoryImport {
     private final Set<Column> dropped;
     private final long nowMicros;
 
-    private long rows;
-    private long empty;
-    private long gaps;
-    private long earliestMicros = Long.MAX_VALUE;
-    private List<String> ignoredColumns = List.of();
+    private @Nullable Summary checked;
 
     /** @param empty rows whose period holds no instant */
     public record Summary(
@@ -92,6 +90,8 @@ public final class HistoryImport {
      * @throws UserError at the first fault, with its line
      */
     public Summary check() throws IOException {
+        long empty = 0;
+        long earliestMicros = Long.MAX_VALUE;
         try (HistoryFile file = open();
                 Overlaps overlaps = new Overlaps(file)) {
             for (List<HistoryFile.Entry> entries = file.next(); !entries.isEmpty(); entries = file.next()) {
@@ -105,18 +105,13 @@ public final class HistoryImport {
                 }
                 store.await(refuseContradictions(store, file, held(entries)));
             }
-            gaps = overlaps.check(layout.inclusive() != null);
-            rows = file.rowCount();
-            ignoredColumns = file.ignoredColumns();
+            long gaps = overlaps.check(layout.inclusive() != null);
+            Instant earliest = file.rowCount() == empty ? null : Micros.instant(earliestMicros);
+            checked = new Summary(table.name(), file.rowCount(), empty, gaps, earliest, file.ignoredColumns());
+            return checked;
         } catch (TableFileException e) {
             throw HistoryFile.refusal("a file that can be read exactly", "a fault", String.valueOf(e.getMessage()));
         }
-        return summary();
-    }
-
-    private Summary summary() {
-        return new Summary(
-                table.name(), rows, empty, gaps, rows == empty ? null : Micros.instant(earliestMicros), ignoredColumns);
     }
 
     /**
@@ -125,6 +120,7 @@ public final class HistoryImport {
      * @param progress takes the number of rows done
      */
     public Result store(LongConsumer progress) {
+        Summary summary = requireNonNull(checked, "The file is checked first");
         long done = 0;
         long applied = 0;
         try (HistoryFile file = open()) {
@@ -134,13 +130,14 @@ public final class HistoryImport {
                 progress.accept(done);
             }
         }
-        if (rows > empty) {
+        Instant earliest = summary.earliest();
+        if (earliest != null) {
             store.batch(batch -> {
-                ImportBounds.noteStart(batch, table, earliestMicros);
+                ImportBounds.noteStart(batch, table, Micros.of(earliest));
                 return true;
             });
         }
-        return new Result(summary(), applied, rows - empty - applied);
+        return new Result(summary, applied, summary.rows() - summary.empty() - applied);
     }
 
     private static List<HistoryFile.Entry> held(List<HistoryFile.Entry> entries) {

@@ -44,15 +44,7 @@ public final class Times {
             throw BadValue.retyped("is not an ISO-8601 date or time");
         }
         try {
-            int year = Integer.parseInt(parts.group(1));
-            LocalDateTime local = LocalDateTime.of(
-                    parts.group(9) == null ? year : 1 - year,
-                    number(parts.group(2)),
-                    number(parts.group(3)),
-                    number(parts.group(4)),
-                    number(parts.group(5)),
-                    number(parts.group(6)),
-                    nanos(parts.group(7)));
+            LocalDateTime local = local(parts);
             String zone = parts.group(8);
             ZoneOffset offset = zone == null ? ZoneOffset.UTC : ZoneOffset.of(zone.toUpperCase(Locale.ROOT));
             if (type.kind() == ColumnType.Kind.INSTANT ? zone == null : offset.getTotalSeconds() != 0) {
@@ -194,6 +186,11 @@ public final class Times {
         if (!parts.matches()) {
             return INFINITY.equals(canonical) ? LocalDateTime.MAX : LocalDateTime.MIN;
         }
+        return local(parts);
+    }
+
+    /** The date and the time of a match of {@link #MOMENT}, whatever its zone. */
+    private static LocalDateTime local(Matcher parts) {
         int year = number(parts.group(1));
         return LocalDateTime.of(
                 parts.group(9) == null ? year : 1 - year,

@@ -162,7 +162,7 @@ final class Assignment {
      * @param range taken after the positions
      */
     boolean skipIfStuck(Consumer<?, ?> consumer, Positions before, Partition partition, Topics.Range range) {
-        TopicPartition kafkaPartition = new TopicPartition(partition.topic(), partition.number());
+        TopicPartition kafkaPartition = inKafka(partition);
         long next = requireNonNull(before.next.get(partition));
         // A consumer that is paused or still moving may hold records that the broker no longer has.
         boolean stuck = assigned.contains(partition)
@@ -199,7 +199,7 @@ final class Assignment {
     private void restart(Consumer<?, ?> consumer, Partition partition, String topicId, Topics.Range range) {
         inFlight.forget(partition);
         recordRecreation(gaps, lost, partition, topicId, range);
-        consumer.seek(new TopicPartition(partition.topic(), partition.number()), range.first());
+        consumer.seek(inKafka(partition), range.first());
     }
 
     /** Moves the stored offset to the first of the new topic. */
@@ -216,7 +216,7 @@ final class Assignment {
     private void skip(Consumer<?, ?> consumer, Partition partition, long next, Topics.Range range) {
         inFlight.forget(partition);
         recordLoss(gaps, lost, partition, next, range);
-        consumer.seek(new TopicPartition(partition.topic(), partition.number()), range.first());
+        consumer.seek(inKafka(partition), range.first());
     }
 
     /** Moves the stored offset to the first that Kafka has. */
@@ -228,6 +228,10 @@ final class Assignment {
                     first, partition, range.first(), range.end());
             lost.increment((double) Math.max(1, Math.max(range.first() - first, first - range.end())));
         }
+    }
+
+    static TopicPartition inKafka(Partition partition) {
+        return new TopicPartition(partition.topic(), partition.number());
     }
 
     static Partition partition(TopicPartition partition) {

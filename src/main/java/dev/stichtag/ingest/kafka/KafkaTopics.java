@@ -66,9 +66,8 @@ public final class KafkaTopics implements Topics, AutoCloseable {
     }
 
     synchronized Map<Partition, Range> ranges(Collection<Partition> wanted) {
-        List<TopicPartition> partitions = wanted.stream()
-                .map(partition -> new TopicPartition(partition.topic(), partition.number()))
-                .toList();
+        List<TopicPartition> partitions =
+                wanted.stream().map(Assignment::inKafka).toList();
         // The client warns of each offset that it learns of a partition which is not assigned. Nothing is fetched.
         consumer().assign(partitions);
         Map<TopicPartition, Long> firsts = consumer().beginningOffsets(partitions, PATIENCE);
@@ -76,8 +75,7 @@ public final class KafkaTopics implements Topics, AutoCloseable {
         consumer()
                 .endOffsets(partitions, PATIENCE)
                 .forEach((partition, end) -> ranges.put(
-                        new Partition(partition.topic(), partition.partition()),
-                        new Range(requireNonNull(firsts.get(partition)), end)));
+                        Assignment.partition(partition), new Range(requireNonNull(firsts.get(partition)), end)));
         return ranges;
     }
 
@@ -110,7 +108,7 @@ public final class KafkaTopics implements Topics, AutoCloseable {
 
     @Override
     public synchronized boolean isEmpty(Partition partition, Range range) {
-        TopicPartition kafkaPartition = new TopicPartition(partition.topic(), partition.number());
+        TopicPartition kafkaPartition = Assignment.inKafka(partition);
         consumer().assign(List.of(kafkaPartition));
         try {
             consumer().seek(kafkaPartition, range.first());

@@ -168,7 +168,7 @@ public final class PushedPartitions implements AutoCloseable {
         if (consumer == null) {
             consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         }
-        TopicPartition assigned = new TopicPartition(partition.topic(), partition.number());
+        TopicPartition assigned = Assignment.inKafka(partition);
         consumer.assign(List.of(assigned));
         consumer.seek(assigned, missing.first());
         List<InputRecord> records = PolledRecords.records(consumer.poll(PATIENCE));

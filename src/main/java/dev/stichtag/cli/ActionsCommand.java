@@ -5,14 +5,13 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.value.Fields;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
         name = "actions",
         header = "List what operators did, newest first.",
         footer = "%nExample:%n  stichtag actions --action quarantine.discard")
-final class ActionsCommand implements Runnable {
+final class ActionsCommand extends ServiceCommand implements Runnable {
     @Option(names = "--caller", paramLabel = "NAME", description = "Only those of this key, user or subject.")
     private @Nullable String caller;
 
@@ -22,14 +21,11 @@ final class ActionsCommand implements Runnable {
     @Option(names = "--after", paramLabel = "ID", description = "Go on after this one.")
     private @Nullable Long after;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
         Fields filter = Fields.of("caller", caller).and("action", action).and("after", after);
-        JsonValue page = service.client().get("/v1/actions" + Client.query(filter));
-        service.print(page, out -> {
+        JsonValue page = client().get("/v1/actions" + Client.query(filter));
+        print(page, out -> {
             for (JsonValue each : page.get("actions").items()) {
                 out.printf(
                         "%s  %s  %s (%s)  %s %s → %s%n",

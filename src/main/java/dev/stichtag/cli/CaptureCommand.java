@@ -33,21 +33,17 @@ final class CaptureCommand {
             description =
                     "History stays. A reconciliation follows, and finds the rows that were deleted meanwhile. Answers for the time between carry lossy_source.",
             footer = "%nExample:%n  stichtag capture snapshot bank --reason 'the slot was dropped'")
-    static final class Snapshot implements Runnable {
+    static final class Snapshot extends ServiceCommand implements Runnable {
         @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
         private String source;
 
         @Option(names = "--reason", description = "Goes on record.")
         private @Nullable String reason;
 
-        @Mixin
-        private ServiceOptions service = new ServiceOptions();
-
         @Override
         public void run() {
-            service.print(
-                    service.client()
-                            .post("/v1/sources/" + Client.segment(source) + "/snapshots", Fields.of("reason", reason)),
+            print(
+                    client().post("/v1/sources/" + Client.segment(source) + "/snapshots", Fields.of("reason", reason)),
                     out -> out.println("A new snapshot is asked for. 'stichtag status' shows how far it is."));
         }
     }
@@ -58,7 +54,7 @@ final class CaptureCommand {
             description =
                     "It needs the project and the source, and no service. Changes that were not read are lost for good.",
             footer = "%nExample:%n  stichtag capture drop-slot bank")
-    static final class DropSlot implements Runnable {
+    static final class DropSlot extends DataCommand implements Runnable {
         @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
         private String name;
 
@@ -67,9 +63,6 @@ final class CaptureCommand {
 
         @Mixin
         private ProjectOption place = new ProjectOption();
-
-        @Mixin
-        private Output output = new Output();
 
         @Override
         public void run() {
@@ -85,7 +78,7 @@ final class CaptureCommand {
                         "Drop its slot before you remove those.");
             }
             SourceLog.Slot slot = SourceCatalog.ask(source.url(), source.wire(), database -> drop(database.log()));
-            output.print(
+            print(
                     Fields.of("dropped", slot == null ? null : slot.name()),
                     out -> out.println(
                             slot == null

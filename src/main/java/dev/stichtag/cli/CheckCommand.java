@@ -26,16 +26,12 @@ import picocli.CommandLine.Mixin;
         description =
                 "Expressions are checked by PostgreSQL: by the one in STICHTAG_STORE_URL, where nothing is written, or else by a temporary one. A source that has a url is asked for its tables' columns, keys, replica identities and partitions, and for what capturing its log needs.",
         footer = "%nExample:%n  stichtag check --project examples/bank")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class CheckCommand implements Callable<Integer> {
+final class CheckCommand extends DataCommand implements Callable<Integer> {
     @Mixin
     private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
 
     @Mixin
     private SourceOptions live = new SourceOptions();
-
-    @Mixin
-    private Output output = new Output();
 
     @Override
     public Integer call() throws IOException {
@@ -43,7 +39,7 @@ final class CheckCommand implements Callable<Integer> {
         Project project = Project.read(place.folder(), System.getenv(), mistakes);
         checkTypes(project, mistakes);
         checkSources(project, mistakes);
-        output.print(Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes())), out -> {
+        print(Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes())), out -> {
             mistakes.notes().forEach(note -> out.println("note: " + note));
             mistakes.throwIfAny();
             out.printf(

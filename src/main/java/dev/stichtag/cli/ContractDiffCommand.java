@@ -23,13 +23,10 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "diff",
@@ -42,7 +39,7 @@ import picocli.CommandLine.Spec;
             "  stichtag contract diff --project bank"
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ContractDiffCommand implements Callable<Integer> {
+final class ContractDiffCommand extends DataCommand implements Callable<Integer> {
     @Parameters(
             index = "0",
             arity = "0..1",
@@ -78,11 +75,7 @@ final class ContractDiffCommand implements Callable<Integer> {
     @Option(names = "--allow-breaking", description = "Pass a breaking change if the major version is raised.")
     private boolean allowBreaking;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Spec
-    private CommandSpec spec;
+        
 
     @Override
     public Integer call() {
@@ -107,7 +100,7 @@ final class ContractDiffCommand implements Callable<Integer> {
         } else {
             diff = withSource(source, project);
         }
-        output.print(diff.toJson(), out -> print(diff, out));
+        print(diff.toJson(), out -> printDiff(diff, out));
         ContractDiff.Bump bump = diff.bump();
         boolean passes = bump == null ? diff.breaks() == 0 : bump.suffices() && (allowBreaking || diff.breaks() == 0);
         return passes ? 0 : Main.REFUSED;
@@ -169,7 +162,7 @@ final class ContractDiffCommand implements Callable<Integer> {
         return candidates.get(0);
     }
 
-    private static void print(ContractDiff diff, PrintWriter out) {
+    private static void printDiff(ContractDiff diff, PrintWriter out) {
         for (ContractDiff.Entry entry : diff.entries()) {
             Difference difference = entry.difference();
             out.println((difference.breaking() ? "breaking    " : "compatible  ") + difference.table()
@@ -201,7 +194,4 @@ final class ContractDiffCommand implements Callable<Integer> {
         }
     }
 
-    private CommandLine.ParameterException usage(String message) {
-        return new CommandLine.ParameterException(spec.commandLine(), message);
     }
-}

@@ -17,12 +17,9 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "init",
@@ -34,8 +31,7 @@ import picocli.CommandLine.Spec;
             "  stichtag contract init --topic 'bank\\.public\\..*' --connector bank.json",
             "  stichtag contract init --dump payments.jsonl.gz --key payments=id"
         })
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ContractInitCommand implements Callable<Integer> {
+final class ContractInitCommand extends DataCommand implements Callable<Integer> {
     @Mixin
     private ProjectOption place = new ProjectOption();
 
@@ -70,11 +66,7 @@ final class ContractInitCommand implements Callable<Integer> {
             description = "postgres, mysql or sqlserver, for records that do not say.")
     private @Nullable Dialect kind;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Spec
-    private CommandSpec spec;
+        
 
     @Override
     public Integer call() throws IOException {
@@ -89,7 +81,7 @@ final class ContractInitCommand implements Callable<Integer> {
                         connector,
                         ContractGenerator.Way.KAFKA)
                 .write(source.name());
-        output.print(result.toJson(), out -> {
+        print(result.toJson(), out -> {
             result.lines().forEach(out::println);
             out.println(
                     result.written().isEmpty()
@@ -109,14 +101,12 @@ final class ContractInitCommand implements Callable<Integer> {
                             : null;
             SourceSchema survey = source.survey(known);
             if (survey == null) {
-                throw new CommandLine.ParameterException(
-                        spec.commandLine(), "Say what to read: --source-url, --topic or --dump");
+                throw usage( "Say what to read: --source-url, --topic or --dump");
             }
             return survey;
         }
         if (source.url() != null) {
-            throw new CommandLine.ParameterException(
-                    spec.commandLine(), "Give either --source-url, or --topic and --dump");
+            throw usage( "Give either --source-url, or --topic and --dump");
         }
         RecordSchemas schemas = new RecordSchemas(connector == null ? null : connector.wire());
         for (Path dump : dumps) {

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -18,29 +17,26 @@ import picocli.CommandLine.Parameters;
         header = "Show what a model saw, which transactions made it so, and what is known now.",
         footer = "%nExample:%n  stichtag decision payment-322")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class DecisionCommand implements Runnable {
+final class DecisionCommand extends ServiceCommand implements Runnable {
     @Parameters(paramLabel = "ID", description = "The id that the read was sent with.")
     private String id;
 
     @Option(names = "--limit", paramLabel = "N", description = "The most changes to show for a value. Default: 5.")
     private int limit = 5;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    private Client client;
+        private Client client;
 
     @Override
     public void run() {
         if (id.isBlank()) {
-            throw service.usage("Give the decision's ID");
+            throw usage("Give the decision's ID");
         }
-        client = service.client();
+        client = client();
         JsonValue decision = client.get("/v1/decisions/" + Client.segment(id));
-        service.print(decision, out -> print(decision, out));
+        print(decision, out -> printDecision(decision, out));
     }
 
-    private void print(JsonValue decision, PrintWriter out) {
+    private void printDecision(JsonValue decision, PrintWriter out) {
         out.println("Decision " + decision.get("id")
                 + (decision.get("model").isNull() ? "" : " of " + decision.get("model")) + ", as of "
                 + decision.get("as_of") + ", recorded " + decision.get("recorded") + " for "

@@ -8,14 +8,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
         name = "decisions",
         header = "List decisions, or those that late changes or repairs would have altered.",
         footer = "%nExample:%n  stichtag decisions --changed --since 2026-03-01T00:00:00Z")
-final class DecisionsCommand implements Runnable {
+final class DecisionsCommand extends ServiceCommand implements Runnable {
     @Option(names = "--changed", description = "Only those whose values are now known to have been others.")
     private boolean changed;
 
@@ -34,13 +33,10 @@ final class DecisionsCommand implements Runnable {
     @Option(names = "--after", paramLabel = "NEXT", description = "Go on where an earlier list has ended.")
     private @Nullable String after;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
-        Client client = service.client();
-        Progress progress = new Progress(service.err());
+        Client client = client();
+        Progress progress = new Progress(err());
         List<JsonValue> decisions = new ArrayList<>();
         long searched = 0;
         long unchecked = 0;
@@ -65,10 +61,10 @@ final class DecisionsCommand implements Runnable {
                         .and("searched", searched)
                         .and("unchecked", unchecked)
                         .and("next", next));
-        service.print(all, out -> print(all, out));
+        print(all, out -> printDecisions(all, out));
     }
 
-    private void print(JsonValue all, PrintWriter out) {
+    private void printDecisions(JsonValue all, PrintWriter out) {
         for (JsonValue decision : all.get("decisions").items()) {
             out.println(decision.get("id") + "  " + decision.get("recorded") + "  " + decision.get("model") + "  "
                     + (!decision.get("erased").isNull()

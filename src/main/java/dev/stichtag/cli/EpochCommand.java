@@ -4,7 +4,6 @@ import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.value.Fields;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -15,7 +14,7 @@ import picocli.CommandLine.Parameters;
                 "Changes committed from then on rank above all earlier ones. Those that were quarantined for their positions are released.",
         footer = "%nExample:%n  stichtag epoch bank --start 2026-03-01T04:00:00Z")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class EpochCommand implements Runnable {
+final class EpochCommand extends ServiceCommand implements Runnable {
     @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
     private String source;
 
@@ -26,14 +25,11 @@ final class EpochCommand implements Runnable {
             description = "After the old log's last commit, and no later than the new log's first.")
     private String start;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
         JsonValue epoch =
-                service.client().post("/v1/sources/" + Client.segment(source) + "/epochs", Fields.of("start", start));
-        service.print(
+                client().post("/v1/sources/" + Client.segment(source) + "/epochs", Fields.of("start", start));
+        print(
                 epoch,
                 out -> out.println("An epoch of " + epoch.get("source") + " starts at " + epoch.get("start")
                         + ". Released " + epoch.get("released") + " change(s)."));

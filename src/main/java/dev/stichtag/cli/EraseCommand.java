@@ -9,7 +9,6 @@ import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -20,7 +19,7 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExamples:%n  stichtag erase customer 17 --dry-run%n  stichtag erase customer 17 --reason 'request 2026-114'")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class EraseCommand implements Callable<Integer> {
+final class EraseCommand extends ServiceCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "SUBJECT", description = "Its kind, as under 'subjects' in stichtag.yaml.")
     private String subject;
 
@@ -33,15 +32,12 @@ final class EraseCommand implements Callable<Integer> {
     @Option(names = "--dry-run", description = "Only show the rows and the features that would change.")
     private boolean dryRun;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public Integer call() throws InterruptedException {
         if (reason == null && !dryRun) {
-            throw service.usage("erase needs --reason, or --dry-run");
+            throw usage("erase needs --reason, or --dry-run");
         }
-        Client client = service.client();
+        Client client = client();
         JsonValue outlook = client.post(
                 "/v1/erasures",
                 Fields.of("subject", subject)
@@ -49,12 +45,12 @@ final class EraseCommand implements Callable<Integer> {
                         .and("reason", reason)
                         .and("dry_run", dryRun));
         if (dryRun) {
-            service.print(outlook, out -> show(outlook, out));
+            print(outlook, out -> show(outlook, out));
             return 0;
         }
         JsonValue erasure = client.get("/v1/erasures/" + outlook.get("id"));
         if (!hasStopped(erasure)) {
-            service.err()
+            err()
                     .println("Erasure " + erasure.get("id") + " is recorded, and goes on if this command is ended.");
         }
         while (!hasStopped(erasure)) {
@@ -62,7 +58,7 @@ final class EraseCommand implements Callable<Integer> {
             erasure = client.get("/v1/erasures/" + outlook.get("id"));
         }
         JsonValue last = erasure;
-        service.print(last, out -> out.println(ErasuresCommand.line(last)));
+        print(last, out -> out.println(ErasuresCommand.line(last)));
         return last.get("state").text().equals("done") ? 0 : Main.REFUSED;
     }
 

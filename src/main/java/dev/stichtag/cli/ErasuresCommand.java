@@ -21,7 +21,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -32,7 +31,7 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExamples:%n  stichtag erasures%n  stichtag erasures export erasures.jsonl%n  stichtag erasures apply erasures.jsonl")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ErasuresCommand implements Callable<Integer> {
+final class ErasuresCommand extends ServiceCommand implements Callable<Integer> {
     private static final long MAX_FILE_BYTES = 256 << 20;
 
     /** With the longest reasons, so many fit in a request. */
@@ -55,17 +54,14 @@ final class ErasuresCommand implements Callable<Integer> {
     @Parameters(index = "1", arity = "0..1", paramLabel = "FILE", description = "The export, as JSON lines.")
     private @Nullable Path file;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public Integer call() throws IOException {
         if ((action == Action.LIST) != (file == null)) {
-            throw service.usage(file == null ? Words.of(action) + " needs a FILE" : "list takes no FILE");
+            throw usage(file == null ? Words.of(action) + " needs a FILE" : "list takes no FILE");
         }
         if (file == null) {
-            List<JsonValue> all = service.client().all("/v1/erasures?", "erasures");
-            service.print(
+            List<JsonValue> all = client().all("/v1/erasures?", "erasures");
+            print(
                     new JsonValue(Fields.of(
                             "erasures", all.stream().map(JsonValue::value).toList())),
                     out -> out.println(
@@ -81,7 +77,7 @@ final class ErasuresCommand implements Callable<Integer> {
     }
 
     private void export(Path target) throws IOException {
-        Client client = service.client();
+        Client client = client();
         List<String> lines =
                 new ArrayList<>(List.of(client.get("/v1/erasures/secret").text()));
         List<JsonValue> holds = client.all("/v1/holds?", "holds");
@@ -141,7 +137,7 @@ final class ErasuresCommand implements Callable<Integer> {
             for (List<JsonValue> page : Sequence.pages(some, LINES_AT_ONCE)) {
                 applied.merge(
                         kind,
-                        service.client()
+                        client()
                                 .post(
                                         "/v1/erasures/apply",
                                         Fields.of(
@@ -163,7 +159,7 @@ final class ErasuresCommand implements Callable<Integer> {
     }
 
     private void report(String verb, long erasures, long holds) {
-        service.print(
+        print(
                 new JsonValue(Fields.of("erasures", erasures).and("holds", holds)),
                 out -> out.println(verb + " " + erasures + " erasure(s) and " + holds + " hold(s)."));
     }

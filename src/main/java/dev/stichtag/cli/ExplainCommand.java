@@ -14,7 +14,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -23,8 +22,7 @@ import picocli.CommandLine.Parameters;
         header = "Show what makes up a value and how it came to be, or what a source transaction changed.",
         footer =
                 "%nExamples:%n  stichtag explain account 10 balance --as-of 2026-03-01T12:00:00Z%n  stichtag explain --transaction 7421")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ExplainCommand implements Runnable {
+final class ExplainCommand extends ServiceCommand implements Runnable {
     @Parameters(
             arity = "0..3",
             paramLabel = "VIEW ENTITY FEATURE",
@@ -66,15 +64,12 @@ final class ExplainCommand implements Runnable {
             description = "The most changes and steps to show. Default: 20.")
     private int limit;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
         if (transaction == null ? value.size() != 3 : !value.isEmpty() || asOf != null) {
-            throw service.usage("Give either VIEW ENTITY FEATURE, or --transaction without --as-of");
+            throw usage("Give either VIEW ENTITY FEATURE, or --transaction without --as-of");
         }
-        Client client = service.client();
+        Client client = client();
         Fields parameters = Fields.of("as_of", asOf)
                 .and("effective_at", effectiveAt)
                 .and("known_at", knownAt)
@@ -86,19 +81,19 @@ final class ExplainCommand implements Runnable {
         if (transaction != null) {
             JsonValue effects = client.get("/v1/sources/" + Client.segment(source == null ? onlySource(client) : source)
                     + "/transactions/" + Client.segment(transaction) + query);
-            service.print(effects, out -> printEffects(effects, out));
+            print(effects, out -> printEffects(effects, out));
             return;
         }
         String entity = Client.key(value.get(1));
         JsonValue lineage = client.get("/v1/features/" + Client.segment(value.get(0)) + "/" + entity + "/"
                 + Client.segment(value.get(2)) + "/lineage" + query);
-        service.print(lineage, out -> printLineage(lineage, out));
+        print(lineage, out -> printLineage(lineage, out));
     }
 
     private String onlySource(Client client) {
         List<JsonValue> sources = client.get("/v1/status").get("sources").items();
         if (sources.size() != 1) {
-            throw service.usage("The project has several sources. Name one with --source");
+            throw usage("The project has several sources. Name one with --source");
         }
         return sources.get(0).get("source").text();
     }
@@ -107,7 +102,7 @@ final class ExplainCommand implements Runnable {
     private String command(JsonValue input, JsonValue lineage) {
         List<String> words = new ArrayList<>(List.of(
                 "stichtag", "explain", "--receipt", lineage.get("receipt").text()));
-        words.addAll(service.options());
+        words.addAll(serviceOptions());
         for (String given : List.of("request", "exclude")) {
             input.get(given)
                     .members()

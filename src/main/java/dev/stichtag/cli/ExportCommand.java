@@ -27,7 +27,7 @@ final class ExportCommand {
             description = "The first view names the entities.",
             footer =
                     "%nExample:%n  stichtag export features --features account --month-ends 2026-01..2026-06 \\%n      --zone Europe/Berlin --output accounts.parquet")
-    static final class Features implements Callable<Integer> {
+    static final class Features extends ServiceCommand implements Callable<Integer> {
         @Mixin
         private TrainingSetDownload download = new TrainingSetDownload();
 
@@ -37,13 +37,10 @@ final class ExportCommand {
         @Option(names = "--zone", description = "In which months end. Default: UTC.")
         private @Nullable String zone;
 
-        @Mixin
-        private ServiceOptions service = new ServiceOptions();
-
-        @Override
+                @Override
         public Integer call() throws IOException {
             download.run(
-                    service,
+                    this,
                     Fields.of("all_entities", true).and(instants.parameters()).and("zone", zone),
                     null);
             return 0;
@@ -56,7 +53,7 @@ final class ExportCommand {
             description = "It adds what is new since its last run, and writes a table anew after an erasure.",
             footer = "%nExample:%n  stichtag export history lake --table payments,cards")
     @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-    static final class History implements Callable<Integer> {
+    static final class History extends ServiceCommand implements Callable<Integer> {
         @Parameters(paramLabel = "FOLDER", description = "An empty or new one, or that of an earlier export.")
         private Path folder;
 
@@ -67,19 +64,16 @@ final class ExportCommand {
                 description = "Tables to add to it. Default for a new folder: all.")
         private List<String> tables = new ArrayList<>();
 
-        @Mixin
-        private ServiceOptions service = new ServiceOptions();
-
-        @Override
+                @Override
         public Integer call() throws IOException {
-            Progress progress = new Progress(service.err());
+            Progress progress = new Progress(err());
             List<HistoryExport.Written> written;
             try {
-                written = HistoryExport.run(service.client(), folder, tables, progress::show);
+                written = HistoryExport.run(client(), folder, tables, progress::show);
             } finally {
                 progress.end();
             }
-            service.print(
+            print(
                     new JsonValue(Fields.of("tables", written)),
                     out -> written.forEach(table -> {
                         out.println(Words.printable(table.table()) + ": " + table.lines() + " version(s) "

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -16,7 +15,7 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExamples:%n  stichtag hold place customer 17 --reason 'dispute 2026-31'%n  stichtag hold place --table payments --reason audit%n  stichtag hold lift 3")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class HoldCommand implements Runnable {
+final class HoldCommand extends ServiceCommand implements Runnable {
     enum Action {
         LIST,
         PLACE,
@@ -47,10 +46,7 @@ final class HoldCommand implements Runnable {
     @Option(names = "--all", description = "List lifted holds too.")
     private boolean all;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
         switch (action) {
             case LIST -> list();
@@ -61,10 +57,10 @@ final class HoldCommand implements Runnable {
 
     private void list() {
         if (!what.isEmpty() || table != null) {
-            throw service.usage("list takes no subject or table");
+            throw usage("list takes no subject or table");
         }
-        List<JsonValue> holds = service.client().all("/v1/holds?state=" + (all ? "all&" : "active&"), "holds");
-        service.print(
+        List<JsonValue> holds = client().all("/v1/holds?state=" + (all ? "all&" : "active&"), "holds");
+        print(
                 new JsonValue(
                         Fields.of("holds", holds.stream().map(JsonValue::value).toList())),
                 out -> out.println(
@@ -75,9 +71,9 @@ final class HoldCommand implements Runnable {
 
     private void place() {
         if (reason == null || what.size() != (table == null ? 2 : 0)) {
-            throw service.usage("place needs --reason, and either a subject and its key or --table");
+            throw usage("place needs --reason, and either a subject and its key or --table");
         }
-        print(service.client()
+        printHold(client()
                 .post(
                         "/v1/holds",
                         (table == null
@@ -88,13 +84,13 @@ final class HoldCommand implements Runnable {
 
     private void lift() {
         if (what.size() != 1 || !what.get(0).matches("\\d{1,18}")) {
-            throw service.usage("lift needs the id of a hold");
+            throw usage("lift needs the id of a hold");
         }
-        print(service.client().delete("/v1/holds/" + what.get(0)));
+        printHold(client().delete("/v1/holds/" + what.get(0)));
     }
 
-    private void print(JsonValue hold) {
-        service.print(hold, out -> out.println(line(hold)));
+    private void printHold(JsonValue hold) {
+        print(hold, out -> out.println(line(hold)));
     }
 
     private static String line(JsonValue hold) {

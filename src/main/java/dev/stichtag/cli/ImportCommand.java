@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExample:%n  stichtag import customers customers_history.csv --valid-from dbt_valid_from \\%n      --valid-to dbt_valid_to --zone Europe/Berlin")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ImportCommand implements Callable<Integer> {
+final class ImportCommand extends ServiceCommand implements Callable<Integer> {
     private static final String CUT_OFF =
             "The service went away before the file was stored whole. Run the command again.";
 
@@ -78,10 +78,7 @@ final class ImportCommand implements Callable<Integer> {
     @Option(names = "--dry-run", description = "Check the file, and store nothing.")
     private boolean dryRun;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public Integer call() throws IOException {
         if (!Files.isRegularFile(file)) {
             throw new NoSuchFileException(file.toString());
@@ -94,12 +91,12 @@ final class ImportCommand implements Callable<Integer> {
                 .and("escapes", escapes)
                 .and(dates.parameters())
                 .and("dry_run", dryRun ? true : null));
-        service.err().println("Checking " + file + " ...");
-        service.err().flush();
-        Progress progress = new Progress(service.err());
+        err().println("Checking " + file + " ...");
+        err().flush();
+        Progress progress = new Progress(err());
         JsonValue line;
         try (BufferedReader lines =
-                service.client().upload("/v1/tables/" + Client.segment(table) + "/imports" + query, file)) {
+                client().upload("/v1/tables/" + Client.segment(table) + "/imports" + query, file)) {
             line = Client.nextLine(lines, CUT_OFF);
             while (line.get("result").isNull()) {
                 progress.show(
@@ -110,11 +107,11 @@ final class ImportCommand implements Callable<Integer> {
             progress.end();
         }
         JsonValue result = line.get("result");
-        service.print(result, out -> print(result, out));
+        print(result, out -> printResult(result, out));
         return 0;
     }
 
-    private void print(JsonValue result, PrintWriter out) {
+    private void printResult(JsonValue result, PrintWriter out) {
         out.println(
                 dryRun
                         ? result.get("rows") + " rows can be imported. Nothing is stored."

@@ -14,10 +14,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "init",
@@ -30,8 +27,7 @@ import picocli.CommandLine.Spec;
             "  stichtag init ledger --source-url postgresql://reader@db/core",
             "  stichtag init ledger --source-url \"$$SOURCE_URL\" --table payments --poll 10s"
         })
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class InitCommand implements Callable<Integer> {
+final class InitCommand extends DataCommand implements Callable<Integer> {
     @Mixin
     private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
 
@@ -60,11 +56,7 @@ final class InitCommand implements Callable<Integer> {
             description = "Read the topics of a connector that you run, and not the database's log itself.")
     private boolean kafka;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Spec
-    private CommandSpec spec;
+        
 
     @Override
     public Integer call() throws IOException {
@@ -82,7 +74,7 @@ final class InitCommand implements Callable<Integer> {
                         source.name(),
                         requireNonNull(way),
                         every == null ? null : new Scaffold.Poll(every, pollColumns));
-        output.print(result.toJson(), out -> {
+        print(result.toJson(), out -> {
             result.lines().forEach(out::println);
             out.println("\nNext:");
             if (!home.equals(Path.of("."))) {
@@ -141,7 +133,4 @@ final class InitCommand implements Callable<Integer> {
         return word.matches("[\\w./][\\w./-]*") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 
-    private ParameterException usage(String message) {
-        return new ParameterException(spec.commandLine(), message);
     }
-}

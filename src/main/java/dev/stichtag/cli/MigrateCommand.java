@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -32,13 +31,7 @@ final class MigrateCommand implements Runnable {
     private CommandSpec command;
 
     @Mixin
-    private ProjectOption place = new ProjectOption();
-
-    @Option(
-            names = "--data-dir",
-            paramLabel = "DIR",
-            description = "Where its own PostgreSQL keeps its data. Default: .stichtag in the project.")
-    private @Nullable Path dataDir;
+    private ProjectOption.WithData place = new ProjectOption.WithData();
 
     @Option(names = "--dry-run", description = "Only say how much disk it needs. Pods may go on running.")
     private boolean dryRun;
@@ -50,7 +43,7 @@ final class MigrateCommand implements Runnable {
             migrate(url);
             return;
         }
-        Path folder = dataDir == null ? place.folder().resolve(".stichtag") : dataDir;
+        Path folder = place.dataDir();
         if (!Files.isDirectory(folder)) {
             throw UserError.invalid(
                     "no_store",

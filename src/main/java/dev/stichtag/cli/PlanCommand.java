@@ -28,8 +28,7 @@ import picocli.CommandLine.Option;
         description =
                 "It compares the project with the one that the service has in force, and changes nothing. Exits with 1 if something breaks.",
         footer = "%nExamples:%n  stichtag plan%n  stichtag plan --against ../released")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class PlanCommand implements Callable<Integer> {
+final class PlanCommand extends ServiceCommand implements Callable<Integer> {
     @Mixin
     private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
 
@@ -42,10 +41,7 @@ final class PlanCommand implements Callable<Integer> {
     @Option(names = "--allow-breaking", description = "Exit with 0 all the same.")
     private boolean allowBreaking;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    private record Earlier(Catalog catalog, ProjectOptions options) {
+        private record Earlier(Catalog catalog, ProjectOptions options) {
         static Earlier of(Project project) {
             return new Earlier(project.catalog(), ProjectOptions.of(project));
         }
@@ -67,7 +63,7 @@ final class PlanCommand implements Callable<Integer> {
         Project project = Project.read(place.folder(), System.getenv(), mistakes);
         mistakes.throwIfAny();
         Earlier earlier = against == null
-                ? Earlier.of(service.client().get("/v1/project/files"))
+                ? Earlier.of(client().get("/v1/project/files"))
                 : Earlier.of(Project.read(against, System.getenv(), mistakes));
         Catalog before = earlier.catalog;
         Catalog after = project.catalog().after(before, mistakes);
@@ -85,7 +81,7 @@ final class PlanCommand implements Callable<Integer> {
         long breaks = steps.stream()
                 .filter(step -> step.effect() == ProjectPlan.Effect.BREAKS)
                 .count();
-        service.print(
+        print(
                 new JsonValue(Fields.of("breaking", breaks > 0)
                         .and(
                                 "steps",

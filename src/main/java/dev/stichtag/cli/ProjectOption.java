@@ -14,6 +14,19 @@ class ProjectOption {
         return folder;
     }
 
+    /** For a command that may run a PostgreSQL of its own. */
+    static final class WithData extends ProjectOption {
+        @Option(
+                names = "--data-dir",
+                paramLabel = "DIR",
+                description = "Where its own PostgreSQL keeps its data. Default: .stichtag in the project.")
+        private @Nullable Path dataDir;
+
+        Path dataDir() {
+            return dataDir == null ? folder().resolve(".stichtag") : dataDir;
+        }
+    }
+
     /** For a command that has no other argument. */
     static final class OrArgument extends ProjectOption {
         @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --project.")

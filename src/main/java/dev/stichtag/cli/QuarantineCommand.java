@@ -6,7 +6,6 @@ import dev.stichtag.value.Fields;
 import dev.stichtag.value.Words;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -16,7 +15,7 @@ import picocli.CommandLine.Parameters;
         footer =
                 "%nExamples:%n  stichtag quarantine list --table payments%n  stichtag quarantine show 17%n  stichtag quarantine discard 17 --reason 'a test record'")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class QuarantineCommand implements Runnable {
+final class QuarantineCommand extends ServiceCommand implements Runnable {
     enum Action {
         LIST,
         SHOW,
@@ -50,10 +49,7 @@ final class QuarantineCommand implements Runnable {
     @Option(names = "--all", description = "List released and discarded entries too.")
     private boolean all;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
         switch (action) {
             case LIST -> list();
@@ -64,15 +60,15 @@ final class QuarantineCommand implements Runnable {
 
     private void list() {
         if (id != null) {
-            throw service.usage("list takes no ID. Use show for one entry, or --after for those that follow it");
+            throw usage("list takes no ID. Use show for one entry, or --after for those that follow it");
         }
-        JsonValue page = service.client()
+        JsonValue page = client()
                 .get("/v1/quarantine"
                         + Client.query(Fields.of("table", table)
                                 .and("cause", cause)
                                 .and("after", after)
                                 .and("state", all ? "all" : null)));
-        service.print(page, out -> {
+        print(page, out -> {
             page.get("entries").items().forEach(entry -> out.println(line(entry)));
             out.println(
                     page.get("entries").items().isEmpty()
@@ -83,11 +79,11 @@ final class QuarantineCommand implements Runnable {
 
     private void show() {
         if (id == null) {
-            throw service.usage("show needs the ID of an entry");
+            throw usage("show needs the ID of an entry");
         }
-        JsonValue entry = service.client().get("/v1/quarantine/" + id);
+        JsonValue entry = client().get("/v1/quarantine/" + id);
         JsonValue record = entry.get("record");
-        service.print(
+        print(
                 entry,
                 out -> out.println(
                         line(entry) + "\nKafka: " + entry.get("kafka") + "\nKey:   " + record.get("key") + "\nValue: "
@@ -98,19 +94,19 @@ final class QuarantineCommand implements Runnable {
 
     private void decide() {
         if (after != null) {
-            throw service.usage("--after is for list. Choose the entries by an ID, --table or --cause");
+            throw usage("--after is for list. Choose the entries by an ID, --table or --cause");
         }
         if (action == Action.DISCARD && (reason == null || (id == null && table == null && cause == null))) {
-            throw service.usage("discard needs --reason, and an ID, --table or --cause");
+            throw usage("discard needs --reason, and an ID, --table or --cause");
         }
-        JsonValue result = service.client()
+        JsonValue result = client()
                 .post(
                         "/v1/quarantine/" + Words.of(action),
                         Fields.of("id", id)
                                 .and("table", table)
                                 .and("cause", cause)
                                 .and("reason", reason));
-        service.print(
+        print(
                 result,
                 out -> out.println(
                         action == Action.DISCARD

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -15,7 +14,7 @@ import picocli.CommandLine.Option;
         header = "Prove the stream against a snapshot of its source, and repair what it has lost.",
         description = "The service makes the run, and goes on with it if this command is ended.",
         footer = "%nExample:%n  stichtag reconcile --dry-run --exit-code")
-final class ReconcileCommand implements Callable<Integer> {
+final class ReconcileCommand extends ServiceCommand implements Callable<Integer> {
     private static final int DIFFERENCES_SHOWN = 20;
 
     @Option(names = "--source", description = "The source, if the project has several with a url.")
@@ -35,13 +34,10 @@ final class ReconcileCommand implements Callable<Integer> {
     @Option(names = "--exit-code", description = "Exit with 3 if the run finds differences.")
     private boolean exitCode;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public Integer call() throws InterruptedException {
-        Client client = service.client();
-        Progress progress = new Progress(service.err());
+        Client client = client();
+        Progress progress = new Progress(err());
         JsonValue run = client.reconcile(
                 Fields.of("source", source)
                         .and("dry_run", dryRun)
@@ -50,7 +46,7 @@ final class ReconcileCommand implements Callable<Integer> {
                         state.get("phase").toString(), state.get("done").number()));
         progress.end();
         JsonValue page = client.get("/v1/reconciliations/" + run.get("id") + "/differences?limit=" + DIFFERENCES_SHOWN);
-        service.print(run, out -> {
+        print(run, out -> {
             out.println("Reconciliation " + run.get("id") + " of " + run.get("source") + ": " + run.get("summary"));
             run.get("tables").members().forEach((name, table) -> {
                 out.println("  " + name + ": " + table.get("source_rows") + " rows at the source, "
@@ -71,7 +67,7 @@ final class ReconcileCommand implements Callable<Integer> {
                             out.println("Not recomputed: " + item.get("what") + ". " + item.get("reason") + "."));
         });
         if (!run.get("problem").isNull()) {
-            service.err().println("stichtag: " + run.get("problem"));
+            err().println("stichtag: " + run.get("problem"));
         }
         if (!run.get("state").text().equals("succeeded")) {
             return Main.REFUSED;

@@ -19,7 +19,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.io.input.BoundedInputStream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -29,16 +28,13 @@ import picocli.CommandLine.Parameters;
                 "A dump has a JSON line for each record, as 'kcat -C -J' prints it, or bare Debezium envelopes. It may be gzipped. Loading it twice is safe.",
         footer = "%nExample:%n  stichtag replay payments.jsonl.gz transactions.jsonl.gz")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ReplayCommand implements Callable<Integer> {
+final class ReplayCommand extends ServiceCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "In any order.")
     private List<Path> files;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public Integer call() throws IOException {
-        Client client = service.client();
+        Client client = client();
         Map<String, Long> totals = new LinkedHashMap<>();
         Stream.concat(Stream.of("received"), Stream.of(Outcome.values()).map(Words::of))
                 .forEach(name -> totals.put(name, 0L));
@@ -46,7 +42,7 @@ final class ReplayCommand implements Callable<Integer> {
         for (Path file : files) {
             totalBytes += Files.size(file);
         }
-        Progress progress = new Progress(service.err());
+        Progress progress = new Progress(err());
         long doneBytes = 0;
         for (Path file : files) {
             try (BoundedInputStream in =
@@ -67,16 +63,16 @@ final class ReplayCommand implements Callable<Integer> {
                 progress.end();
             }
         }
-        service.print(
+        print(
                 new JsonValue(totals),
                 out -> out.println(totals.entrySet().stream()
                         .map(total -> total.getValue() + " " + total.getKey())
                         .collect(Collectors.joining(", "))));
         if (totals.getOrDefault(Words.of(Outcome.QUARANTINED), 0L) > 0) {
-            service.err().println("See why with 'stichtag quarantine list'.");
+            err().println("See why with 'stichtag quarantine list'.");
         }
         if (totals.getOrDefault(Words.of(Outcome.IGNORED), 0L) > 0) {
-            service.err().println("A record is ignored if no source of the project has a contract for its table.");
+            err().println("A record is ignored if no source of the project has a contract for its table.");
         }
         return 0;
     }

@@ -12,11 +12,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,13 +33,7 @@ final class ServeCommand implements Callable<Integer> {
     private static final String LOG_FORMAT = "STICHTAG_LOG_FORMAT";
 
     @Mixin
-    private ProjectOption place = new ProjectOption();
-
-    @Option(
-            names = "--data-dir",
-            paramLabel = "DIR",
-            description = "Where its own PostgreSQL keeps its data. Default: .stichtag in the project.")
-    private @Nullable Path dataDir;
+    private ProjectOption.WithData place = new ProjectOption.WithData();
 
     @Option(names = "--port", paramLabel = "N", defaultValue = "8080", description = "Default: 8080.")
     private int port;
@@ -69,9 +61,8 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Path folder = place.folder();
         Mistakes mistakes = new Mistakes();
-        Project project = Project.read(folder, System.getenv(), mistakes);
+        Project project = Project.read(place.folder(), System.getenv(), mistakes);
         if (mistakes.count() > 0) {
             CheckCommand.checkTypes(project, mistakes);
             mistakes.throwIfAny();
@@ -87,7 +78,7 @@ final class ServeCommand implements Callable<Integer> {
                 project,
                 mistakes.notes(),
                 CommandStore.storeUrl(),
-                dataDir == null ? folder.resolve(".stichtag") : dataDir,
+                place.dataDir(),
                 !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
                 duty,
                 "http://" + host + ":" + port,

@@ -6,20 +6,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 @Command(
         name = "status",
         header = "Show each table's watermark, what holds it, and its quarantine.",
         footer = "%nExample:%n  stichtag status")
-final class StatusCommand implements Runnable {
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+final class StatusCommand extends ServiceCommand implements Runnable {
+        @Override
     public void run() {
-        JsonValue status = service.client().get("/v1/status");
-        service.print(status, out -> {
+        JsonValue status = client().get("/v1/status");
+        print(status, out -> {
             for (JsonValue source : status.get("sources").items()) {
                 out.println("Source " + source.get("source") + ": " + watermark(source)
                         + (source.get("stale").isTrue() ? ", STALE" : ""));

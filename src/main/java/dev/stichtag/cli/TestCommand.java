@@ -26,15 +26,11 @@ import picocli.CommandLine.Mixin;
         description =
                 "Each file in its folder tests/ runs in an empty, temporary store. No source, Kafka or service is needed.",
         footer = "%nExample:%n  stichtag test examples/credit")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class TestCommand implements Callable<Integer> {
+final class TestCommand extends DataCommand implements Callable<Integer> {
     private static final String TESTS = "tests";
 
     @Mixin
     private ProjectOption.OrArgument place = new ProjectOption.OrArgument();
-
-    @Mixin
-    private Output output = new Output();
 
     @Override
     public Integer call() throws IOException {
@@ -77,7 +73,7 @@ final class TestCommand implements Callable<Integer> {
             return checked;
         });
         int values = checked.stream().mapToInt(count -> count).sum();
-        output.print(
+        print(
                 Fields.of("files", files.size())
                         .and("values", values)
                         .and("mistakes", CheckCommand.toJson(mistakes.errors())),

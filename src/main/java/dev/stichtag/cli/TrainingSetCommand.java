@@ -19,8 +19,7 @@ import picocli.CommandLine.Parameters;
         header = "Join features to labels, each as of the label's own time.",
         footer =
                 "%nExamples:%n  stichtag training-set labels.csv --features account,customer:risk_tier \\%n      --entity customer.id=customer_id --output set.parquet%n  stichtag training-set --labels-from payments --time booked_at \\%n      --sample 5000 --features account")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class TrainingSetCommand implements Callable<Integer> {
+final class TrainingSetCommand extends ServiceCommand implements Callable<Integer> {
     @Parameters(
             arity = "0..1",
             paramLabel = "LABELS",
@@ -67,19 +66,16 @@ final class TrainingSetCommand implements Callable<Integer> {
     @Mixin
     private FileOptions dates = new FileOptions();
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
     @Override
     public Integer call() throws IOException {
         if ((labels == null) != table.isChosen()) {
-            throw service.usage("Give either a file of LABELS, or --labels-from");
+            throw usage("Give either a file of LABELS, or --labels-from");
         }
         if (labels != null && !Files.isRegularFile(labels)) {
             throw new NoSuchFileException(labels.toString());
         }
         download.run(
-                service,
+                this,
                 Fields.of("request", request.isEmpty() ? null : String.join(",", request))
                         .and("exclude", exclude.isEmpty() ? null : String.join(",", exclude))
                         .and("time", time)

@@ -57,7 +57,7 @@ final class TrainingSetDownload {
     private @Nullable String receipt;
 
     /** @param labels null if the parameters say where they come from */
-    void run(ServiceOptions service, Fields parameters, @Nullable Path labels) throws IOException {
+    void run(ServiceCommand command, Fields parameters, @Nullable Path labels) throws IOException {
         String query = Client.query(Fields.of("features", String.join(",", features))
                 .and("entity", String.join(",", entities))
                 .and(parameters)
@@ -65,16 +65,16 @@ final class TrainingSetDownload {
                 .and("receipt", receipt)
                 .and("format", "ndjson"));
         if (output == null) {
-            JsonValue summary = download(service, query, labels, FileFormat.CSV, System.out);
+            JsonValue summary = download(command, query, labels, FileFormat.CSV, System.out);
             // A PrintStream keeps its failures to itself, such as that of a full disk.
             if (System.out.checkError()) {
                 throw new IOException("Standard output did not take the whole training set.");
             }
-            printSummary(summary, service.err());
+            printSummary(summary, command.err());
             return;
         }
         if (labels != null && Files.exists(output) && Files.isSameFile(output, labels)) {
-            throw service.usage("--output would overwrite the labels");
+            throw command.usage("--output would overwrite the labels");
         }
         if (Files.isDirectory(output)
                 || !Files.isDirectory(output.toAbsolutePath().resolveSibling("."))) {
@@ -86,7 +86,7 @@ final class TrainingSetDownload {
             JsonValue summary;
             try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(partial))) {
                 summary = download(
-                        service,
+                        command,
                         query,
                         labels,
                         Words.lower(output.toString()).matches(".*\\.(parquet|pq)")
@@ -95,17 +95,17 @@ final class TrainingSetDownload {
                         out);
             }
             Files.move(partial, output, StandardCopyOption.REPLACE_EXISTING);
-            service.print(summary, out -> printSummary(summary, out));
+            command.print(summary, out -> printSummary(summary, out));
         } finally {
             Files.deleteIfExists(partial);
         }
     }
 
     private static JsonValue download(
-            ServiceOptions service, String query, @Nullable Path labels, FileFormat format, OutputStream out)
+            ServiceCommand command, String query, @Nullable Path labels, FileFormat format, OutputStream out)
             throws IOException {
-        Progress progress = new Progress(service.err());
-        try (BufferedReader reader = service.client().upload("/v1/training-sets" + query, labels)) {
+        Progress progress = new Progress(command.err());
+        try (BufferedReader reader = command.client().upload("/v1/training-sets" + query, labels)) {
             TableLines lines = new TableLines(
                     reader, "The service went away before the training set was whole. Run the command again.");
             String receipt = lines.head().get("receipt").text();

@@ -2,6 +2,8 @@ package dev.stichtag.cli;
 
 import dev.stichtag.value.Spelling;
 import java.io.PrintWriter;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
@@ -9,6 +11,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Tells what is wrong with a command line, in a few lines. */
 final class Usage {
+    /** Of two options that are as near to a mistyped one, a command's own is suggested before these. */
+    private static final List<String> SHARED =
+            List.of("--url", "--token-file", "--json", "-h", "--help", "-V", "--version");
+
     private Usage() {}
 
     static int explain(ParameterException mistake, String... arguments) {
@@ -32,8 +38,11 @@ final class Usage {
         Map<String, CommandLine> commands = command.getSubcommands();
         if (word.startsWith("-")) {
             String name = word.replaceFirst("(?s)=.*", "");
-            String meant =
-                    Spelling.nearest(name, command.getCommandSpec().optionsMap().keySet());
+            String meant = Spelling.nearest(
+                    name,
+                    command.getCommandSpec().optionsMap().keySet().stream()
+                            .sorted(Comparator.comparingInt(SHARED::indexOf))
+                            .toList());
             return "Unknown option: '" + name + "'." + (meant == null ? "" : " Did you mean '" + meant + "'?");
         }
         return commands.isEmpty()

@@ -14,7 +14,6 @@ import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -22,7 +21,7 @@ import picocli.CommandLine.Option;
         header = "Wait until the service is ready, and complete up to an instant.",
         description = "When the time is up, it exits with 69 if no service answers, and else with 1.",
         footer = "%nExample:%n  stichtag wait --through now --timeout 10m")
-final class WaitCommand implements Callable<Integer> {
+final class WaitCommand extends ServiceCommand implements Callable<Integer> {
     private static final Duration PAUSE = Duration.ofMillis(200);
 
     @Option(
@@ -40,9 +39,6 @@ final class WaitCommand implements Callable<Integer> {
             description = "Such as 25s or 10m; a number alone is seconds. Default: 2m.")
     private Duration timeout = Duration.ofMinutes(2);
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
     @Override
     public Integer call() throws InterruptedException {
         Instant wanted = through == null
@@ -51,20 +47,19 @@ final class WaitCommand implements Callable<Integer> {
                         ? Instant.now().truncatedTo(ChronoUnit.MICROS)
                         : Micros.instant(ReadTime.instant("--through", through));
         long deadline = System.nanoTime() + timeout.toNanos();
-        Client client = service.client();
-        Progress progress = new Progress(service.err());
+        Client client = client();
+        Progress progress = new Progress(err());
         while (true) {
             boolean last = System.nanoTime() - deadline >= 0;
             JsonValue status = status(client, last);
             Optional<String> lacking = status == null ? Optional.of("the service") : lacking(status, wanted);
             if (status != null && lacking.isEmpty()) {
-                service.print(status, out -> out.println(wanted == null ? "Ready." : "Complete through " + wanted));
+                print(status, out -> out.println(wanted == null ? "Ready." : "Complete through " + wanted));
                 return 0;
             }
             if (last) {
-                service.err()
-                        .println("stichtag: Gave up after " + timeout.toSeconds() + " s, waiting for "
-                                + lacking.orElseThrow());
+                err().println("stichtag: Gave up after " + timeout.toSeconds() + " s, waiting for "
+                        + lacking.orElseThrow());
                 return Main.REFUSED;
             }
             progress.say("Waiting for " + lacking.orElseThrow());

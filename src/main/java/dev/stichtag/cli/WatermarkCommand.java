@@ -5,7 +5,6 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.value.Fields;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -16,7 +15,7 @@ import picocli.CommandLine.Parameters;
                 "A source that is fed over HTTP or from files has no other way to move its watermark. One that is polled or read from Kafka needs --force.",
         footer = "%nExample:%n  stichtag watermark bank --through 2026-03-01T00:00:00Z")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class WatermarkCommand implements Runnable {
+final class WatermarkCommand extends ServiceCommand implements Runnable {
     @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
     private String source;
 
@@ -30,18 +29,15 @@ final class WatermarkCommand implements Runnable {
                     "Also pass what is lost, incomplete or not yet read. This cannot be undone. The reason is recorded.")
     private @Nullable String reason;
 
-    @Mixin
-    private ServiceOptions service = new ServiceOptions();
-
-    @Override
+        @Override
     public void run() {
-        JsonValue state = service.client()
+        JsonValue state = client()
                 .post(
                         "/v1/sources/" + Client.segment(source) + "/watermark",
                         Fields.of("through", through)
                                 .and("force", reason != null)
                                 .and("reason", reason));
-        service.print(
+        print(
                 state, out -> out.println("Source " + state.get("source") + ": " + StatusCommand.watermark(state)));
     }
 }

@@ -6,16 +6,17 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** The option of every command that prints data. */
+/** A command that prints data. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class Output {
+abstract class DataCommand {
     @Option(names = "--json", description = "Print the result as JSON.")
     private boolean json;
 
-    @Spec(Spec.Target.MIXEE)
-    private CommandSpec spec;
+    @Spec
+    CommandSpec spec;
 
     /** Prints the result as JSON if that was asked for, else for a person. */
     void print(@Nullable Object result, Consumer<PrintWriter> forPerson) {
@@ -26,5 +27,13 @@ final class Output {
             forPerson.accept(out);
         }
         out.flush();
+    }
+
+    PrintWriter err() {
+        return spec.commandLine().getErr();
+    }
+
+    ParameterException usage(String message) {
+        return new ParameterException(spec.commandLine(), message);
     }
 }

@@ -11,14 +11,11 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
-/** The options of every command that asks a running service. */
+/** A command that asks a running service. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-final class ServiceOptions {
+abstract class ServiceCommand extends DataCommand {
     @Option(
             names = "--url",
             paramLabel = "URL",
@@ -33,11 +30,7 @@ final class ServiceOptions {
             description = "Holds the API key or OIDC token. Default: the one in $$STICHTAG_TOKEN.")
     private @Nullable Path tokenFile;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Spec(Spec.Target.MIXEE)
-    private CommandSpec spec;
+    
 
     private @Nullable String lastToken;
 
@@ -58,7 +51,7 @@ final class ServiceOptions {
     }
 
     /** For a further command to the same service: those of these options that were given. */
-    List<String> options() {
+    List<String> serviceOptions() {
         CommandLine.ParseResult given = spec.commandLine().getParseResult();
         return Stream.of("--url", "--token-file")
                 .filter(given::hasMatchedOption)
@@ -67,15 +60,9 @@ final class ServiceOptions {
                 .toList();
     }
 
-    PrintWriter err() {
-        return spec.commandLine().getErr();
-    }
-
-    CommandLine.ParameterException usage(String message) {
-        return new CommandLine.ParameterException(spec.commandLine(), message);
-    }
+    
 
     void print(JsonValue answer, Consumer<PrintWriter> forPerson) {
-        output.print(answer.value(), forPerson);
+        print(answer.value(), forPerson);
     }
 }

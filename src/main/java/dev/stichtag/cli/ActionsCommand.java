@@ -21,21 +21,14 @@ final class ActionsCommand extends ServiceCommand implements Runnable {
     @Option(names = "--after", paramLabel = "ID", description = "Go on after this one.")
     private @Nullable Long after;
 
-        @Override
+    @Override
     public void run() {
         Fields filter = Fields.of("caller", caller).and("action", action).and("after", after);
         JsonValue page = client().get("/v1/actions" + Client.query(filter));
         print(page, out -> {
             for (JsonValue each : page.get("actions").items()) {
-                out.printf(
-                        "%s  %s  %s (%s)  %s %s → %s%n",
-                        each.get("id"),
-                        each.get("at"),
-                        each.get("caller").get("name"),
-                        each.get("caller").get("via"),
-                        each.get("action"),
-                        each.get("request"),
-                        each.get("outcome").isNull() ? "no end recorded" : each.get("outcome"));
+                out.println(each.format("{id}  {at}  {caller.name} ({caller.via})  {action} {request} → ")
+                        + (each.get("outcome").isNull() ? "no end recorded" : each.get("outcome")));
             }
             if (page.get("actions").items().isEmpty()) {
                 out.println("No actions.");

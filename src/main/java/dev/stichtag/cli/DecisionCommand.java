@@ -24,7 +24,7 @@ final class DecisionCommand extends ServiceCommand implements Runnable {
     @Option(names = "--limit", paramLabel = "N", description = "The most changes to show for a value. Default: 5.")
     private int limit = 5;
 
-        private Client client;
+    private Client client;
 
     @Override
     public void run() {
@@ -37,12 +37,10 @@ final class DecisionCommand extends ServiceCommand implements Runnable {
     }
 
     private void printDecision(JsonValue decision, PrintWriter out) {
-        out.println("Decision " + decision.get("id")
-                + (decision.get("model").isNull() ? "" : " of " + decision.get("model")) + ", as of "
-                + decision.get("as_of") + ", recorded " + decision.get("recorded") + " for "
-                + decision.get("caller").get("name"));
-        out.print(decision.get("result").isNull() ? "" : "Result: " + decision.get("result") + "\n");
-        out.print(decision.get("problem").isNull() ? "" : decision.get("problem") + "\n");
+        out.println(decision.format("Decision {id}")
+                + decision.formatIfPresent(" of {model}")
+                + decision.format(", as of {as_of}, recorded {recorded} for {caller.name}"));
+        out.print(decision.formatIfPresent("Result: {result}\n") + decision.formatIfPresent("{problem}\n"));
         List<JsonValue> results = decision.get("served").get("results").items();
         for (int i = 0; i < results.size(); i++) {
             printRead(decision, i, results.get(i), out);
@@ -61,12 +59,10 @@ final class DecisionCommand extends ServiceCommand implements Runnable {
     }
 
     private void printRead(JsonValue decision, int place, JsonValue read, PrintWriter out) {
-        out.println("\n" + read.get("view") + " " + read.get("entity")
-                + (read.get("request").isNull() ? "" : ", given " + read.get("request"))
-                + (read.get("exclude").isNull() ? "" : ", without " + read.get("exclude")));
-        read.get("caveats")
-                .items()
-                .forEach(caveat -> out.println("  Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
+        out.println(read.format("\n{view} {entity}")
+                + read.formatIfPresent(", given {request}")
+                + read.formatIfPresent(", without {exclude}"));
+        read.get("caveats").items().forEach(caveat -> out.println(caveat.format("  Caveat {code}: {detail}")));
         Map<String, JsonValue> differences = new HashMap<>();
         decision.get("differences").items().stream()
                 .filter(each -> each.get("read").number() == place)

@@ -33,7 +33,7 @@ final class DecisionsCommand extends ServiceCommand implements Runnable {
     @Option(names = "--after", paramLabel = "NEXT", description = "Go on where an earlier list has ended.")
     private @Nullable String after;
 
-        @Override
+    @Override
     public void run() {
         Client client = client();
         Progress progress = new Progress(err());
@@ -66,18 +66,14 @@ final class DecisionsCommand extends ServiceCommand implements Runnable {
 
     private void printDecisions(JsonValue all, PrintWriter out) {
         for (JsonValue decision : all.get("decisions").items()) {
-            out.println(decision.get("id") + "  " + decision.get("recorded") + "  " + decision.get("model") + "  "
+            out.println(decision.format("{id}  {recorded}  {model}  ")
                     + (!decision.get("erased").isNull()
                             ? "erased"
                             : decision.get("result").isNull() ? "no result" : decision.get("result")));
             for (JsonValue each : decision.get("differences").items()) {
-                out.println("    " + each.get("view") + " " + each.get("entity") + ": " + each.get("feature") + "  "
-                        + each.get("served") + DecisionCommand.since(each));
+                out.println(each.format("    {view} {entity}: {feature}  {served}") + DecisionCommand.since(each));
             }
-            out.print(
-                    decision.get("problem").isNull()
-                            ? ""
-                            : "    It can no longer be read. " + decision.get("problem") + "\n");
+            out.print(decision.formatIfPresent("    It can no longer be read. {problem}\n"));
         }
         int count = all.get("decisions").items().size();
         out.println(

@@ -25,13 +25,12 @@ final class EpochCommand extends ServiceCommand implements Runnable {
             description = "After the old log's last commit, and no later than the new log's first.")
     private String start;
 
-        @Override
+    @Override
     public void run() {
-        JsonValue epoch =
-                client().post("/v1/sources/" + Client.segment(source) + "/epochs", Fields.of("start", start));
+        JsonValue epoch = client().post("/v1/sources/" + Client.segment(source) + "/epochs", Fields.of("start", start));
         print(
                 epoch,
-                out -> out.println("An epoch of " + epoch.get("source") + " starts at " + epoch.get("start")
-                        + ". Released " + epoch.get("released") + " change(s)."));
+                out -> out.println(
+                        epoch.format("An epoch of {source} starts at {start}. Released {released} change(s).")));
     }
 }

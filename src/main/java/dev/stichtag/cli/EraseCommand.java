@@ -32,7 +32,7 @@ final class EraseCommand extends ServiceCommand implements Callable<Integer> {
     @Option(names = "--dry-run", description = "Only show the rows and the features that would change.")
     private boolean dryRun;
 
-        @Override
+    @Override
     public Integer call() throws InterruptedException {
         if (reason == null && !dryRun) {
             throw usage("erase needs --reason, or --dry-run");
@@ -50,8 +50,7 @@ final class EraseCommand extends ServiceCommand implements Callable<Integer> {
         }
         JsonValue erasure = client.get("/v1/erasures/" + outlook.get("id"));
         if (!hasStopped(erasure)) {
-            err()
-                    .println("Erasure " + erasure.get("id") + " is recorded, and goes on if this command is ended.");
+            err().println(erasure.format("Erasure {id} is recorded, and goes on if this command is ended."));
         }
         while (!hasStopped(erasure)) {
             Thread.sleep(200);
@@ -68,13 +67,12 @@ final class EraseCommand extends ServiceCommand implements Callable<Integer> {
 
     private static void show(JsonValue outlook, PrintWriter out) {
         for (JsonValue row : outlook.get("rows").items()) {
-            out.println(row.get("table") + " " + row.get("key") + ": " + row.get("records") + " record(s), "
+            out.println(row.format("{table} {key}: {records} record(s), ")
                     + (row.get("columns").isNull() ? "whole" : list(row.get("columns"))));
         }
         out.println("Records that would change: " + ErasuresCommand.counts(outlook) + ".");
         out.println("Features that read them: " + list(outlook.get("features")) + ".");
-        out.println((outlook.get("hold").isNull() ? "" : "It would wait for hold " + outlook.get("hold") + ". ")
-                + "Nothing was changed.");
+        out.println(outlook.formatIfPresent("It would wait for hold {hold}. ") + "Nothing was changed.");
     }
 
     private static String list(JsonValue items) {

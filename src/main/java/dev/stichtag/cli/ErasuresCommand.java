@@ -165,15 +165,7 @@ final class ErasuresCommand extends ServiceCommand implements Callable<Integer> 
     }
 
     static String line(JsonValue erasure) {
-        return erasure.get("id") + "  " + erasure.get("requested") + "  " + erasure.get("caller") + "  "
-                + (erasure.get("subject").isNull()
-                        ? erasure.get("table") + " " + erasure.get("columns")
-                        : erasure.get("subject"))
-                + "  "
-                + (erasure.get("hold").isNull()
-                        ? erasure.get("state") + ": " + counts(erasure)
-                        : "held: it waits for hold " + erasure.get("hold"))
-                + "  " + erasure.get("reason");
+        return erasure.format("{id}  {requested}  {caller}  ") + erasure.format(erasure.get("subject").isNull() ? "{table} {columns}  " : "{subject}  ") + (erasure.get("hold").isNull() ? erasure.format("{state}: ") + counts(erasure) : erasure.format("held: it waits for hold {hold}")) + erasure.format("  {reason}");
     }
 
     static String counts(JsonValue erasure) {

@@ -64,7 +64,7 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
             description = "The most changes and steps to show. Default: 20.")
     private int limit;
 
-        @Override
+    @Override
     public void run() {
         if (transaction == null ? value.size() != 3 : !value.isEmpty() || asOf != null) {
             throw usage("Give either VIEW ENTITY FEATURE, or --transaction without --as-of");
@@ -122,12 +122,9 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
     }
 
     private void printLineage(JsonValue lineage, PrintWriter out) {
-        out.println(lineage.get("view") + " " + lineage.get("entity") + ": " + lineage.get("feature") + " = "
-                + lineage.get("value") + " as of " + lineage.get("as_of")
-                + (lineage.get("effective_at").isNull() ? "" : ", effective at " + lineage.get("effective_at")));
-        lineage.get("caveats")
-                .items()
-                .forEach(caveat -> out.println("Caveat " + caveat.get("code") + ": " + caveat.get("detail")));
+        out.println(lineage.format("{view} {entity}: {feature} = {value} as of {as_of}")
+                + lineage.formatIfPresent(", effective at {effective_at}"));
+        lineage.get("caveats").items().forEach(caveat -> out.println(caveat.format("Caveat {code}: {detail}")));
         out.println("\nIt is defined as:");
         lineage.get("definition")
                 .members()
@@ -135,7 +132,7 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
         if (!lineage.get("inputs").isNull()) {
             out.println("\nIt is derived from:");
             for (JsonValue input : lineage.get("inputs").items()) {
-                out.println("  " + input.get("name") + " = " + input.get("value")
+                out.println(input.format("  {name} = {value}")
                         + (input.get("entity").isNull() ? "" : "\n      " + command(input, lineage)));
             }
             printPeriods(lineage, out);
@@ -149,13 +146,12 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
         out.print(
                 lineage.get("unmatched").isNull()
                         ? ""
-                        : "\n" + lineage.get("unmatched_count")
-                                + " row(s) are left out, since a lookup finds no row:\n");
+                        : lineage.format("\n{unmatched_count} row(s) are left out, since a lookup finds no row:\n"));
         lineage.get("unmatched").items().forEach(change -> printChange(change, out));
         out.println(lineage.get("timeline").items().isEmpty() ? "\nIt has never changed." : "\nIt came to be so:");
         out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier steps; raise --limit\n");
         for (JsonValue step : lineage.get("timeline").items()) {
-            out.println("  " + step.get("at") + "  " + step.get("old_value") + " → " + step.get("new_value"));
+            out.println(step.format("  {at}  {old_value} → {new_value}"));
             for (JsonValue cause : step.get("causes").items()) {
                 out.println("      "
                         + switch (cause.get("cause").text()) {
@@ -179,11 +175,11 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
                             ? "\nNo period counts towards it."
                             : "\nThese periods count:");
             out.print(lineage.get("earlier").isNull() ? "" : "  … after earlier ones; raise --limit\n");
-            lineage.get("periods")
-                    .items()
-                    .forEach(period -> out.println("  " + period.get("from") + " to " + period.get("until")
-                            + (period.get("value").isNull() ? "" : "  " + period.get("value"))
-                            + (period.get("samples").isNull() ? "" : "  (" + period.get("samples") + " sample(s))")));
+            for (JsonValue period : lineage.get("periods").items()) {
+                out.println(period.format("  {from} to {until}")
+                        + period.formatIfPresent("  {value}")
+                        + period.formatIfPresent("  ({samples} sample(s))"));
+            }
         }
     }
 
@@ -192,7 +188,7 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
                 Locale.ROOT,
                 "  %14s  %s%s, %s%n",
                 change.get("value"),
-                change.get("group").isNull() ? "" : "in " + change.get("group") + ": ",
+                change.formatIfPresent("in {group}: "),
                 describe(change),
                 change.get("event_time"));
         change.get("lookups")
@@ -208,8 +204,7 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
     private static void printEffects(JsonValue effects, PrintWriter out) {
         boolean whole = effects.get("failed_features").items().isEmpty()
                 && effects.get("unlisted_views").items().isEmpty();
-        out.println(
-                "Transaction " + effects.get("transaction") + " of " + effects.get("source") + " changed these rows:");
+        out.println(effects.format("Transaction {transaction} of {source} changed these rows:"));
         for (JsonValue change : effects.get("changes").items()) {
             out.println("  " + describe(change) + ", " + change.get("event_time"));
             Stream.of("before", "after")
@@ -220,22 +215,20 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
                 effects.get("features").items().isEmpty()
                         ? "\nIt changed no feature" + (whole ? "." : " that can be listed.")
                         : "\nand these features:");
-        effects.get("features")
-                .items()
-                .forEach(feature -> out.println("  " + feature.get("view") + " " + feature.get("entity") + ": "
-                        + feature.get("feature") + "  " + feature.get("old_value") + " → " + feature.get("new_value")));
-        effects.get("failed_features")
-                .items()
-                .forEach(failed -> out.println(failed.get("view") + ":" + failed.get("feature")
-                        + " may have changed too. " + failed.get("detail")));
-        effects.get("unlisted_views")
-                .items()
-                .forEach(view -> out.println("The view " + view + " looks up these rows, and may have changed too."));
+        for (JsonValue feature : effects.get("features").items()) {
+            out.println(feature.format("  {view} {entity}: {feature}  {old_value} → {new_value}"));
+        }
+        for (JsonValue failed : effects.get("failed_features").items()) {
+            out.println(failed.format("{view}:{feature} may have changed too. {detail}"));
+        }
+        for (JsonValue view : effects.get("unlisted_views").items()) {
+            out.println("The view " + view + " looks up these rows, and may have changed too.");
+        }
         out.print(effects.get("next").isNull() ? "" : "\nIt has more changes; raise --limit.\n");
     }
 
     static String describe(JsonValue change) {
-        String row = change.get("table") + (change.get("key").isNull() ? "" : " " + change.get("key"));
+        String row = change.get("table") + change.formatIfPresent(" {key}");
         if (change.get("origin").text().equals("import")) {
             return row
                     + switch (change.get("op").text()) {
@@ -255,8 +248,6 @@ final class ExplainCommand extends ServiceCommand implements Runnable {
                     case "t" -> row + " truncated";
                     default -> row + " read by a " + change.get("origin");
                 }
-                + (change.get("transaction").isNull()
-                        ? ""
-                        : " by transaction " + change.get("transaction") + " at position " + change.get("position"));
+                + change.formatIfPresent(" by transaction {transaction} at position {position}");
     }
 }

@@ -94,13 +94,6 @@ final class HoldCommand extends ServiceCommand implements Runnable {
     }
 
     private static String line(JsonValue hold) {
-        return hold.get("id") + "  " + hold.get("placed") + "  " + hold.get("caller") + "  "
-                + (hold.get("table").isNull()
-                        ? hold.get("subject") + (hold.get("key").isNull() ? "" : " " + hold.get("key"))
-                        : "table " + hold.get("table"))
-                + "  " + hold.get("reason")
-                + (hold.get("lifted").isNull()
-                        ? ""
-                        : "  [lifted " + hold.get("lifted") + " by " + hold.get("lifted_by") + "]");
+        return hold.format("{id}  {placed}  {caller}  ") + (hold.get("table").isNull() ? hold.get("subject") + hold.formatIfPresent(" {key}") : hold.format("table {table}")) + hold.format("  {reason}") + hold.formatIfPresent("  [lifted {lifted} by {lifted_by}]");
     }
 }

@@ -78,7 +78,7 @@ final class ImportCommand extends ServiceCommand implements Callable<Integer> {
     @Option(names = "--dry-run", description = "Check the file, and store nothing.")
     private boolean dryRun;
 
-        @Override
+    @Override
     public Integer call() throws IOException {
         if (!Files.isRegularFile(file)) {
             throw new NoSuchFileException(file.toString());
@@ -95,8 +95,7 @@ final class ImportCommand extends ServiceCommand implements Callable<Integer> {
         err().flush();
         Progress progress = new Progress(err());
         JsonValue line;
-        try (BufferedReader lines =
-                client().upload("/v1/tables/" + Client.segment(table) + "/imports" + query, file)) {
+        try (BufferedReader lines = client().upload("/v1/tables/" + Client.segment(table) + "/imports" + query, file)) {
             line = Client.nextLine(lines, CUT_OFF);
             while (line.get("result").isNull()) {
                 progress.show(
@@ -112,11 +111,10 @@ final class ImportCommand extends ServiceCommand implements Callable<Integer> {
     }
 
     private void printResult(JsonValue result, PrintWriter out) {
-        out.println(
+        out.println(result.format(
                 dryRun
-                        ? result.get("rows") + " rows can be imported. Nothing is stored."
-                        : result.get("rows") + " rows: " + result.get("applied") + " applied, "
-                                + result.get("duplicate") + " duplicate.");
+                        ? "{rows} rows can be imported. Nothing is stored."
+                        : "{rows} rows: {applied} applied, {duplicate} duplicate."));
         if (!result.get("earliest").isNull()) {
             out.println("The earliest is from " + result.get("earliest") + ".");
         }

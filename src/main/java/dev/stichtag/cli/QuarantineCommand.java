@@ -83,13 +83,8 @@ final class QuarantineCommand extends ServiceCommand implements Runnable {
         }
         JsonValue entry = client().get("/v1/quarantine/" + id);
         JsonValue record = entry.get("record");
-        print(
-                entry,
-                out -> out.println(
-                        line(entry) + "\nKafka: " + entry.get("kafka") + "\nKey:   " + record.get("key") + "\nValue: "
-                                + (record.get("value").isNull()
-                                        ? "base64 " + record.get("value_base64")
-                                        : record.get("value"))));
+String value = record.format(record.get("value").isNull() ? "base64 {value_base64}" : "{value}");
+print(entry, out -> out.println(line(entry) + entry.format("\nKafka: {kafka}\nKey:   {record.key}\nValue: ") + value));
     }
 
     private void decide() {
@@ -106,22 +101,11 @@ final class QuarantineCommand extends ServiceCommand implements Runnable {
                                 .and("table", table)
                                 .and("cause", cause)
                                 .and("reason", reason));
-        print(
-                result,
-                out -> out.println(
-                        action == Action.DISCARD
-                                ? "Discarded " + result.get("discarded") + "."
-                                : "Released " + result.get("released") + ". " + result.get("remaining")
-                                        + " still fail, and stay."));
+        String told = action == Action.DISCARD ? "Discarded {discarded}." : "Released {released}. {remaining} still fail, and stay.";
+print(result, out -> out.println(result.format(told)));
     }
 
     private static String line(JsonValue entry) {
-        return entry.get("id") + "  " + (entry.get("table").isNull() ? "-" : entry.get("table"))
-                + (entry.get("key").isNull() ? "" : " " + entry.get("key")) + "  " + entry.get("cause") + ": "
-                + entry.get("detail")
-                + (entry.get("decision").isNull()
-                        ? ""
-                        : "  [" + entry.get("decision") + ": " + entry.get("reason") + "]")
-                + (entry.get("decided_by").isNull() ? "" : " by " + entry.get("decided_by"));
+        return entry.format(entry.get("table").isNull() ? "{id}  -" : "{id}  {table}") + entry.formatIfPresent(" {key}") + entry.format("  {cause}: {detail}") + entry.formatIfPresent("  [{decision}: {reason}]") + entry.formatIfPresent(" by {decided_by}");
     }
 }

@@ -34,7 +34,7 @@ final class ReconcileCommand extends ServiceCommand implements Callable<Integer>
     @Option(names = "--exit-code", description = "Exit with 3 if the run finds differences.")
     private boolean exitCode;
 
-        @Override
+    @Override
     public Integer call() throws InterruptedException {
         Client client = client();
         Progress progress = new Progress(err());
@@ -47,24 +47,23 @@ final class ReconcileCommand extends ServiceCommand implements Callable<Integer>
         progress.end();
         JsonValue page = client.get("/v1/reconciliations/" + run.get("id") + "/differences?limit=" + DIFFERENCES_SHOWN);
         print(run, out -> {
-            out.println("Reconciliation " + run.get("id") + " of " + run.get("source") + ": " + run.get("summary"));
+            out.println(run.format("Reconciliation {id} of {source}: {summary}"));
             run.get("tables").members().forEach((name, table) -> {
-                out.println("  " + name + ": " + table.get("source_rows") + " rows at the source, "
-                        + table.get("row_differences") + " differ, " + table.get("repaired_rows") + " repaired"
+                out.println("  " + name
+                        + table.format(
+                                ": {source_rows} rows at the source, {row_differences} differ, {repaired_rows} repaired")
                         + unlessZero(table.get("held_rows"), " held back")
-                        + unlessZero(table.get("archived_rows"), " archived") + "; "
-                        + table.get("values_compared") + " values compared, " + table.get("feature_differences")
-                        + " differ");
+                        + unlessZero(table.get("archived_rows"), " archived")
+                        + table.format("; {values_compared} values compared, {feature_differences} differ"));
             });
             page.get("differences").items().forEach(difference -> out.println("  " + describe(difference)));
             out.print(
                     page.get("next").isNull()
                             ? ""
-                            : "  … and more at /v1/reconciliations/" + run.get("id") + "/differences\n");
+                            : run.format("  … and more at /v1/reconciliations/{id}/differences\n"));
             run.get("not_checked")
                     .items()
-                    .forEach(item ->
-                            out.println("Not recomputed: " + item.get("what") + ". " + item.get("reason") + "."));
+                    .forEach(item -> out.println(item.format("Not recomputed: {what}. {reason}.")));
         });
         if (!run.get("problem").isNull()) {
             err().println("stichtag: " + run.get("problem"));
@@ -81,18 +80,15 @@ final class ReconcileCommand extends ServiceCommand implements Callable<Integer>
 
     private static String describe(JsonValue difference) {
         return switch (difference.get("kind").text()) {
-            case "row" ->
-                "row " + difference.get("table") + " " + difference.get("key") + " is " + difference.get("fault")
-                        + "; action: " + difference.get("action");
+            case "row" -> difference.format("row {table} {key} is {fault}; action: {action}");
             case "feature" ->
-                difference.get("view") + " " + difference.get("entity") + ": " + difference.get("feature") + " was "
-                        + difference.get("stream_value") + ", and the source gives " + difference.get("batch_value")
-                        + "; rows " + difference.get("rows")
+                difference.format(
+                                "{view} {entity}: {feature} was {stream_value}, and the source gives {batch_value}; rows {rows}")
                         + (difference.get("tolerated").isTrue() ? ", within its tolerance" : "");
             default ->
-                "the " + difference.get("kind") + " of " + difference.get("view")
-                        + (difference.get("entity").isNull() ? "" : " " + difference.get("entity"))
-                        + " disagreed with history; action: " + difference.get("action");
+                difference.format("the {kind} of {view}")
+                        + difference.formatIfPresent(" {entity}")
+                        + difference.format(" disagreed with history; action: {action}");
         };
     }
 }

@@ -12,7 +12,7 @@ import picocli.CommandLine.Command;
         header = "Show each table's watermark, what holds it, and its quarantine.",
         footer = "%nExample:%n  stichtag status")
 final class StatusCommand extends ServiceCommand implements Runnable {
-        @Override
+    @Override
     public void run() {
         JsonValue status = client().get("/v1/status");
         print(status, out -> {
@@ -23,7 +23,7 @@ final class StatusCommand extends ServiceCommand implements Runnable {
                 printRun(out, "reconciliation", source.get("reconciliation"));
                 printRun(out, "dry run", source.get("dry_run"));
                 for (JsonValue table : source.get("tables").items()) {
-                    out.println("  " + table.get("table") + ", contract " + table.get("contract_version")
+                    out.println(table.format("  {table}, contract {contract_version}")
                             + (table.get("broken").isTrue() ? ": BROKEN, " + watermark(table) : "")
                             + table.get("caveats").items().stream()
                                     .map(caveat -> ", " + caveat.get("code"))
@@ -48,8 +48,7 @@ final class StatusCommand extends ServiceCommand implements Runnable {
 
     private static void printRun(PrintWriter out, String kind, JsonValue run) {
         if (!run.isNull()) {
-            out.println("  Last " + kind + ", at " + run.get("ended") + ": " + run.get("summary")
-                    + (run.get("problem").isNull() ? "" : ". " + run.get("problem")));
+            out.println("  Last " + kind + run.format(", at {ended}: {summary}") + run.formatIfPresent(". {problem}"));
         }
     }
 
@@ -65,20 +64,19 @@ final class StatusCommand extends ServiceCommand implements Runnable {
     }
 
     private static void printPolling(PrintWriter out, JsonValue table) {
-        out.println("    Polled by " + table.get("by") + ", "
-                + (table.get("last_pass").isNull() ? "no complete pass yet" : "last pass " + table.get("last_pass"))
+        out.println(table.format("    Polled by {by}, ")
+                + table.format(table.get("last_pass").isNull() ? "no complete pass yet" : "last pass {last_pass}")
                 + (table.get("reading").isNull() ? "" : ", one under way"));
         if (!table.get("failure").isNull()) {
-            out.println("    FAILING since " + table.get("failing_since") + ": " + table.get("failure"));
+            out.println(table.format("    FAILING since {failing_since}: {failure}"));
         }
         table.get("warnings").items().forEach(warning -> out.println("    Warning: " + warning));
     }
 
     private static String gap(JsonValue gap) {
-        return "Gap in Kafka, noticed " + gap.get("noticed") + ": " + gap.get("topic") + " partition "
-                + gap.get("partition")
+        return gap.format("Gap in Kafka, noticed {noticed}: {topic} partition {partition}")
                 + (gap.get("topic_recreated").isTrue() ? " was made anew at offset " : " lost records from offset ")
-                + gap.get("stored_offset") + ", and reading went on at " + gap.get("resumed_from");
+                + gap.format("{stored_offset}, and reading went on at {resumed_from}");
     }
 
     private static String index(JsonValue index) {
@@ -86,13 +84,13 @@ final class StatusCommand extends ServiceCommand implements Runnable {
         return "Index " + index.get("index") + ": "
                 + (index.get("lag_seconds").isNull() ? "none yet" : index.get("lag_seconds") + " s behind")
                 + (index.get("building").isTrue() ? ", being built" : "")
-                + (vectors.isNull() ? "" : ", " + vectors.get("waiting") + " text(s) wait for " + vectors.get("model"))
+                + (vectors.isNull() ? "" : vectors.format(", {waiting} text(s) wait for {model}"))
                 + unlessEmpty(". ", vectors.get("problem"));
     }
 
     static String watermark(JsonValue state) {
         return (state.get("watermark").isNull() ? "no watermark" : "watermark " + state.get("watermark"))
-                + (state.get("holding").isNull() ? "" : " (" + state.get("holding") + ")");
+                + state.formatIfPresent(" ({holding})");
     }
 
     private static String unlessEmpty(String label, JsonValue value) {

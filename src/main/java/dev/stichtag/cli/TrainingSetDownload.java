@@ -136,14 +136,14 @@ final class TrainingSetDownload {
                 .members()
                 .forEach((code, count) -> out.println(count + " of them are marked " + code + "."));
         for (JsonValue view : summary.get("unmatched").items()) {
-            out.println(view.get("labels") + " label(s) matched no entity of " + view.get("view") + ", such as "
+            out.println(view.format("{labels} label(s) matched no entity of {view}, such as ")
                     + view.get("examples").items().stream()
                             .map(example -> "'" + example.text() + "'")
                             .collect(Collectors.joining(", "))
-                    + ". " + view.get("likely_cause") + ".");
+                    + view.format(". {likely_cause}."));
         }
         for (JsonValue caveat : summary.get("table_caveats").items()) {
-            out.println("Labels may be missing (" + caveat.get("code") + "). " + caveat.get("detail") + ".");
+            out.println(caveat.format("Labels may be missing ({code}). {detail}."));
         }
         out.println("Receipt: " + summary.get("receipt"));
     }

@@ -6,10 +6,13 @@ import dev.stichtag.value.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON value that the service sent. A member that is not there reads as null. */
 public record JsonValue(@Nullable Object value) {
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{([\\w.]+)}");
 
     public JsonValue get(String member) {
         return new JsonValue(value instanceof Map<?, ?> fields ? fields.get(member) : null);
@@ -44,6 +47,24 @@ public record JsonValue(@Nullable Object value) {
 
     public String text() {
         return value instanceof String text ? text : Json.write(value);
+    }
+
+    /** Fills each {@code {member}} or {@code {member.inner}} of a constant text, as {@link #toString} shows it. */
+    public String format(String template) {
+        return PLACEHOLDER
+                .matcher(template)
+                .replaceAll(found -> Matcher.quoteReplacement(at(found.group(1)).toString()));
+    }
+
+    /** As {@link #format}, but empty if the first member that it names is null. */
+    public String formatIfPresent(String template) {
+        Matcher first = PLACEHOLDER.matcher(template);
+        return first.find() && at(first.group(1)).isNull() ? "" : format(template);
+    }
+
+    private JsonValue at(String path) {
+        int dot = path.indexOf('.');
+        return dot < 0 ? get(path) : get(path.substring(0, dot)).at(path.substring(dot + 1));
     }
 
     /** For a terminal, which a row's text must not be able to steer. */

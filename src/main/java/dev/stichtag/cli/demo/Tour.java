@@ -90,8 +90,7 @@ final class Tour {
                 kafka.get("topic").text(),
                 (int) kafka.get("partition").number(),
                 kafka.get("offset").number()));
-        out.println("   its Kafka record again: " + counts.get("applied") + " applied, " + counts.get("duplicate")
-                + " duplicate, balance " + value(ACCOUNT, "balance"));
+        out.println(counts.format("   its Kafka record again: {applied} applied, {duplicate} duplicate, balance ") + value(ACCOUNT, "balance"));
     }
 
     private void deletedPayment() throws InterruptedException {
@@ -111,9 +110,7 @@ final class Tour {
         out.println("   memos that match 'invoices', " + when + ": " + hits.size());
         hits.stream()
                 .sorted(Comparator.comparing(hit -> hit.get("key").text()))
-                .forEach(hit -> out.println("     payment " + hit.get("key") + ": "
-                        + hit.get("values").get("memo") + ", from transaction "
-                        + hit.get("change").get("transaction")));
+                .forEach(hit -> out.println(hit.format("     payment {key}: {values.memo}, from transaction {change.transaction}")));
     }
 
     private void lateChange() throws InterruptedException {
@@ -136,7 +133,7 @@ final class Tour {
                     revision.get("value"),
                     revision.get("causes").items().stream()
                             .map(cause ->
-                                    "late: payment " + cause.get("key") + ", transaction " + cause.get("transaction"))
+                                    cause.format("late: payment {key}, transaction {transaction}"))
                             .findFirst()
                             .orElse("at its closing"));
         }
@@ -163,13 +160,10 @@ final class Tour {
         out.println("   the source corrects a payment from 20.00 to 25.00, and we still say: balance "
                 + value(ACCOUNT, "balance"));
         JsonValue run = client.reconcile(new Fields(), state -> {});
-        out.println("   reconciliation " + run.get("state") + ": " + run.get("row_differences") + " row differs, "
-                + run.get("repaired_rows") + " repaired");
+        out.println(run.format("   reconciliation {state}: {row_differences} row differs, {repaired_rows} repaired"));
         client.get("/v1/reconciliations/" + run.get("id") + "/differences").get("differences").items().stream()
                 .filter(difference -> difference.get("feature").text().equals("balance"))
-                .forEach(difference -> out.println("   its log: balance " + difference.get("stream_value")
-                        + " in the stream, " + difference.get("batch_value") + " at the source, because of row "
-                        + difference.get("rows")));
+                .map(difference -> difference.format("   its log: balance {stream_value} in the stream, {batch_value} at the source, because of row {rows}")).forEach(out::println);
         List<JsonValue> steps =
                 client.get(ACCOUNT + "/balance/lineage").get("timeline").items();
         out.println("   now: balance " + value(ACCOUNT, "balance") + ", and its last step has the origin "

@@ -12,7 +12,6 @@ import dev.stichtag.project.contract.Table;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.value.Dialect;
-import dev.stichtag.value.Words;
 import java.io.File;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -74,8 +73,6 @@ final class ContractDiffCommand extends DataCommand implements Callable<Integer>
 
     @Option(names = "--allow-breaking", description = "Pass a breaking change if the major version is raised.")
     private boolean allowBreaking;
-
-        
 
     @Override
     public Integer call() {
@@ -165,9 +162,7 @@ final class ContractDiffCommand extends DataCommand implements Callable<Integer>
     private static void printDiff(ContractDiff diff, PrintWriter out) {
         for (ContractDiff.Entry entry : diff.entries()) {
             Difference difference = entry.difference();
-            out.println((difference.breaking() ? "breaking    " : "compatible  ") + difference.table()
-                    + (difference.column() == null ? "" : "." + Words.printable(difference.column())) + " "
-                    + difference.detail() + ".");
+            out.println((difference.breaking() ? "breaking    " : "compatible  ") + difference.describe() + ".");
             if (entry.features() != null && !entry.features().isEmpty()) {
                 out.println("            affects " + String.join(", ", entry.features()));
             }
@@ -193,5 +188,4 @@ final class ContractDiffCommand extends DataCommand implements Callable<Integer>
             out.println("The version goes from " + bump.from() + " to " + bump.to() + ", which is enough.");
         }
     }
-
-    }
+}

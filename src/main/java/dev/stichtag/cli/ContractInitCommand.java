@@ -66,8 +66,6 @@ final class ContractInitCommand extends DataCommand implements Callable<Integer>
             description = "postgres, mysql or sqlserver, for records that do not say.")
     private @Nullable Dialect kind;
 
-        
-
     @Override
     public Integer call() throws IOException {
         Path folder = place.folder();
@@ -81,7 +79,7 @@ final class ContractInitCommand extends DataCommand implements Callable<Integer>
                         connector,
                         ContractGenerator.Way.KAFKA)
                 .write(source.name());
-        print(result.toJson(), out -> {
+        print(result, out -> {
             result.lines().forEach(out::println);
             out.println(
                     result.written().isEmpty()
@@ -101,12 +99,12 @@ final class ContractInitCommand extends DataCommand implements Callable<Integer>
                             : null;
             SourceSchema survey = source.survey(known);
             if (survey == null) {
-                throw usage( "Say what to read: --source-url, --topic or --dump");
+                throw usage("Say what to read: --source-url, --topic or --dump");
             }
             return survey;
         }
         if (source.url() != null) {
-            throw usage( "Give either --source-url, or --topic and --dump");
+            throw usage("Give either --source-url, or --topic and --dump");
         }
         RecordSchemas schemas = new RecordSchemas(connector == null ? null : connector.wire());
         for (Path dump : dumps) {

@@ -13,10 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,20 +53,13 @@ final class ErasuresCommand extends ServiceCommand implements Callable<Integer> 
     @Parameters(index = "1", arity = "0..1", paramLabel = "FILE", description = "The export, as JSON lines.")
     private @Nullable Path file;
 
-        @Override
+    @Override
     public Integer call() throws IOException {
         if ((action == Action.LIST) != (file == null)) {
             throw usage(file == null ? Words.of(action) + " needs a FILE" : "list takes no FILE");
         }
         if (file == null) {
-            List<JsonValue> all = client().all("/v1/erasures?", "erasures");
-            print(
-                    new JsonValue(Fields.of(
-                            "erasures", all.stream().map(JsonValue::value).toList())),
-                    out -> out.println(
-                            all.isEmpty()
-                                    ? "No erasures."
-                                    : all.stream().map(ErasuresCommand::line).collect(Collectors.joining("\n"))));
+            printAll("/v1/erasures?", "erasures", ErasuresCommand::line);
         } else if (action == Action.EXPORT) {
             export(file);
         } else {
@@ -99,6 +91,26 @@ final class ErasuresCommand extends ServiceCommand implements Callable<Integer> 
 
     /** Holds go first, so that no erasure starts without them. */
     private void apply(Path source) throws IOException {
+        List<JsonValue> entries = read(source);
+        long holds = send(entries, "holds", each -> !each.get("placed").isNull());
+        long erasures = send(entries, "erasures", each -> each.get("placed").isNull());
+        report("Took over", erasures, holds);
+    }
+
+    /** Returns how many of that kind the service took over. */
+    private long send(List<JsonValue> entries, String kind, Predicate<JsonValue> isOfKind) {
+        List<JsonValue> some = entries.stream().skip(1).filter(isOfKind).toList();
+        long applied = 0;
+        for (List<JsonValue> page : Sequence.pages(some, LINES_AT_ONCE)) {
+            Fields body = Fields.of("secret", entries.get(0).get("secret").value())
+                    .and(kind, page.stream().map(JsonValue::value).toList());
+            applied += client().post("/v1/erasures/apply", body).get(kind).number();
+        }
+        return applied;
+    }
+
+    /** The lines of an export, of which the first holds the secret. */
+    private static List<JsonValue> read(Path source) throws IOException {
         if (Files.size(source) > MAX_FILE_BYTES) {
             throw UserError.invalid(
                     "too_large",
@@ -128,44 +140,22 @@ final class ErasuresCommand extends ServiceCommand implements Callable<Integer> 
                     "none",
                     "Use the file as 'stichtag erasures export' wrote it.");
         }
-        Map<String, Long> applied = new HashMap<>();
-        for (String kind : List.of("holds", "erasures")) {
-            List<JsonValue> some = entries.stream()
-                    .skip(1)
-                    .filter(each -> each.get("placed").isNull() == kind.equals("erasures"))
-                    .toList();
-            for (List<JsonValue> page : Sequence.pages(some, LINES_AT_ONCE)) {
-                applied.merge(
-                        kind,
-                        client()
-                                .post(
-                                        "/v1/erasures/apply",
-                                        Fields.of(
-                                                        "secret",
-                                                        entries.get(0)
-                                                                .get("secret")
-                                                                .value())
-                                                .and(
-                                                        kind,
-                                                        page.stream()
-                                                                .map(JsonValue::value)
-                                                                .toList()))
-                                .get(kind)
-                                .number(),
-                        Long::sum);
-            }
-        }
-        report("Took over", applied.getOrDefault("erasures", 0L), applied.getOrDefault("holds", 0L));
+        return entries;
     }
 
     private void report(String verb, long erasures, long holds) {
         print(
-                new JsonValue(Fields.of("erasures", erasures).and("holds", holds)),
+                Fields.of("erasures", erasures).and("holds", holds),
                 out -> out.println(verb + " " + erasures + " erasure(s) and " + holds + " hold(s)."));
     }
 
     static String line(JsonValue erasure) {
-        return erasure.format("{id}  {requested}  {caller}  ") + erasure.format(erasure.get("subject").isNull() ? "{table} {columns}  " : "{subject}  ") + (erasure.get("hold").isNull() ? erasure.format("{state}: ") + counts(erasure) : erasure.format("held: it waits for hold {hold}")) + erasure.format("  {reason}");
+        return erasure.format("{id}  {requested}  {caller}  ")
+                + erasure.format(erasure.get("subject").isNull() ? "{table} {columns}  " : "{subject}  ")
+                + (erasure.get("hold").isNull()
+                        ? erasure.format("{state}: ") + counts(erasure)
+                        : erasure.format("held: it waits for hold {hold}"))
+                + erasure.format("  {reason}");
     }
 
     static String counts(JsonValue erasure) {

@@ -1,6 +1,5 @@
 package dev.stichtag.cli;
 
-import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.cli.export.HistoryExport;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Words;
@@ -37,7 +36,7 @@ final class ExportCommand {
         @Option(names = "--zone", description = "In which months end. Default: UTC.")
         private @Nullable String zone;
 
-                @Override
+        @Override
         public Integer call() throws IOException {
             download.run(
                     this,
@@ -64,7 +63,7 @@ final class ExportCommand {
                 description = "Tables to add to it. Default for a new folder: all.")
         private List<String> tables = new ArrayList<>();
 
-                @Override
+        @Override
         public Integer call() throws IOException {
             Progress progress = new Progress(err());
             List<HistoryExport.Written> written;
@@ -74,7 +73,7 @@ final class ExportCommand {
                 progress.end();
             }
             print(
-                    new JsonValue(Fields.of("tables", written)),
+                    Fields.of("tables", written),
                     out -> written.forEach(table -> {
                         out.println(Words.printable(table.table()) + ": " + table.lines() + " version(s) "
                                 + (table.whole() ? "in all" : "new or changed") + ", through batch " + table.batch()

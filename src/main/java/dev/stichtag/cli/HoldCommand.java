@@ -3,7 +3,6 @@ package dev.stichtag.cli;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.value.Fields;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -46,7 +45,7 @@ final class HoldCommand extends ServiceCommand implements Runnable {
     @Option(names = "--all", description = "List lifted holds too.")
     private boolean all;
 
-        @Override
+    @Override
     public void run() {
         switch (action) {
             case LIST -> list();
@@ -59,27 +58,16 @@ final class HoldCommand extends ServiceCommand implements Runnable {
         if (!what.isEmpty() || table != null) {
             throw usage("list takes no subject or table");
         }
-        List<JsonValue> holds = client().all("/v1/holds?state=" + (all ? "all&" : "active&"), "holds");
-        print(
-                new JsonValue(
-                        Fields.of("holds", holds.stream().map(JsonValue::value).toList())),
-                out -> out.println(
-                        holds.isEmpty()
-                                ? "No holds."
-                                : holds.stream().map(HoldCommand::line).collect(Collectors.joining("\n"))));
+        printAll("/v1/holds?state=" + (all ? "all&" : "active&"), "holds", HoldCommand::line);
     }
 
     private void place() {
         if (reason == null || what.size() != (table == null ? 2 : 0)) {
             throw usage("place needs --reason, and either a subject and its key or --table");
         }
-        printHold(client()
-                .post(
-                        "/v1/holds",
-                        (table == null
-                                        ? Fields.of("subject", what.get(0)).and("key", what.get(1))
-                                        : Fields.of("table", table))
-                                .and("reason", reason)));
+        Fields held =
+                table == null ? Fields.of("subject", what.get(0)).and("key", what.get(1)) : Fields.of("table", table);
+        printHold(client().post("/v1/holds", held.and("reason", reason)));
     }
 
     private void lift() {
@@ -94,6 +82,11 @@ final class HoldCommand extends ServiceCommand implements Runnable {
     }
 
     private static String line(JsonValue hold) {
-        return hold.format("{id}  {placed}  {caller}  ") + (hold.get("table").isNull() ? hold.get("subject") + hold.formatIfPresent(" {key}") : hold.format("table {table}")) + hold.format("  {reason}") + hold.formatIfPresent("  [lifted {lifted} by {lifted_by}]");
+        return hold.format("{id}  {placed}  {caller}  ")
+                + (hold.get("table").isNull()
+                        ? hold.get("subject") + hold.formatIfPresent(" {key}")
+                        : hold.format("table {table}"))
+                + hold.format("  {reason}")
+                + hold.formatIfPresent("  [lifted {lifted} by {lifted_by}]");
     }
 }

@@ -56,8 +56,6 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
             description = "Read the topics of a connector that you run, and not the database's log itself.")
     private boolean kafka;
 
-        
-
     @Override
     public Integer call() throws IOException {
         Path home = place.folder();
@@ -74,7 +72,7 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
                         source.name(),
                         requireNonNull(way),
                         every == null ? null : new Scaffold.Poll(every, pollColumns));
-        print(result.toJson(), out -> {
+        print(result, out -> {
             result.lines().forEach(out::println);
             out.println("\nNext:");
             if (!home.equals(Path.of("."))) {
@@ -132,5 +130,4 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
     private static String forShell(String word) {
         return word.matches("[\\w./][\\w./-]*") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
-
-    }
+}

@@ -41,7 +41,7 @@ final class PlanCommand extends ServiceCommand implements Callable<Integer> {
     @Option(names = "--allow-breaking", description = "Exit with 0 all the same.")
     private boolean allowBreaking;
 
-        private record Earlier(Catalog catalog, ProjectOptions options) {
+    private record Earlier(Catalog catalog, ProjectOptions options) {
         static Earlier of(Project project) {
             return new Earlier(project.catalog(), ProjectOptions.of(project));
         }
@@ -81,22 +81,17 @@ final class PlanCommand extends ServiceCommand implements Callable<Integer> {
         long breaks = steps.stream()
                 .filter(step -> step.effect() == ProjectPlan.Effect.BREAKS)
                 .count();
-        print(
-                new JsonValue(Fields.of("breaking", breaks > 0)
-                        .and(
-                                "steps",
-                                steps.stream()
-                                        .map(step -> Fields.of("effect", Words.of(step.effect()))
-                                                .and("subject", step.subject())
-                                                .and("detail", step.detail()))
-                                        .toList())),
-                out -> {
-                    steps.forEach(step -> out.println("%-10s %s  %s"
-                            .formatted(Words.of(step.effect()), Words.printable(step.subject()), step.detail())
-                            .strip()));
-                    out.println(
-                            steps.isEmpty() ? "No changes." : steps.size() + " change(s), " + breaks + " breaking.");
-                });
+        List<Fields> described = steps.stream()
+                .map(step -> Fields.of("effect", Words.of(step.effect()))
+                        .and("subject", step.subject())
+                        .and("detail", step.detail()))
+                .toList();
+        print(Fields.of("breaking", breaks > 0).and("steps", described), out -> {
+            steps.forEach(step -> out.println("%-10s %s  %s"
+                    .formatted(Words.of(step.effect()), Words.printable(step.subject()), step.detail())
+                    .strip()));
+            out.println(steps.isEmpty() ? "No changes." : steps.size() + " change(s), " + breaks + " breaking.");
+        });
         return breaks == 0 || allowBreaking ? 0 : Main.REFUSED;
     }
 }

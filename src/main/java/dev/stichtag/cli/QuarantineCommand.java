@@ -49,7 +49,7 @@ final class QuarantineCommand extends ServiceCommand implements Runnable {
     @Option(names = "--all", description = "List released and discarded entries too.")
     private boolean all;
 
-        @Override
+    @Override
     public void run() {
         switch (action) {
             case LIST -> list();
@@ -62,12 +62,11 @@ final class QuarantineCommand extends ServiceCommand implements Runnable {
         if (id != null) {
             throw usage("list takes no ID. Use show for one entry, or --after for those that follow it");
         }
-        JsonValue page = client()
-                .get("/v1/quarantine"
-                        + Client.query(Fields.of("table", table)
-                                .and("cause", cause)
-                                .and("after", after)
-                                .and("state", all ? "all" : null)));
+        Fields filter = Fields.of("table", table)
+                .and("cause", cause)
+                .and("after", after)
+                .and("state", all ? "all" : null);
+        JsonValue page = client().get("/v1/quarantine" + Client.query(filter));
         print(page, out -> {
             page.get("entries").items().forEach(entry -> out.println(line(entry)));
             out.println(
@@ -83,8 +82,11 @@ final class QuarantineCommand extends ServiceCommand implements Runnable {
         }
         JsonValue entry = client().get("/v1/quarantine/" + id);
         JsonValue record = entry.get("record");
-String value = record.format(record.get("value").isNull() ? "base64 {value_base64}" : "{value}");
-print(entry, out -> out.println(line(entry) + entry.format("\nKafka: {kafka}\nKey:   {record.key}\nValue: ") + value));
+        String value = record.format(record.get("value").isNull() ? "base64 {value_base64}" : "{value}");
+        print(
+                entry,
+                out -> out.println(
+                        line(entry) + entry.format("\nKafka: {kafka}\nKey:   {record.key}\nValue: ") + value));
     }
 
     private void decide() {
@@ -94,18 +96,20 @@ print(entry, out -> out.println(line(entry) + entry.format("\nKafka: {kafka}\nKe
         if (action == Action.DISCARD && (reason == null || (id == null && table == null && cause == null))) {
             throw usage("discard needs --reason, and an ID, --table or --cause");
         }
-        JsonValue result = client()
-                .post(
-                        "/v1/quarantine/" + Words.of(action),
-                        Fields.of("id", id)
-                                .and("table", table)
-                                .and("cause", cause)
-                                .and("reason", reason));
-        String told = action == Action.DISCARD ? "Discarded {discarded}." : "Released {released}. {remaining} still fail, and stay.";
-print(result, out -> out.println(result.format(told)));
+        Fields body =
+                Fields.of("id", id).and("table", table).and("cause", cause).and("reason", reason);
+        JsonValue result = client().post("/v1/quarantine/" + Words.of(action), body);
+        String told = action == Action.DISCARD
+                ? "Discarded {discarded}."
+                : "Released {released}. {remaining} still fail, and stay.";
+        print(result, out -> out.println(result.format(told)));
     }
 
     private static String line(JsonValue entry) {
-        return entry.format(entry.get("table").isNull() ? "{id}  -" : "{id}  {table}") + entry.formatIfPresent(" {key}") + entry.format("  {cause}: {detail}") + entry.formatIfPresent("  [{decision}: {reason}]") + entry.formatIfPresent(" by {decided_by}");
+        return entry.format(entry.get("table").isNull() ? "{id}  -" : "{id}  {table}")
+                + entry.formatIfPresent(" {key}")
+                + entry.format("  {cause}: {detail}")
+                + entry.formatIfPresent("  [{decision}: {reason}]")
+                + entry.formatIfPresent(" by {decided_by}");
     }
 }

@@ -32,7 +32,7 @@ final class ReplayCommand extends ServiceCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "In any order.")
     private List<Path> files;
 
-        @Override
+    @Override
     public Integer call() throws IOException {
         Client client = client();
         Map<String, Long> totals = new LinkedHashMap<>();
@@ -64,7 +64,7 @@ final class ReplayCommand extends ServiceCommand implements Callable<Integer> {
             }
         }
         print(
-                new JsonValue(totals),
+                totals,
                 out -> out.println(totals.entrySet().stream()
                         .map(total -> total.getValue() + " " + total.getKey())
                         .collect(Collectors.joining(", "))));

@@ -3,11 +3,14 @@ package dev.stichtag.cli;
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.server.access.SecretFile;
+import dev.stichtag.value.Fields;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -29,8 +32,6 @@ abstract class ServiceCommand extends DataCommand {
             paramLabel = "FILE",
             description = "Holds the API key or OIDC token. Default: the one in $$STICHTAG_TOKEN.")
     private @Nullable Path tokenFile;
-
-    
 
     private @Nullable String lastToken;
 
@@ -60,9 +61,18 @@ abstract class ServiceCommand extends DataCommand {
                 .toList();
     }
 
-    
-
     void print(JsonValue answer, Consumer<PrintWriter> forPerson) {
         print(answer.value(), forPerson);
+    }
+
+    /** Prints all pages of a listing, each item on a line. */
+    void printAll(String path, String member, Function<JsonValue, String> line) {
+        List<JsonValue> items = client().all(path, member);
+        print(
+                Fields.of(member, items.stream().map(JsonValue::value).toList()),
+                out -> out.println(
+                        items.isEmpty()
+                                ? "No " + member + "."
+                                : items.stream().map(line).collect(Collectors.joining("\n"))));
     }
 }

@@ -82,17 +82,12 @@ final class TrainingSetDownload {
         }
         // Under its own name only once it is whole.
         Path partial = output.resolveSibling(output.getFileName() + ".partial");
+        FileFormat format =
+                Words.lower(output.toString()).matches(".*\\.(parquet|pq)") ? FileFormat.PARQUET : FileFormat.CSV;
         try {
             JsonValue summary;
             try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(partial))) {
-                summary = download(
-                        command,
-                        query,
-                        labels,
-                        Words.lower(output.toString()).matches(".*\\.(parquet|pq)")
-                                ? FileFormat.PARQUET
-                                : FileFormat.CSV,
-                        out);
+                summary = download(command, query, labels, format, out);
             }
             Files.move(partial, output, StandardCopyOption.REPLACE_EXISTING);
             command.print(summary, out -> printSummary(summary, out));

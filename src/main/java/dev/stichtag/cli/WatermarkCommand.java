@@ -29,15 +29,10 @@ final class WatermarkCommand extends ServiceCommand implements Runnable {
                     "Also pass what is lost, incomplete or not yet read. This cannot be undone. The reason is recorded.")
     private @Nullable String reason;
 
-        @Override
+    @Override
     public void run() {
-        JsonValue state = client()
-                .post(
-                        "/v1/sources/" + Client.segment(source) + "/watermark",
-                        Fields.of("through", through)
-                                .and("force", reason != null)
-                                .and("reason", reason));
-        print(
-                state, out -> out.println("Source " + state.get("source") + ": " + StatusCommand.watermark(state)));
+        Fields body = Fields.of("through", through).and("force", reason != null).and("reason", reason);
+        JsonValue state = client().post("/v1/sources/" + Client.segment(source) + "/watermark", body);
+        print(state, out -> out.println("Source " + state.get("source") + ": " + StatusCommand.watermark(state)));
     }
 }

@@ -2,8 +2,9 @@ package dev.stichtag.cli.demo;
 
 import dev.stichtag.cli.client.Client;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** {@code stichtag serve} as a child process of this one, from the same distribution. */
 public final class LocalService implements AutoCloseable {
@@ -22,20 +23,10 @@ public final class LocalService implements AutoCloseable {
      */
     public static LocalService launch(
             Path project, int port, Map<String, String> environment, Path log, String... options) {
-        LocalService service = new LocalService(
-                ChildJvm.service(
-                        log,
-                        Stream.concat(
-                                        Stream.of(
-                                                "serve",
-                                                "--project",
-                                                project.toString(),
-                                                "--port",
-                                                Integer.toString(port)),
-                                        Stream.of(options))
-                                .toList(),
-                        environment),
-                port);
+        List<String> arguments =
+                new ArrayList<>(List.of("serve", "--project", project.toString(), "--port", Integer.toString(port)));
+        arguments.addAll(List.of(options));
+        LocalService service = new LocalService(ChildJvm.service(log, arguments, environment), port);
         service.jvm.launch();
         return service;
     }

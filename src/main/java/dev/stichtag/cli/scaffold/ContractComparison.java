@@ -1,5 +1,6 @@
 package dev.stichtag.cli.scaffold;
 
+import dev.stichtag.cli.scaffold.Difference.Kind;
 import dev.stichtag.project.contract.Collations;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
@@ -43,19 +44,28 @@ final class ContractComparison {
                             () -> comparison.add(
                                     column,
                                     column,
-                                    Difference.Kind.COLUMN_REMOVED,
+                                    Kind.COLUMN_REMOVED,
                                     true,
                                     "is removed. If it is renamed, say so with 'renamedFrom'"));
         }
         newer.columns().stream()
                 .filter(column -> column.previous() == null)
-                .forEach(column -> comparison.add(
-                        column, column, Difference.Kind.COLUMN_ADDED, false, "is added, as " + column.type()));
+                .forEach(column ->
+                        comparison.add(column, column, Kind.COLUMN_ADDED, false, "is added, as " + column.type()));
         return comparison.found;
     }
 
     /** A difference is compatible if nothing that the source can send breaks the contract for the whole table. */
-    static List<Difference> withSource(Contract contract, TableSchema source, ConnectorSettings wire) {
+    static List<Difference> withSource(Contract contract, SourceSchema survey, ConnectorSettings wire) {
+        String physicalName = contract.heading().physicalName();
+        TableSchema source = survey.table(physicalName);
+        if (source == null) {
+            return List.of(Difference.ofTable(
+                    contract.table(),
+                    Kind.TABLE_REMOVED,
+                    true,
+                    "is not at the source as " + physicalName + ", or this user may not see it"));
+        }
         ContractComparison comparison = new ContractComparison(contract, wire);
         List<String> key = contract.key().stream()
                 .map(column -> Words.lower(column.sourceName()))
@@ -65,7 +75,7 @@ final class ContractComparison {
                 && !Set.copyOf(key)
                         .equals(source.key().stream().map(Words::lower).collect(Collectors.toSet()))) {
             comparison.add(
-                    Difference.Kind.KEY_CHANGED,
+                    Kind.KEY_CHANGED,
                     true,
                     "has the key " + source.key() + " at the source, and " + key + " in the contract");
         }
@@ -73,8 +83,7 @@ final class ContractComparison {
         for (Column column : contract.columns()) {
             TableSchema.Field field = source.field(column.sourceName());
             if (field == null) {
-                comparison.add(
-                        column, column, Difference.Kind.COLUMN_REMOVED, true, "is gone or renamed at the source");
+                comparison.add(column, column, Kind.COLUMN_REMOVED, true, "is gone or renamed at the source");
             } else {
                 undeclared.remove(field);
                 comparison.columns(column, field);
@@ -92,7 +101,7 @@ final class ContractComparison {
                 contract.table(),
                 field.name(),
                 Set.of(),
-                Difference.Kind.COLUMN_ADDED,
+                Kind.COLUMN_ADDED,
                 false,
                 "is at the source as " + field.sqlType() + ", and not in the contract")));
         return comparison.found;
@@ -101,14 +110,14 @@ final class ContractComparison {
     private void headings(Contract newer) {
         if (!newer.heading().physicalName().equals(contract.heading().physicalName())) {
             add(
-                    Difference.Kind.TABLE_MOVED,
+                    Kind.TABLE_MOVED,
                     true,
                     "moves from " + contract.heading().physicalName() + " to "
                             + newer.heading().physicalName());
         }
         if (!newer.keepsKeyOf(contract)) {
             add(
-                    Difference.Kind.KEY_CHANGED,
+                    Kind.KEY_CHANGED,
                     true,
                     "changes its key from " + key(contract) + " to " + key(newer)
                             + ". History hangs on the key, so the table needs a new 'name'");
@@ -116,7 +125,7 @@ final class ContractComparison {
         Long since = newer.heading().sinceMicros();
         if (!Objects.equals(since, contract.heading().sinceMicros())) {
             add(
-                    Difference.Kind.SINCE_CHANGED,
+                    Kind.SINCE_CHANGED,
                     false,
                     since == null ? "no longer has 'since'" : "takes its new version from " + Micros.text(since));
         }
@@ -133,24 +142,19 @@ final class ContractComparison {
             add(
                     older,
                     newer,
-                    Difference.Kind.COLUMN_RENAMED,
+                    Kind.COLUMN_RENAMED,
                     true,
                     "is renamed to " + newer.name() + ", and views must use that name");
         } else if (!older.sourceName().equalsIgnoreCase(newer.sourceName())) {
             add(
                     older,
                     newer,
-                    Difference.Kind.COLUMN_RENAMED,
+                    Kind.COLUMN_RENAMED,
                     true,
                     "is renamed to " + newer.sourceName() + " at the source. Views stay as they are");
         }
         if (newer.conversion() != null) {
-            add(
-                    older,
-                    newer,
-                    Difference.Kind.COLUMN_CONVERTED,
-                    true,
-                    "is converted, so its values mean something else");
+            add(older, newer, Kind.COLUMN_CONVERTED, true, "is converted, so its values mean something else");
         }
         if (!older.type().equals(newer.type())) {
             boolean wider = Widening.holds(newer.type(), older.type());
@@ -166,7 +170,7 @@ final class ContractComparison {
             add(
                     older,
                     newer,
-                    newer.required() ? Difference.Kind.RULE_TIGHTENED : Difference.Kind.RULE_RELAXED,
+                    newer.required() ? Kind.RULE_TIGHTENED : Kind.RULE_RELAXED,
                     newer.required(),
                     newer.required() ? "must no longer be null" : "may now be null");
         }
@@ -176,12 +180,12 @@ final class ContractComparison {
                 .anyMatch(own -> comparable ? own.implies(rule) : own.text().equals(rule.text()));
         for (Rule rule : newer.rules()) {
             if (!ensures.test(older, rule)) {
-                add(older, newer, Difference.Kind.RULE_TIGHTENED, true, "must now be " + rule.text());
+                add(older, newer, Kind.RULE_TIGHTENED, true, "must now be " + rule.text());
             }
         }
         for (Rule rule : older.rules()) {
             if (!ensures.test(newer, rule)) {
-                add(older, newer, Difference.Kind.RULE_RELAXED, false, "need no longer be " + rule.text());
+                add(older, newer, Kind.RULE_RELAXED, false, "need no longer be " + rule.text());
             }
         }
     }
@@ -205,7 +209,7 @@ final class ContractComparison {
             add(
                     column,
                     column,
-                    Difference.Kind.RULE_RELAXED,
+                    Kind.RULE_RELAXED,
                     false,
                     "may be null at the source and not in the contract. Such a change would be quarantined alone");
         }
@@ -221,7 +225,7 @@ final class ContractComparison {
             add(
                     older,
                     newer,
-                    Difference.Kind.LABELS_CHANGED,
+                    Kind.LABELS_CHANGED,
                     breaking,
                     "has the labels " + Words.printable(now.labels().toString())
                             + (before.labels().isEmpty()
@@ -234,7 +238,7 @@ final class ContractComparison {
             add(
                     older,
                     newer,
-                    Difference.Kind.COLLATION_CHANGED,
+                    Kind.COLLATION_CHANGED,
                     true,
                     "takes other texts for equal"
                             + (now.collation().isEmpty() ? "" : ", under " + Words.printable(now.collation())));
@@ -243,24 +247,24 @@ final class ContractComparison {
 
     private void retyped(Column older, Column newer, ColumnType type, boolean fits, String detail) {
         if (!Widening.isInvisible(older.type(), type, wire)) {
-            add(older, newer, Difference.Kind.COLUMN_RETYPED, !fits, detail);
+            add(older, newer, Kind.COLUMN_RETYPED, !fits, detail);
             return;
         }
         boolean schemaless = wire.get("value.converter.schemas.enable", "").equalsIgnoreCase("false");
         add(
                 older,
                 newer,
-                Difference.Kind.COLUMN_RETYPED,
+                Kind.COLUMN_RETYPED,
                 !fits || schemaless,
                 detail + (schemaless ? ". The records have no schemas, so they do" : ". Records without schemas would")
                         + " not show the new scale: deploy a version with 'since' before the migration");
     }
 
-    private void add(Difference.Kind kind, boolean breaking, String detail) {
+    private void add(Kind kind, boolean breaking, String detail) {
         found.add(Difference.ofTable(contract.table(), kind, breaking, detail));
     }
 
-    private void add(Column older, Column newer, Difference.Kind kind, boolean breaking, String detail) {
+    private void add(Column older, Column newer, Kind kind, boolean breaking, String detail) {
         found.add(new Difference(
                 contract.table(),
                 older.name(),

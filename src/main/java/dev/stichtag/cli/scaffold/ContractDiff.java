@@ -66,18 +66,7 @@ public record ContractDiff(List<Entry> entries, @Nullable Bump bump) {
             ConnectorSettings wire,
             @Nullable Project project) {
         List<Difference> differences = new ArrayList<>();
-        for (Contract contract : contracts) {
-            String physicalName = contract.heading().physicalName();
-            TableSchema shape = source.table(physicalName);
-            differences.addAll(
-                    shape == null
-                            ? List.of(Difference.ofTable(
-                                    contract.table(),
-                                    Difference.Kind.TABLE_REMOVED,
-                                    true,
-                                    "is not at the source as " + physicalName + ", or this user may not see it"))
-                            : ContractComparison.withSource(contract, shape, wire));
-        }
+        contracts.forEach(contract -> differences.addAll(ContractComparison.withSource(contract, source, wire)));
         return new ContractDiff(entries(differences, project, files), null);
     }
 

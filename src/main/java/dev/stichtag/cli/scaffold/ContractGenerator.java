@@ -14,7 +14,6 @@ import dev.stichtag.project.contract.Contract;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.source.debezium.ConnectorSettings;
 import dev.stichtag.source.debezium.UnsentTypes;
-import dev.stichtag.value.Fields;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -58,9 +57,6 @@ public final class ContractGenerator {
 
     /** Paths are relative to the project's folder. */
     public record Result(List<String> written, List<String> kept, List<String> warnings) {
-        public Fields toJson() {
-            return Fields.of("written", written).and("kept", kept).and("warnings", warnings);
-        }
 
         /** For a person. */
         public List<String> lines() {

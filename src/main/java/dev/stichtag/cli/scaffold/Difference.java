@@ -1,5 +1,6 @@
 package dev.stichtag.cli.scaffold;
 
+import dev.stichtag.value.Words;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,11 @@ public record Difference(
         COLLATION_CHANGED,
         RULE_TIGHTENED,
         RULE_RELAXED
+    }
+
+    /** For a terminal, as a sentence without its full stop. */
+    public String describe() {
+        return table + (column == null ? "" : "." + Words.printable(column)) + " " + detail;
     }
 
     static Difference ofTable(String table, Kind kind, boolean breaking, String detail) {

@@ -60,18 +60,10 @@ public final class SourceCheck {
 
     public void against(SourceSchema survey) {
         for (Contract contract : contracts) {
-            FileLine place = contract.heading().place();
-            for (ContractDiff.Entry entry : ContractDiff.withSource(
-                            List.of(contract), List.of(), survey, source.wire(), null)
-                    .entries()) {
-                Difference difference = entry.difference();
+            for (Difference difference : ContractComparison.withSource(contract, survey, source.wire())) {
                 if (difference.breaking()) {
                     mistakes.note(
-                            place,
-                            difference.table()
-                                    + (difference.column() == null ? "" : "." + Words.printable(difference.column()))
-                                    + " " + difference.detail(),
-                            "Write a new version of the contract.");
+                            contract.heading().place(), difference.describe(), "Write a new version of the contract.");
                 }
             }
             TableSchema shape = survey.table(contract.heading().physicalName());

@@ -18,7 +18,6 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -28,6 +27,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
 /** The decision log. A decision is recorded by {@code POST /v1/features}. */
@@ -115,8 +115,7 @@ public class DecisionRoutes {
     @GET
     @Path("/{id}")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public DecisionReader.Decision show(
-            @PathParam("id") String id, @Context UriInfo uri, @Context RoutingContext context) {
+    public DecisionReader.Decision show(@RestPath String id, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters.of(uri);
         DataAccess access = DataAccess.of(context, lifecycle);
         return access.services()
@@ -134,8 +133,7 @@ public class DecisionRoutes {
     @PUT
     @Path("/{id}/result")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Uni<RecordedResult> addResult(
-            @PathParam("id") String id, @Context UriInfo uri, @Context RoutingContext context) {
+    public Uni<RecordedResult> addResult(@RestPath String id, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters.of(uri);
         Caller caller = Authentication.caller(context);
         return JsonBody.read(context.request()).chain(body -> {

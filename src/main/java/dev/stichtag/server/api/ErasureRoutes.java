@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Redaction;
 import dev.stichtag.history.erasure.ErasureExport;
@@ -17,7 +18,6 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -108,7 +108,7 @@ public class ErasureRoutes {
     @GET
     @Path("/{id}")
     @RolesAllowed({"read", "erase"})
-    public Erasures.Erasure show(@PathParam("id") long id, @Context UriInfo uri) {
+    public Erasures.Erasure show(@RestPath long id, @Context UriInfo uri) {
         QueryParameters.of(uri);
         return lifecycle.services().erasure().erasures().show(id);
     }

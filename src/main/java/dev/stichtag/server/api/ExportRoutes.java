@@ -9,7 +9,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.StreamingOutput;
@@ -18,6 +17,7 @@ import java.io.BufferedOutputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.concurrent.Semaphore;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** A table's versions, for a lakehouse. */
 @Path("/v1/tables/{table}/versions")
@@ -34,8 +34,7 @@ public class ExportRoutes {
     @GET
     @Produces("application/x-ndjson")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public StreamingOutput versions(
-            @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
+    public StreamingOutput versions(@RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.of(uri, "receipt", "cursor");
         VersionExport.Run run = DataAccess.of(context, lifecycle)
                 .table(table)

@@ -2,6 +2,7 @@ package dev.stichtag.server.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
@@ -19,7 +20,6 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -45,7 +45,7 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}")
     @RolesAllowed({"read", DataAccess.ROLE})
     public Uni<Serving.OneResult> one(
-            @PathParam("view") String view, @Context UriInfo uri, @Context RoutingContext context) {
+            @RestPath String view, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "features", "decimals");
         DecimalForm decimals = parameters.decimals(DecimalForm.STRING);
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
@@ -93,8 +93,8 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}/{feature}/lineage")
     @RolesAllowed({"read", DataAccess.ROLE})
     public Explanation lineage(
-            @PathParam("view") String view,
-            @PathParam("feature") String feature,
+            @RestPath String view,
+            @RestPath String feature,
             @Context UriInfo uri,
             @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "limit", "after", "before");
@@ -114,7 +114,7 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}/missed-changes")
     @RolesAllowed({"read", DataAccess.ROLE})
     public MissedChanges.MissedPage missedChanges(
-            @PathParam("view") String view, @Context UriInfo uri, @Context RoutingContext context) {
+            @RestPath String view, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "by", "features", "limit", "after");
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
         String receipt = parameters.text("by");
@@ -141,8 +141,8 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}/{feature}/windows")
     @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.WindowPage windows(
-            @PathParam("view") String view,
-            @PathParam("feature") String feature,
+            @RestPath String view,
+            @RestPath String feature,
             @Context UriInfo uri,
             @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
@@ -163,8 +163,8 @@ public class FeatureRoutes {
     @Path("/late-changes/{view}/{feature}")
     @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.LateChangePage lateChanges(
-            @PathParam("view") String view,
-            @PathParam("feature") String feature,
+            @RestPath String view,
+            @RestPath String feature,
             @Context UriInfo uri,
             @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");

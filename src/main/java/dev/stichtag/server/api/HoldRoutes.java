@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.history.erasure.Holds;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.access.Caller;
@@ -11,7 +12,6 @@ import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -89,7 +89,7 @@ public class HoldRoutes {
     @DELETE
     @Path("/{id}")
     @RolesAllowed("erase")
-    public Holds.Hold lift(@PathParam("id") long id, @Context UriInfo uri, @Context RoutingContext context) {
+    public Holds.Hold lift(@RestPath long id, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters.of(uri);
         Caller caller = Authentication.caller(context);
         lifecycle.services().actions().perform(caller, "hold.lift", Fields.of("id", id), () -> {

@@ -13,7 +13,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.core.StreamingOutput;
@@ -26,6 +25,7 @@ import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.function.LongConsumer;
 import org.jboss.logging.Logger;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
 /** Imports a history file. It is checked before the status goes out, and JSON lines then tell how far it is stored. */
@@ -49,7 +49,7 @@ public class ImportRoutes {
     @POST
     @RolesAllowed("operate")
     public Response create(
-            @PathParam("table") String name,
+            @RestPath("table") String name,
             @Context UriInfo uri,
             @Context RoutingContext context,
             @Nullable InputStream body)

@@ -7,11 +7,11 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** The tables and views in force, and what a receipt holds. */
 @Path("/v1")
@@ -45,7 +45,7 @@ public class ProjectRoutes {
     @GET
     @Path("/receipts/{receipt}")
     @RolesAllowed("read")
-    public ProjectOutline.ReceiptContent receipt(@PathParam("receipt") String receipt, @Context UriInfo uri) {
+    public ProjectOutline.ReceiptContent receipt(@RestPath String receipt, @Context UriInfo uri) {
         QueryParameters.of(uri);
         return outline().receipt(receipt);
     }

@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.ingest.QuarantineReplay;
 import dev.stichtag.project.contract.QuarantineCause;
@@ -12,7 +13,6 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -76,7 +76,7 @@ public class QuarantineRoutes {
     @GET
     @Path("/{id}")
     @RolesAllowed("read")
-    public QuarantineReader.QuarantineDetail show(@PathParam("id") String id, @Context UriInfo uri) {
+    public QuarantineReader.QuarantineDetail show(@RestPath String id, @Context UriInfo uri) {
         QueryParameters.of(uri);
         return lifecycle.services().reads().quarantine().show(id(id));
     }

@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.reconcile.Differences;
 import dev.stichtag.reconcile.Reconciler;
@@ -14,7 +15,6 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -76,7 +76,7 @@ public class ReconciliationRoutes {
     @GET
     @Path("/{id}")
     @RolesAllowed("read")
-    public Reconciliation show(@PathParam("id") long id, @Context UriInfo uri) {
+    public Reconciliation show(@RestPath long id, @Context UriInfo uri) {
         QueryParameters.of(uri);
         return lifecycle.services().reconciler().runs().show(id);
     }
@@ -84,7 +84,7 @@ public class ReconciliationRoutes {
     @GET
     @Path("/{id}/differences")
     @RolesAllowed("read")
-    public Differences.DifferencePage differences(@PathParam("id") long id, @Context UriInfo uri) {
+    public Differences.DifferencePage differences(@RestPath long id, @Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "limit", "after");
         lifecycle.services().reconciler().runs().show(id);
         return new Differences(

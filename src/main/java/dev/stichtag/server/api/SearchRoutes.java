@@ -8,7 +8,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** Searches of the retrieval indexes. */
 @Path("/v1/search/{index}")
@@ -34,8 +34,7 @@ public class SearchRoutes {
 
     @GET
     @RolesAllowed({"read", DataAccess.ROLE})
-    public SearchResult search(
-            @PathParam("index") String index, @Context UriInfo uri, @Context RoutingContext context) {
+    public SearchResult search(@RestPath String index, @Context UriInfo uri, @Context RoutingContext context) {
         Map<String, List<String>> filters = new TreeMap<>(uri.getQueryParameters());
         filters.keySet().removeIf(name -> !name.startsWith(SearchQuery.FILTER));
         QueryParameters parameters = QueryParameters.timed(

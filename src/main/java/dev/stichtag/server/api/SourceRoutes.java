@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import org.jboss.resteasy.reactive.RestPath;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.lineage.TransactionImpact;
@@ -18,7 +19,6 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -52,7 +52,7 @@ public class SourceRoutes {
     @Path("/watermark")
     @RolesAllowed({"ingest", "operate"})
     public SourceWatermark vouch(
-            @PathParam("source") String name,
+            @RestPath("source") String name,
             @Context UriInfo uri,
             @Context RoutingContext context,
             @Nullable InputStream in)
@@ -83,7 +83,7 @@ public class SourceRoutes {
     @Path("/epochs")
     @RolesAllowed("operate")
     public SourceEpoch startEpoch(
-            @PathParam("source") String name,
+            @RestPath("source") String name,
             @Context UriInfo uri,
             @Context RoutingContext context,
             @Nullable InputStream in)
@@ -108,7 +108,7 @@ public class SourceRoutes {
     @Path("/snapshots")
     @RolesAllowed("operate")
     public CaptureStatus snapshot(
-            @PathParam("source") String name,
+            @RestPath("source") String name,
             @Context UriInfo uri,
             @Context RoutingContext context,
             @Nullable InputStream in)
@@ -136,7 +136,7 @@ public class SourceRoutes {
     @Path("/transactions/{id}")
     @RolesAllowed("read")
     public TransactionImpact.Impact transaction(
-            @PathParam("source") String name, @PathParam("id") String id, @Context UriInfo uri) {
+            @RestPath("source") String name, @RestPath String id, @Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt", "limit", "after");
         return lifecycle
                 .services()
@@ -154,7 +154,7 @@ public class SourceRoutes {
     @Path("/transactions/{id}/windows")
     @RolesAllowed("read")
     public WindowAnswers.RevisedWindows windows(
-            @PathParam("source") String name, @PathParam("id") String id, @Context UriInfo uri) {
+            @RestPath("source") String name, @RestPath String id, @Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt");
         return lifecycle
                 .services()

@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.TableRows;
 import dev.stichtag.server.Lifecycle;
@@ -10,7 +11,6 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -32,7 +32,7 @@ public class TableRoutes {
     @GET
     @RolesAllowed({"read", DataAccess.ROLE})
     public TableRows.RowPage page(
-            @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
+            @RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
         return DataAccess.of(context, lifecycle)
                 .table(table)
@@ -45,7 +45,7 @@ public class TableRoutes {
     @Path("/{key}")
     @RolesAllowed({"read", DataAccess.ROLE})
     public TableRows.OneRow row(
-            @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
+            @RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
         return DataAccess.of(context, lifecycle)
                 .table(table)
                 .reads()
@@ -60,7 +60,7 @@ public class TableRoutes {
     @Path("/{key}/history")
     @RolesAllowed({"read", DataAccess.ROLE})
     public TableRows.RowHistory history(
-            @PathParam("table") String table, @Context UriInfo uri, @Context RoutingContext context) {
+            @RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
         return DataAccess.of(context, lifecycle)
                 .table(table)
@@ -78,8 +78,8 @@ public class TableRoutes {
     @Path("/{key}/changes/{event_time}")
     @RolesAllowed({"read", DataAccess.ROLE})
     public RowChanges.ChangePage changes(
-            @PathParam("table") String table,
-            @PathParam("event_time") String eventTime,
+            @RestPath String table,
+            @RestPath("event_time") String eventTime,
             @Context UriInfo uri,
             @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt", "limit", "after");

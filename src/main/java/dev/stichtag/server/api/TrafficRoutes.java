@@ -7,12 +7,12 @@ import io.quarkus.runtime.annotations.RegisterForReflection;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.time.Duration;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** A table's recent changes, and the gaps between their three times. */
 @Path("/v1/tables/{table}/traffic")
@@ -29,7 +29,7 @@ public class TrafficRoutes {
 
     @GET
     @RolesAllowed("read")
-    public Traffic.TableTraffic traffic(@PathParam("table") String table, @Context UriInfo uri) {
+    public Traffic.TableTraffic traffic(@RestPath String table, @Context UriInfo uri) {
         long seconds = QueryParameters.of(uri, "seconds")
                 .number(
                         "seconds",

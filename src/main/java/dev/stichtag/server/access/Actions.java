@@ -11,6 +11,7 @@ import io.vertx.sqlclient.Row;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,8 @@ public final class Actions {
             Actor caller,
             @Nullable Object request,
             @Nullable Object outcome) {}
+
+    private record Made(long id) {}
 
     public Actions(StoreWriter store) {
         this.store = store;
@@ -61,6 +64,11 @@ public final class Actions {
         } finally {
             end(id, outcome);
         }
+    }
+
+    /** As {@link #perform}, for work whose outcome is the id of what it made or changed. */
+    public long performForId(Caller caller, String name, Map<String, @Nullable Object> request, LongSupplier work) {
+        return perform(caller, name, request, () -> new Made(work.getAsLong())).id;
     }
 
     /** What is done stays done, so the caller gets its answer even if this fails. */

@@ -1,6 +1,5 @@
 package dev.stichtag.server.api;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Redaction;
 import dev.stichtag.history.erasure.ErasureExport;
@@ -29,6 +28,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
 /** Erasures. A subject's key goes on no record, so neither does it into that of the actions. */
@@ -56,8 +56,6 @@ public class ErasureRoutes {
 
     public record ErasureSecret(String secret) {}
 
-    record Recorded(long id) {}
-
     ErasureRoutes(Lifecycle lifecycle) {
         this.lifecycle = lifecycle;
     }
@@ -76,15 +74,15 @@ public class ErasureRoutes {
         List<String> features =
                 Redaction.featuresReading(services.definitions().serving(), plan.columns(), plan.wholeTables());
         Caller caller = Authentication.caller(context);
+        Fields request = Fields.of("subject", planned.subject()).and("reason", reason);
         Long id = reason == null
                 ? null
                 : services.actions()
-                        .perform(
+                        .performForId(
                                 caller,
                                 "erasure.request",
-                                Fields.of("subject", planned.subject()).and("reason", reason),
-                                () -> new Recorded(erasures.request(planned, reason, caller.name())))
-                        .id;
+                                request,
+                                () -> erasures.request(planned, reason, caller.name()));
         return new ErasureOutlook(
                 id, planned.hold() == null ? "planned" : "held", plan.records(), plan.rows(), features, planned.hold());
     }
@@ -136,14 +134,11 @@ public class ErasureRoutes {
                     .forEach(i ->
                             entries.add(entry(JsonBody.of(items.get(i), list + "[" + i + "]"), list.equals("holds"))));
         }
-        return lifecycle
-                .services()
-                .actions()
-                .perform(
-                        Authentication.caller(context),
-                        "erasure.apply",
-                        Fields.of("entries", entries.size()),
-                        () -> lifecycle.services().erasure().export().apply(secret, entries));
+        Services services = lifecycle.services();
+        ErasureExport export = services.erasure().export();
+        Caller caller = Authentication.caller(context);
+        Fields request = Fields.of("entries", entries.size());
+        return services.actions().perform(caller, "erasure.apply", request, () -> export.apply(secret, entries));
     }
 
     private static ErasureExport.Entry entry(JsonBody item, boolean hold) {

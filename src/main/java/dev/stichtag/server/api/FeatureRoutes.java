@@ -2,7 +2,6 @@ package dev.stichtag.server.api;
 
 import static java.util.Objects.requireNonNullElse;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.Receipt;
@@ -12,6 +11,7 @@ import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.feature.lineage.MissedChanges;
 import dev.stichtag.feature.window.WindowAnswers;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
@@ -26,6 +26,7 @@ import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.function.Function;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** Features, their lineage and their windows. */
 @Path("/v1")
@@ -44,8 +45,7 @@ public class FeatureRoutes {
     @GET
     @Path("/features/{view}/{entity}")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Uni<Serving.OneResult> one(
-            @RestPath String view, @Context UriInfo uri, @Context RoutingContext context) {
+    public Uni<Serving.OneResult> one(@RestPath String view, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "features", "decimals");
         DecimalForm decimals = parameters.decimals(DecimalForm.STRING);
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
@@ -55,11 +55,7 @@ public class FeatureRoutes {
                 .features()
                 .answer(
                         parameters.when(),
-                        List.of(new Serving.Request(
-                                view,
-                                served -> entity,
-                                parameters.list("features"),
-                                RequestParser.inQuery(uri, parameters))))
+                        List.of(RequestParser.inQuery(view, entity, parameters.list("features"), parameters)))
                 .map(answers -> answers.one(decimals));
     }
 
@@ -93,19 +89,13 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}/{feature}/lineage")
     @RolesAllowed({"read", DataAccess.ROLE})
     public Explanation lineage(
-            @RestPath String view,
-            @RestPath String feature,
-            @Context UriInfo uri,
-            @Context RoutingContext context) {
+            @RestPath String view, @RestPath String feature, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = RequestParser.parameters(uri, "limit", "after", "before");
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
-        return DataAccess.of(context, lifecycle)
-                .rowsBehind(view, parameters.when())
-                .reads()
+        return rowsBehind(view, parameters, context)
                 .lineage()
                 .of(
-                        new Serving.Request(
-                                view, served -> entity, List.of(feature), RequestParser.inQuery(uri, parameters)),
+                        RequestParser.inQuery(view, entity, List.of(feature), parameters),
                         parameters.when(),
                         new Lineage.Page(parameters.limit(), parameters.after(), parameters.instant("before")));
     }
@@ -121,17 +111,11 @@ public class FeatureRoutes {
         if (receipt == null) {
             throw UserError.invalid("invalid_parameter", "the receipt of an earlier answer as 'by'", "none", "Add it.");
         }
-        return DataAccess.of(context, lifecycle)
-                .rowsBehind(view, parameters.when())
-                .reads()
+        return rowsBehind(view, parameters, context)
                 .missedChanges()
                 .since(
                         Receipt.parse(receipt),
-                        new Serving.Request(
-                                view,
-                                served -> entity,
-                                parameters.list("features"),
-                                RequestParser.inQuery(uri, parameters)),
+                        RequestParser.inQuery(view, entity, parameters.list("features"), parameters),
                         parameters.when(),
                         parameters.after(),
                         parameters.limit());
@@ -141,14 +125,9 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}/{feature}/windows")
     @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.WindowPage windows(
-            @RestPath String view,
-            @RestPath String feature,
-            @Context UriInfo uri,
-            @Context RoutingContext context) {
+            @RestPath String view, @RestPath String feature, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return DataAccess.of(context, lifecycle)
-                .rowsBehind(view, parameters.when())
-                .reads()
+        return rowsBehind(view, parameters, context)
                 .windows()
                 .windows(
                         view,
@@ -163,15 +142,16 @@ public class FeatureRoutes {
     @Path("/late-changes/{view}/{feature}")
     @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.LateChangePage lateChanges(
-            @RestPath String view,
-            @RestPath String feature,
-            @Context UriInfo uri,
-            @Context RoutingContext context) {
+            @RestPath String view, @RestPath String feature, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return DataAccess.of(context, lifecycle)
-                .rowsBehind(view, parameters.when())
-                .reads()
+        return rowsBehind(view, parameters, context)
                 .windows()
                 .lateChanges(view, feature, parameters.when(), parameters.after(), parameters.limit());
+    }
+
+    private Services.Reads rowsBehind(String view, QueryParameters parameters, RoutingContext context) {
+        return DataAccess.of(context, lifecycle)
+                .rowsBehind(view, parameters.when())
+                .reads();
     }
 }

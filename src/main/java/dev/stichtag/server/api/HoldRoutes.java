@@ -1,8 +1,8 @@
 package dev.stichtag.server.api;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.history.erasure.Holds;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.value.Fields;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -18,6 +18,8 @@ import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.function.LongSupplier;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
 /** Legal holds. */
@@ -54,28 +56,11 @@ public class HoldRoutes {
         Caller caller = Authentication.caller(context);
         Fields request = Fields.copyOf(body.fields());
         request.remove("key");
-        return holds().show(lifecycle
-                .services()
-                .actions()
-                .perform(
-                        caller,
-                        "hold.place",
-                        request,
-                        () -> new ErasureRoutes.Recorded(
-                                table == null
-                                        ? holds().place(
-                                                        body.required("subject"),
-                                                        body.key("key"),
-                                                        reason,
-                                                        caller.name())
-                                        : holds().place(
-                                                        lifecycle
-                                                                .services()
-                                                                .catalog()
-                                                                .table(table),
-                                                        reason,
-                                                        caller.name())))
-                .id());
+        Services services = lifecycle.services();
+        LongSupplier placing = table == null
+                ? () -> holds().place(body.required("subject"), body.key("key"), reason, caller.name())
+                : () -> holds().place(services.catalog().table(table), reason, caller.name());
+        return holds().show(services.actions().performForId(caller, "hold.place", request, placing));
     }
 
     @GET
@@ -92,9 +77,9 @@ public class HoldRoutes {
     public Holds.Hold lift(@RestPath long id, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters.of(uri);
         Caller caller = Authentication.caller(context);
-        lifecycle.services().actions().perform(caller, "hold.lift", Fields.of("id", id), () -> {
+        lifecycle.services().actions().performForId(caller, "hold.lift", Fields.of("id", id), () -> {
             holds().lift(id, caller.name());
-            return new ErasureRoutes.Recorded(id);
+            return id;
         });
         return holds().show(id);
     }

@@ -1,10 +1,11 @@
 package dev.stichtag.server.api;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.ingest.QuarantineReplay;
 import dev.stichtag.project.contract.QuarantineCause;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
+import dev.stichtag.server.access.Caller;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -22,6 +23,7 @@ import java.io.InputStream;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
 /** The quarantine. */
@@ -52,10 +54,7 @@ public class QuarantineRoutes {
     @RolesAllowed("read")
     public QuarantineReader.QuarantinePage list(@Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "table", "cause", "state", "limit", "after");
-        return lifecycle
-                .services()
-                .reads()
-                .quarantine()
+        return quarantine()
                 .list(
                         selection(null, parameters.text("table"), parameters.text("cause")),
                         parameters.choice("state", State.class) == State.ALL,
@@ -68,7 +67,7 @@ public class QuarantineRoutes {
     @RolesAllowed("read")
     public QuarantineCounts counts(@Context UriInfo uri) {
         QueryParameters.of(uri);
-        return new QuarantineCounts(lifecycle.services().reads().quarantine().counts().stream()
+        return new QuarantineCounts(quarantine().counts().stream()
                 .map(count -> new QuarantineCount(Words.of(count.cause()), count.table(), count.waiting()))
                 .toList());
     }
@@ -78,7 +77,7 @@ public class QuarantineRoutes {
     @RolesAllowed("read")
     public QuarantineReader.QuarantineDetail show(@RestPath String id, @Context UriInfo uri) {
         QueryParameters.of(uri);
-        return lifecycle.services().reads().quarantine().show(id(id));
+        return quarantine().show(id(id));
     }
 
     @POST
@@ -89,19 +88,12 @@ public class QuarantineRoutes {
         JsonBody body = body(uri, in);
         QuarantineReader.Selection selection = selection(body);
         String reason = Objects.requireNonNullElse(body.text("reason"), "Released by an operator");
-        return lifecycle
-                .services()
-                .actions()
-                .perform(Authentication.caller(context), "quarantine.release", body.fields(), () -> {
-                    QuarantineReplay.Result result = lifecycle
-                            .services()
-                            .quarantineReplay()
-                            .release(
-                                    selection,
-                                    reason,
-                                    Authentication.caller(context).name());
-                    return new Released(result.decided(), result.remaining());
-                });
+        Services services = lifecycle.services();
+        Caller caller = Authentication.caller(context);
+        return services.actions().perform(caller, "quarantine.release", body.fields(), () -> {
+            QuarantineReplay.Result result = services.quarantineReplay().release(selection, reason, caller.name());
+            return new Released(result.decided(), result.remaining());
+        });
     }
 
     @POST
@@ -115,19 +107,16 @@ public class QuarantineRoutes {
         }
         QuarantineReader.Selection selection = selection(body);
         String reason = body.required("reason");
-        return lifecycle
-                .services()
-                .actions()
-                .perform(Authentication.caller(context), "quarantine.discard", body.fields(), () -> {
-                    QuarantineReplay.Result result = lifecycle
-                            .services()
-                            .quarantineReplay()
-                            .discard(
-                                    selection,
-                                    reason,
-                                    Authentication.caller(context).name());
-                    return new Discarded(result.decided());
-                });
+        Services services = lifecycle.services();
+        Caller caller = Authentication.caller(context);
+        return services.actions().perform(caller, "quarantine.discard", body.fields(), () -> {
+            QuarantineReplay.Result result = services.quarantineReplay().discard(selection, reason, caller.name());
+            return new Discarded(result.decided());
+        });
+    }
+
+    private QuarantineReader quarantine() {
+        return lifecycle.services().reads().quarantine();
     }
 
     private static JsonBody body(UriInfo uri, @Nullable InputStream in) throws IOException {
@@ -141,7 +130,7 @@ public class QuarantineRoutes {
 
     private QuarantineReader.Selection selection(@Nullable String id, @Nullable String table, @Nullable String cause) {
         if (id != null) {
-            lifecycle.services().reads().quarantine().show(id(id));
+            quarantine().show(id(id));
         }
         return new QuarantineReader.Selection(
                 id == null ? null : id(id),

@@ -15,6 +15,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,10 @@ final class QueryParameters {
     static QueryParameters timed(UriInfo uri, String... allowed) {
         return new QueryParameters(
                 uri, Stream.concat(TIME.stream(), Stream.of(allowed)).toList());
+    }
+
+    Set<String> names() {
+        return parameters.keySet();
     }
 
     ReadTime when() {

@@ -1,12 +1,13 @@
 package dev.stichtag.server.api;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.project.contract.Table;
 import dev.stichtag.reconcile.Differences;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.reconcile.Reconciliation;
 import dev.stichtag.reconcile.Runs;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
+import dev.stichtag.server.access.Actions;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
@@ -35,8 +37,6 @@ import org.jspecify.annotations.Nullable;
 @RegisterForReflection
 public class ReconciliationRoutes {
     private final Lifecycle lifecycle;
-
-    record Started(long id) {}
 
     ReconciliationRoutes(Lifecycle lifecycle) {
         this.lifecycle = lifecycle;
@@ -52,15 +52,12 @@ public class ReconciliationRoutes {
         Reconciler reconciler = lifecycle.services().reconciler();
         String source = body.text("source");
         Reconciler.Order order = new Reconciler.Order(body.flag("dry_run"), forcedTables(body), false);
-        Started started = lifecycle
-                .services()
-                .actions()
-                .perform(
-                        Authentication.caller(context),
-                        "reconciliation.start",
-                        body.fields(),
-                        () -> new Started(reconciler.start(source, order)));
-        long id = started.id;
+        Actions actions = lifecycle.services().actions();
+        long id = actions.performForId(
+                Authentication.caller(context),
+                "reconciliation.start",
+                body.fields(),
+                () -> reconciler.start(source, order));
         return RestResponse.ResponseBuilder.accepted(reconciler.runs().show(id))
                 .header("Location", "/v1/reconciliations/" + id)
                 .build();
@@ -86,9 +83,9 @@ public class ReconciliationRoutes {
     @RolesAllowed("read")
     public Differences.DifferencePage differences(@RestPath long id, @Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "limit", "after");
-        lifecycle.services().reconciler().runs().show(id);
-        return new Differences(
-                        lifecycle.services().store(), lifecycle.services().definitions())
+        Services services = lifecycle.services();
+        services.reconciler().runs().show(id);
+        return new Differences(services.store(), services.definitions())
                 .page(id, parameters.after(), parameters.limit());
     }
 

@@ -1,5 +1,6 @@
 package dev.stichtag.server.api;
 
+import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.RequestInputs;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.value.Json;
@@ -7,12 +8,12 @@ import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import jakarta.ws.rs.core.UriInfo;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the request values and the rows to exclude, in each form in which a client sends them. */
@@ -25,28 +26,29 @@ final class RequestParser {
 
     /** For a route that also takes {@code effective_at}, {@code request.<name>}, {@code exclude} and {@code exclude.<table>}. */
     static QueryParameters parameters(UriInfo uri, String... allowed) {
-        return QueryParameters.timed(
-                uri,
-                Stream.of(Stream.of(allowed), Stream.of(EXCLUDE, "effective_at"), names(uri).stream())
-                        .flatMap(names -> names)
-                        .toArray(String[]::new));
+        List<String> all = new ArrayList<>(List.of(allowed));
+        all.add(EXCLUDE);
+        all.add("effective_at");
+        all.addAll(names(uri.getQueryParameters().keySet()));
+        return QueryParameters.timed(uri, all.toArray(String[]::new));
     }
 
-    private static List<String> names(UriInfo uri) {
-        return uri.getQueryParameters().keySet().stream()
+    private static List<String> names(Set<String> given) {
+        return given.stream()
                 .filter(name ->
                         name.equals(EXCLUDE) || name.startsWith(EXCLUDE + ".") || name.startsWith(REQUEST + "."))
                 .toList();
     }
 
-    static Function<ServedView, RequestInputs.Sent> inQuery(UriInfo uri, QueryParameters parameters) {
+    static Serving.Request inQuery(
+            String view, List<String> entity, List<String> features, QueryParameters parameters) {
         Map<String, @Nullable Object> request = new HashMap<>();
         Map<String, @Nullable Object> exclude = new HashMap<>();
-        for (String name : names(uri)) {
+        for (String name : names(parameters.names())) {
             (name.startsWith(REQUEST) ? request : exclude)
                     .put(name.equals(EXCLUDE) ? "" : name.substring(name.indexOf('.') + 1), parameters.text(name));
         }
-        return sent(request, exclude);
+        return new Serving.Request(view, served -> entity, features, sent(request, exclude));
     }
 
     /** From the members {@code request} and {@code exclude}. */

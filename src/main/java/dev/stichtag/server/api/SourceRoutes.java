@@ -1,6 +1,5 @@
 package dev.stichtag.server.api;
 
-import org.jboss.resteasy.reactive.RestPath;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.lineage.TransactionImpact;
@@ -9,6 +8,7 @@ import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.ingest.capture.CaptureStatus;
 import dev.stichtag.project.Source;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.server.access.Role;
 import dev.stichtag.value.Fields;
@@ -28,6 +28,7 @@ import java.io.InputStream;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jboss.resteasy.reactive.RestPath;
 import org.jspecify.annotations.Nullable;
 
 /** A source's watermark, epochs, snapshots and transactions. */
@@ -63,20 +64,14 @@ public class SourceRoutes {
         String through = body.text("through");
         Long throughMicros = through == null ? null : ReadTime.instant("through", through);
         String forced = body.flag("force") ? body.required("reason") : null;
-        if (forced != null) {
-            Caller caller = Authentication.caller(context);
-            if (!caller.may(Role.OPERATE)) {
-                throw caller.lacks(List.of("operate"));
-            }
+        Caller caller = Authentication.caller(context);
+        if (forced != null && !caller.may(Role.OPERATE)) {
+            throw caller.lacks(List.of("operate"));
         }
-        return new SourceWatermark(
-                source.name(),
-                perform(
-                        context,
-                        forced == null ? "watermark.move" : "watermark.force",
-                        source,
-                        body,
-                        () -> lifecycle.services().watermarks().vouch(source, throughMicros, forced)));
+        Supplier<Watermarks.State> vouching =
+                () -> lifecycle.services().watermarks().vouch(source, throughMicros, forced);
+        String action = forced == null ? "watermark.move" : "watermark.force";
+        return new SourceWatermark(source.name(), perform(context, action, source, body, vouching));
     }
 
     @POST
@@ -92,16 +87,9 @@ public class SourceRoutes {
         JsonBody body = JsonBody.read(in).allowOnly("start");
         long start = ReadTime.instant("start", body.required("start"));
         Source source = lifecycle.services().project().source(name);
-        return new SourceEpoch(
-                source.name(),
-                perform(
-                        context,
-                        "epoch.start",
-                        source,
-                        body,
-                        () -> new Epoch(
-                                Micros.instant(start),
-                                lifecycle.services().quarantineReplay().startEpoch(source, start))));
+        Supplier<Epoch> starting = () -> new Epoch(
+                Micros.instant(start), lifecycle.services().quarantineReplay().startEpoch(source, start));
+        return new SourceEpoch(source.name(), perform(context, "epoch.start", source, body, starting));
     }
 
     @POST
@@ -122,14 +110,8 @@ public class SourceRoutes {
 
     private <T extends Record> T perform(
             RoutingContext context, String action, Source source, JsonBody body, Supplier<T> work) {
-        return lifecycle
-                .services()
-                .actions()
-                .perform(
-                        Authentication.caller(context),
-                        action,
-                        Fields.of("source", source.name()).and(body.fields()),
-                        work);
+        Fields request = Fields.of("source", source.name()).and(body.fields());
+        return lifecycle.services().actions().perform(Authentication.caller(context), action, request, work);
     }
 
     @GET
@@ -138,16 +120,11 @@ public class SourceRoutes {
     public TransactionImpact.Impact transaction(
             @RestPath("source") String name, @RestPath String id, @Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt", "limit", "after");
-        return lifecycle
-                .services()
-                .reads()
+        Services services = lifecycle.services();
+        String source = services.project().source(name).name();
+        return services.reads()
                 .transactionImpact()
-                .of(
-                        lifecycle.services().project().source(name).name(),
-                        id,
-                        parameters.when(),
-                        parameters.after(),
-                        parameters.limit());
+                .of(source, id, parameters.when(), parameters.after(), parameters.limit());
     }
 
     @GET
@@ -156,10 +133,9 @@ public class SourceRoutes {
     public WindowAnswers.RevisedWindows windows(
             @RestPath("source") String name, @RestPath String id, @Context UriInfo uri) {
         QueryParameters parameters = QueryParameters.of(uri, "known_at", "receipt");
-        return lifecycle
-                .services()
-                .reads()
+        Services services = lifecycle.services();
+        return services.reads()
                 .windows()
-                .revisedBy(lifecycle.services().project().source(name).name(), id, parameters.when());
+                .revisedBy(services.project().source(name).name(), id, parameters.when());
     }
 }

@@ -1,6 +1,5 @@
 package dev.stichtag.server.api;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.TableRows;
 import dev.stichtag.server.Lifecycle;
@@ -15,6 +14,7 @@ import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** Rows and their history. */
 @Path("/v1/tables/{table}/rows")
@@ -31,25 +31,16 @@ public class TableRoutes {
 
     @GET
     @RolesAllowed({"read", DataAccess.ROLE})
-    public TableRows.RowPage page(
-            @RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
+    public TableRows.RowPage page(@RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return DataAccess.of(context, lifecycle)
-                .table(table)
-                .reads()
-                .rows()
-                .page(table, parameters.when(), parameters.text("after"), parameters.limit());
+        return rows(table, context).page(table, parameters.when(), parameters.text("after"), parameters.limit());
     }
 
     @GET
     @Path("/{key}")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public TableRows.OneRow row(
-            @RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
-        return DataAccess.of(context, lifecycle)
-                .table(table)
-                .reads()
-                .rows()
+    public TableRows.OneRow row(@RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
+        return rows(table, context)
                 .row(
                         table,
                         QueryParameters.key(KEY_SEGMENT, context),
@@ -59,13 +50,9 @@ public class TableRoutes {
     @GET
     @Path("/{key}/history")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public TableRows.RowHistory history(
-            @RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
+    public TableRows.RowHistory history(@RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
         QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return DataAccess.of(context, lifecycle)
-                .table(table)
-                .reads()
-                .rows()
+        return rows(table, context)
                 .history(
                         table,
                         QueryParameters.key(KEY_SEGMENT, context),
@@ -92,5 +79,9 @@ public class TableRoutes {
                         parameters.when(),
                         parameters.after(),
                         parameters.limit());
+    }
+
+    private TableRows rows(String table, RoutingContext context) {
+        return DataAccess.of(context, lifecycle).table(table).reads().rows();
     }
 }

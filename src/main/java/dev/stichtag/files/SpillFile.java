@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /** Many streams of records in one temporary file. Each is written, and then read once from its start. */
@@ -27,15 +28,11 @@ public final class SpillFile implements AutoCloseable {
     private record Block(long offset, int length) {}
 
     public SpillFile() {
-        try {
-            file = FileChannel.open(
-                    Files.createTempFile("stichtag-spill-", ""),
-                    StandardOpenOption.READ,
-                    StandardOpenOption.WRITE,
-                    StandardOpenOption.DELETE_ON_CLOSE);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        file = Uncheck.get(() -> FileChannel.open(
+                Files.createTempFile("stichtag-spill-", ""),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.DELETE_ON_CLOSE));
     }
 
     /** For one thread at a time. */
@@ -136,10 +133,6 @@ public final class SpillFile implements AutoCloseable {
 
     @Override
     public void close() {
-        try {
-            file.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(file::close);
     }
 }

@@ -7,13 +7,13 @@ import dev.stichtag.files.TableFileException;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringReader;
-import java.nio.CharBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -136,14 +136,11 @@ record CsvHeader(long line, int offset, char separator, boolean padded, List<Str
     }
 
     private static String start(TextFile file) throws IOException {
-        CharBuffer start = CharBuffer.allocate(SEARCHED_CHARACTERS);
-        try (Reader text = file.open()) {
-            int count = 0;
-            while (count >= 0 && start.hasRemaining()) {
-                count = text.read(start);
-            }
+        char[] start = new char[SEARCHED_CHARACTERS];
+        String text;
+        try (Reader reader = file.open()) {
+            text = new String(start, 0, IOUtils.read(reader, start));
         }
-        String text = start.flip().toString();
         int zero = text.indexOf('\0');
         if (zero >= 0) {
             throw TextFile.notText(text.substring(0, zero + 1).lines().count(), "text in " + file.unmarked());

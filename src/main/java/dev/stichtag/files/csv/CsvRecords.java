@@ -16,6 +16,8 @@ import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.csv.QuoteMode;
+import org.apache.commons.io.function.Uncheck;
+import org.apache.commons.io.input.ProxyReader;
 import org.jspecify.annotations.Nullable;
 
 /** The records of CSV text as they stand, each with its line, and none longer than the limit. */
@@ -69,35 +71,22 @@ final class CsvRecords implements TableFile.Rows {
 
     @Override
     public void close() {
-        try {
-            parser.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(parser::close);
     }
 
     /** Counts what the parser takes for one record, which it would otherwise collect until memory runs out. */
-    private final class Metered extends Reader {
-        private final Reader text;
-
+    private final class Metered extends ProxyReader {
         Metered(Reader text) {
-            this.text = text;
+            super(text);
         }
 
         @Override
-        public int read(char[] buffer, int offset, int length) throws IOException {
-            int count = text.read(buffer, offset, length);
+        protected void afterRead(int count) {
             rowCharacters += count;
             if (rowCharacters > Limits.ROW_CHARACTERS + READ_AHEAD_CHARACTERS) {
                 throw new TableFileException("line " + line + " starts a row of more than " + Limits.ROW_CHARACTERS
                         + " characters, which is the limit. Look there for a quote that is not closed.");
             }
-            return count;
-        }
-
-        @Override
-        public void close() throws IOException {
-            text.close();
         }
     }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.QuoteMode;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /** Writes RFC 4180 in UTF-8. Null is an empty cell, and empty text is a pair of quotes. */
@@ -49,11 +50,7 @@ public final class CsvTableWriter implements TableWriter {
 
     @Override
     public void close() {
-        try {
-            out.flush();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(out::flush);
     }
 
     private void print(List<@Nullable String> cells, boolean header) {

@@ -6,11 +6,11 @@ import dev.stichtag.files.Limits;
 import dev.stichtag.files.TableFile;
 import dev.stichtag.files.TableFileException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.impl.ColumnReadStoreImpl;
@@ -84,11 +84,7 @@ public final class ParquetRows implements TableFile.Rows {
     @Override
     public void close() {
         releaseRowGroup();
-        try {
-            file.close();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(file::close);
     }
 
     private List<@Nullable String> cells() {

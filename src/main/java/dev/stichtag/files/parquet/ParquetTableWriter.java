@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.parquet.column.ColumnWriteStore;
 import org.apache.parquet.column.ColumnWriter;
 import org.apache.parquet.column.ParquetProperties;
@@ -101,11 +102,7 @@ public final class ParquetTableWriter implements TableWriter {
         }
         closed = true;
         sendRowGroup();
-        try {
-            file.end(metadata);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(() -> file.end(metadata));
     }
 
     private ColumnEncoder.Value encode(int column, @Nullable String cell) {

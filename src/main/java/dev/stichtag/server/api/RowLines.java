@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a training set as JSON lines: a head with its fields, an array of texts for each row, and an end. */
@@ -37,11 +38,7 @@ final class RowLines implements TableWriter {
     @Override
     public void close() {
         line(out, Fields.of("end", rows).and("unmatched", set.unmatched()).and("table_caveats", set.tableCaveats()));
-        try {
-            out.flush();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(out::flush);
     }
 
     static void line(OutputStream out, Object value) {

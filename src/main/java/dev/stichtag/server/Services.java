@@ -171,15 +171,7 @@ public final class Services implements AutoCloseable {
                 new Reconciler.Parts(vertx, store, definitions, writer, watermarks, evaluator, entityIndexes),
                 project,
                 catalog);
-        status = new Status(
-                store,
-                project,
-                catalog,
-                definitions,
-                watermarks,
-                offsets,
-                new Status.Readers(pollers, captures),
-                reconciler);
+        status = new Status(store, project, catalog, definitions, watermarks, offsets, pollers, captures, reconciler);
         gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
         decisionLog = new DecisionLog(vertx, store, cache, erasure.mentions());

@@ -31,18 +31,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The state of every source and table, as {@code /v1/status} gives it. Not for the event loop. */
-public final class Status {
-    private final StoreReader store;
-    private final Project project;
-    private final StoredCatalog catalog;
-    private final Definitions definitions;
-    private final Watermarks watermarks;
-    private final StoredOffsets offsets;
-    private final Readers readers;
-    private final Reconciler reconciler;
-
-    /** What reads the sources that come through no Kafka. */
-    record Readers(Pollers pollers, Map<String, CapturedSource> captures) {}
+public record Status(
+        StoreReader store,
+        Project project,
+        StoredCatalog catalog,
+        Definitions definitions,
+        Watermarks watermarks,
+        StoredOffsets offsets,
+        Pollers pollers,
+        Map<String, CapturedSource> captures,
+        Reconciler reconciler) {
 
     public record StoreStatus(
             long batch,
@@ -75,25 +73,6 @@ public final class Status {
             List<String> undeclaredColumns,
             List<Caveat> caveats) {}
 
-    Status(
-            StoreReader store,
-            Project project,
-            StoredCatalog catalog,
-            Definitions definitions,
-            Watermarks watermarks,
-            StoredOffsets offsets,
-            Readers readers,
-            Reconciler reconciler) {
-        this.store = store;
-        this.project = project;
-        this.catalog = catalog;
-        this.definitions = definitions;
-        this.watermarks = watermarks;
-        this.offsets = offsets;
-        this.readers = readers;
-        this.reconciler = reconciler;
-    }
-
     public StoreStatus read() {
         List<QuarantineReader.Count> counts = new QuarantineReader(store).counts();
         Map<String, TableState> tables = TableState.ofAll(store, catalog, counts);
@@ -109,10 +88,9 @@ public final class Status {
                     losses,
                     reconciler.runs().last(catalog.sourceId(source.name()), Runs.Kind.REAL),
                     reconciler.runs().last(catalog.sourceId(source.name()), Runs.Kind.DRY),
-                    source.polling() == null ? null : readers.pollers.status(source),
+                    source.polling() == null ? null : pollers.status(source),
                     source.captured()
-                            ? requireNonNull(readers.captures.get(source.name()))
-                                    .status()
+                            ? requireNonNull(captures.get(source.name())).status()
                             : null,
                     catalog.tablesOf(source.name()).stream()
                             .map(table -> table(table, requireNonNull(tables.get(table.name())), state, losses))

@@ -16,25 +16,13 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** Does things to the bank, and prints what the live service then says. */
-final class Tour {
+record Tour(Bank bank, Client client, String bootstrapServers, PrintWriter out) {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
     private static final String ACCOUNT = "/v1/features/account/" + Bank.TOUR_ACCOUNT;
     private static final String CUSTOMER = "/v1/features/customer/" + Bank.TOUR_CUSTOMER;
     private static final String INVOICES = "/v1/search/memos?q=invoices&filter.account_id=" + Bank.TOUR_ACCOUNT;
     private static final String WINDOWS =
             "/v1/features/account_activity/" + Bank.TOUR_ACCOUNT + "/daily_volume/windows";
-
-    private final Bank bank;
-    private final Client client;
-    private final String bootstrapServers;
-    private final PrintWriter out;
-
-    Tour(Bank bank, Client client, String bootstrapServers, PrintWriter out) {
-        this.bank = bank;
-        this.client = client;
-        this.bootstrapServers = bootstrapServers;
-        this.out = out;
-    }
 
     void give() throws IOException, InterruptedException {
         List<Instant> life = lifeOfPayment();
@@ -90,7 +78,8 @@ final class Tour {
                 kafka.get("topic").text(),
                 (int) kafka.get("partition").number(),
                 kafka.get("offset").number()));
-        out.println(counts.format("   its Kafka record again: {applied} applied, {duplicate} duplicate, balance ") + value(ACCOUNT, "balance"));
+        out.println(counts.format("   its Kafka record again: {applied} applied, {duplicate} duplicate, balance ")
+                + value(ACCOUNT, "balance"));
     }
 
     private void deletedPayment() throws InterruptedException {
@@ -110,7 +99,8 @@ final class Tour {
         out.println("   memos that match 'invoices', " + when + ": " + hits.size());
         hits.stream()
                 .sorted(Comparator.comparing(hit -> hit.get("key").text()))
-                .forEach(hit -> out.println(hit.format("     payment {key}: {values.memo}, from transaction {change.transaction}")));
+                .forEach(hit -> out.println(
+                        hit.format("     payment {key}: {values.memo}, from transaction {change.transaction}")));
     }
 
     private void lateChange() throws InterruptedException {
@@ -132,8 +122,7 @@ final class Tour {
                     revision.get("revision"),
                     revision.get("value"),
                     revision.get("causes").items().stream()
-                            .map(cause ->
-                                    cause.format("late: payment {key}, transaction {transaction}"))
+                            .map(cause -> cause.format("late: payment {key}, transaction {transaction}"))
                             .findFirst()
                             .orElse("at its closing"));
         }
@@ -163,7 +152,10 @@ final class Tour {
         out.println(run.format("   reconciliation {state}: {row_differences} row differs, {repaired_rows} repaired"));
         client.get("/v1/reconciliations/" + run.get("id") + "/differences").get("differences").items().stream()
                 .filter(difference -> difference.get("feature").text().equals("balance"))
-                .map(difference -> difference.format("   its log: balance {stream_value} in the stream, {batch_value} at the source, because of row {rows}")).forEach(out::println);
+                .map(
+                        difference -> difference.format(
+                                "   its log: balance {stream_value} in the stream, {batch_value} at the source, because of row {rows}"))
+                .forEach(out::println);
         List<JsonValue> steps =
                 client.get(ACCOUNT + "/balance/lineage").get("timeline").items();
         out.println("   now: balance " + value(ACCOUNT, "balance") + ", and its last step has the origin "

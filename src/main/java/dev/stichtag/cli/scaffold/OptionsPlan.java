@@ -18,14 +18,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** What a change of {@code stichtag.yaml} would do. The options of a table or a column that comes or goes are no step of their own. */
-final class OptionsPlan {
-    private final ProjectPlan.Version older;
-    private final ProjectPlan.Version newer;
-
-    OptionsPlan(ProjectPlan.Version older, ProjectPlan.Version newer) {
-        this.older = older;
-        this.newer = newer;
-    }
+record OptionsPlan(ProjectPlan.Version older, ProjectPlan.Version newer) {
 
     List<Step> steps() {
         List<Step> steps = new ArrayList<>();

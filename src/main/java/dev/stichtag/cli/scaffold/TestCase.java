@@ -28,16 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One file of a user's tests. A value that is not as expected is a mistake at its line. */
-public final class TestCase {
-    private final Services services;
-    private final Yaml file;
-    private final Mistakes mistakes;
-
-    public TestCase(Services services, Yaml file, Mistakes mistakes) {
-        this.services = services;
-        this.file = file;
-        this.mistakes = mistakes;
-    }
+public record TestCase(Services services, Yaml file, Mistakes mistakes) {
 
     /** Returns how many values it has compared. */
     public int run() {

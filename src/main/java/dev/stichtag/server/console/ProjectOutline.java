@@ -30,8 +30,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Says what can be asked: the tables and views in force at a batch, and what a receipt holds. Not for the event loop. */
-public final class ProjectOutline {
-    private final ReadSnapshots snapshots;
+public record ProjectOutline(ReadSnapshots snapshots) {
 
     public record Outline(
             long batch,
@@ -86,10 +85,6 @@ public final class ProjectOutline {
             Map<String, String> dialects,
             Map<String, String> files,
             Map<String, SortedMap<String, String>> options) {}
-
-    public ProjectOutline(ReadSnapshots snapshots) {
-        this.snapshots = snapshots;
-    }
 
     /** Only the tables and views that the caller may read. */
     public Outline project(ReadTime when, Predicate<String> isTable, Predicate<String> isView) {

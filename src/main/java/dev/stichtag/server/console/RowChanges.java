@@ -21,17 +21,10 @@ import org.jspecify.annotations.Nullable;
  * The changes of one row that were committed at one instant, each with the row before and after. Unlike a source
  * transaction, this also finds snapshots, polls and repairs. Not for the event loop.
  */
-public final class RowChanges {
-    private final StoreReader store;
-    private final ReadSnapshots snapshots;
+public record RowChanges(StoreReader store, ReadSnapshots snapshots) {
 
     public record ChangePage(
             List<RowChange> changes, @Nullable String next) {}
-
-    public RowChanges(StoreReader store, ReadSnapshots snapshots) {
-        this.store = store;
-        this.snapshots = snapshots;
-    }
 
     /** @param skipped how many changes earlier pages had */
     public ChangePage at(

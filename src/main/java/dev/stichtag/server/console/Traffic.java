@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>History has no index by time, which every write would pay for. It only grows, so this reads its last pages. Where
  * those are not all, a short record can have found room in an earlier one, and the figures are estimates.
  */
-public final class Traffic {
+public record Traffic(StoreReader store, int pages) {
     public static final Duration LONGEST_SPAN = Duration.ofDays(7);
 
     /** 8 MB, which is some tens of thousands of changes. */
@@ -40,9 +40,6 @@ public final class Traffic {
             FROM span s LEFT JOIN tail t ON t.stored_us >= s.from_us
             GROUP BY 1, 2 ORDER BY 2 DESC""";
 
-    private final StoreReader store;
-    private final int pages;
-
     /** @param estimated whether only the last pages of history were read */
     public record TableTraffic(
             String table, Instant start, Instant end, boolean estimated, long changes, List<TrafficBucket> buckets) {}
@@ -56,11 +53,6 @@ public final class Traffic {
             @Nullable Delay eventToStored) {}
 
     public record Delay(long medianUs, long maxUs) {}
-
-    public Traffic(StoreReader store, int pages) {
-        this.store = store;
-        this.pages = pages;
-    }
 
     /** The span ends now. It is cut short where the pages do not reach back so far. */
     public TableTraffic of(StoredTable table, Duration span) {

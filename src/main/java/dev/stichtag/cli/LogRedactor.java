@@ -44,10 +44,10 @@ public final class LogRedactor implements Filter {
             VirtualMachineError.class,
             LinkageError.class);
 
-    private static final class Guarded extends Throwable {
+    private static final class Redacted extends Throwable {
         private static final long serialVersionUID = 1;
 
-        Guarded(Throwable original, @Nullable Throwable cause) {
+        Redacted(Throwable original, @Nullable Throwable cause) {
             super(original.getClass().getName() + ": " + message(original), cause);
             setStackTrace(original.getStackTrace());
         }
@@ -64,7 +64,7 @@ public final class LogRedactor implements Filter {
             return false;
         }
         if (record.getThrown() != null) {
-            record.setThrown(guard(record.getThrown()));
+            record.setThrown(redact(record.getThrown()));
             // These name the request's address, which holds an entity or a search.
             if (String.valueOf(record.getLoggerName())
                     .matches("io\\.quarkus\\.vertx\\.http\\..*|io\\.vertx\\.ext\\.web\\..*")) {
@@ -99,16 +99,16 @@ public final class LogRedactor implements Filter {
         };
     }
 
-    static Throwable guard(Throwable failure) {
-        return guard(failure, MAX_CAUSES);
+    static Throwable redact(Throwable failure) {
+        return redact(failure, MAX_CAUSES);
     }
 
-    private static Throwable guard(Throwable failure, int causes) {
-        if (failure instanceof Guarded) {
+    private static Throwable redact(Throwable failure, int causes) {
+        if (failure instanceof Redacted) {
             return failure;
         }
         Throwable cause = failure.getCause();
-        return new Guarded(failure, cause == null || causes == 0 ? null : guard(cause, causes - 1));
+        return new Redacted(failure, cause == null || causes == 0 ? null : redact(cause, causes - 1));
     }
 
     private static String message(Throwable failure) {

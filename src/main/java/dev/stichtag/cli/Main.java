@@ -126,7 +126,7 @@ public final class Main {
             err.println("stichtag: " + fileProblem(cause) + cause.getMessage());
             return REFUSED;
         }
-        LogRedactor.guard(failure).printStackTrace(err);
+        LogRedactor.redact(failure).printStackTrace(err);
         return FAULT;
     }
 

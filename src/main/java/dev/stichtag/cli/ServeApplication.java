@@ -58,7 +58,7 @@ public class ServeApplication implements QuarkusApplication {
     @Override
     public int run(String... arguments) throws InterruptedException {
         Plan chosen = requireNonNull(plan);
-        // Java's own handler would print past the log's format and its guard.
+        // Java's own handler would print past the log's format and its redactor.
         Thread.setDefaultUncaughtExceptionHandler(
                 (thread, failure) -> LOG.errorf(failure, "The thread %s has failed", thread.getName()));
         System.setErr(

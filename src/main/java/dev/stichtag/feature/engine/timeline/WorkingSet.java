@@ -34,10 +34,6 @@ public final class WorkingSet {
         return new WorkingSet(cache, generation, known, batch);
     }
 
-    public Generation generation() {
-        return generation;
-    }
-
     /** Null until it has been {@link #load}ed. */
     public @Nullable EntityTimeline get(TimelineKey key) {
         EntityTimeline timeline = held.get(key);

@@ -24,9 +24,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Answers requests for a table's rows and a row's history. Not for the event loop. */
-public final class TableRows {
-    private final StoreReader store;
-    private final ReadSnapshots snapshots;
+public record TableRows(StoreReader store, ReadSnapshots snapshots) {
 
     public record TableRow(String key, @Nullable Map<String, @Nullable Object> values, Provenance change) {}
 
@@ -53,11 +51,6 @@ public final class TableRows {
             @Nullable String next,
             List<Caveat> caveats,
             @JsonUnwrapped AnswerTime time) {}
-
-    public TableRows(StoreReader store, ReadSnapshots snapshots) {
-        this.store = store;
-        this.snapshots = snapshots;
-    }
 
     /** One request's read of one table. */
     private record TableRead(ReadSnapshot snapshot, StoredTable table, HistoryReader reader) {

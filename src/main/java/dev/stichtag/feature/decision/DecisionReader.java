@@ -34,17 +34,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Shows decisions, and finds those that later knowledge would have altered. Not for the event loop. */
-public final class DecisionReader {
+public record DecisionReader(
+        StoreReader store, Definitions definitions, ReadSnapshots snapshots, Serving serving, Evaluator evaluator) {
     /** A search for changed decisions goes through so many for a page, which may so be empty and have a next. */
     private static final int SEARCHED_AT_ONCE = 2000;
 
     private static final Pattern CURSOR = Pattern.compile("(?s)(-?\\d{1,18})\\.(.*)");
-
-    private final StoreReader store;
-    private final Definitions definitions;
-    private final ReadSnapshots snapshots;
-    private final Serving serving;
-    private final Evaluator evaluator;
 
     public record Decision(
             @JsonUnwrapped StoredDecision record,
@@ -69,15 +64,6 @@ public final class DecisionReader {
 
     /** Of those recorded in [since, until). */
     public record Filter(@Nullable String model, long sinceMicros, long untilMicros, boolean changed) {}
-
-    public DecisionReader(
-            StoreReader store, Definitions definitions, ReadSnapshots snapshots, Serving serving, Evaluator evaluator) {
-        this.store = store;
-        this.definitions = definitions;
-        this.snapshots = snapshots;
-        this.serving = serving;
-        this.evaluator = evaluator;
-    }
 
     /** @param maySee is asked before anything is computed */
     public Decision show(String id, Predicate<StoredDecision> maySee) {

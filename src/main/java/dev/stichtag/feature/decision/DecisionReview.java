@@ -22,9 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what a decision's model saw beside what is known now of the same instant. Not for the event loop. */
-public final class DecisionReview {
-    private final Serving serving;
-    private final Evaluator evaluator;
+public record DecisionReview(Serving serving, Evaluator evaluator) {
 
     /**
      * @param verified whether the served values are still those of the record's digest. Only an erasure makes it false
@@ -71,11 +69,6 @@ public final class DecisionReview {
         boolean isInTheData() {
             return this == LATE_CHANGE || this == REPAIR;
         }
-    }
-
-    DecisionReview(Serving serving, Evaluator evaluator) {
-        this.serving = serving;
-        this.evaluator = evaluator;
     }
 
     /** @throws UserError if its receipt is refused */

@@ -31,22 +31,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the entities of a view whose values some deltas may have changed, back through its lookups and uses. Not for the event loop. */
-public final class AffectedEntities {
-    private final StoreReader sql;
-    private final Reading reading;
-    private final Changed changed;
+/**
+ * Finds the entities of a view whose values some deltas may have changed, back through its lookups and uses. Not for the event loop.
+ *
+ * @param sql sees the deltas
+ */
+public record AffectedEntities(StoreReader sql, Reading reading, Changed changed) {
 
     /** The entities of an entity index that have got deltas, each with the earliest instant that those concern. */
     public interface Changed {
         Map<String, Long> in(int entityIndexId);
-    }
-
-    /** @param sql sees the deltas */
-    public AffectedEntities(StoreReader sql, Reading reading, Changed changed) {
-        this.sql = sql;
-        this.reading = reading;
-        this.changed = changed;
     }
 
     /** By their comparison keys. */

@@ -14,19 +14,9 @@ import java.util.function.LongUnaryOperator;
  * When a sliding window holds a time. A month before the 29th, 30th and 31st of March is the same day of February, so the edge of a
  * window of months can pass one time again and again.
  */
-final class SlidingSpans {
+record SlidingSpans(LongUnaryOperator edge, long placeMicros, SortedSet<Long> crossings) {
     private static final long HOUR = Micros.of(Duration.ofHours(1));
     private static final long DAY = 24 * HOUR;
-
-    private final LongUnaryOperator edge;
-    private final long placeMicros;
-    private final SortedSet<Long> crossings;
-
-    private SlidingSpans(LongUnaryOperator edge, long placeMicros, SortedSet<Long> crossings) {
-        this.edge = edge;
-        this.placeMicros = placeMicros;
-        this.crossings = crossings;
-    }
 
     static List<Span> of(Window.Sliding window, ZoneId zone, long placeMicros) {
         long enters = window.offset().after(placeMicros, zone);

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * or been taken back since an earlier export. Of the lines with one key and start, that of the highest batch holds.
  * Not for the event loop.
  */
-public final class VersionExport {
+public record VersionExport(StoreReader store, ReadSnapshots snapshots) {
     private static final List<Field> OWN_FIELDS = List.of(
             Field.text("__key"),
             new Field("__valid_from", Field.Kind.INSTANT, 0),
@@ -49,9 +49,6 @@ public final class VersionExport {
             Field.text("__origin"),
             Field.text("__transaction"));
     private static final int DESCRIBED_AT_ONCE = 2000;
-
-    private final StoreReader store;
-    private final ReadSnapshots snapshots;
 
     /** @param subject null, as the hash is, where columns were dropped */
     public record AppliedErasure(
@@ -70,11 +67,6 @@ public final class VersionExport {
             List<Fields> fields,
             List<AppliedErasure> erasures,
             List<Caveat> caveats) {}
-
-    public VersionExport(StoreReader store, ReadSnapshots snapshots) {
-        this.store = store;
-        this.snapshots = snapshots;
-    }
 
     /** @param cursor of the export before, if there was one */
     public Run open(String tableName, ReadTime when, @Nullable String cursor) {

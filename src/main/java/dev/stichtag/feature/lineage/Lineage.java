@@ -51,13 +51,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Explains one value: the changes that make it up, and the steps by which it came to be. Not for the event loop. */
-public final class Lineage {
+public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
     /** Each has two values, whose size is known only once they are read. */
     private static final int STEPS_AT_ONCE = 16;
-
-    private final StoreReader store;
-    private final Serving serving;
-    private final Evaluator evaluator;
 
     /**
      * @param skipped how many changes earlier pages had
@@ -66,12 +62,6 @@ public final class Lineage {
     public record Page(int limit, long skipped, @Nullable Long beforeMicros) {}
 
     record Listed<T>(List<T> items, boolean more) {}
-
-    public Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
-        this.store = store;
-        this.serving = serving;
-        this.evaluator = evaluator;
-    }
 
     /** @param request for one feature */
     public Explanation of(Serving.Request request, ReadTime when, Page page) {

@@ -47,13 +47,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the changes that an earlier answer did not know, and that bear on an entity's values. Not for the event loop. */
-public final class MissedChanges {
+public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving serving, Evaluator evaluator) {
     private static final int DESCRIBED_AT_ONCE = 1000;
-
-    private final StoreReader store;
-    private final ReadSnapshots snapshots;
-    private final Serving serving;
-    private final Evaluator evaluator;
 
     public record MissedPage(
             String view,
@@ -68,13 +63,6 @@ public final class MissedChanges {
                 .thenComparingInt(move -> move.change.table().id())
                 .thenComparing(move -> move.change.id().key(), Keys.BY_LENGTH)
                 .thenComparingInt(move -> move.change.id().seq());
-    }
-
-    public MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving serving, Evaluator evaluator) {
-        this.store = store;
-        this.snapshots = snapshots;
-        this.serving = serving;
-        this.evaluator = evaluator;
     }
 
     /** The earliest first. */

@@ -56,13 +56,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The reverse of lineage: the rows and the features that one source transaction changed. Not for the event loop. */
-public final class TransactionImpact {
+public record TransactionImpact(StoreReader store, ReadSnapshots snapshots, Evaluator evaluator) {
     /** A truncate reaches every entity, and a looked-up row many. Only so many of each view are listed. */
     private static final long ENTITIES_REACHED = 1000;
-
-    private final StoreReader store;
-    private final ReadSnapshots snapshots;
-    private final Evaluator evaluator;
 
     private record Touch(String entity, long atMicros) {
 
@@ -98,12 +94,6 @@ public final class TransactionImpact {
             @Nullable Object newValue) {}
 
     public record FailedFeature(String view, String feature, String detail) {}
-
-    public TransactionImpact(StoreReader store, ReadSnapshots snapshots, Evaluator evaluator) {
-        this.store = store;
-        this.snapshots = snapshots;
-        this.evaluator = evaluator;
-    }
 
     /** A page has up to {@code limit} changes of each table, fewer if one table's rows fill it, and the features of their entities. */
     public Impact of(String source, String transaction, ReadTime when, long skipped, int limit) {

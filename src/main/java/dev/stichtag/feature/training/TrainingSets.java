@@ -36,21 +36,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans training sets. Not for the event loop. */
-public final class TrainingSets {
+public record TrainingSets(StoreReader store, Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
     private static final List<String> USUAL_TIME_COLUMNS =
             List.of("event_timestamp", "as_of", "time", "timestamp", "label_time", "event_time");
-
-    private final Definitions definitions;
-    private final ReadSnapshots snapshots;
-    private final Evaluator evaluator;
-    private final StoreReader store;
-
-    public TrainingSets(StoreReader store, Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
-        this.store = store;
-        this.definitions = definitions;
-        this.snapshots = snapshots;
-        this.evaluator = evaluator;
-    }
 
     /** Takes the labels from a table's rows, under the set's own receipt, and leaves them in a file. */
     public TrainingSet open(LabelSource source, Path file, TrainingSetSpec asked) throws IOException {

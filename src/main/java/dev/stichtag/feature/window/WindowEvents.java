@@ -30,16 +30,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The events of closed and revised windows. They are written with the entries, under the lock of their series. */
-final class WindowEvents {
-    private final Definitions definitions;
-    private final ReadSnapshots snapshots;
-    private final Evaluator evaluator;
-
-    WindowEvents(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
-        this.evaluator = evaluator;
-        this.definitions = definitions;
-        this.snapshots = snapshots;
-    }
+record WindowEvents(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
 
     /** Features that differ in their names alone share their entries. Each that is in force gets its own events. */
     void write(Batch batch, TypedFeature recorded, List<WindowEntry> entries) {

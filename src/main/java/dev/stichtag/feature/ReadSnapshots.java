@@ -78,6 +78,22 @@ public final class ReadSnapshots {
                                         at(rows.get(0).getLong(0), when, definition, tables.apply(definition))));
     }
 
+    /** Waits for {@link #resolve}. Not for the event loop. */
+    public ReadSnapshot await(ReadTime when, Function<Definition, List<StoredTable>> tables) {
+        return store.await(resolve(when, tables));
+    }
+
+    /** Not for the event loop. */
+    public ReadSnapshot ofTable(ReadTime when, String name) {
+        return await(when, definition -> List.of(definition.catalog().table(name)));
+    }
+
+    /** Not for the event loop. */
+    public ReadSnapshot ofAllTables(ReadTime when) {
+        return await(
+                when, definition -> List.copyOf(definition.catalog().tables().values()));
+    }
+
     private Uni<ReadSnapshot> at(
             @Nullable Long number, ReadTime when, Definition definition, List<StoredTable> tables) {
         StoreHead.Newest assumed = when.assumed();
@@ -188,9 +204,7 @@ public final class ReadSnapshots {
     /** A table's coverage at each of these batches. Number 0, before the first batch, is left out. */
     public Map<Long, Coverage> coverages(Definition definition, StoredTable table, Collection<Long> numbers) {
         Map<Long, Coverage> byNumber = new HashMap<>();
-        Coverages.read(store, numbers, definition, List.of(table))
-                .await()
-                .indefinitely()
+        store.await(Coverages.read(store, numbers, definition, List.of(table)))
                 .forEach((number, batch) -> byNumber.put(number, batch.byTable().get(table.id())));
         return byNumber;
     }

@@ -41,6 +41,11 @@ public record ReadTime(
         this(asOfMicros, atWatermark, knownAtMicros, receipt, Stale.CAVEAT, null, null);
     }
 
+    /** @param receipt null for the latest */
+    public static ReadTime of(@Nullable Receipt receipt) {
+        return new ReadTime(null, false, null, receipt);
+    }
+
     public ReadTime ifStale(@Nullable Stale chosen) {
         return chosen == null
                 ? this

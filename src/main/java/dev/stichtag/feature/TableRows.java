@@ -75,21 +75,20 @@ public record TableRows(StoreReader store, ReadSnapshots snapshots) {
         }
     }
 
-    private TableRead read(String tableName, ReadTime when) {
-        ReadSnapshot snapshot = snapshots
-                .resolve(when, definition -> List.of(definition.catalog().table(tableName)))
-                .await()
-                .indefinitely();
-        StoredTable table = snapshot.definition().catalog().table(tableName);
-        return new TableRead(snapshot, table, new HistoryReader(store, table, snapshot.known()));
+    /** Starts again, with a new snapshot, if history is rewritten meanwhile. */
+    private <T> T read(String tableName, ReadTime when, Function<TableRead, T> answer) {
+        return KnownAt.despiteRewrites(store, () -> {
+            ReadSnapshot snapshot = snapshots.ofTable(when, tableName);
+            StoredTable table = snapshot.definition().catalog().table(tableName);
+            return answer.apply(new TableRead(snapshot, table, new HistoryReader(store, table, snapshot.known())));
+        });
     }
 
     public RowPage page(String tableName, ReadTime when, @Nullable String after, int limit) {
-        return KnownAt.despiteRewrites(store, () -> readPage(tableName, when, after, limit));
+        return read(tableName, when, read -> page(read, after, limit));
     }
 
-    private RowPage readPage(String tableName, ReadTime when, @Nullable String after, int limit) {
-        TableRead read = read(tableName, when);
+    private RowPage page(TableRead read, @Nullable String after, int limit) {
         Map<String, Step> found =
                 read.reader.rowsAfter(after == null ? null : keyOf(after), limit + 1, read.snapshot.visibleMicros());
         List<Step> steps =
@@ -106,12 +105,10 @@ public record TableRows(StoreReader store, ReadSnapshots snapshots) {
     }
 
     public OneRow row(String tableName, List<String> keyParts, ReadTime when) {
-        return KnownAt.despiteRewrites(store, () -> readRow(tableName, keyParts, when));
+        return read(tableName, when, read -> row(read, read.key(keyParts)));
     }
 
-    private OneRow readRow(String tableName, List<String> keyParts, ReadTime when) {
-        TableRead read = read(tableName, when);
-        String key = read.key(keyParts);
+    private OneRow row(TableRead read, String key) {
         List<Step> steps = read.reader.pageOfRows(List.copyOf(read.reader
                 .outlinesAt(List.of(key), read.snapshot.visibleMicros())
                 .values()));
@@ -135,12 +132,10 @@ public record TableRows(StoreReader store, ReadSnapshots snapshots) {
 
     /** @param after the {@code next} of the page before, or 0 */
     public RowHistory history(String tableName, List<String> keyParts, ReadTime when, long after, int limit) {
-        return KnownAt.despiteRewrites(store, () -> readHistory(tableName, keyParts, when, after, limit));
+        return read(tableName, when, read -> history(read, read.key(keyParts), after, limit));
     }
 
-    private RowHistory readHistory(String tableName, List<String> keyParts, ReadTime when, long after, int limit) {
-        TableRead read = read(tableName, when);
-        String key = read.key(keyParts);
+    private RowHistory history(TableRead read, String key, long after, int limit) {
         ChangeId last = after == 0 ? null : new ChangeId(key, after >>> Integer.SIZE == 0 ? (int) after : 0);
         List<Step> all = read.reader.history(key, last, limit + 1, read.snapshot.visibleMicros());
         List<Step> steps = read.reader.pageOfRows(all.stream().limit(limit).toList());

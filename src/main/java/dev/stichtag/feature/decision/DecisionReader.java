@@ -148,12 +148,7 @@ public record DecisionReader(
     /** The places of those whose values, read from today's store as a training set would be, have the recorded digest. */
     private Set<Integer> unaltered(List<StoredDecision> decisions, List<Row> rows) {
         record Planned(int decision, Evaluator.Task task) {}
-        ReadSnapshot today = snapshots
-                .resolve(
-                        ReadTime.LATEST,
-                        definition -> List.copyOf(definition.catalog().tables().values()))
-                .await()
-                .indefinitely();
+        ReadSnapshot today = snapshots.ofAllTables(ReadTime.LATEST);
         List<Planned> planned = new ArrayList<>();
         for (int i = 0; i < decisions.size(); i++) {
             for (Evaluator.Task task :

@@ -73,7 +73,7 @@ public record DecisionReview(Serving serving, Evaluator evaluator) {
 
     /** @throws UserError if its receipt is refused */
     Comparison compare(DecisionRequest request, Receipt receipt, byte[] digest, Definition today) {
-        Serving.Answers served = read(new ReadTime(null, false, null, receipt), request.requests());
+        Serving.Answers served = read(ReadTime.of(receipt), request.requests());
         boolean verified = Arrays.equals(
                 digest, DecisionRequest.digest(served.answers().stream().map(Serving.Answer::result)));
         List<DecisionRequest.@Nullable Read> left = request.requests().stream()

@@ -70,14 +70,7 @@ public record VersionExport(StoreReader store, ReadSnapshots snapshots) {
 
     /** @param cursor of the export before, if there was one */
     public Run open(String tableName, ReadTime when, @Nullable String cursor) {
-        return new Run(resolve(tableName, when), tableName, cursor);
-    }
-
-    private ReadSnapshot resolve(String tableName, ReadTime when) {
-        return snapshots
-                .resolve(when, definition -> List.of(definition.catalog().table(tableName)))
-                .await()
-                .indefinitely();
+        return new Run(snapshots.ofTable(when, tableName), tableName, cursor);
     }
 
     /** One export of one table. */
@@ -104,10 +97,7 @@ public record VersionExport(StoreReader store, ReadSnapshots snapshots) {
             String[] parts = cursor.split("~", 2);
             Receipt earlier = Receipt.parse(parts[0]);
             try {
-                snapshots
-                        .resolve(new ReadTime(null, false, null, earlier), definition -> List.of(table))
-                        .await()
-                        .indefinitely();
+                snapshots.await(ReadTime.of(earlier), definition -> List.of(table));
             } catch (UserError e) {
                 if (!Set.of("receipt_from_lost_future", "before_retention").contains(e.code())) {
                     throw e;

@@ -74,13 +74,7 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
             FeatureQuery query =
                     FeatureQuery.at(answer.entity(), answers.snapshot()).with(answer.inputs());
             long earlier = snapshots
-                    .resolve(
-                            new ReadTime(null, false, null, receipt),
-                            definition -> List.of(definition
-                                    .catalog()
-                                    .table(answer.view().table().name())))
-                    .await()
-                    .indefinitely()
+                    .ofTable(ReadTime.of(receipt), answer.view().table().name())
                     .known();
             snapshots.requireRetained(
                     new Dependencies(answer.view(), answer.features()).tables(), query.asOfMicros(), earlier);

@@ -101,10 +101,7 @@ public record TransactionImpact(StoreReader store, ReadSnapshots snapshots, Eval
     }
 
     private Impact trace(String source, String transaction, ReadTime when, long skipped, int limit) {
-        ReadSnapshot snapshot = snapshots
-                .resolve(when, definition -> tables(definition, source, transaction))
-                .await()
-                .indefinitely();
+        ReadSnapshot snapshot = snapshots.await(when, definition -> tables(definition, source, transaction));
         List<RowChange> changes = new ArrayList<>();
         Map<ServedView, Set<Touch>> touches = new LinkedHashMap<>();
         Set<String> unlisted = new TreeSet<>();

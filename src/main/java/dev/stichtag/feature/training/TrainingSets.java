@@ -27,9 +27,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -114,27 +116,15 @@ public record TrainingSets(StoreReader store, Definitions definitions, ReadSnaps
     }
 
     private ReadSnapshot resolve(TrainingSetSpec spec, Function<Definition, List<StoredTable>> otherTables) {
-        return snapshots
-                .resolve(
-                        new ReadTime(null, false, null, spec.receipt()),
-                        definition -> Stream.concat(
-                                        byView(spec.expanded(definition
-                                                                .catalog()
-                                                                .catalog())
-                                                        .features())
-                                                .entrySet()
-                                                .stream()
-                                                .flatMap(each -> {
-                                                    ServedView view = definitions.view(definition, each.getKey());
-                                                    return new Dependencies(
-                                                                    view, view.featuresAndOutcomes(each.getValue()))
-                                                            .tables().stream();
-                                                }),
-                                        otherTables.apply(definition).stream())
-                                .distinct()
-                                .toList())
-                .await()
-                .indefinitely();
+        return snapshots.await(ReadTime.of(spec.receipt()), definition -> {
+            Set<StoredTable> tables = new LinkedHashSet<>();
+            byView(spec.expanded(definition.catalog().catalog()).features()).forEach((name, features) -> {
+                ServedView view = definitions.view(definition, name);
+                tables.addAll(new Dependencies(view, view.featuresAndOutcomes(features)).tables());
+            });
+            tables.addAll(otherTables.apply(definition));
+            return List.copyOf(tables);
+        });
     }
 
     /** @throws UserError at the first bad label */

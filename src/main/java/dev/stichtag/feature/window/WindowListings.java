@@ -204,12 +204,7 @@ public final class WindowListings {
 
     /** The closed windows for which one source transaction came late. */
     public WindowAnswers.RevisedWindows revisedBy(String source, String transaction, ReadTime when) {
-        ReadSnapshot snapshot = snapshots
-                .resolve(
-                        when,
-                        definition -> List.copyOf(definition.catalog().tables().values()))
-                .await()
-                .indefinitely();
+        ReadSnapshot snapshot = snapshots.ofAllTables(when);
         List<TableChange> changes = snapshot.definition().catalog().tablesOf(source).stream()
                 .filter(table -> transaction.indexOf(0) < 0)
                 .flatMap(table -> new HistoryReader(store, table, snapshot.known())
@@ -290,13 +285,10 @@ public final class WindowListings {
     }
 
     private Subject subject(String viewName, String featureName, ReadTime when) {
-        ReadSnapshot snapshot = snapshots
-                .resolve(when, definition -> {
-                    ServedView view = definitions.view(definition, viewName);
-                    return new Dependencies(view, List.of(view.feature(featureName))).tables();
-                })
-                .await()
-                .indefinitely();
+        ReadSnapshot snapshot = snapshots.await(when, definition -> {
+            ServedView view = definitions.view(definition, viewName);
+            return new Dependencies(view, List.of(view.feature(featureName))).tables();
+        });
         ServedView view = definitions.view(snapshot.definition(), viewName);
         TypedFeature feature = view.feature(featureName);
         snapshot.definition().redaction().require(view, List.of(feature));

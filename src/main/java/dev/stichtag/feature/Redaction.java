@@ -10,7 +10,7 @@ import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.ProtectedColumn;
 import dev.stichtag.project.contract.RowImage;
 import dev.stichtag.project.view.Feature;
-import dev.stichtag.project.view.Operand;
+import dev.stichtag.project.view.View;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.HashKey;
@@ -93,32 +93,15 @@ public final class Redaction {
 
     /** False if the feature rests on a dropped column, as only one of an earlier definition can. */
     public boolean allows(ServedView view, TypedFeature typed) {
-        return dropped.isEmpty() || allows(view, typed.feature(), new HashSet<>());
+        return dropped.isEmpty()
+                || new Dependencies(view, List.of(typed))
+                        .rowFeatures().stream().allMatch(each -> allows(each.view(), each.feature()));
     }
 
-    private boolean allows(ServedView view, Feature feature, Set<List<String>> visited) {
-        if (!visited.add(List.of(view.name(), feature.name()))) {
-            return true;
-        }
-        return feature.isDerived()
-                ? feature.operands().stream().allMatch(operand -> allows(view, operand, visited))
-                : dropped.entrySet().stream()
-                        .allMatch(table -> Collections.disjoint(
-                                        table.getValue(), view.view().columnsIn(table.getKey(), feature))
-                                && Collections.disjoint(
-                                        table.getValue(), view.view().entityColumnsIn(table.getKey())));
-    }
-
-    private boolean allows(ServedView view, Operand operand, Set<List<String>> visited) {
-        return switch (operand.kind()) {
-            case AS_OF, ENTITY, REQUEST -> true;
-            case FEATURE -> allows(view, view.feature(operand.name()).feature(), visited);
-            case USED -> {
-                ServedView used = view.used(operand.use());
-                yield view.use(operand.use()).entity().stream().allMatch(part -> allows(view, part, visited))
-                        && allows(used, used.feature(operand.name()).feature(), visited);
-            }
-        };
+    private boolean allows(View view, Feature feature) {
+        return dropped.entrySet().stream()
+                .allMatch(table -> Collections.disjoint(table.getValue(), view.columnsIn(table.getKey(), feature))
+                        && Collections.disjoint(table.getValue(), view.entityColumnsIn(table.getKey())));
     }
 
     public void require(ServedView view, List<TypedFeature> features) {

@@ -4,6 +4,7 @@ import dev.stichtag.feature.Caveat;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.view.Feature;
 import dev.stichtag.project.view.Operand;
+import dev.stichtag.project.view.View;
 import dev.stichtag.value.ColumnType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,11 +25,15 @@ public final class Dependencies {
     private final Set<String> approximations = new LinkedHashSet<>();
     private final Set<List<String>> visited = new HashSet<>();
 
+    private final List<RowFeature> rowFeatures = new ArrayList<>();
     private final List<Past> pasts = new ArrayList<>(0);
     private final List<StoredTable> allTables;
     private final List<Caveat> inexact;
 
     public record RequestValue(String name, ColumnType type) {}
+
+    /** A feature that reads rows, with its view. */
+    public record RowFeature(View view, Feature feature) {}
 
     /** A feature over a timeline, and what the features that it reads rest on. */
     record Past(Feature timeline, Dependencies inputs) {}
@@ -63,6 +68,7 @@ public final class Dependencies {
         }
         tables.put(view.table().id(), view.table());
         stored.computeIfAbsent(view.table().id(), id -> new ArrayList<>()).add(feature);
+        rowFeatures.add(new RowFeature(view.view(), feature));
         if (!view.isKeyed()) {
             counted.put(view.table().id(), view.table());
         }
@@ -102,6 +108,10 @@ public final class Dependencies {
 
     public Set<RequestValue> request() {
         return request;
+    }
+
+    public List<RowFeature> rowFeatures() {
+        return rowFeatures;
     }
 
     /** The features that read a table's deltas as their own. */

@@ -21,7 +21,10 @@ import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,7 +32,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -147,42 +149,38 @@ public record DecisionReader(
 
     /** The places of those whose values, read from today's store as a training set would be, have the recorded digest. */
     private Set<Integer> unaltered(List<StoredDecision> decisions, List<Row> rows) {
-        record Planned(int decision, Evaluator.Task task) {}
+
         ReadSnapshot today = snapshots.ofAllTables(ReadTime.LATEST);
-        List<Planned> planned = new ArrayList<>();
+        Map<Integer, List<Evaluator.Task>> planned = new LinkedHashMap<>();
         for (int i = 0; i < decisions.size(); i++) {
-            for (Evaluator.Task task :
-                    isRetained(rows.get(i), today) ? tasks(decisions.get(i), today) : List.<Evaluator.Task>of()) {
-                planned.add(new Planned(i, task));
-            }
+            planned.put(i, isRetained(rows.get(i), today) ? tasks(decisions.get(i), today) : List.of());
         }
         // An entity's timeline is loaded once if its tasks follow each other.
-        List<Integer> order = IntStream.range(0, planned.size())
-                .boxed()
-                .sorted(Comparator.<Integer, String>comparing(
-                                i -> planned.get(i).task.view().name())
-                        .thenComparing(i -> planned.get(i).task.query().entity()))
+        List<Evaluator.Task> sorted = planned.values().stream()
+                .flatMap(List::stream)
+                .sorted(Comparator.comparing(
+                                (Evaluator.Task task) -> task.view().name())
+                        .thenComparing(task -> task.query().entity()))
                 .toList();
-        List<FeatureResult> sorted =
-                evaluator.results(order.stream().map(i -> planned.get(i).task).toList());
-        FeatureResult[] results = new FeatureResult[planned.size()];
-        IntStream.range(0, results.length).forEach(i -> results[order.get(i)] = sorted.get(i));
-        Map<Integer, List<FeatureResult>> byDecision = new HashMap<>();
-        IntStream.range(0, results.length)
-                .forEach(i -> byDecision
-                        .computeIfAbsent(planned.get(i).decision, none -> new ArrayList<>())
-                        .add(results[i]));
-        byDecision
-                .entrySet()
-                .removeIf(each -> each.getValue().stream()
-                                .anyMatch(result -> !result.failures().isEmpty()
-                                        || result.marks().contains(Mark.BEFORE_REPAIR))
-                        || !Arrays.equals(
-                                rows.get(each.getKey())
-                                        .getBuffer("values_digest")
-                                        .getBytes(),
-                                DecisionRequest.digest(each.getValue().stream())));
-        return byDecision.keySet();
+        Iterator<FeatureResult> evaluated = evaluator.results(sorted).iterator();
+        IdentityHashMap<Evaluator.Task, FeatureResult> results = new IdentityHashMap<>();
+        sorted.forEach(task -> results.put(task, evaluated.next()));
+        Set<Integer> unaltered = new HashSet<>();
+        planned.forEach((place, tasks) -> {
+            if (isAsRecorded(rows.get(place), tasks.stream().map(results::get).toList())) {
+                unaltered.add(place);
+            }
+        });
+        return unaltered;
+    }
+
+    private static boolean isAsRecorded(Row decision, List<FeatureResult> results) {
+        return !results.isEmpty()
+                && results.stream()
+                        .allMatch(result ->
+                                result.failures().isEmpty() && !result.marks().contains(Mark.BEFORE_REPAIR))
+                && Arrays.equals(
+                        decision.getBuffer("values_digest").getBytes(), DecisionRequest.digest(results.stream()));
     }
 
     private static boolean isRetained(Row decision, ReadSnapshot today) {

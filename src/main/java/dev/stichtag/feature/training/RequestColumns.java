@@ -45,13 +45,8 @@ final class RequestColumns {
         spec.exclude().keySet().forEach(name -> exclude(spec, name, joins, labels));
     }
 
-    /** The name of the label column that holds a request value. */
-    static String labelColumn(TrainingSetSpec spec, String value) {
-        return Objects.requireNonNullElse(Spelling.lookUp(spec.request(), value), value);
-    }
-
     private static int column(TrainingSetSpec spec, String value, TableReader labels) {
-        String name = labelColumn(spec, value);
+        String name = spec.requestColumn(value);
         if (!labels.has(name)) {
             throw UserError.invalid(
                     "invalid_labels",

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.stichtag.feature.DecimalForm;
+import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Receipt;
+import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.files.ReadOptions;
 import dev.stichtag.project.Catalog;
 import dev.stichtag.project.view.FeatureSet;
@@ -45,7 +47,11 @@ public record TrainingSetSpec(
     }
 
     /** With the members of its feature sets in their place, and those sets' names for entity columns. */
-    TrainingSetSpec expanded(Catalog catalog) {
+    TrainingSetSpec expanded(Definition definition) {
+        return expanded(definition.catalog().catalog());
+    }
+
+    private TrainingSetSpec expanded(Catalog catalog) {
         List<String> members = new ArrayList<>();
         Map<String, String> columns = new LinkedHashMap<>(entities);
         for (String reference : features) {
@@ -70,6 +76,23 @@ public record TrainingSetSpec(
     TrainingSetSpec with(List<String> otherFeatures, Map<String, String> otherEntities) {
         return new TrainingSetSpec(
                 otherFeatures, otherEntities, request, exclude, time, knownAt, effectiveAt, options, decimals, receipt);
+    }
+
+    /** The label columns that hold a view's entity. */
+    List<String> entityColumns(ServedView view) {
+        return view.view().entityNames().stream()
+                .map(column -> entityColumn(view, column))
+                .toList();
+    }
+
+    private String entityColumn(ServedView view, String column) {
+        String forView = Spelling.lookUp(entities, view.name() + "." + column);
+        return forView != null ? forView : requireNonNullElse(Spelling.lookUp(entities, column), column);
+    }
+
+    /** The label column that holds a request value. */
+    String requestColumn(String value) {
+        return requireNonNullElse(Spelling.lookUp(request, value), value);
     }
 
     /** Those that it reads, as they are spelled. */

@@ -50,14 +50,14 @@ public record TrainingSets(StoreReader store, Definitions definitions, ReadSnaps
         }
         ReadSnapshot snapshot =
                 resolve(asked, definition -> List.of(definition.catalog().table(tableName)));
-        TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
+        TrainingSetSpec spec = asked.expanded(snapshot.definition());
         List<String> needed = new ArrayList<>();
         byView(spec.features()).forEach((name, features) -> {
             ServedView view = definitions.view(snapshot.definition(), name);
-            view.view().entityNames().forEach(column -> needed.add(ViewJoin.labelColumn(spec, view, column)));
+            needed.addAll(spec.entityColumns(view));
             new Dependencies(view, view.featuresAndOutcomes(features))
                     .request()
-                    .forEach(value -> needed.add(RequestColumns.labelColumn(spec, value.name())));
+                    .forEach(value -> needed.add(spec.requestColumn(value.name())));
         });
         needed.addAll(spec.exclude().values());
         Stream.of(spec.knownAt(), spec.effectiveAt()).filter(Objects::nonNull).forEach(needed::add);
@@ -77,15 +77,10 @@ public record TrainingSets(StoreReader store, Definitions definitions, ReadSnaps
     private TrainingSet openForAllEntities(LabelSource source, Path file, TrainingSetSpec asked) throws IOException {
         ReadSnapshot snapshot = resolveWithEntities(asked);
         ServedView view = firstView(asked, snapshot.definition());
-        TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
+        TrainingSetSpec spec = asked.expanded(snapshot.definition());
         EntityLabels entities = new EntityLabels(view);
         TableLabels rows = new TableLabels(store, evaluator, snapshot, entities.table(), source);
-        entities.write(
-                file,
-                view.view().entityNames().stream()
-                        .map(column -> ViewJoin.labelColumn(spec, view, column))
-                        .toList(),
-                rows);
+        entities.write(file, spec.entityColumns(view), rows);
         List<String> features = asked.features().stream()
                 .flatMap(reference -> reference.contains(":") || reference.contains(FeatureSet.VERSION_MARK)
                         ? Stream.of(reference)
@@ -118,7 +113,7 @@ public record TrainingSets(StoreReader store, Definitions definitions, ReadSnaps
     private ReadSnapshot resolve(TrainingSetSpec spec, Function<Definition, List<StoredTable>> otherTables) {
         return snapshots.await(ReadTime.of(spec.receipt()), definition -> {
             Set<StoredTable> tables = new LinkedHashSet<>();
-            byView(spec.expanded(definition.catalog().catalog()).features()).forEach((name, features) -> {
+            byView(spec.expanded(definition).features()).forEach((name, features) -> {
                 ServedView view = definitions.view(definition, name);
                 tables.addAll(new Dependencies(view, view.featuresAndOutcomes(features)).tables());
             });
@@ -135,16 +130,12 @@ public record TrainingSets(StoreReader store, Definitions definitions, ReadSnaps
     private TrainingSet open(
             Path labels, @Nullable LabelCaveats caveats, List<Caveat> tableCaveats, TrainingSetSpec asked) {
         ReadSnapshot snapshot = resolve(asked, definition -> List.of());
-        TrainingSetSpec spec = asked.expanded(snapshot.definition().catalog().catalog());
+        TrainingSetSpec spec = asked.expanded(snapshot.definition());
         Map<String, List<String>> wanted = byView(spec.features());
         Map<ServedView, List<String>> entityColumns = new LinkedHashMap<>();
         for (String name : wanted.keySet()) {
             ServedView view = definitions.view(snapshot.definition(), name);
-            entityColumns.put(
-                    view,
-                    view.view().entityNames().stream()
-                            .map(column -> ViewJoin.labelColumn(spec, view, column))
-                            .toList());
+            entityColumns.put(view, spec.entityColumns(view));
         }
         checkEntities(
                 asked, entityColumns.keySet(), snapshot.definition().catalog().catalog());

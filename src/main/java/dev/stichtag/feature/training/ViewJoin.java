@@ -15,11 +15,9 @@ import dev.stichtag.files.TableReader;
 import dev.stichtag.project.contract.Column;
 import dev.stichtag.project.contract.Contract;
 import dev.stichtag.value.ColumnType;
-import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One view's part in a training set: its features, and the label columns that name its entity. Outcomes that look equally far ahead are a part of their own. */
@@ -42,12 +40,6 @@ record ViewJoin(
 
     boolean looksAhead() {
         return features.get(0).feature().isOutcome();
-    }
-
-    /** The label column that holds one of a view's entity columns. */
-    static String labelColumn(TrainingSetSpec spec, ServedView view, String column) {
-        String forView = Spelling.lookUp(spec.entities(), view.name() + "." + column);
-        return forView != null ? forView : Objects.requireNonNullElse(Spelling.lookUp(spec.entities(), column), column);
     }
 
     /** Null if the label leaves a part of the entity empty. */

@@ -1,8 +1,7 @@
 package dev.stichtag.feature.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.feature.engine.timeline.TimelineRow;
+import dev.stichtag.project.view.Lookup;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,13 +15,8 @@ import org.jspecify.annotations.Nullable;
 public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMicros, JoinedRow joined) {
     /** Gives each with its weight. A busy entity's row may come again with the opposite one. Not for the event loop. */
     public static void forEach(
-            ServedView view,
-            FeaturePlan plan,
-            FeatureQuery query,
-            Reading reading,
-            BiConsumer<CountedRow, Integer> sink) {
+            FeaturePlan plan, FeatureQuery query, Reading reading, BiConsumer<CountedRow, Integer> sink) {
         forEach(
-                view,
                 plan,
                 query,
                 reading,
@@ -32,26 +26,21 @@ public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMic
 
     /** The same for the rows that would count, had they found all that they look up. */
     public static void forEachUnmatched(
-            ServedView view,
-            FeaturePlan plan,
-            FeatureQuery query,
-            Reading reading,
-            BiConsumer<CountedRow, Integer> sink) {
+            FeaturePlan plan, FeatureQuery query, Reading reading, BiConsumer<CountedRow, Integer> sink) {
         if (plan.looksUpByRow) {
-            forEach(view, plan, query, reading, (row, part) -> plan.isUnmatched(row.joined, row.cell, part), sink);
+            forEach(plan, query, reading, (row, part) -> plan.isUnmatched(row.joined, row.cell, part), sink);
         }
     }
 
     private static void forEach(
-            ServedView view,
             FeaturePlan plan,
             FeatureQuery query,
             Reading reading,
             BiPredicate<CountedRow, Reading> wanted,
             BiConsumer<CountedRow, Integer> sink) {
-        Frame frame = requireNonNull(reading.apart(part -> Optional.ofNullable(Frame.of(view, plan, query, part)))
-                .orElse(null));
-        Owners owners = new Owners(view, frame.entity(), frame.visibleMicros(), frame.known());
+        Frame frame = reading.apart(part -> Optional.ofNullable(Frame.of(plan, query, part)))
+                .orElseThrow();
+        Owners owners = new Owners(plan.view, frame.entity(), frame.visibleMicros(), frame.known());
         reading.forEachChunk(
                 reading.apart(owners::candidates).stream().map(plan::timelineOf).toList(),
                 leaf -> !leaf.isHiddenAt(frame.visibleMicros(), frame.known()),
@@ -80,6 +69,16 @@ public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMic
                     return rows;
                 },
                 rows -> rows.forEach(each -> sink.accept(each.getKey(), each.getValue())));
+    }
+
+    /** Null if the lookup was not needed. */
+    public @Nullable FoundRow found(Lookup lookup) {
+        return joined.found()[lookup.index()];
+    }
+
+    /** See {@link LookupPlan.Sought#atMicros}. */
+    public long soughtMicros(Lookup lookup) {
+        return joined.atMicros()[lookup.index()];
     }
 
     /** Is equal for rows that give the feature the same. */

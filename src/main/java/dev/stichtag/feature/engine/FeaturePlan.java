@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class FeaturePlan {
     private static final Object EVENT_TIME = new Object();
 
+    final ServedView view;
     final TypedFeature typed;
     final AggregatePlan aggregate;
     final TimelineKey.Kind kind;
@@ -60,7 +61,6 @@ public final class FeaturePlan {
     /** What every row gives, if that is the same. */
     final @Nullable Object constant;
 
-    private final ServedView view;
     private final Feature feature;
     private final @Nullable RowExpression where;
     private final @Nullable RowExpression argument;
@@ -150,6 +150,10 @@ public final class FeaturePlan {
         return expression == null || sql == null
                 ? null
                 : RowExpression.of(compiler, view.view(), expression, sql, type);
+    }
+
+    public ServedView view() {
+        return view;
     }
 
     public TypedFeature typed() {

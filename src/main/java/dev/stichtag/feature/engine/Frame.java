@@ -22,14 +22,14 @@ public record Frame(
             new Frame(Long.MAX_VALUE, Long.MAX_VALUE, Placement.MINUS_INFINITY, Long.MAX_VALUE, "", null);
 
     /** Null while something is missing. */
-    public static @Nullable Frame of(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading) {
+    public static @Nullable Frame of(FeaturePlan plan, FeatureQuery query, Reading reading) {
         Frame all = new Frame(
                 query.visibleMicros(),
                 query.known(),
                 Placement.MINUS_INFINITY,
                 query.edgeMicros() + 1,
-                view.compared(query.entity()),
-                view.excluded(query));
+                plan.view.compared(query.entity()),
+                plan.view.excluded(query));
         Window window = plan.typed.feature().window();
         ZoneId zone = plan.typed.feature().zone();
         if (!(window instanceof Window.Tumbling tumbling)) {

@@ -64,6 +64,15 @@ public final class Owners {
                         .toList());
     }
 
+    /** A feature's timelines of all owners that some entities have ever had. Not for the event loop. */
+    public static List<TimelineKey> timelinesOf(FeaturePlan plan, Set<String> entities, long known, Reading reading) {
+        return reading.apart(page -> entities.stream()
+                .flatMap(entity -> new Owners(plan.view, entity, Long.MAX_VALUE, known).candidates(page).stream())
+                .distinct()
+                .map(plan::timelineOf)
+                .toList());
+    }
+
     /** All that it has had. */
     public List<String> candidates(Reading reading) {
         return candidates(reading, new Findings());
@@ -100,9 +109,7 @@ public final class Owners {
                     owner -> reading.apart(part -> entity(owner, null, part)).ifPresent(entities::add));
         } else {
             reading.forEachChunk(
-                    owners.stream()
-                            .map(owner -> new TimelineKey(view.entityIndexId(), TimelineKey.Kind.VERSIONS, owner))
-                            .toList(),
+                    owners.stream().map(view::versionsOf).toList(),
                     leaf -> true,
                     (timeline, chunk, part) -> IntStream.range(0, chunk.moveCount())
                             .filter(move -> chunk.batchOf(move) <= known && moved.test(chunk.instantOf(move)))
@@ -116,8 +123,7 @@ public final class Owners {
     }
 
     private Optional<String> entity(String owner, @Nullable TimelineRow own, Reading reading) {
-        List<LookupPlan> lookups =
-                joins.lookups(List.of()).stream().map(view::plan).toList();
+        List<LookupPlan> lookups = view.entityLookups();
         JoinedRow row = JoinedRow.of(own, lookups);
         lookups.forEach(lookup -> lookup.find(row, owner, visibleMicros, known, reading));
         return Optional.ofNullable(row.entity(joins.entity()));
@@ -141,8 +147,7 @@ public final class Owners {
             if (timeline != null) {
                 findings.add(timeline.marks().at(visibleMicros, known));
                 Multiset keys = new Multiset();
-                timeline.segments()
-                        .forEach(segment -> segment.forEachLeaf(leaf -> addKeys(reading.chunk(leaf), lookup, keys)));
+                timeline.forEachLeaf(leaf -> addKeys(reading.chunk(leaf), lookup, keys));
                 keys.elements().forEach(key -> members.add((String) key));
             }
         }

@@ -38,8 +38,8 @@ public final class PossibleJoins {
         this.reading = reading;
     }
 
-    public static PossibleJoins of(ServedView view, FeaturePlan plan, TimelineRow row, String owner, Reading reading) {
-        return new PossibleJoins(view, plan.lookups, plan, owner, reading).explore(row);
+    public static PossibleJoins of(FeaturePlan plan, TimelineRow row, String owner, Reading reading) {
+        return new PossibleJoins(plan.view, plan.lookups, plan, owner, reading).explore(row);
     }
 
     /** Every entity that rows of these owners may have been part of. Not for the event loop. */
@@ -47,8 +47,7 @@ public final class PossibleJoins {
         if (!view.joins().namesEntity()) {
             return new HashSet<>(owners);
         }
-        List<LookupPlan> lookups =
-                view.joins().lookups(List.of()).stream().map(view::plan).toList();
+        List<LookupPlan> lookups = view.entityLookups();
         Set<String> entities = new HashSet<>();
         if (view.joins().ownerDecidesEntity()) {
             reading.apart(whole -> {
@@ -63,9 +62,7 @@ public final class PossibleJoins {
             });
         } else {
             reading.forEachChunk(
-                    owners.stream()
-                            .map(owner -> new TimelineKey(view.entityIndexId(), TimelineKey.Kind.VERSIONS, owner))
-                            .toList(),
+                    owners.stream().map(view::versionsOf).toList(),
                     leaf -> true,
                     (timeline, chunk, part) -> IntStream.range(0, chunk.size())
                             .boxed()
@@ -122,13 +119,12 @@ public final class PossibleJoins {
         Map<TimelineRow.@Nullable Image, TimelineRow> versions = new HashMap<>();
         EntityTimeline timeline = reading.timeline(key);
         if (timeline != null) {
-            timeline.segments()
-                    .forEach(segment -> segment.forEachLeaf(leaf -> {
-                        Chunk chunk = reading.chunk(leaf);
-                        IntStream.range(0, chunk.size())
-                                .mapToObj(chunk::row)
-                                .forEach(version -> versions.put(version.after(), version));
-                    }));
+            timeline.forEachLeaf(leaf -> {
+                Chunk chunk = reading.chunk(leaf);
+                IntStream.range(0, chunk.size())
+                        .mapToObj(chunk::row)
+                        .forEach(version -> versions.put(version.after(), version));
+            });
         }
         return versions.values();
     }

@@ -231,17 +231,16 @@ public final class Reading {
             List<TimelineKey> keys, Predicate<Segment> wanted, ChunkStep<T> step, Consumer<T> sink) {
         forEachTimeline(
                 keys,
-                timeline -> timeline.segments()
-                        .forEach(segment -> segment.forEachLeaf(leaf -> {
-                            if (wanted.test(leaf)) {
-                                sink.accept(apart(reading -> {
-                                    if (!leaf.isSpilled()) {
-                                        reading.grew(timeline);
-                                    }
-                                    return step.apply(timeline, reading.chunk(leaf), reading);
-                                }));
+                timeline -> timeline.forEachLeaf(leaf -> {
+                    if (wanted.test(leaf)) {
+                        sink.accept(apart(reading -> {
+                            if (!leaf.isSpilled()) {
+                                reading.grew(timeline);
                             }
-                        })));
+                            return step.apply(timeline, reading.chunk(leaf), reading);
+                        }));
+                    }
+                }));
     }
 
     /** Not for the event loop. */

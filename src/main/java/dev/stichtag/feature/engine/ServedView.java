@@ -347,6 +347,16 @@ public final class ServedView {
         return requireNonNull(derivations.get(derived.name()));
     }
 
+    /** Those that decide a row's entity. */
+    List<LookupPlan> entityLookups() {
+        return joins().lookups(List.of()).stream().map(this::plan).toList();
+    }
+
+    /** The versions of an owner's rows. */
+    public TimelineKey versionsOf(String owner) {
+        return new TimelineKey(entityIndexId, TimelineKey.Kind.VERSIONS, owner);
+    }
+
     /** The keys of a lookup of the path that have entered an entity. */
     TimelineKey membersOf(Lookup lookup, String entity) {
         return new TimelineKey(requireNonNull(memberIndexIds.get(lookup)), TimelineKey.Kind.ENTRIES, entity);

@@ -10,12 +10,11 @@ public record Span(long fromMicros, long untilMicros) {
     private static final Span ALWAYS = new Span(Long.MIN_VALUE, Long.MAX_VALUE);
 
     /** As the instant asked about moves. A business date keeps the window where it is. */
-    public static List<Span> of(
-            ServedView view, FeaturePlan plan, FeatureQuery query, long placeMicros, Reading reading) {
+    public static List<Span> of(FeaturePlan plan, FeatureQuery query, long placeMicros, Reading reading) {
         if (query.effectiveMicros() == null || !plan.isWindowed()) {
             return of(plan, placeMicros, reading);
         }
-        Frame frame = Frame.of(view, plan, query, reading);
+        Frame frame = Frame.of(plan, query, reading);
         return frame != null && frame.holds(placeMicros) ? List.of(ALWAYS) : List.of();
     }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.engine.aggregate.Extreme;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.EntityTimeline;
-import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -72,16 +71,16 @@ final class Sweep {
             int plan = i;
             for (String owner : owners) {
                 EntityTimeline timeline = reading.timeline(plans.get(plan).timelineOf(owner));
-                for (Segment segment : timeline == null ? List.<Segment>of() : timeline.segments()) {
-                    segment.forEachLeaf(leaf -> {
+                if (timeline != null) {
+                    timeline.forEachLeaf(leaf -> {
                         if (leaf.isHiddenAt(throughMicros, query.known())) {
                             return;
                         }
                         Function<Reading, Events> step =
-                                part -> new Events().addMoves(plan, requireNonNull(timeline), part.chunk(leaf), part);
+                                part -> new Events().addMoves(plan, timeline, part.chunk(leaf), part);
                         events.addAll(leaf.isSpilled() ? reading.apart(step) : step.apply(reading));
                         if (!leaf.isSpilled()) {
-                            reading.grew(requireNonNull(timeline));
+                            reading.grew(timeline);
                         }
                     });
                 }

@@ -75,7 +75,7 @@ public record TypedFeature(
         try {
             if (datum instanceof List<?> items) {
                 return Json.write(items.stream()
-                        .<@Nullable Object>map(each -> Values.toJson(argument, Datum.canonical(argument, each)))
+                        .<@Nullable Object>map(this::argumentToJson)
                         .toList());
             }
             return datum == null || datum instanceof Failure || datum == StoreCalls.PENDING
@@ -93,6 +93,10 @@ public record TypedFeature(
         }
         String value = Values.parse(type, text);
         return type.scale() == ColumnType.ANY ? Values.keyPart(type, value) : value;
+    }
+
+    public @Nullable Object argumentToJson(@Nullable Object datum) {
+        return Values.toJson(argument, datum == null ? null : Datum.canonical(argument, datum));
     }
 
     public @Nullable Object toJson(@Nullable String canonical) {

@@ -160,7 +160,7 @@ public final class ViewEvaluation {
 
     private @Nullable Object fold(FeaturePlan plan) {
         int misses = reading.misses();
-        Frame frame = Frame.of(view, plan, query, reading);
+        Frame frame = Frame.of(plan, query, reading);
         if (frame == null) {
             return null;
         }

@@ -123,8 +123,7 @@ public final class FeatureEvents implements IndexListener {
                 Dependencies dependencies = new Dependencies(view, features);
                 ReadSnapshot snapshot = snapshots.within(
                         batch, requireNonNull(definition), dependencies.tables(), edgeMicros(dependencies));
-                for (int from = 0; from < entities.size(); from += ENTITIES_PER_PAGE) {
-                    List<String> page = entities.subList(from, Math.min(entities.size(), from + ENTITIES_PER_PAGE));
+                for (List<String> page : Sequence.pages(entities, ENTITIES_PER_PAGE)) {
                     Outbox.write(
                             batch,
                             events(view, features, snapshot, differences(within, view, features, snapshot, page)));

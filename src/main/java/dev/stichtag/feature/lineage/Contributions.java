@@ -6,10 +6,8 @@ import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.Reading;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.aggregate.Extreme;
-import dev.stichtag.feature.engine.expression.Datum;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.feature.lineage.Explanation.Contribution;
 import dev.stichtag.history.Provenance;
@@ -19,7 +17,6 @@ import dev.stichtag.project.view.Roles;
 import dev.stichtag.store.PageSize;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
-import dev.stichtag.value.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -30,7 +27,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Lists the rows or changes that make up a value, oldest first. Not for the event loop. */
-final class Contributions {
+record Contributions(StoreReader store, FeaturePlan plan) {
     /** Tells any two rows apart, so that one which is taken back meets itself. */
     private static final Comparator<CountedRow> ORDER = Comparator.comparing(
             CountedRow::row,
@@ -41,22 +38,11 @@ final class Contributions {
                     .thenComparing(row -> row.lastValue(Roles.COLUMN), Comparator.nullsLast(Comparator.naturalOrder()))
                     .thenComparing(TimelineRow::toString));
 
-    private final StoreReader store;
-    private final ServedView view;
-    private final TypedFeature feature;
-    private final FeaturePlan plan;
-
-    Contributions(StoreReader store, ServedView view, FeaturePlan plan) {
-        this.store = store;
-        this.view = view;
-        this.plan = plan;
-        feature = plan.typed();
-    }
-
     Lineage.Listed<Contribution> page(FeatureQuery query, Lineage.Page page, Reading reading) {
+        TypedFeature feature = plan.typed();
         return page(
                 page,
-                sink -> CountedRow.forEach(view, plan, query, reading, (row, weight) -> {
+                sink -> CountedRow.forEach(plan, query, reading, (row, weight) -> {
                     if ((row.cell().argument() != null || feature.feature().aggregate() == Aggregate.ROW)
                             && (feature.group() == null || row.cell().groupName() != null)) {
                         sink.accept(row, weight);
@@ -74,8 +60,7 @@ final class Contributions {
         LongAdder count = new LongAdder();
         List<Contribution> rows = page(page, sink -> {
                     count.reset();
-                    CountedRow.forEachUnmatched(
-                            view, plan, query, reading, sink.andThen((row, weight) -> count.add(weight)));
+                    CountedRow.forEachUnmatched(plan, query, reading, sink.andThen((row, weight) -> count.add(weight)));
                 })
                 .items();
         return new Unmatched(rows, count.sum());
@@ -95,9 +80,7 @@ final class Contributions {
         Map<TableChange, Provenance> origins = TableChange.describe(
                 store,
                 rows.stream()
-                        .flatMap(row -> Stream.concat(
-                                Stream.of(LookedUpRows.change(view.table(), row.row())),
-                                LookedUpRows.changes(view, plan, row)))
+                        .flatMap(row -> Stream.concat(Stream.of(change(row)), LookedUpRows.changes(plan, row)))
                         .toList());
         return new Lineage.Listed<>(
                 rows.stream().map(row -> describe(row, origins)).toList(), all.size() > page.skipped() + rows.size());
@@ -116,14 +99,17 @@ final class Contributions {
         }
     }
 
+    private TableChange change(CountedRow row) {
+        return LookedUpRows.change(plan.view().table(), row.row());
+    }
+
     private Contribution describe(CountedRow row, Map<TableChange, Provenance> origins) {
-        Object argument = row.cell().argument();
+
         return new Contribution(
-                requireNonNull(origins.get(LookedUpRows.change(view.table(), row.row()))),
-                Values.toJson(
-                        feature.argument(), argument == null ? null : Datum.canonical(feature.argument(), argument)),
+                requireNonNull(origins.get(change(row))),
+                plan.typed().argumentToJson(row.cell().argument()),
                 row.row().superseded(),
                 row.cell().groupName(),
-                LookedUpRows.of(view, plan, row, origins));
+                LookedUpRows.of(plan, row, origins));
     }
 }

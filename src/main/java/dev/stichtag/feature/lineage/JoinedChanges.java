@@ -41,19 +41,21 @@ final class JoinedChanges implements ValueChanges {
     private final FeatureQuery query;
     private final Reading reading;
     private final List<String> owners;
+    private final List<TimelineKey> timelines;
 
     private record Happenings(Set<Long> instants, Set<LookupPlan.Sought> sought) {}
 
     /** A move of one change. */
     private record Side(ChangeId change, int weight, TimelineRow row) {}
 
-    JoinedChanges(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading) {
-        this.view = view;
+    JoinedChanges(FeaturePlan plan, FeatureQuery query, Reading reading) {
+        view = plan.view();
         this.plan = plan;
         this.query = query;
         this.reading = reading;
         owners = reading.apart(
                 new Owners(view, view.compared(query.entity()), query.visibleMicros(), query.known())::candidates);
+        timelines = owners.stream().map(plan::timelineOf).toList();
     }
 
     @Override
@@ -62,10 +64,7 @@ final class JoinedChanges implements ValueChanges {
         Map<TimelineKey, Long> lookedUp = new HashMap<>();
 
         reading.forEachChunk(
-                owners.stream().map(plan::timelineOf).toList(),
-                leaf -> !leaf.isHiddenAt(beforeMicros - 1, query.known()),
-                this::happenings,
-                happenings -> {
+                timelines, leaf -> !leaf.isHiddenAt(beforeMicros - 1, query.known()), this::happenings, happenings -> {
                     happenings.instants.forEach(at -> found.update(at, old -> true));
                     happenings.sought.forEach(sought -> lookedUp.merge(sought.key(), sought.atMicros(), Math::max));
                 });
@@ -85,10 +84,10 @@ final class JoinedChanges implements ValueChanges {
         IntStream.range(0, chunk.moveCount()).forEach(move -> all.instants.add(chunk.instantOf(move)));
         for (int row = 0; row < chunk.size(); row++) {
             PossibleJoins joins =
-                    PossibleJoins.of(view, plan, chunk.row(row), timeline.key().entity(), page);
+                    PossibleJoins.of(plan, chunk.row(row), timeline.key().entity(), page);
             all.sought.addAll(joins.sought);
             for (long place : plan.typed().feature().window() == null ? Set.<Long>of() : joins.places) {
-                Span.of(view, plan, query, place, page)
+                Span.of(plan, query, place, page)
                         .forEach(span -> all.instants.addAll(List.of(span.fromMicros(), span.untilMicros())));
             }
         }
@@ -104,9 +103,7 @@ final class JoinedChanges implements ValueChanges {
         List<ChangeId> ofOwners = changes(
                 sides(
                         owners.stream()
-                                .flatMap(owner -> Stream.of(
-                                        plan.timelineOf(owner),
-                                        new TimelineKey(view.entityIndexId(), TimelineKey.Kind.VERSIONS, owner)))
+                                .flatMap(owner -> Stream.of(plan.timelineOf(owner), view.versionsOf(owner)))
                                 .distinct()
                                 .toList(),
                         atMicros),
@@ -116,8 +113,7 @@ final class JoinedChanges implements ValueChanges {
         ColumnReference time = plan.typed().feature().time();
         Map<String, CountedRow> rows = new HashMap<>();
 
-        for (CountedRow counted :
-                RowDifference.of(view, plan, query.asOf(atMicros - 1), query.asOf(atMicros), reading)) {
+        for (CountedRow counted : RowDifference.of(plan, query.asOf(atMicros - 1), query.asOf(atMicros), reading)) {
             rows.put(counted.row().key(), counted);
             List<ChangeId> own = byKey.getOrDefault(counted.row().key(), List.of());
             own.forEach(change -> causes.add(new Cause("change", null, change)));
@@ -126,10 +122,10 @@ final class JoinedChanges implements ValueChanges {
             }
             for (LookupPlan each : plan.lookups()) {
                 Lookup lookup = each.lookup();
-                FoundRow found = counted.joined().found()[lookup.index()];
+                FoundRow found = counted.found(lookup);
                 if (found != null && found.key() != null) {
                     List<Side> theirs = moved.apply(found.key());
-                    boolean matters = atMicros <= counted.joined().atMicros()[lookup.index()]
+                    boolean matters = atMicros <= counted.soughtMicros(lookup)
                             || (!theirs.isEmpty()
                                     && sought.computeIfAbsent(found.key(), key -> isSoughtAt(key, atMicros)));
                     changes(matters ? theirs : List.of(), true)
@@ -153,12 +149,11 @@ final class JoinedChanges implements ValueChanges {
     private boolean isSoughtAt(TimelineKey key, long atMicros) {
         Set<Boolean> found = new HashSet<>();
         reading.forEachChunk(
-                owners.stream().map(plan::timelineOf).toList(),
+                timelines,
                 leaf -> !leaf.isHiddenAt(atMicros, query.known()),
                 (timeline, chunk, page) -> IntStream.range(0, chunk.moveCount())
                         .filter(move -> chunk.instantOf(move) <= atMicros && chunk.batchOf(move) <= query.known())
                         .mapToObj(move -> PossibleJoins.of(
-                                view,
                                 plan,
                                 chunk.row(chunk.rowOf(move)),
                                 timeline.key().entity(),
@@ -178,7 +173,7 @@ final class JoinedChanges implements ValueChanges {
             long atMicros,
             Set<Cause> causes) {
         ChangeId id = new ChangeId(version.key(), version.seq());
-        for (Span span : reading.complete(page -> Span.of(view, plan, query, counted.placeMicros(), page))) {
+        for (Span span : reading.complete(page -> Span.of(plan, query, counted.placeMicros(), page))) {
             if ((span.fromMicros() == atMicros || span.untilMicros() == atMicros) && !changes.contains(id)) {
                 causes.add(new Cause(span.fromMicros() == atMicros ? "entry" : "expiry", lookup, id));
             }
@@ -192,10 +187,8 @@ final class JoinedChanges implements ValueChanges {
                 leaf -> !leaf.isHiddenAt(atMicros, query.known()) && leaf.lastMicros() >= atMicros,
                 (timeline, chunk, page) -> IntStream.range(0, chunk.moveCount())
                         .filter(move -> chunk.instantOf(move) == atMicros && chunk.batchOf(move) <= query.known())
-                        .mapToObj(move -> {
-                            TimelineRow row = chunk.row(chunk.rowOf(move));
-                            return new Side(new ChangeId(row.key(), chunk.changeOf(move)), chunk.weightOf(move), row);
-                        })
+                        .mapToObj(move ->
+                                new Side(chunk.changeOf(move), chunk.weightOf(move), chunk.row(chunk.rowOf(move))))
                         .toList(),
                 sides::addAll);
         return sides;

@@ -17,7 +17,6 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TimelinePlan;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.ViewEvaluation;
-import dev.stichtag.feature.engine.expression.Datum;
 import dev.stichtag.feature.engine.timeline.Mark;
 import dev.stichtag.feature.lineage.Explanation.Contribution;
 import dev.stichtag.feature.lineage.Explanation.Input;
@@ -34,6 +33,7 @@ import dev.stichtag.project.view.Operand;
 import dev.stichtag.project.view.Roles;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.PageSize;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Micros;
@@ -76,9 +76,8 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
                 FeatureQuery.at(answer.entity(), answers.snapshot()).with(answer.inputs());
         List<Caveat> caveats = new ArrayList<>(answer.caveats());
         boolean derived = feature.feature().isDerived();
-        Contributions rows = derived
-                ? null
-                : new Contributions(store, answer.view(), answer.view().plan(feature, query));
+        Contributions rows =
+                derived ? null : new Contributions(store, answer.view().plan(feature, query));
         Listed<Contribution> changes =
                 rows == null ? new Listed<>(List.of(), false) : rows.page(query, page, evaluator.open(query.known()));
         Contributions.Unmatched unmatched = rows == null || page.skipped > 0
@@ -138,12 +137,7 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
                                 Micros.instant(period.untilMicros()),
                                 feature.feature().value().argument() == null
                                         ? null
-                                        : Values.toJson(
-                                                feature.argument(),
-                                                Datum.canonical(
-                                                        feature.argument(),
-                                                        requireNonNull(
-                                                                period.cell().argument()))),
+                                        : feature.argumentToJson(period.cell().argument()),
                                 period.samples()))
                         .toList(),
                 all.size() > page.limit);
@@ -219,8 +213,8 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
         Reading reading = evaluator.open(query.known());
         FeaturePlan plan = view.plan(feature, query);
         ValueChanges finder = view.joins().isUsedBy(feature.feature())
-                ? new JoinedChanges(view, plan, query, reading)
-                : new OwnChanges(view, plan, query, reading);
+                ? new JoinedChanges(plan, query, reading)
+                : new OwnChanges(plan, query, reading);
         long last = feature.feature().window() == null || query.effectiveMicros() != null
                 ? Math.min(query.visibleMicros(), Micros.END_OF_TIME)
                 : query.edgeMicros();
@@ -229,10 +223,7 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
         for (long before = Math.min(last + 1, Objects.requireNonNullElse(page.beforeMicros, Long.MAX_VALUE));
                 before != Long.MIN_VALUE; ) {
             ValueChanges.Candidates candidates = finder.before(before);
-            for (int from = 0; from < candidates.instants().size(); from += STEPS_AT_ONCE) {
-                List<Long> instants = candidates
-                        .instants()
-                        .subList(from, Math.min(candidates.instants().size(), from + STEPS_AT_ONCE));
+            for (List<Long> instants : Sequence.pages(candidates.instants(), STEPS_AT_ONCE)) {
                 List<FeatureResult> results = evaluator.results(
                         view,
                         List.of(feature),
@@ -262,7 +253,7 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
                             Micros.instant(instants.get(i)),
                             feature.toJson(old),
                             feature.toJson(now),
-                            describe(view, plan, causes),
+                            describe(plan, causes),
                             causes.count()));
                     size.add(Json.write(steps.get(steps.size() - 1)).length());
                 }
@@ -272,16 +263,16 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
         return new Listed<>(steps, false);
     }
 
-    private List<StepCause> describe(ServedView view, FeaturePlan plan, ValueChanges.Causes causes) {
+    private List<StepCause> describe(FeaturePlan plan, ValueChanges.Causes causes) {
         Function<ValueChanges.Cause, TableChange> change =
-                cause -> new TableChange(view.table(cause.lookup()), cause.change());
+                cause -> new TableChange(plan.view().table(cause.lookup()), cause.change());
         Map<TableChange, Provenance> origins = TableChange.describe(
                 store,
                 causes.listed().stream()
                         .flatMap(cause -> Stream.concat(
                                 Stream.of(change.apply(cause)),
                                 Stream.ofNullable(causes.counted().get(cause))
-                                        .flatMap(row -> LookedUpRows.changes(view, plan, row))))
+                                        .flatMap(row -> LookedUpRows.changes(plan, row))))
                         .toList());
         return causes.listed().stream()
                 .map(cause -> {
@@ -289,7 +280,7 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
                     return new StepCause(
                             cause.kind(),
                             requireNonNull(origins.get(change.apply(cause))),
-                            row == null ? LookedUpRows.NONE : LookedUpRows.of(view, plan, row, origins));
+                            row == null ? LookedUpRows.NONE : LookedUpRows.of(plan, row, origins));
                 })
                 .toList();
     }

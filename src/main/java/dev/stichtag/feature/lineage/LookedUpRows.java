@@ -7,7 +7,6 @@ import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FoundRow;
 import dev.stichtag.feature.engine.LookupPlan;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Provenance;
@@ -31,19 +30,19 @@ public record LookedUpRows(
         @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, Map<String, @Nullable Object>> lookedUp) {
     static final LookedUpRows NONE = new LookedUpRows(Map.of(), Map.of());
 
-    static Stream<TableChange> changes(ServedView view, FeaturePlan plan, CountedRow row) {
+    static Stream<TableChange> changes(FeaturePlan plan, CountedRow row) {
         return plan.lookups().stream()
-                .flatMap(lookup ->
-                        Stream.ofNullable(found(row, lookup)).map(found -> change(view.table(lookup.lookup()), found)));
+                .flatMap(lookup -> Stream.ofNullable(found(row, lookup))
+                        .map(found -> change(plan.view().table(lookup.lookup()), found)));
     }
 
     /** @param origins of its {@link #changes} */
-    static LookedUpRows of(ServedView view, FeaturePlan plan, CountedRow row, Map<TableChange, Provenance> origins) {
+    static LookedUpRows of(FeaturePlan plan, CountedRow row, Map<TableChange, Provenance> origins) {
         Map<String, @Nullable Provenance> changes = new LinkedHashMap<>();
         Map<String, Map<String, @Nullable Object>> values = new LinkedHashMap<>();
         for (LookupPlan lookup : plan.lookups()) {
             TimelineRow found = found(row, lookup);
-            StoredTable table = view.table(lookup.lookup());
+            StoredTable table = plan.view().table(lookup.lookup());
             changes.put(lookup.lookup().name(), found == null ? null : origins.get(change(table, found)));
             if (found != null) {
                 Fields read = new Fields();
@@ -61,7 +60,7 @@ public record LookedUpRows(
     }
 
     private static @Nullable TimelineRow found(CountedRow row, LookupPlan lookup) {
-        FoundRow found = row.joined().found()[lookup.lookup().index()];
+        FoundRow found = row.found(lookup.lookup());
         return found == null ? null : found.row();
     }
 

@@ -22,7 +22,6 @@ import dev.stichtag.feature.engine.TimelinePlan;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.ViewEvaluation;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
-import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.TableChange;
@@ -136,17 +135,14 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
             Set<String> keys = new HashSet<>();
             Set<TimelineKey> owners = new HashSet<>();
             Map<Lookup, Map<TimelineKey, Long>> sought = new HashMap<>();
-            for (CountedRow row : RowDifference.of(view, plan, then, query, reading)) {
+            for (CountedRow row : RowDifference.of(plan, then, query, reading)) {
                 keys.add(row.row().key());
                 owners.add(plan.timelineOf(row.owner()));
                 for (LookupPlan each : plan.lookups()) {
-                    FoundRow found = row.joined().found()[each.lookup().index()];
+                    FoundRow found = row.found(each.lookup());
                     if (found != null && found.key() != null) {
                         sought.computeIfAbsent(each.lookup(), none -> new HashMap<>())
-                                .merge(
-                                        found.key(),
-                                        row.joined().atMicros()[each.lookup().index()],
-                                        Math::max);
+                                .merge(found.key(), row.soughtMicros(each.lookup()), Math::max);
                     }
                 }
             }
@@ -199,16 +195,9 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
                             .filter(move -> chunk.batchOf(move) > earlier
                                     && chunk.batchOf(move) <= query.known()
                                     && chunk.instantOf(move) <= requireNonNull(until.get(timeline.key()))
-                                    && isRow.test(chunk.row(chunk.rowOf(move)).key()))
+                                    && isRow.test(chunk.key(chunk.rowOf(move))))
                             .mapToObj(move -> new Move(
-                                    chunk.instantOf(move),
-                                    new TableChange(
-                                                    table,
-                                                    new ChangeId(
-                                                            chunk.row(chunk.rowOf(move))
-                                                                    .key(),
-                                                            chunk.changeOf(move)))
-                                            .record()))
+                                    chunk.instantOf(move), new TableChange(table, chunk.changeOf(move)).record()))
                             .toList(),
                     moves::addAll);
         }

@@ -7,7 +7,6 @@ import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.Reading;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.Span;
 import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.timeline.Chunk;
@@ -27,11 +26,10 @@ final class OwnChanges implements ValueChanges {
     /** Moves cancel only within a key, so a busy entity is gone through in parts of its keys. */
     private static final int CHUNKS_PER_PART = 256;
 
-    private final ServedView view;
     private final FeatureQuery query;
     private final FeaturePlan plan;
     private final TimelineKey key;
-    private final long known;
+
     private final @Nullable String excluded;
     private final Reading reading;
     private NewestInstants<Causes> found = new NewestInstants<>(0);
@@ -40,14 +38,14 @@ final class OwnChanges implements ValueChanges {
 
     private record Move(long atMicros, Effect effect, int weight) {}
 
-    OwnChanges(ServedView view, FeaturePlan plan, FeatureQuery query, Reading reading) {
-        this.view = view;
+    OwnChanges(FeaturePlan plan, FeatureQuery query, Reading reading) {
+
         this.query = query;
         this.plan = plan;
         this.reading = reading;
-        key = plan.timelineOf(view.stored(query.entity()));
-        known = query.known();
-        excluded = view.excluded(query);
+        key = plan.timelineOf(plan.view().stored(query.entity()));
+
+        excluded = plan.view().excluded(query);
     }
 
     @Override
@@ -63,7 +61,7 @@ final class OwnChanges implements ValueChanges {
             NewestInstants<Multiset> effects = new NewestInstants<>(beforeMicros);
             reading.forEachChunk(
                     List.of(key),
-                    leaf -> !leaf.isHiddenAt(beforeMicros - 1, known),
+                    leaf -> !leaf.isHiddenAt(beforeMicros - 1, query.known()),
                     (timeline, chunk, page) ->
                             moves(chunk, row -> Math.floorMod(chunk.keyHash(row), parts) == own, page),
                     moves -> moves.forEach(move -> effects.update(move.atMicros, old -> {
@@ -87,8 +85,8 @@ final class OwnChanges implements ValueChanges {
         long[] places = plan.typed().feature().window() == null ? new long[chunk.size()] : plan.places(chunk, page);
         for (int move = 0; places != null && move < chunk.moveCount(); move++) {
             int index = chunk.rowOf(move);
-            if (chunk.batchOf(move) <= known && inPart.test(index) && plan.isRow(chunk, index)) {
-                for (Span span : Span.of(view, plan, query, places[index], page)) {
+            if (chunk.batchOf(move) <= query.known() && inPart.test(index) && plan.isRow(chunk, index)) {
+                for (Span span : Span.of(plan, query, places[index], page)) {
                     add(chunk, move, span, page, moves);
                 }
             }
@@ -107,13 +105,14 @@ final class OwnChanges implements ValueChanges {
         if (cell != null
                 && (cell.argument() != null || cell.failure() != null)
                 && !row.key().equals(excluded)) {
-            BiFunction<String, Integer, Effect> effect = (kind, seq) ->
-                    new Effect(new Cause(kind, null, new ChangeId(row.key(), seq)), CountedRow.contribution(cell));
+            BiFunction<String, ChangeId, Effect> effect =
+                    (kind, change) -> new Effect(new Cause(kind, null, change), CountedRow.contribution(cell));
+            ChangeId version = new ChangeId(row.key(), row.seq());
             moves.add(
                     at >= span.fromMicros()
                             ? new Move(at, effect.apply("change", chunk.changeOf(move)), chunk.weightOf(move))
-                            : new Move(span.fromMicros(), effect.apply("entry", row.seq()), chunk.weightOf(move)));
-            moves.add(new Move(span.untilMicros(), effect.apply("expiry", row.seq()), -chunk.weightOf(move)));
+                            : new Move(span.fromMicros(), effect.apply("entry", version), chunk.weightOf(move)));
+            moves.add(new Move(span.untilMicros(), effect.apply("expiry", version), -chunk.weightOf(move)));
         }
     }
 

@@ -11,7 +11,6 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
-import dev.stichtag.history.ChangeId;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.TableChange;
@@ -65,11 +64,7 @@ final class LateMoves {
         Map<String, NavigableMap<Long, ClosedWindow>> byEntity = new HashMap<>();
         windows.forEach(window -> byEntity.computeIfAbsent(window.entity(), none -> new TreeMap<>())
                 .put(window.startMicros(), window));
-        List<TimelineKey> owners = reading.apart(page -> byEntity.keySet().stream()
-                .flatMap(entity -> new Owners(view, entity, Long.MAX_VALUE, known).candidates(page).stream())
-                .distinct()
-                .map(plan::timelineOf)
-                .toList());
+        List<TimelineKey> owners = Owners.timelinesOf(plan, byEntity.keySet(), known, reading);
         long firstClosing =
                 windows.stream().mapToLong(ClosedWindow::closesMicros).min().orElseThrow();
         long firstBatch =
@@ -114,7 +109,7 @@ final class LateMoves {
         long[] places = joined ? null : plan.places(chunk, page);
         for (int move = 0; (joined || places != null) && move < chunk.moveCount(); move++) {
             int row = chunk.rowOf(move);
-            PossibleJoins joins = places == null ? PossibleJoins.of(view, plan, chunk.row(row), owner, page) : null;
+            PossibleJoins joins = places == null ? PossibleJoins.of(plan, chunk.row(row), owner, page) : null;
             for (String entity :
                     !plan.isRow(chunk, row) ? Set.<String>of() : joins == null ? Set.of(owner) : joins.entities) {
                 for (long place : joins == null ? Set.of(requireNonNull(places)[row]) : joins.places) {
@@ -137,12 +132,7 @@ final class LateMoves {
         if (number <= known && (number > window.closedBy() || chunk.instantOf(move) > window.closesMicros())) {
             into.add(new Found(
                     window,
-                    new Late(
-                            number,
-                            chunk.instantOf(move),
-                            new TableChange(
-                                    table,
-                                    new ChangeId(chunk.row(chunk.rowOf(move)).key(), chunk.changeOf(move)))),
+                    new Late(number, chunk.instantOf(move), new TableChange(table, chunk.changeOf(move))),
                     chunk.retracts(move)));
         }
     }

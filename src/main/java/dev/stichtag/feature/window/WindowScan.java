@@ -18,6 +18,7 @@ import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.value.Micros;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -130,12 +131,10 @@ final class WindowScan {
         AffectedEntities.Changed entities = id -> changed.getOrDefault(id, Map.of());
         List<String> owners = new AffectedEntities(batch, reading, entities)
                 .owners(view, plan.lookups().stream().map(LookupPlan::lookup).toList());
-        for (int from = 0; from < owners.size(); from += OWNERS_AT_ONCE) {
+        for (List<String> some : Sequence.pages(owners, OWNERS_AT_ONCE)) {
             Map<Due, Long> due = new HashMap<>();
             reading.forEachChunk(
-                    owners.subList(from, Math.min(owners.size(), from + OWNERS_AT_ONCE)).stream()
-                            .map(plan::timelineOf)
-                            .toList(),
+                    some.stream().map(plan::timelineOf).toList(),
                     leaf -> true,
                     (timeline, chunk, page) -> due(timeline.key().entity(), chunk, entities, page),
                     found -> found.forEach((window, number) -> due.merge(window, number, Math::min)));
@@ -148,11 +147,7 @@ final class WindowScan {
         FeaturePlan plan = view.plan(typed);
         Set<Due> all = new HashSet<>();
         reading.forEachChunk(
-                reading.apart(page -> entities.stream()
-                        .flatMap(entity -> new Owners(view, entity, Long.MAX_VALUE, through).candidates(page).stream())
-                        .distinct()
-                        .map(plan::timelineOf)
-                        .toList()),
+                Owners.timelinesOf(plan, entities, through, reading),
                 leaf -> true,
                 (timeline, chunk, page) -> due(timeline.key().entity(), chunk, id -> Map.of(), page),
                 found -> found.keySet().stream()
@@ -168,7 +163,7 @@ final class WindowScan {
         Map<Due, Long> due = new HashMap<>();
         for (int move = 0; move < chunk.moveCount(); move++) {
             long number = chunk.batchOf(move);
-            PossibleJoins joins = PossibleJoins.of(view, plan, chunk.row(chunk.rowOf(move)), owner, page);
+            PossibleJoins joins = PossibleJoins.of(plan, chunk.row(chunk.rowOf(move)), owner, page);
             boolean concerned = number > after
                     || joins.sought.stream()
                             .anyMatch(sought -> changed.in(sought.key().entityIndexId())

@@ -2,6 +2,7 @@ package dev.stichtag.feature.engine.timeline;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.history.ChangeId;
 import dev.stichtag.value.ByteReader;
 import dev.stichtag.value.ByteWriter;
 import java.util.Arrays;
@@ -107,9 +108,9 @@ public final class Chunk {
         return moves[MOVE * move + 1];
     }
 
-    /** The seq of the change that made it. */
-    public int changeOf(int move) {
-        return (int) (moves[MOVE * move + 2] >> Integer.SIZE);
+    /** The change that made it. */
+    public ChangeId changeOf(int move) {
+        return new ChangeId(key(rowOf(move)), (int) (moves[MOVE * move + 2] >> Integer.SIZE));
     }
 
     public int rowOf(int move) {

@@ -3,6 +3,7 @@ package dev.stichtag.feature.engine.timeline;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** All that an entity index holds of one entity, up to a batch. It answers for that batch and for every earlier one. */
@@ -48,6 +49,13 @@ public final class EntityTimeline {
     /** Oldest first. */
     public List<Segment> segments() {
         return segments;
+    }
+
+    /** Each segment of one chunk, oldest first. */
+    public void forEachLeaf(Consumer<Segment> action) {
+        for (Segment segment : segments) {
+            segment.forEachLeaf(action);
+        }
     }
 
     /** Of one that has segments. */

@@ -112,7 +112,7 @@ public final class Segment {
     }
 
     /** Each segment of one chunk, in their order. */
-    public void forEachLeaf(Consumer<Segment> action) {
+    void forEachLeaf(Consumer<Segment> action) {
         if (parts.isEmpty()) {
             action.accept(this);
         }

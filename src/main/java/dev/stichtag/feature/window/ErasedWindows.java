@@ -4,8 +4,6 @@ import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.engine.AffectedEntities;
 import dev.stichtag.feature.engine.Evaluator;
-import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.EntityIndex;
 import dev.stichtag.history.Horizon;
 import dev.stichtag.history.StoredTable;
@@ -22,56 +20,42 @@ import java.util.TreeMap;
 
 /** Holds closed windows to erasure and retention, those of earlier definitions too. */
 public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluator evaluator) implements DerivedData {
-    private record Series(int id, ServedView view, TypedFeature feature) {
-        boolean reads(StoredTable table) {
-            return view.plan(feature).tables().stream().anyMatch(each -> each.id() == table.id());
-        }
-    }
 
     /** Each as the newest definition that has it. */
-    private Collection<Series> all(StoreReader sql) {
+    private Collection<WindowSeries> all(StoreReader sql) {
         long count = sql.row("SELECT count(*) FROM window_series").getLong(0);
-        Map<Integer, Series> all = new TreeMap<>();
+        Map<Integer, WindowSeries> all = new TreeMap<>();
         for (Iterator<Definition> rest = definitions.newestFirst().iterator(); all.size() < count && rest.hasNext(); ) {
-            rest.next()
-                    .views()
-                    .values()
-                    .forEach(view -> view.features().stream()
-                            .filter(view::recordsWindows)
-                            .forEach(feature -> all.putIfAbsent(
-                                    view.series(feature).id(),
-                                    new Series(view.series(feature).id(), view, feature))));
+            WindowSeries.of(rest.next().views().values()).forEach(series -> all.putIfAbsent(series.id(), series));
         }
         return all.values();
     }
 
     @Override
     public void lock(Batch batch, StoredTable table) {
-        all(batch).stream()
-                .filter(series -> series.reads(table))
-                .forEach(series -> WindowCloser.lock(batch, series.id));
+        all(batch).stream().filter(series -> series.reads(table)).forEach(series -> series.lock(batch));
     }
 
     @Override
     public void erase(Batch batch, Map<Integer, Map<String, Long>> changed) {
-        for (Series series : all(batch)) {
+        for (WindowSeries series : all(batch)) {
             Set<String> entities = new AffectedEntities(
                             store, evaluator.open(evaluator.newest()), id -> changed.getOrDefault(id, Map.of()))
-                    .of(series.view, List.of(series.feature));
+                    .of(series.view(), List.of(series.feature()));
             batch.send(
                     "UPDATE window_state SET stale = true WHERE series_id = $1 AND entity = ANY($2) AND NOT stale",
-                    series.id,
+                    series.id(),
                     entities.stream().map(EntityIndex::stored).toArray(String[]::new));
         }
     }
 
     @Override
     public void finish(List<StoredTable> tables) {
-        for (Series series : all(store)) {
+        for (WindowSeries series : all(store)) {
             for (boolean more = true; more; ) {
                 more = store.batch(batch -> {
-                    WindowCloser.lock(batch, series.id);
-                    return new StaleWindows(batch, evaluator, series.view, series.feature).refresh();
+                    series.lock(batch);
+                    return new StaleWindows(batch, evaluator, series).refresh();
                 });
             }
         }
@@ -83,17 +67,17 @@ public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluato
         all(store).stream()
                 .filter(series -> series.reads(table))
                 .forEach(series -> store.batch(batch -> {
-                    WindowCloser.lock(batch, series.id);
+                    series.lock(batch);
                     boolean gone = !batch.rows(
                                     "UPDATE window_series SET scanned_through = 0 WHERE id = $1 AND (SELECT pruned FROM grouping WHERE id = $2) RETURNING id",
-                                    series.id,
-                                    series.view.entityIndexId())
+                                    series.id(),
+                                    series.view().entityIndexId())
                             .isEmpty();
                     for (String windows : gone || !held ? List.of("window_entry", "window_state") : List.<String>of()) {
                         batch.send(
-                                "DELETE FROM " + windows + " w WHERE series_id = $1 AND ($2 OR "
-                                        + WindowCloser.expired(series.view, series.feature) + ")",
-                                series.id,
+                                "DELETE FROM " + windows + " w WHERE series_id = $1 AND ($2 OR " + series.expired()
+                                        + ")",
+                                series.id(),
                                 gone);
                     }
                     return true;

@@ -7,8 +7,6 @@ import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Owners;
 import dev.stichtag.feature.engine.PossibleJoins;
 import dev.stichtag.feature.engine.Reading;
-import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.history.EntityIndex;
@@ -32,7 +30,7 @@ import java.util.stream.IntStream;
 
 /** Finds what has happened to closed windows after their closing. Not for the event loop. */
 final class LateMoves {
-    private final ServedView view;
+
     private final FeaturePlan plan;
     private final Reading reading;
     private final long known;
@@ -51,12 +49,11 @@ final class LateMoves {
 
     private record OfChunk(List<Found> found, Set<Map.Entry<LookupPlan.Sought, ClosedWindow>> sought) {}
 
-    LateMoves(ServedView view, TypedFeature feature, Reading reading, long known) {
-        this.view = view;
+    LateMoves(WindowSeries series, Reading reading, long known) {
         this.reading = reading;
         this.known = known;
-        plan = view.plan(feature);
-        joined = view.joins().isUsedBy(feature.feature());
+        plan = series.plan();
+        joined = series.hasLookups();
     }
 
     /** For each window its late steps in their order, each with whether the batch only rewrote it. */
@@ -96,7 +93,7 @@ final class LateMoves {
                             .forEach((window, sought) -> IntStream.range(0, chunk.moveCount())
                                     .filter(move -> chunk.instantOf(move) <= sought.atMicros())
                                     .forEach(move ->
-                                            addIfLate(window, view.table(sought.lookup()), chunk, move, found)));
+                                            addIfLate(window, plan.view().table(sought.lookup()), chunk, move, found)));
                     return found;
                 },
                 sink);
@@ -117,7 +114,7 @@ final class LateMoves {
                                     EntityIndex.stored(entity), Collections.emptyNavigableMap())
                             .floorEntry(place);
                     if (window != null && place < window.getValue().endMicros()) {
-                        addIfLate(window.getValue(), view.table(), chunk, move, result.found);
+                        addIfLate(window.getValue(), plan.view().table(), chunk, move, result.found);
                         (joins == null ? Set.<LookupPlan.Sought>of() : joins.sought)
                                 .forEach(sought -> result.sought.add(Map.entry(sought, window.getValue())));
                     }

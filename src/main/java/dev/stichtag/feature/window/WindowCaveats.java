@@ -5,53 +5,37 @@ import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.Span;
-import dev.stichtag.feature.engine.TypedFeature;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 
 /** The caveats of windows that their entries do not hold. Not for the event loop. */
-final class WindowCaveats {
+record WindowCaveats(Evaluator evaluator, WindowSeries series) {
     static final Caveat UNKNOWN_VALUE =
             new Caveat(Caveat.Code.UNAVAILABLE_VALUE, "A value that a window reads is not known, and counts as null");
-
-    private final Evaluator evaluator;
-    private final ServedView view;
-    private final TypedFeature feature;
 
     /** One window as of an instant and a batch. */
     record Asked(String entity, long startMicros, long endMicros, long known, long visibleMicros) {}
 
     record Found(List<Caveat> marks, boolean readsUnknownValue) {}
 
-    WindowCaveats(Evaluator evaluator, ServedView view, TypedFeature feature) {
-        this.evaluator = evaluator;
-        this.view = view;
-        this.feature = feature;
-    }
-
     /** One for each, in their order. */
     List<Found> of(List<Asked> asked) {
-        List<FeatureResult> results = evaluator.results(
-                view,
-                List.of(feature),
-                asked.stream()
-                        .map(each ->
-                                FeatureQuery.ofWindow(each.entity, each.startMicros, each.visibleMicros, each.known))
-                        .toList());
+        List<FeatureResult> results = series.evaluate(
+                evaluator,
+                asked,
+                each -> FeatureQuery.ofWindow(each.entity, each.startMicros, each.visibleMicros, each.known));
         return IntStream.range(0, asked.size())
                 .mapToObj(i -> new Found(
                         results.get(i).marks().stream().map(Caveat::of).toList(),
-                        results.get(i).unknown()
-                                && (view.joins().isUsedBy(feature.feature()) || holdsUnknownValue(asked.get(i)))))
+                        results.get(i).unknown() && (series.hasLookups() || holdsUnknownValue(asked.get(i)))))
                 .toList();
     }
 
     /** A row without a time may belong to any window, since its time may be what is not known. */
     private boolean holdsUnknownValue(Asked window) {
-        FeaturePlan plan = view.plan(feature);
+        FeaturePlan plan = series.plan();
         LongAdder rows = new LongAdder();
         evaluator
                 .open(window.known)

@@ -14,7 +14,6 @@ import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.TableChange;
-import dev.stichtag.project.view.Window;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.outbox.Outbox;
 import dev.stichtag.store.outbox.OutboxEvent;
@@ -33,17 +32,17 @@ import java.util.stream.Stream;
 record WindowEvents(Definitions definitions, ReadSnapshots snapshots, Evaluator evaluator) {
 
     /** Features that differ in their names alone share their entries. Each that is in force gets its own events. */
-    void write(Batch batch, TypedFeature recorded, List<WindowEntry> entries) {
-        boolean revises = requireNonNull(recorded.feature().tumbling()).late() == Window.Late.REVISE;
-        List<WindowEntry> revisions =
-                entries.stream().filter(entry -> revises || entry.number() == 1).toList();
+    void write(Batch batch, WindowSeries recorded, List<WindowEntry> entries) {
+        List<WindowEntry> revisions = entries.stream()
+                .filter(entry -> recorded.revises() || entry.number() == 1)
+                .toList();
         if (revisions.isEmpty()) {
             return;
         }
         Definition definition = definitions.serving();
         for (ServedView view : definition.views().values()) {
             for (TypedFeature feature : view.features()) {
-                if (feature.fingerprint().equals(recorded.fingerprint())
+                if (feature.fingerprint().equals(recorded.feature().fingerprint())
                         && definition.redaction().allows(view, feature)) {
                     Outbox.write(batch, events(batch, definition, view, feature, revisions));
                 }
@@ -61,7 +60,7 @@ record WindowEvents(Definitions definitions, ReadSnapshots snapshots, Evaluator 
                         table,
                         entries.stream().map(WindowEntry::known).distinct().toList()))
                 .toList();
-        List<WindowCaveats.Found> found = new WindowCaveats(evaluator, view, feature)
+        List<WindowCaveats.Found> found = new WindowCaveats(evaluator, new WindowSeries(view, feature))
                 .of(entries.stream().map(WindowEvents::asked).toList());
         UnaryOperator<String> spelled = EntitySpellings.of(
                 batch,

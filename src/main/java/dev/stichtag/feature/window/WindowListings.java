@@ -21,7 +21,6 @@ import dev.stichtag.history.HistoryReader;
 import dev.stichtag.history.Provenance;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.TableChange;
-import dev.stichtag.project.view.Window;
 import dev.stichtag.store.KnownAt;
 import dev.stichtag.store.PageOfRows;
 import dev.stichtag.store.StoreReader;
@@ -36,7 +35,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -61,14 +59,18 @@ public final class WindowListings {
     private final WindowCloser closer;
     private final Evaluator evaluator;
 
-    private record Subject(ReadSnapshot snapshot, ServedView view, TypedFeature feature, Window.Tumbling tumbling) {
-        boolean freezes() {
-            return tumbling.late() == Window.Late.FREEZE;
+    private record Subject(ReadSnapshot snapshot, WindowSeries series) {
+        ServedView view() {
+            return series.view();
+        }
+
+        TypedFeature feature() {
+            return series.feature();
         }
 
         List<Caveat> caveats(List<Row> entries, List<Caveat> ofEntities) {
             List<Caveat> caveats = new ArrayList<>();
-            for (StoredTable table : view.plan(feature).tables()) {
+            for (StoredTable table : series.plan().tables()) {
                 caveats.addAll(snapshot.coverage(table).caveats(snapshot.visibleMicros(), snapshot.visibleMicros()));
                 entries.stream()
                         .mapToLong(entry -> entry.getLong("start_us"))
@@ -77,7 +79,7 @@ public final class WindowListings {
                                 snapshot.coverage(table).reconstructed(snapshot.visibleMicros(), start)));
             }
             caveats.addAll(ofEntities);
-            caveats.addAll(new Dependencies(view, List.of(feature)).inexactComparisons());
+            caveats.addAll(new Dependencies(view(), List.of(feature())).inexactComparisons());
             return Caveat.distinct(caveats);
         }
     }
@@ -104,13 +106,13 @@ public final class WindowListings {
             @Nullable Long beforeMicros,
             int limit) {
         Subject subject = subject(viewName, featureName, when);
-        String entity = subject.view.entity(entityParts);
-        new RequestValidator(subject.snapshot.definition(), subject.view).check(entity, RequestInputs.NOTHING);
-        String stored = subject.view.stored(entity);
-        closer.await(subject.view, subject.feature, stored, subject.snapshot.known());
+        String entity = subject.view().entity(entityParts);
+        new RequestValidator(subject.snapshot.definition(), subject.view()).check(entity, RequestInputs.NOTHING);
+        String stored = subject.view().stored(entity);
+        closer.await(subject.series, stored, subject.snapshot.known());
         // A window that only a late change filled is not listed under a receipt from before that change.
         String shown = "series_id = $1 AND entity = $2 AND known <= $3 AND visible_us <= $4";
-        int series = subject.view.series(subject.feature).id();
+        int series = subject.series.id();
         ReadSnapshot snapshot = subject.snapshot;
         PageOfRows starts = PageOfRows.read(
                 store,
@@ -142,9 +144,9 @@ public final class WindowListings {
                 .map(entries -> window(subject, entries, origins))
                 .toList();
         return new WindowPage(
-                subject.view.name(),
-                subject.feature.name(),
-                Words.of(subject.tumbling.late()),
+                subject.view().name(),
+                subject.feature().name(),
+                Words.of(subject.series.tumbling().late()),
                 entity,
                 windows,
                 starts.more() ? windows.get(windows.size() - 1).start() : null,
@@ -155,14 +157,14 @@ public final class WindowListings {
     /** The late changes of all entities, in the order in which they were recorded. */
     public LateChangePage lateChanges(String viewName, String featureName, ReadTime when, long afterId, int limit) {
         Subject subject = subject(viewName, featureName, when);
-        closer.await(subject.view, subject.feature, null, subject.snapshot.known());
+        closer.await(subject.series, null, subject.snapshot.known());
         PageOfRows page = PageOfRows.read(
                 store,
                 ENTRIES
                         + "WHERE series_id = $1 AND entry > 1 AND id > $2 AND known <= $3 AND visible_us <= $4 ORDER BY id LIMIT $5",
                 ENTRY_BYTES,
                 limit,
-                subject.view.series(subject.feature).id(),
+                subject.series.id(),
                 afterId,
                 subject.snapshot.known(),
                 subject.snapshot.visibleMicros(),
@@ -170,17 +172,17 @@ public final class WindowListings {
         List<Row> rows = page.rows();
         List<LateChange> late = lateChanges(subject, rows);
         List<Caveat> caveats = caveats(subject, rows.stream().map(row -> row.getString("entity")), rows);
-        if (new HistoryReader(store, subject.view.table(), subject.snapshot.known())
+        if (new HistoryReader(store, subject.view().table(), subject.snapshot.known())
                 .marks(subject.snapshot.visibleMicros())
                 .quarantined()) {
             caveats.add(new Caveat(
                     Caveat.Code.QUARANTINED_CHANGES,
-                    "The quarantine holds changes of " + subject.view.table().name() + ", which may be late"));
+                    "The quarantine holds changes of " + subject.view().table().name() + ", which may be late"));
         }
         return new LateChangePage(
-                subject.view.name(),
-                subject.feature.name(),
-                Words.of(subject.tumbling.late()),
+                subject.view().name(),
+                subject.feature().name(),
+                Words.of(subject.series.tumbling().late()),
                 late,
                 page.nextId(),
                 subject.caveats(rows, caveats),
@@ -191,7 +193,7 @@ public final class WindowListings {
         Map<TableChange, Provenance> origins = origins(subject, rows);
         UnaryOperator<String> spelled = EntitySpellings.of(
                 store,
-                subject.view,
+                subject.view(),
                 rows.stream().map(row -> row.getString("entity")).toList());
         return rows.stream()
                 .map(row -> new LateChange(
@@ -211,26 +213,18 @@ public final class WindowListings {
                         .changesOf(transaction, 0, CHANGES_TRACED + 1).stream().map(id -> new TableChange(table, id)))
                 .toList();
         Map<TableChange, Provenance> origins = TableChange.describe(store, changes);
-        Set<Integer> tables =
-                changes.stream().map(change -> change.table().id()).collect(Collectors.toSet());
         List<WindowAnswers.RevisedFeature> revised = new ArrayList<>();
         boolean complete = changes.size() <= CHANGES_TRACED;
-        for (ServedView view : snapshot.definition().views().values()) {
-            for (TypedFeature feature : view.storedFeatures()) {
-                Window.Tumbling tumbling = feature.feature().tumbling();
-                if (tumbling != null
-                        && view.recordsWindows(feature)
-                        && snapshot.definition().redaction().allows(view, feature)
-                        && view.plan(feature).tables().stream().anyMatch(table -> tables.contains(table.id()))) {
-                    Subject subject = new Subject(snapshot, view, feature, tumbling);
-                    List<Row> rows = entriesBlaming(subject, origins);
-                    complete &= rows.size() <= WINDOWS_TRACED;
-                    revised.add(new WindowAnswers.RevisedFeature(
-                            view.name(),
-                            feature.name(),
-                            lateChanges(
-                                    subject, rows.stream().limit(WINDOWS_TRACED).toList())));
-                }
+        for (WindowSeries series : WindowSeries.of(snapshot.definition().views().values())) {
+            if (snapshot.definition().redaction().allows(series.view(), series.feature())
+                    && changes.stream().map(TableChange::table).anyMatch(series::reads)) {
+                Subject subject = new Subject(snapshot, series);
+                List<Row> rows = entriesBlaming(subject, origins);
+                complete &= rows.size() <= WINDOWS_TRACED;
+                revised.add(new WindowAnswers.RevisedFeature(
+                        series.view().name(),
+                        series.feature().name(),
+                        lateChanges(subject, rows.stream().limit(WINDOWS_TRACED).toList())));
             }
         }
         revised.removeIf(each -> each.lateChanges().isEmpty());
@@ -239,23 +233,16 @@ public final class WindowListings {
 
     /** An entry has the batch of its changes, or that of the window's closing if that is later. */
     private List<Row> entriesBlaming(Subject subject, Map<TableChange, Provenance> changes) {
-        closer.await(subject.view, subject.feature, null, subject.snapshot.known());
+        closer.await(subject.series, null, subject.snapshot.known());
         Long[] batches = changes.values().stream()
                 .map(Provenance::batch)
                 .distinct()
                 .sorted()
                 .toArray(Long[]::new);
-        return store
-                .rows(
-                        ENTRIES + """
+        return store.rows(ENTRIES + """
                         WHERE series_id = $1 AND entry > 1 AND known BETWEEN $2 AND $3 AND (known = ANY($4) OR known = (
                             SELECT known FROM window_entry c WHERE (c.series_id, c.entity, c.start_us, c.entry) = (e.series_id, e.entity, e.start_us, 1)))
-                        ORDER BY id""",
-                        subject.view.series(subject.feature).id(),
-                        batches[0],
-                        subject.snapshot.known(),
-                        batches)
-                .stream()
+                        ORDER BY id""", subject.series.id(), batches[0], subject.snapshot.known(), batches).stream()
                 .filter(row -> causes(subject, row).map(TableChange::record).anyMatch(changes::containsKey))
                 .toList();
     }
@@ -263,7 +250,7 @@ public final class WindowListings {
     /** Each window is looked at as of its entries, and now: a late change whose value is not known may have made no entry. */
     private List<Caveat> caveats(Subject subject, Stream<String> entities, List<Row> entries) {
         ReadSnapshot snapshot = subject.snapshot;
-        WindowCaveats finder = new WindowCaveats(evaluator, subject.view, subject.feature);
+        WindowCaveats finder = new WindowCaveats(evaluator, subject.series);
         List<Caveat> caveats = new ArrayList<>();
         finder.of(entities.distinct()
                         .map(entity ->
@@ -292,8 +279,7 @@ public final class WindowListings {
         ServedView view = definitions.view(snapshot.definition(), viewName);
         TypedFeature feature = view.feature(featureName);
         snapshot.definition().redaction().require(view, List.of(feature));
-        Window.Tumbling tumbling = feature.feature().tumbling();
-        if (tumbling == null) {
+        if (feature.feature().tumbling() == null) {
             throw UserError.invalid(
                     "not_tumbling",
                     "a feature with a tumbling window",
@@ -307,13 +293,13 @@ public final class WindowListings {
                     "one from before those with lookups were",
                     "Ask with as_of alone, once /v1/status shows the views as built.");
         }
-        return new Subject(snapshot, view, feature, tumbling);
+        return new Subject(snapshot, new WindowSeries(view, feature));
     }
 
     private static ListedWindow window(Subject subject, List<Row> rows, Map<TableChange, Provenance> origins) {
         List<WindowValue> entries =
                 rows.stream().map(row -> entry(subject, row, origins)).toList();
-        List<WindowValue> revisions = subject.freezes() ? entries.subList(0, 1) : entries;
+        List<WindowValue> revisions = subject.series.revises() ? entries : entries.subList(0, 1);
         return new ListedWindow(
                 instant(rows.get(0), "start_us"),
                 instant(rows.get(0), "end_us"),
@@ -328,10 +314,12 @@ public final class WindowListings {
     }
 
     private static WindowValue entry(Subject subject, Row row, Map<TableChange, Provenance> origins) {
-        boolean listedOnly = subject.freezes() && row.getInteger("entry") > 1;
+        boolean listedOnly = !subject.series.revises() && row.getInteger("entry") > 1;
         return new WindowValue(
                 listedOnly ? null : row.getInteger("entry"),
-                Fields.of(listedOnly ? "value_if_revised" : "value", subject.feature.toJson(row.getString("value"))),
+                Fields.of(
+                        listedOnly ? "value_if_revised" : "value",
+                        subject.feature().toJson(row.getString("value"))),
                 instant(row, "visible_us"),
                 row.getLong("known"),
                 instant(row, "stored_us"),
@@ -353,6 +341,6 @@ public final class WindowListings {
     }
 
     private static Stream<TableChange> causes(Subject subject, Row row) {
-        return WindowEntry.causes(subject.view, row.getString("causes"));
+        return WindowEntry.causes(subject.view(), row.getString("causes"));
     }
 }

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
-import dev.stichtag.feature.engine.ServedView;
-import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.TableChange;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
@@ -33,11 +31,7 @@ import org.jspecify.annotations.Nullable;
  * batch, and within a batch commit by commit; those of a batch that are older than a commit already taken go together,
  * since only together do they leave each row in one state. A step that does not alter the value is no entry.
  */
-final class WindowRevisions {
-    private final Batch batch;
-    private final Evaluator evaluator;
-    private final ServedView view;
-    private final TypedFeature feature;
+record WindowRevisions(Batch batch, Evaluator evaluator, WindowSeries series) {
 
     private record Point(long known, long visibleMicros) implements Comparable<Point> {
         @Override
@@ -52,18 +46,11 @@ final class WindowRevisions {
 
     private record Outcome(@Nullable String value, @Nullable String failure) {}
 
-    WindowRevisions(Batch batch, Evaluator evaluator, ServedView view, TypedFeature feature) {
-        this.batch = batch;
-        this.evaluator = evaluator;
-        this.view = view;
-        this.feature = feature;
-    }
-
     /** Appends the entries that the batches up to {@code known} call for, and returns them. */
     List<WindowEntry> record(List<ClosedWindow> windows, long known) {
         Map<ClosedWindow, WindowEntry> last = lastEntries(windows);
         Map<ClosedWindow, SortedMap<LateMoves.Late, Boolean>> late =
-                new LateMoves(view, feature, evaluator.open(known), known).of(windows);
+                new LateMoves(series, evaluator.open(known), known).of(windows);
         List<Candidate> candidates = new ArrayList<>();
         for (ClosedWindow window : windows) {
             WindowEntry newest = last.get(window);
@@ -127,9 +114,15 @@ final class WindowRevisions {
 
     private Map<ClosedWindow, WindowEntry> lastEntries(List<ClosedWindow> windows) {
         Map<ClosedWindow, WindowEntry> last = new HashMap<>();
-        for (Row row : windowRows(windows, view.series(feature).id()).run(batch, """
+        List<Row> rows = new BulkRows<>(
+                        IntStream.range(0, windows.size()).boxed().toList(), series.id())
+                .integer("$i", i -> i)
+                .text("$who", i -> windows.get(i).entity())
+                .bigint("$start", i -> windows.get(i).startMicros())
+                .run(batch, """
                 SELECT r."$i", e.entry, e.known, e.visible_us, e.value, e.failure FROM <rows>, LATERAL (
-                    SELECT * FROM window_entry WHERE series_id = $1 AND entity = r."$who" AND start_us = r."$start" ORDER BY entry DESC LIMIT 1) e""")) {
+                    SELECT * FROM window_entry WHERE series_id = $1 AND entity = r."$who" AND start_us = r."$start" ORDER BY entry DESC LIMIT 1) e""");
+        for (Row row : rows) {
             ClosedWindow window = windows.get(row.getInteger(0));
             last.put(
                     window,
@@ -145,26 +138,17 @@ final class WindowRevisions {
         return last;
     }
 
-    private static BulkRows<Integer> windowRows(List<ClosedWindow> windows, Object parameter) {
-        return new BulkRows<>(IntStream.range(0, windows.size()).boxed().toList(), parameter)
-                .integer("$i", i -> i)
-                .text("$who", i -> windows.get(i).entity())
-                .bigint("$start", i -> windows.get(i).startMicros());
-    }
-
     /** An expression that fails for one window does not keep the others open. */
     private List<Outcome> evaluate(List<Candidate> candidates) {
-        return evaluator
-                .results(
-                        view,
-                        List.of(feature),
-                        candidates.stream()
-                                .map(each -> FeatureQuery.ofWindow(
-                                        each.window.entity(),
-                                        each.window.startMicros(),
-                                        each.point.visibleMicros,
-                                        each.point.known))
-                                .toList())
+        return series
+                .evaluate(
+                        evaluator,
+                        candidates,
+                        each -> FeatureQuery.ofWindow(
+                                each.window.entity(),
+                                each.window.startMicros(),
+                                each.point.visibleMicros,
+                                each.point.known))
                 .stream()
                 .map(result ->
                         new Outcome(result.values().get(0), result.failures().isEmpty() ? null : WindowEntry.FAILED))
@@ -173,7 +157,7 @@ final class WindowRevisions {
 
     /** With lookups, a window is also due for entities that its rows never belonged to. Those get no entry. */
     private Set<ClosedWindow> neverFilled(List<Candidate> candidates, List<Outcome> outcomes) {
-        if (candidates.isEmpty() || !view.joins().namesEntity()) {
+        if (candidates.isEmpty() || !series.view().joins().namesEntity()) {
             return Set.of();
         }
         Outcome empty = evaluate(
@@ -188,7 +172,7 @@ final class WindowRevisions {
     }
 
     private void insert(List<WindowEntry> entries) {
-        new BulkRows<>(entries, batch.id(), view.series(feature).id())
+        new BulkRows<>(entries, batch.id(), series.id())
                 .bigint("start_us", entry -> entry.window().startMicros())
                 .bigint("end_us", entry -> entry.window().endMicros())
                 .bigint("known", WindowEntry::known)
@@ -196,7 +180,7 @@ final class WindowRevisions {
                 .integer("entry", WindowEntry::number)
                 .text("entity", entry -> entry.window().entity())
                 .text("value", WindowEntry::value)
-                .text("causes", entry -> WindowEntry.toText(view, entry.causes()))
+                .text("causes", entry -> WindowEntry.toText(series.view(), entry.causes()))
                 .text("failure", WindowEntry::failure)
                 .run(batch, """
                         INSERT INTO window_entry (batch_id, series_id, start_us, end_us, known, visible_us, entry, entity, value, causes, failure)

@@ -8,9 +8,7 @@ import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Owners;
 import dev.stichtag.feature.engine.PossibleJoins;
 import dev.stichtag.feature.engine.Reading;
-import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.Span;
-import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.Moves;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
@@ -29,8 +27,11 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Marks the windows as due that some batches may have changed. It evaluates no expression, so it cannot fail on a row. */
-final class WindowScan {
+/**
+ * Marks the windows as due that the batches with numbers in (after, through] may have changed. It evaluates no expression, so it
+ * cannot fail on a row.
+ */
+record WindowScan(Batch batch, WindowSeries series, long after, long through) {
     private static final int OWNERS_AT_ONCE = 200;
     private static final int ROWS_AT_ONCE = 2000;
     private static final int WINDOWS_AT_ONCE = 100_000;
@@ -39,27 +40,12 @@ final class WindowScan {
             INSERT INTO window_state AS w (series_id, entity, start_us, end_us, first_id, due) SELECT $1, entity, start_us, end_us, (SELECT id FROM batch WHERE number = first_number), true FROM <rows>
             ON CONFLICT (series_id, entity, start_us) DO UPDATE SET due = true WHERE NOT w.due""";
 
-    private final Batch batch;
-    private final ServedView view;
-    private final TypedFeature typed;
-    private final long after;
-    private final long through;
-
     private record Moved(String entity, TimelineRow row, long number) {}
 
     record Due(String entity, Calendar.Period window) {}
 
-    /** Of the batches with numbers in (after, through]. */
-    WindowScan(Batch batch, ServedView view, TypedFeature typed, long after, long through) {
-        this.batch = batch;
-        this.view = view;
-        this.typed = typed;
-        this.after = after;
-        this.through = through;
-    }
-
     void run(Evaluator evaluator) {
-        if (view.joins().isUsedBy(typed.feature())) {
+        if (series.hasLookups()) {
             markJoined(evaluator.open(through));
         } else {
             markOwn(evaluator.open(through));
@@ -68,8 +54,8 @@ final class WindowScan {
 
     /** Without lookups, each delta tells its entity and its time, and no timeline need be loaded. */
     private void markOwn(Reading reading) {
-        FeaturePlan plan = view.plan(typed);
-        DeltaReader index = new DeltaReader(view.entityIndexId());
+        FeaturePlan plan = series.plan();
+        DeltaReader index = new DeltaReader(series.view().entityIndexId());
         List<String> columns = batch.await(index.columns(batch));
         List<Moved> moved = new ArrayList<>();
         Map<Due, Long> due = new HashMap<>();
@@ -101,7 +87,7 @@ final class WindowScan {
 
     /** @param due each with the number of the first batch that touched it. It is emptied */
     private void mark(Map<Due, Long> due) {
-        new BulkRows<>(List.copyOf(due.entrySet()), view.series(typed).id())
+        new BulkRows<>(List.copyOf(due.entrySet()), series.id())
                 .text("entity", each -> EntityIndex.stored(each.getKey().entity))
                 .bigint("start_us", each -> each.getKey().window.startMicros())
                 .bigint("end_us", each -> each.getKey().window.endMicros())
@@ -123,14 +109,17 @@ final class WindowScan {
     }
 
     private void markJoined(Reading reading) {
-        FeaturePlan plan = view.plan(typed);
+        FeaturePlan plan = series.plan();
         Map<Integer, Map<String, Long>> changed = new HashMap<>();
-        Stream.concat(Stream.of(view.entityIndexId()), plan.lookups().stream().map(LookupPlan::entityIndexId))
+        int own = series.view().entityIndexId();
+        Stream.concat(Stream.of(own), plan.lookups().stream().map(LookupPlan::entityIndexId))
                 .distinct()
-                .forEach(id -> changed.put(id, after == 0 && id != view.entityIndexId() ? Map.of() : changedIn(id)));
+                .forEach(id -> changed.put(id, after == 0 && id != own ? Map.of() : changedIn(id)));
         AffectedEntities.Changed entities = id -> changed.getOrDefault(id, Map.of());
         List<String> owners = new AffectedEntities(batch, reading, entities)
-                .owners(view, plan.lookups().stream().map(LookupPlan::lookup).toList());
+                .owners(
+                        series.view(),
+                        plan.lookups().stream().map(LookupPlan::lookup).toList());
         for (List<String> some : Sequence.pages(owners, OWNERS_AT_ONCE)) {
             Map<Due, Long> due = new HashMap<>();
             reading.forEachChunk(
@@ -144,7 +133,7 @@ final class WindowScan {
 
     /** All windows that some entities' rows have been in. For a scan from the first batch on. */
     Set<Due> windowsOf(Set<String> entities, Reading reading) {
-        FeaturePlan plan = view.plan(typed);
+        FeaturePlan plan = series.plan();
         Set<Due> all = new HashSet<>();
         reading.forEachChunk(
                 Owners.timelinesOf(plan, entities, through, reading),
@@ -159,7 +148,7 @@ final class WindowScan {
 
     /** Each with the number of the first batch that touched it. */
     private Map<Due, Long> due(String owner, Chunk chunk, AffectedEntities.Changed changed, Reading page) {
-        FeaturePlan plan = view.plan(typed);
+        FeaturePlan plan = series.plan();
         Map<Due, Long> due = new HashMap<>();
         for (int move = 0; move < chunk.moveCount(); move++) {
             long number = chunk.batchOf(move);

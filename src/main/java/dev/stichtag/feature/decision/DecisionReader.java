@@ -149,7 +149,6 @@ public record DecisionReader(
 
     /** The places of those whose values, read from today's store as a training set would be, have the recorded digest. */
     private Set<Integer> unaltered(List<StoredDecision> decisions, List<Row> rows) {
-
         ReadSnapshot today = snapshots.ofAllTables(ReadTime.LATEST);
         Map<Integer, List<Evaluator.Task>> planned = new LinkedHashMap<>();
         for (int i = 0; i < decisions.size(); i++) {

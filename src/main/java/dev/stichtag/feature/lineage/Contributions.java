@@ -104,7 +104,6 @@ record Contributions(StoreReader store, FeaturePlan plan) {
     }
 
     private Contribution describe(CountedRow row, Map<TableChange, Provenance> origins) {
-
         return new Contribution(
                 requireNonNull(origins.get(change(row))),
                 plan.typed().argumentToJson(row.cell().argument()),

@@ -29,7 +29,6 @@ final class OwnChanges implements ValueChanges {
     private final FeatureQuery query;
     private final FeaturePlan plan;
     private final TimelineKey key;
-
     private final @Nullable String excluded;
     private final Reading reading;
     private NewestInstants<Causes> found = new NewestInstants<>(0);
@@ -39,12 +38,10 @@ final class OwnChanges implements ValueChanges {
     private record Move(long atMicros, Effect effect, int weight) {}
 
     OwnChanges(FeaturePlan plan, FeatureQuery query, Reading reading) {
-
         this.query = query;
         this.plan = plan;
         this.reading = reading;
         key = plan.timelineOf(plan.view().stored(query.entity()));
-
         excluded = plan.view().excluded(query);
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.aggregate.Accumulator;
 import dev.stichtag.feature.engine.aggregate.Average;
+import dev.stichtag.feature.engine.aggregate.BooleanAggregate;
 import dev.stichtag.feature.engine.aggregate.Count;
 import dev.stichtag.feature.engine.aggregate.Decayed;
 import dev.stichtag.feature.engine.aggregate.Distinct;
@@ -15,7 +16,6 @@ import dev.stichtag.feature.engine.aggregate.MostFrequent;
 import dev.stichtag.feature.engine.aggregate.Percentile;
 import dev.stichtag.feature.engine.aggregate.StandardDeviation;
 import dev.stichtag.feature.engine.aggregate.Sum;
-import dev.stichtag.feature.engine.aggregate.Truth;
 import dev.stichtag.feature.engine.expression.CompiledExpression;
 import dev.stichtag.feature.engine.expression.Datum;
 import dev.stichtag.feature.engine.expression.Input;
@@ -114,7 +114,8 @@ record AggregatePlan(
                         null);
             case MAX_BY, MIN_BY -> ranked(keyType(typed), typed.argument(), feature.aggregate() == Aggregate.MAX_BY);
             case BOOL_OR, BOOL_AND ->
-                new AggregatePlan(ARGUMENTS, depth -> new Truth(feature.aggregate() == Aggregate.BOOL_OR), null);
+                new AggregatePlan(
+                        ARGUMENTS, depth -> new BooleanAggregate(feature.aggregate() == Aggregate.BOOL_OR), null);
             case SECONDS -> new AggregatePlan((argument, key, row, place) -> MICROSECOND, depth -> new Sum(), null);
             case ROW ->
                 new AggregatePlan(

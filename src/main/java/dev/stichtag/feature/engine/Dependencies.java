@@ -26,7 +26,7 @@ public final class Dependencies {
     private final Set<List<String>> visited = new HashSet<>();
 
     private final List<RowFeature> rowFeatures = new ArrayList<>();
-    private final List<Past> pasts = new ArrayList<>(0);
+    private final List<OverTimeline> overTimelines = new ArrayList<>(0);
     private final List<StoredTable> allTables;
     private final List<Caveat> inexact;
 
@@ -36,7 +36,7 @@ public final class Dependencies {
     public record RowFeature(View view, Feature feature) {}
 
     /** A feature over a timeline, and what the features that it reads rest on. */
-    record Past(Feature timeline, Dependencies inputs) {}
+    record OverTimeline(Feature timeline, Dependencies inputs) {}
 
     public Dependencies(ServedView view, List<TypedFeature> features) {
         tables.put(view.table().id(), view.table());
@@ -54,7 +54,7 @@ public final class Dependencies {
             return;
         }
         if (feature.isOverTimeline()) {
-            pasts.add(new Past(
+            overTimelines.add(new OverTimeline(
                     feature,
                     new Dependencies(
                             view,
@@ -119,7 +119,7 @@ public final class Dependencies {
         return stored.getOrDefault(table.id(), List.of());
     }
 
-    List<Past> pasts() {
-        return pasts;
+    List<OverTimeline> overTimelines() {
+        return overTimelines;
     }
 }

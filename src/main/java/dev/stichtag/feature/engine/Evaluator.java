@@ -72,20 +72,20 @@ public final class Evaluator {
         if (tasks.size() > FEW_TASKS || !cache.hasSeen(known)) {
             return onWorker(tasks);
         }
-        return evaluate(new Slice(tasks), new Reading(store, cache.open(known)));
+        return evaluate(new TaskGroup(tasks), new Reading(store, cache.open(known)));
     }
 
-    private Uni<List<FeatureResult>> evaluate(Slice slice, Reading reading) {
+    private Uni<List<FeatureResult>> evaluate(TaskGroup group, Reading reading) {
         try {
             int misses = reading.misses();
-            List<FeatureResult> results = slice.run(reading);
+            List<FeatureResult> results = group.run(reading);
             if (reading.misses() > misses) {
-                return reading.fetch().chain(() -> evaluate(slice, reading));
+                return reading.fetch().chain(() -> evaluate(group, reading));
             }
             reading.close();
             return Uni.createFrom().item(results);
         } catch (Reading.NeedsWorker e) {
-            return onWorker(slice.tasks);
+            return onWorker(group.tasks);
         }
     }
 
@@ -112,8 +112,8 @@ public final class Evaluator {
                         ? 0
                         : 1;
             }
-            Slice slice = new Slice(tasks.subList(from, until));
-            results.addAll(open(known(slice.tasks)).complete(slice::run));
+            TaskGroup group = new TaskGroup(tasks.subList(from, until));
+            results.addAll(open(known(group.tasks)).complete(group::run));
         }
         return results;
     }
@@ -138,12 +138,12 @@ public final class Evaluator {
     }
 
     /** Tasks that share a reading. Those that are done are not run again. */
-    private static final class Slice {
+    private static final class TaskGroup {
         private final List<Task> tasks;
         private final FeatureResult[] results;
         private int rounds;
 
-        Slice(List<Task> tasks) {
+        TaskGroup(List<Task> tasks) {
             this.tasks = tasks;
             results = new FeatureResult[tasks.size()];
         }

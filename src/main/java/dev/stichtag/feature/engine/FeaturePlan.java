@@ -56,7 +56,7 @@ public final class FeaturePlan {
 
     final boolean ownerDecidesEntity;
 
-    final KeptCells.Recipe recipe;
+    final KeptCells.Formula formula;
 
     /** What every row gives, if that is the same. */
     final @Nullable Object constant;
@@ -107,7 +107,7 @@ public final class FeaturePlan {
                 : compile(compiler, by, typed.meaning().groupKey(), groupType);
         ColumnReference column = feature.time();
         time = column == null ? null : new Placement(compiler, column, feature.zone());
-        recipe = view.recipe(Arrays.asList(
+        formula = view.formula(Arrays.asList(
                 feature.aggregate(),
                 feature.over(),
                 value == null ? null : value.sql(),

@@ -47,12 +47,12 @@ public record FeatureResult(
             Dependencies dependencies, Function<StoredTable, Coverage> coverages, FeatureQuery query) {
         List<Caveat> caveats = new ArrayList<>(dependencies.inexactComparisons());
         addCaveats(dependencies, coverages, query, query.visibleMicros(), Long.MAX_VALUE, caveats);
-        for (Dependencies.Past past : dependencies.pasts()) {
-            long start = TimelinePlan.startMicros(past.timeline(), query);
+        for (Dependencies.OverTimeline over : dependencies.overTimelines()) {
+            long start = TimelinePlan.startMicros(over.timeline(), query);
             FeatureQuery earliest =
                     start == Long.MIN_VALUE ? query : query.effectiveAt(null).asOf(start);
-            addCaveats(past.inputs(), coverages, earliest, query.visibleMicros(), start, caveats);
-            past.inputs()
+            addCaveats(over.inputs(), coverages, earliest, query.visibleMicros(), start, caveats);
+            over.inputs()
                     .tables()
                     .forEach(table -> caveats.addAll(coverages.apply(table).expired(start, Long.MAX_VALUE)));
         }

@@ -252,7 +252,7 @@ final class Fold {
             into.add(CellNumbers.NONE, plan.constant, (long) sign * total);
             return;
         }
-        KeptCells cells = new KeptCells(chunk, plan.recipe);
+        KeptCells cells = new KeptCells(chunk, plan.formula);
         for (int i = count - 1; i >= 0; i--) {
             int row = selected[i];
             long number = cells.number(row);

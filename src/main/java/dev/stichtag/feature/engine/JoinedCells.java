@@ -39,7 +39,7 @@ final class JoinedCells {
         this.chunk = chunk;
         this.known = known;
         this.reading = reading;
-        cells = chunk.slots(plan.recipe.joined);
+        cells = chunk.slots(plan.formula.joined);
     }
 
     /** Whether the chunk takes more memory than before. */
@@ -82,7 +82,7 @@ final class JoinedCells {
                 : previous != null && previous.join().isLike(join) ? previous : null;
         long number = CellNumbers.of(cell.compact());
         boolean isNew = cells[index] == null;
-        Object object = number != CellNumbers.NONE ? null : isNew ? plan.recipe.keep(cell, chunk) : cell.compact();
+        Object object = number != CellNumbers.NONE ? null : isNew ? plan.formula.keep(cell, chunk) : cell.compact();
         JoinedCell joined = like != null && like.number() == number && like.object() == object
                 ? like
                 : new JoinedCell(like == null ? join : like.join(), number, object);

@@ -12,7 +12,7 @@ final class KeptCells {
     private static final int RECORD_BYTES = 120;
 
     private final Chunk chunk;
-    private final Recipe recipe;
+    private final Formula formula;
 
     /** Each of the two is made when the first cell needs it, since most features need one alone. */
     private long[] numbers;
@@ -20,7 +20,7 @@ final class KeptCells {
     private @Nullable Object[] objects;
 
     /** Is the same for the features of a view that take the same of a row, in whatever window. */
-    static final class Recipe {
+    static final class Formula {
         final Object joined = new Object();
         private final Object numbers = new Object();
 
@@ -50,11 +50,11 @@ final class KeptCells {
         }
     }
 
-    KeptCells(Chunk chunk, Recipe recipe) {
+    KeptCells(Chunk chunk, Formula formula) {
         this.chunk = chunk;
-        this.recipe = recipe;
-        numbers = chunk.numbers(recipe.numbers);
-        objects = chunk.knownSlots(recipe);
+        this.formula = formula;
+        numbers = chunk.numbers(formula.numbers);
+        objects = chunk.knownSlots(formula);
     }
 
     /** See {@link CellNumbers}. */
@@ -78,15 +78,15 @@ final class KeptCells {
             return false;
         }
         long number = CellNumbers.of(cell.compact());
-        if (number == CellNumbers.NONE || (number == CellNumbers.FILTERED && !recipe.givesNumbers)) {
-            objects = objects.length < chunk.size() ? chunk.slots(recipe) : objects;
-            objects[row] = recipe.keep(cell, chunk);
+        if (number == CellNumbers.NONE || (number == CellNumbers.FILTERED && !formula.givesNumbers)) {
+            objects = objects.length < chunk.size() ? chunk.slots(formula) : objects;
+            objects[row] = formula.keep(cell, chunk);
             return true;
         }
         if (numbers.length < chunk.size()) {
-            recipe.givesNumbers = true;
+            formula.givesNumbers = true;
             numbers = Arrays.copyOf(numbers, chunk.size());
-            chunk.keep(recipe.numbers, numbers);
+            chunk.keep(formula.numbers, numbers);
         }
         numbers[row] = number;
         return true;

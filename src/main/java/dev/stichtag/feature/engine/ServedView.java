@@ -54,7 +54,7 @@ public final class ServedView {
     private final Map<String, FeaturePlan> datedPlans = new HashMap<>();
     private final Map<String, TimelinePlan> timelines = new HashMap<>();
     private final Map<String, CompiledExpression> derivations = new HashMap<>();
-    private final Map<List<?>, KeptCells.Recipe> recipes = new HashMap<>();
+    private final Map<List<?>, KeptCells.Formula> formulas = new HashMap<>();
     private final Map<Lookup, LookupPlan> lookups = new HashMap<>();
     private final Map<Lookup, Integer> memberIndexIds = new HashMap<>();
     private final boolean exactEntity;
@@ -322,8 +322,8 @@ public final class ServedView {
     }
 
     /** One object for equal descriptions. */
-    KeptCells.Recipe recipe(List<?> description) {
-        return recipes.computeIfAbsent(description, none -> new KeptCells.Recipe());
+    KeptCells.Formula formula(List<?> description) {
+        return formulas.computeIfAbsent(description, none -> new KeptCells.Formula());
     }
 
     public FeaturePlan plan(TypedFeature stored) {

@@ -99,7 +99,7 @@ final class Sweep {
         Events addMoves(int index, EntityTimeline timeline, Chunk chunk, Reading reading) {
             FeaturePlan plan = plans.get(index);
             long[] places = plan.placesRows() ? plan.places(chunk, reading) : null;
-            KeptCells cells = new KeptCells(chunk, plan.recipe);
+            KeptCells cells = new KeptCells(chunk, plan.formula);
             JoinedCells joined =
                     plan.lookups.isEmpty() ? null : new JoinedCells(plan, timeline, chunk, query.known(), reading);
             String excluded = view.excluded(query);

@@ -171,14 +171,14 @@ public final class ViewEvaluation {
         walked = owners;
         for (int depth = FIRST_DEPTH; ; depth *= 16) {
             Totals totals = new Totals(plan, depth);
-            try (Turn turn = new Turn()) {
+            try (LargeStatePermit permit = new LargeStatePermit()) {
                 if (Reading.fitsOnePage(candidates)) {
-                    fold(plan, frame, owners, candidates, reading, totals, turn);
+                    fold(plan, frame, owners, candidates, reading, totals, permit);
                 } else {
                     reading.inPages(
                             candidates,
                             (page, some) ->
-                                    fold(plan, frame, owners, some, page, new Totals(plan, totals.depth()), turn),
+                                    fold(plan, frame, owners, some, page, new Totals(plan, totals.depth()), permit),
                             totals::addAll);
                 }
                 if (reading.misses() > misses) {
@@ -201,7 +201,7 @@ public final class ViewEvaluation {
             List<String> candidates,
             Reading page,
             Totals totals,
-            Turn turn) {
+            LargeStatePermit permit) {
         for (String owner : candidates) {
             Owners.Owner resolved = owners.open(owner, plan, page, page == reading);
             if (resolved == null) {
@@ -209,7 +209,7 @@ public final class ViewEvaluation {
             }
             EntityTimeline timeline = resolved.timeline();
             if (timeline.isBusy() && plan.aggregate.start().apply(1) instanceof Distinct) {
-                turn.take();
+                permit.take();
             }
             long rowsBefore = totals.rows;
             new Fold(plan, timeline, frame, page).into(totals);
@@ -237,7 +237,7 @@ public final class ViewEvaluation {
         return totals;
     }
 
-    private static final class Turn implements AutoCloseable {
+    private static final class LargeStatePermit implements AutoCloseable {
         private boolean taken;
 
         void take() {

@@ -3,13 +3,13 @@ package dev.stichtag.feature.engine.aggregate;
 import org.jspecify.annotations.Nullable;
 
 /** {@code bool_or} and {@code bool_and}. */
-public final class Truth extends Accumulator {
+public final class BooleanAggregate extends Accumulator {
     private final boolean decisive;
     private long rows;
     private long decisiveRows;
 
     /** @param decisive the value of which one row is enough */
-    public Truth(boolean decisive) {
+    public BooleanAggregate(boolean decisive) {
         this.decisive = decisive;
     }
 
@@ -21,8 +21,8 @@ public final class Truth extends Accumulator {
 
     @Override
     public void addAll(Accumulator other) {
-        rows += ((Truth) other).rows;
-        decisiveRows += ((Truth) other).decisiveRows;
+        rows += ((BooleanAggregate) other).rows;
+        decisiveRows += ((BooleanAggregate) other).decisiveRows;
     }
 
     @Override

@@ -35,7 +35,16 @@ public final class Catalogs {
         this.store = store;
     }
 
-    private record Recorded(String table, String source, VersionNumber version, String fingerprint, int catalogId) {}
+    private record Recorded(String table, String source, VersionNumber version, String fingerprint, int catalogId) {
+        static Recorded of(Row row) {
+            return new Recorded(
+                    row.getString(0),
+                    row.getString(1),
+                    requireNonNull(VersionNumber.parse(row.getString(2))),
+                    row.getString(3),
+                    row.getInteger(4));
+        }
+    }
 
     /**
      * Records a project's catalog, together with the older contract versions that its folder no longer has.
@@ -45,16 +54,9 @@ public final class Catalogs {
     public StoredCatalog record(Catalog project) {
         int id = store.batch(batch -> {
             batch.lock("catalog");
-            List<Recorded> recorded = batch.rows("""
+            List<Recorded> recorded = batch.list(Recorded::of, """
                             SELECT t.name, s.name, c.version, c.fingerprint, c.catalog_id
-                            FROM contract c JOIN source_table t ON t.id = c.table_id JOIN source s ON s.id = t.source_id ORDER BY c.id""").stream()
-                    .map(row -> new Recorded(
-                            row.getString(0),
-                            row.getString(1),
-                            requireNonNull(VersionNumber.parse(row.getString(2))),
-                            row.getString(3),
-                            row.getInteger(4)))
-                    .toList();
+                            FROM contract c JOIN source_table t ON t.id = c.table_id JOIN source s ON s.id = t.source_id ORDER BY c.id""");
             Mistakes mistakes = new Mistakes();
             Catalog catalog = withRecordedVersions(batch, project, recorded, mistakes);
             Map<Integer, Catalog> reread = new HashMap<>();

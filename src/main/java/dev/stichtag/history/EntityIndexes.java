@@ -128,8 +128,8 @@ public final class EntityIndexes {
         StoredTable table = catalog.table(wanted.table());
         return store.batch(batch -> {
             batch.lock("groupings");
-            return batch
-                    .rows(
+            return batch.first(
+                            row -> row.getInteger("id"),
                             """
                     UPDATE grouping SET needed_us = micros(now()) WHERE id = (SELECT id FROM grouping
                         WHERE contract_id = $1 AND entity = $2 AND entity_keys = $3 AND retired_after IS NULL ORDER BY ready DESC, id DESC LIMIT 1)
@@ -137,9 +137,6 @@ public final class EntityIndexes {
                             table.contractId(table.contract()),
                             wanted.entity().toArray(String[]::new),
                             keyNames(wanted))
-                    .stream()
-                    .map(row -> row.getInteger("id"))
-                    .findFirst()
                     .orElseGet(() -> create(batch, catalog, List.of(wanted)));
         });
     }

@@ -6,6 +6,7 @@ import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Keys;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -137,20 +138,17 @@ public final class HistoryReader {
 
     /** The records of one source transaction, in the order of their keys. A truncate has the key of the table. */
     public List<ChangeId> changesOf(String transaction, long skipped, int limit) {
-        return sql
-                .rows(
-                        "SELECT key, seq FROM (SELECT * FROM " + table.history()
-                                + " WHERE transaction_group(transaction) = transaction_group($1) AND transaction = $1 OFFSET 0) h WHERE "
-                                + KnownAt.by("batch_id", "$2") + " AND NOT " + StoredRecord.ERASED_WHOLE
-                                + " ORDER BY key, seq OFFSET $3 LIMIT $4",
-                        transaction,
-                        known,
-                        skipped,
-                        (long) limit)
-                .stream()
-                .map(row -> new ChangeId(
-                        row.getString(0), row.getString(0).equals(Keys.TABLE) ? -row.getInteger(1) : row.getInteger(1)))
-                .toList();
+        return sql.list(
+                row -> new ChangeId(
+                        row.getString(0), row.getString(0).equals(Keys.TABLE) ? -row.getInteger(1) : row.getInteger(1)),
+                "SELECT key, seq FROM (SELECT * FROM " + table.history()
+                        + " WHERE transaction_group(transaction) = transaction_group($1) AND transaction = $1 OFFSET 0) h WHERE "
+                        + KnownAt.by("batch_id", "$2") + " AND NOT " + StoredRecord.ERASED_WHOLE
+                        + " ORDER BY key, seq OFFSET $3 LIMIT $4",
+                transaction,
+                known,
+                skipped,
+                (long) limit);
     }
 
     /** Whether {@link #changesOf} leaves an erased one out. */
@@ -176,16 +174,12 @@ public final class HistoryReader {
 
     /** Of these keys, those with a change in the quarantine that was committed by the instant. */
     public Set<String> quarantined(Collection<String> keys, long visibleMicros) {
-        return sql
-                .rows(
-                        "SELECT k" + RowMarks.FROM_KEYS + " WHERE " + RowMarks.IS_QUARANTINED,
-                        keys.toArray(String[]::new),
-                        table.id(),
-                        visibleMicros,
-                        known)
-                .stream()
-                .map(row -> row.getString(0))
-                .collect(Collectors.toSet());
+        return new HashSet<>(sql.strings(
+                "SELECT k" + RowMarks.FROM_KEYS + " WHERE " + RowMarks.IS_QUARANTINED,
+                keys.toArray(String[]::new),
+                table.id(),
+                visibleMicros,
+                known));
     }
 
     /** The steps of each key, from the newest back to at least the last one that an observation saw. */

@@ -60,16 +60,12 @@ public record RecordScan(StoreReader sql, StoredTable table) {
 
     /** The next keys of the table, in the order of their text. Not for the event loop. */
     public List<String> keysAfter(@Nullable String after, int limit) {
-        return sql
-                .rows(
-                        "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
-                                + " $1 AND key <> $2 AND seq = 1 ORDER BY key LIMIT $3",
-                        after == null ? "" : after,
-                        Keys.TABLE,
-                        (long) limit)
-                .stream()
-                .map(row -> row.getString(0))
-                .toList();
+        return sql.strings(
+                "SELECT key FROM " + table.history() + " WHERE key " + (after == null ? ">=" : ">")
+                        + " $1 AND key <> $2 AND seq = 1 ORDER BY key LIMIT $3",
+                after == null ? "" : after,
+                Keys.TABLE,
+                (long) limit);
     }
 
     /** Those of these keys that have a record. */

@@ -17,6 +17,7 @@ import dev.stichtag.source.debezium.Op;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.PageOfRows;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
@@ -67,15 +68,10 @@ public record ErasedDifferences(StoreWriter store, Definitions definitions, Eval
     @Override
     public void finish(List<StoredTable> tables) {
         for (StoredTable table : tables) {
-            for (List<Row> page = page(table, 0, 0);
-                    !page.isEmpty();
-                    page = page(
-                            table,
-                            page.get(page.size() - 1).getLong("run_id"),
-                            page.get(page.size() - 1).getLong("id"))) {
-                List<Row> some = page;
-                store.batch(batch -> erase(batch, table, some));
-            }
+            Sequence.eachPage(
+                    page(table, 0, 0),
+                    last -> page(table, last.getLong("run_id"), last.getLong("id")),
+                    page -> store.batch(batch -> erase(batch, table, page)));
         }
     }
 

@@ -264,25 +264,21 @@ final class FeatureComparison {
 
     /** Returns the keys of the entity's rows that differ in what the feature reads. */
     private List<String> mark(TypedFeature typed, String entity, boolean tolerated) {
-        return store
-                .batch(transaction -> transaction.rows(
-                        """
+        return store.batch(transaction -> transaction.strings(
+                """
                 WITH marked AS (
                     UPDATE %s_odd SET tolerated = tolerated OR $3, exceeded = exceeded OR NOT $3
                     WHERE entities && ARRAY(SELECT member || ' ' || md5($2::text) FROM unnest($1::integer[]) member) RETURNING key, batch, stream)
                 SELECT key FROM marked WHERE EXISTS (SELECT FROM unnest($4::integer[]) place WHERE batch[place] IS DISTINCT FROM stream[place])
                 ORDER BY key LIMIT %d""".formatted(stage.name(), ROWS_NAMED),
-                        stage.images().entityPlaces(view).toArray(Integer[]::new),
-                        entity,
-                        tolerated,
-                        Stream.concat(
-                                        stage.images().entityPlaces(view).stream(),
-                                        typed.feature().columns().stream()
-                                                .map(name -> StagedImages.placeOf(view.table(), name)))
-                                .toArray(Integer[]::new)))
-                .stream()
-                .map(row -> row.getString(0))
-                .toList();
+                stage.images().entityPlaces(view).toArray(Integer[]::new),
+                entity,
+                tolerated,
+                Stream.concat(
+                                stage.images().entityPlaces(view).stream(),
+                                typed.feature().columns().stream()
+                                        .map(name -> StagedImages.placeOf(view.table(), name)))
+                        .toArray(Integer[]::new)));
     }
 
     /**

@@ -5,7 +5,6 @@ import dev.stichtag.store.StoreWriter;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Holds back those repairs of one table that would more likely do harm than good. Its texts name no row's value. */
 record RepairGuard(StoreWriter store, StagingTable stage, RunReport report) {
@@ -67,10 +66,8 @@ record RepairGuard(StoreWriter store, StagingTable stage, RunReport report) {
     }
 
     private String differingColumns() {
-        return store.rows("""
+        return String.join(", ", store.strings("""
                         SELECT s.key FROM %s_odd, jsonb_each(nullif(difference::jsonb -> 'stream_value', 'null')) s
-                        WHERE %s AND s.value <> difference::jsonb -> 'batch_value' -> s.key GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 5""".formatted(stage.name(), REWRITES)).stream()
-                .map(row -> row.getString(0))
-                .collect(Collectors.joining(", "));
+                        WHERE %s AND s.value <> difference::jsonb -> 'batch_value' -> s.key GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 5""".formatted(stage.name(), REWRITES)));
     }
 }

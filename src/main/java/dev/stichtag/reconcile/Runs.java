@@ -51,8 +51,8 @@ public final class Runs {
     @Nullable
     Long begin(int sourceId, Reconciler.Order order) {
         buryAbandoned();
-        return store
-                .batch(batch -> batch.rows(
+        return store.batch(batch -> batch.first(
+                        row -> row.getLong(0),
                         """
                         INSERT INTO reconciliation (source_id, scheduled, dry_run, forced, state, started_us, alive_us, report)
                         VALUES ($1, $2, $3, $4, 'running', micros(now()), micros(now()), $5) ON CONFLICT DO NOTHING RETURNING id""",
@@ -61,9 +61,6 @@ public final class Runs {
                         order.dryRun(),
                         !order.forcedTables().isEmpty(),
                         new RunReport().toJson()))
-                .stream()
-                .map(row -> row.getLong(0))
-                .findFirst()
                 .orElse(null);
     }
 
@@ -143,9 +140,7 @@ public final class Runs {
 
     public Reconciliation show(long id) {
         buryAbandoned();
-        return store.rows(SELECT + "WHERE id = $1", id).stream()
-                .map(Runs::describe)
-                .findFirst()
+        return store.first(Runs::describe, SELECT + "WHERE id = $1", id)
                 .orElseThrow(() -> new UserError(
                         UserError.Kind.NOT_FOUND,
                         "unknown_reconciliation",
@@ -178,14 +173,11 @@ public final class Runs {
     }
 
     public @Nullable Reconciliation last(int sourceId, Kind kind) {
-        return store
-                .rows(
+        return store.first(
+                        Runs::describe,
                         SELECT + "WHERE source_id = $1 AND state <> 'running' AND " + kind.condition
                                 + " ORDER BY id DESC LIMIT 1",
                         sourceId)
-                .stream()
-                .map(Runs::describe)
-                .findFirst()
                 .orElse(null);
     }
 

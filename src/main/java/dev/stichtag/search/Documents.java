@@ -107,13 +107,11 @@ final class Documents {
 
     /** Of these, and returns them. The newest text only becomes empty, so that no later one takes its number. */
     static List<UUID> removeUnusedTexts(Batch batch, StoredIndex index, Set<UUID> digests) {
-        UUID[] unused = batch
-                .rows(
+        UUID[] unused = batch.list(
+                        row -> row.getUUID(0),
                         "SELECT g FROM unnest($1::uuid[]) g WHERE NOT EXISTS (SELECT FROM " + index.documents()
                                 + " WHERE digest = g OFFSET 0)",
                         (Object) digests.toArray(UUID[]::new))
-                .stream()
-                .map(row -> row.getUUID(0))
                 .toArray(UUID[]::new);
         batch.send(
                 "UPDATE %1$s SET digest = gen_random_uuid(), words = '', text = '' WHERE id = (SELECT max(id) FROM %1$s) AND digest = ANY($1)"

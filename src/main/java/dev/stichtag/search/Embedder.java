@@ -188,12 +188,14 @@ final class Embedder {
         if (lastId == null) {
             return new Waiting(List.of(), null, true);
         }
-        List<Text> texts =
-                store.rows("""
+        List<Text> texts = store.list(
+                row -> new Text(row.getLong(0), row.getUUID(1), row.getString(2)),
+                """
                         SELECT id, digest, left(text, $1) FROM (%s) t
-                        WHERE id <= $2 AND text <> '' AND NOT EXISTS (SELECT FROM %s v WHERE v.digest = t.digest OFFSET 0) ORDER BY id LIMIT $3""".formatted(next, space.vectors()), space.characters(), lastId, (long) most).stream()
-                        .map(row -> new Text(row.getLong(0), row.getUUID(1), row.getString(2)))
-                        .toList();
+                        WHERE id <= $2 AND text <> '' AND NOT EXISTS (SELECT FROM %s v WHERE v.digest = t.digest OFFSET 0) ORDER BY id LIMIT $3""".formatted(next, space.vectors()),
+                space.characters(),
+                lastId,
+                (long) most);
         long throughId = texts.size() < most ? lastId : texts.get(most - 1).id;
         return new Waiting(texts, throughId, throughId == ends.getLong(1));
     }

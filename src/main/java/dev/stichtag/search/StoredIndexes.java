@@ -110,15 +110,14 @@ final class StoredIndexes {
 
     /** The indexes that lack a batch for which they answer to one of these names, and these others if they lack any. */
     List<StoredIndex> behind(Collection<String> names, Collection<Integer> others) {
-        return store.rows("""
+        return store.list(
+                row -> load(row.getInteger(0)), """
                         SELECT i.id FROM search_index i, newest_batch h
                         WHERE h.only_row AND i.through < h.number AND (i.id = ANY($2) OR i.id IN (
                             SELECT index_id FROM (
                                 SELECT index_id, lead(number) OVER (PARTITION BY name ORDER BY number) AS replaced
                                 FROM search_definition WHERE name = ANY($1)) d
                             WHERE replaced IS NULL
-                                    OR replaced > greatest(i.through, (SELECT first_number FROM horizon WHERE table_id = i.table_id))))""", names.toArray(String[]::new), others.toArray(Integer[]::new)).stream()
-                .map(row -> load(row.getInteger(0)))
-                .toList();
+                                    OR replaced > greatest(i.through, (SELECT first_number FROM horizon WHERE table_id = i.table_id))))""", names.toArray(String[]::new), others.toArray(Integer[]::new));
     }
 }

@@ -71,12 +71,9 @@ final class VectorSpaces {
     }
 
     private static @Nullable String schema(StoreReader sql) {
-        return sql
-                .rows(
+        return sql.first(
+                        row -> SqlQuoting.identifier(row.getString(0)),
                         "SELECT nspname::text FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace WHERE extname = 'vector'")
-                .stream()
-                .map(row -> SqlQuoting.identifier(row.getString(0)))
-                .findFirst()
                 .orElse(null);
     }
 

@@ -115,6 +115,11 @@ public final class BulkRows<T> {
         return sql.await(ask(sql, statement));
     }
 
+    /** See {@link StoreReader#strings}. */
+    public List<String> strings(StoreReader sql, String statement) {
+        return run(sql, statement).stream().map(row -> row.getString(0)).toList();
+    }
+
     /** SQL for the {@code text[]} of a column that holds a JSON array, or null. */
     public static String texts(String column) {
         return "CASE WHEN %1$s IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(%1$s::json)) END"

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -39,6 +40,13 @@ public final class Sequence {
                 .until(more -> !more)
                 .onItem()
                 .ignoreAsUni();
+    }
+
+    /** Goes through the pages up to the first that is empty. The next is read, from the last item, once one is done. */
+    public static <T> void eachPage(List<T> first, Function<T, List<T>> after, Consumer<List<T>> action) {
+        for (List<T> page = first; !page.isEmpty(); page = after.apply(page.get(page.size() - 1))) {
+            action.accept(page);
+        }
     }
 
     /** The items in lists of up to so many. */

@@ -3,6 +3,8 @@ package dev.stichtag.store;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collector;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -29,5 +31,20 @@ public interface StoreReader {
 
     default Row row(String statement, @Nullable Object... parameters) {
         return rows(statement, parameters).get(0);
+    }
+
+    /** What each of the rows is read as. Not for the event loop. */
+    default <T> List<T> list(Function<Row, T> read, String statement, @Nullable Object... parameters) {
+        return rows(statement, parameters).stream().map(read).toList();
+    }
+
+    /** The same of the first row, if there is one. */
+    default <T> Optional<T> first(Function<Row, T> read, String statement, @Nullable Object... parameters) {
+        return rows(statement, parameters).stream().findFirst().map(read);
+    }
+
+    /** The text in the first column of each row. */
+    default List<String> strings(String statement, @Nullable Object... parameters) {
+        return list(row -> row.getString(0), statement, parameters);
     }
 }

@@ -148,9 +148,8 @@ public final class Erasures {
     }
 
     public Erasure show(long id) {
-        return parts.store().rows(SELECT + "WHERE id = $1", id).stream()
-                .map(Erasures::describe)
-                .findFirst()
+        return parts.store()
+                .first(Erasures::describe, SELECT + "WHERE id = $1", id)
                 .orElseThrow(() -> new UserError(
                         UserError.Kind.NOT_FOUND,
                         "unknown_erasure",

@@ -79,9 +79,8 @@ public final class Holds {
     }
 
     public Hold show(long id) {
-        return parts.store().rows(SELECT + "WHERE id = $1", id).stream()
-                .map(Holds::describe)
-                .findFirst()
+        return parts.store()
+                .first(Holds::describe, SELECT + "WHERE id = $1", id)
                 .orElseThrow(() -> new UserError(
                         UserError.Kind.NOT_FOUND,
                         "unknown_hold",

@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -95,15 +94,12 @@ public final class Mentions {
                     ? null
                     : mention.textOf(table.contract().key());
         });
-        Set<String> claimed = new BulkRows<>(List.copyOf(Set.copyOf(keys.values())), link.id())
-                        .text("key", key -> key)
-                        .run(
-                                sql,
-                                "SELECT key FROM <rows> WHERE EXISTS (SELECT FROM erased_row WHERE link_id = $1 AND hash = "
-                                        + ErasureMarks.hash("r.key") + " OFFSET 0)")
-                        .stream()
-                        .map(row -> row.getString("key"))
-                        .collect(Collectors.toSet());
+        Set<String> claimed = Set.copyOf(new BulkRows<>(List.copyOf(Set.copyOf(keys.values())), link.id())
+                .text("key", key -> key)
+                .strings(
+                        sql,
+                        "SELECT key FROM <rows> WHERE EXISTS (SELECT FROM erased_row WHERE link_id = $1 AND hash = "
+                                + ErasureMarks.hash("r.key") + " OFFSET 0)"));
         if (claimed.isEmpty()) {
             return List.of();
         }

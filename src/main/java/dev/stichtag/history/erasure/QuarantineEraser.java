@@ -16,6 +16,7 @@ import dev.stichtag.source.debezium.Op;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.PageOfRows;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
 import dev.stichtag.value.Json;
 import io.vertx.core.buffer.Buffer;
@@ -84,11 +85,7 @@ record QuarantineEraser(ErasureParts parts, StoredTable table) {
     }
 
     void forEachPage(StoreReader sql, Consumer<List<Change>> action) {
-        for (List<Stored> page = page(sql, 0, false);
-                !page.isEmpty();
-                page = page(sql, page.get(page.size() - 1).id, false)) {
-            action.accept(changes(page));
-        }
+        Sequence.eachPage(page(sql, 0, false), last -> page(sql, last.id, false), page -> action.accept(changes(page)));
     }
 
     /** What the erasures that have started have claimed. */
@@ -149,17 +146,15 @@ record QuarantineEraser(ErasureParts parts, StoredTable table) {
     }
 
     private void rewriteEachPage(boolean foreign, BiConsumer<Batch, List<Stored>> rewrite) {
-        for (List<Stored> page = page(parts.store(), 0, foreign);
-                !page.isEmpty();
-                page = page(parts.store(), page.get(page.size() - 1).id, foreign)) {
-            List<Stored> some = page;
-            parts.inTurn(batch -> {
-                batch.lockTables(List.of(table.id()), true);
-                batch.id();
-                rewrite.accept(batch, some);
-                return true;
-            });
-        }
+        Sequence.eachPage(
+                page(parts.store(), 0, foreign),
+                last -> page(parts.store(), last.id, foreign),
+                page -> parts.inTurn(batch -> {
+                    batch.lockTables(List.of(table.id()), true);
+                    batch.id();
+                    rewrite.accept(batch, page);
+                    return true;
+                }));
     }
 
     /** Its digest follows, so that the same record is still kept once. */

@@ -197,25 +197,18 @@ public record DeltaReader(int entityIndexId) {
     /** Those of these entities that have no delta. Not for the event loop. */
     public List<String> emptyAmong(StoreReader sql, Collection<String> entities) {
         return new BulkRows<>(List.copyOf(entities))
-                        .text("entity", entity -> entity)
-                        .integer("bucket", DeltaWriter::bucket)
-                        .run(sql, """
+                .text("entity", entity -> entity)
+                .integer("bucket", DeltaWriter::bucket)
+                .strings(sql, """
                         SELECT entity FROM <rows> WHERE NOT EXISTS (SELECT FROM %s WHERE entity = r.entity OFFSET 0)
-                        AND NOT EXISTS (SELECT FROM unsealed_delta WHERE grouping_id = %d AND bucket = r.bucket AND r.entity = ANY(entities) OFFSET 0)""".formatted(relation(), entityIndexId))
-                        .stream()
-                        .map(row -> row.getString(0))
-                        .toList();
+                        AND NOT EXISTS (SELECT FROM unsealed_delta WHERE grouping_id = %d AND bucket = r.bucket AND r.entity = ANY(entities) OFFSET 0)""".formatted(relation(), entityIndexId));
     }
 
     /** Each entity that has a delta. Not for the event loop. */
     public List<String> entities(StoreReader sql) {
-        return sql
-                .rows(
-                        "SELECT entity FROM " + relation()
-                                + " UNION SELECT unnest(entities) FROM unsealed_delta WHERE grouping_id = $1",
-                        entityIndexId)
-                .stream()
-                .map(row -> row.getString(0))
-                .toList();
+        return sql.strings(
+                "SELECT entity FROM " + relation()
+                        + " UNION SELECT unnest(entities) FROM unsealed_delta WHERE grouping_id = $1",
+                entityIndexId);
     }
 }

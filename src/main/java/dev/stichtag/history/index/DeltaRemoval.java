@@ -128,22 +128,19 @@ public final class DeltaRemoval {
     /** Deletes the rows that meet a condition for some entity {@code r}, a few at a time. */
     private void take(Batch batch, String relation, String condition, String columns, Consumer<List<Row>> taken) {
         List<String> places = new BulkRows<>(List.copyOf(batchIds.entrySet()))
-                        .text("entity", Map.Entry::getKey)
-                        .integer("bucket", each -> DeltaWriter.bucket(each.getKey()))
-                        .text(
-                                "ids",
-                                each -> each.getValue().size() > MOST_BATCHES
-                                        ? null
-                                        : each.getValue().stream()
-                                                .map(String::valueOf)
-                                                .collect(Collectors.joining(",", "{", "}")))
-                        .run(
-                                batch,
-                                "SELECT DISTINCT d.place::text FROM " + SOUGHT + ", LATERAL (SELECT ctid AS place FROM "
-                                        + relation + " WHERE " + condition + " OFFSET 0) d")
-                        .stream()
-                        .map(row -> row.getString(0))
-                        .toList();
+                .text("entity", Map.Entry::getKey)
+                .integer("bucket", each -> DeltaWriter.bucket(each.getKey()))
+                .text(
+                        "ids",
+                        each -> each.getValue().size() > MOST_BATCHES
+                                ? null
+                                : each.getValue().stream()
+                                        .map(String::valueOf)
+                                        .collect(Collectors.joining(",", "{", "}")))
+                .strings(
+                        batch,
+                        "SELECT DISTINCT d.place::text FROM " + SOUGHT + ", LATERAL (SELECT ctid AS place FROM "
+                                + relation + " WHERE " + condition + " OFFSET 0) d");
         for (List<String> some : Sequence.pages(places, ROWS_AT_ONCE)) {
             taken.accept(batch.rows(
                     "DELETE FROM " + relation + " WHERE ctid = ANY($1::text[]::tid[]) RETURNING " + columns,

@@ -16,6 +16,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /**
@@ -90,16 +91,12 @@ public final class QuarantineImpact {
 
     /** For a new entity index. */
     public static void markAll(Batch batch, EntityIndex entityIndex) {
-        long after = 0;
-        while (true) {
-            List<Row> page =
-                    batch.await(entries(batch, entityIndex.table(), "q.id > $2 ORDER BY q.id LIMIT " + PAGE, after));
-            if (page.isEmpty()) {
-                return;
-            }
-            mark(batch, List.of(entityIndex), false, page);
-            after = page.get(page.size() - 1).getLong(0);
-        }
+        LongFunction<List<Row>> after =
+                id -> batch.await(entries(batch, entityIndex.table(), "q.id > $2 ORDER BY q.id LIMIT " + PAGE, id));
+        Sequence.eachPage(
+                after.apply(0),
+                last -> after.apply(last.getLong(0)),
+                page -> mark(batch, List.of(entityIndex), false, page));
     }
 
     private static Uni<List<Row>> entries(Batch batch, StoredTable table, String selection, Object parameter) {

@@ -183,13 +183,10 @@ public final class QuarantineReader {
     public record Count(@Nullable String table, QuarantineCause cause, long waiting) {}
 
     public List<Count> counts() {
-        return sql
-                .rows(
-                        "SELECT t.name, c.cause, c.waiting FROM quarantine_count c LEFT JOIN source_table t ON t.id = c.table_id WHERE waiting > 0 ORDER BY 1, 2")
-                .stream()
-                .map(row -> new Count(
-                        row.getString(0), Words.parse(QuarantineCause.class, row.getString(1)), row.getLong(2)))
-                .toList();
+        return sql.list(
+                row -> new Count(
+                        row.getString(0), Words.parse(QuarantineCause.class, row.getString(1)), row.getLong(2)),
+                "SELECT t.name, c.cause, c.waiting FROM quarantine_count c LEFT JOIN source_table t ON t.id = c.table_id WHERE waiting > 0 ORDER BY 1, 2");
     }
 
     private static byte @Nullable [] bytes(Row row, String column) {

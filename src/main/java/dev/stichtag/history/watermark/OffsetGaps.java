@@ -63,11 +63,10 @@ public final class OffsetGaps {
      */
     public @Nullable Long skip(Partition partition, long next, long resumed) {
         return store.batch(batch -> {
-                    Optional<Long> lost = batch.rows("""
+                    Optional<Long> lost = batch.first(
+                            row -> row.getLong(0), """
                     SELECT greatest(next_offset, $4) FROM kafka_offset
-                    WHERE topic = $1 AND partition = $2 AND next_offset <> $3 AND (next_offset <= $4 OR next_offset < $3) FOR UPDATE""", partition.topic(), partition.number(), resumed, next).stream()
-                            .map(row -> row.getLong(0))
-                            .findFirst();
+                    WHERE topic = $1 AND partition = $2 AND next_offset <> $3 AND (next_offset <= $4 OR next_offset < $3) FOR UPDATE""", partition.topic(), partition.number(), resumed, next);
                     lost.ifPresent(first -> {
                         batch.rows(
                                 "UPDATE kafka_offset SET next_offset = $3 WHERE topic = $1 AND partition = $2",
@@ -136,23 +135,24 @@ public final class OffsetGaps {
 
     /** Why a watermark must stay where it is, or null. */
     static @Nullable String holding(StoreReader sql, int sourceId, @Nullable Long watermarkMicros) {
-        return sql
-                .rows(
+        return sql.first(
+                        OffsetGaps::describe,
                         "SELECT topic, partition, stored_next, noticed_us, recreated FROM kafka_gap WHERE source_id = $1 AND noticed_us > $2 ORDER BY noticed_us DESC LIMIT 1",
                         sourceId,
                         watermarkMicros == null ? 0L : watermarkMicros)
-                .stream()
-                .map(row -> (row.getString(0) == null
-                                ? "the snapshot shows no deletes from before it"
-                                : row.getBoolean(4)
-                                        ? "the topic " + row.getString(0)
-                                                + " was made anew, and the old one may have held more than was read"
-                                        : "Kafka lost offset " + row.getLong(2) + " of "
-                                                + new Partition(row.getString(0), row.getInteger(1))
-                                                + " before it was read")
-                        + "; reconcile, or force the watermark through "
-                        + Micros.text(row.getLong(3)))
-                .findFirst()
                 .orElse(null);
+    }
+
+    private static String describe(Row row) {
+        return (row.getString(0) == null
+                        ? "the snapshot shows no deletes from before it"
+                        : row.getBoolean(4)
+                                ? "the topic " + row.getString(0)
+                                        + " was made anew, and the old one may have held more than was read"
+                                : "Kafka lost offset " + row.getLong(2) + " of "
+                                        + new Partition(row.getString(0), row.getInteger(1))
+                                        + " before it was read")
+                + "; reconcile, or force the watermark through "
+                + Micros.text(row.getLong(3));
     }
 }

@@ -101,15 +101,15 @@ public final class StoredOffsets {
             boolean topicRecreated) {}
 
     public List<KafkaGap> gaps() {
-        return store.rows("SELECT * FROM kafka_gap WHERE topic IS NOT NULL ORDER BY noticed_us DESC LIMIT 100").stream()
-                .map(row -> new KafkaGap(
+        return store.list(
+                row -> new KafkaGap(
                         row.getString("topic"),
                         row.getInteger("partition"),
                         row.getLong("stored_next"),
                         row.getLong("resumed_from"),
                         Micros.instant(row.getLong("noticed_us")),
-                        row.getBoolean("recreated")))
-                .toList();
+                        row.getBoolean("recreated")),
+                "SELECT * FROM kafka_gap WHERE topic IS NOT NULL ORDER BY noticed_us DESC LIMIT 100");
     }
 
     public Map<Partition, Long> stored() {

@@ -38,13 +38,8 @@ record CurrentSteps(StoredTable table, HistoryRecords records, VersionOrder rank
                         histories::put))
                 .chain(busy -> Sequence.each(
                         busy,
-                        key -> records.lastSeq(key, known)
-                                .chain(seq -> Excerpt.at(
-                                        records,
-                                        ranking,
-                                        new Excerpt.Focus(key, seq, List.of(TimeOrder.after(visibleMicros)), false),
-                                        List.of(),
-                                        change -> false))
+                        key -> Excerpt.knownAt(
+                                        records, ranking, key, known, List.of(TimeOrder.after(visibleMicros)), false)
                                 .invoke(versions -> histories.put(key, versions))))
                 .chain(() -> records.loadAncestors(histories.values()))
                 .map(loaded -> {

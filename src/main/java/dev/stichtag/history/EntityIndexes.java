@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -60,6 +61,12 @@ public final class EntityIndexes {
                 .replaceWith(all);
     }
 
+    private Optional<Live> find(Batch batch, StoredTable table, int entityIndexId) {
+        return batch.await(live(batch, table.id())).stream()
+                .filter(each -> each.entityIndex.id() == entityIndexId)
+                .findFirst();
+    }
+
     /** All of a table that have deltas, by the last batch that they reflect. The table must be locked. */
     Map<Long, List<Live>> stored(Batch batch, int tableId) {
         return batch.rows("SELECT * FROM grouping WHERE table_id = $1 AND NOT pruned ORDER BY id", tableId).stream()
@@ -71,10 +78,7 @@ public final class EntityIndexes {
     }
 
     private static Live live(Row row, StoredCatalog catalog, int tableId) {
-        StoredTable table = catalog.tables().values().stream()
-                .filter(each -> each.id() == tableId)
-                .findFirst()
-                .orElseThrow();
+        StoredTable table = catalog.tableWithId(tableId).orElseThrow();
         EntityIndex entityIndex = new EntityIndex(
                 row.getInteger("id"),
                 table,
@@ -179,10 +183,7 @@ public final class EntityIndexes {
         }
         return store.batch(batch -> {
             batch.lockTables(List.of(table.id()), true);
-            Live live = batch.await(live(batch, table.id())).stream()
-                    .filter(each -> each.entityIndex.id() == entityIndexId)
-                    .findFirst()
-                    .orElse(null);
+            Live live = find(batch, table, entityIndexId).orElse(null);
             if (live == null || live.ready) {
                 return live != null;
             }
@@ -247,11 +248,7 @@ public final class EntityIndexes {
         store.batch(batch -> {
             Sealer.lock(batch, entityIndexId);
             batch.lockTables(List.of(table.id()), true);
-            EntityIndex entityIndex = batch.await(live(batch, table.id())).stream()
-                    .map(Live::entityIndex)
-                    .filter(each -> each.id() == entityIndexId)
-                    .findFirst()
-                    .orElseThrow();
+            EntityIndex entityIndex = find(batch, table, entityIndexId).orElseThrow().entityIndex;
             batch.id();
             batch.touches().rewrite();
             batch.execute("DELETE FROM %s; DELETE FROM repair_mark WHERE grouping_id = %2$d;"

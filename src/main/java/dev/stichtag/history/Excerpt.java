@@ -129,6 +129,18 @@ final class Excerpt {
                 .replaceWith(found);
     }
 
+    /** The same among the key's records in the batches up to a number, for a caller that reads all values. */
+    static Uni<List<Version>> knownAt(
+            HistoryRecords records,
+            VersionOrder ranking,
+            String key,
+            long known,
+            List<TimeOrder> places,
+            boolean between) {
+        return records.lastSeq(key, known)
+                .chain(seq -> at(records, ranking, new Focus(key, seq, places, between), List.of(), change -> false));
+    }
+
     /** All that it has read, in order of arrival. */
     List<Version> versions() {
         return versions;

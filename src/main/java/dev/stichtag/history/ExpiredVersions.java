@@ -66,15 +66,10 @@ public final class ExpiredVersions {
             return of(records.sql.await(records.all(keys)), true);
         }
         Map<String, List<Version>> near = new HashMap<>();
-        keys.forEach(key -> near.put(
-                key,
-                records.sql.await(records.lastSeq(key, Version.PENDING)
-                        .chain(seq -> Excerpt.at(
-                                records,
-                                ranking,
-                                new Excerpt.Focus(key, seq, List.of(TimeOrder.after(horizonMicros)), false),
-                                List.of(),
-                                change -> false)))));
+        List<TimeOrder> horizon = List.of(TimeOrder.after(horizonMicros));
+        for (String key : keys) {
+            near.put(key, records.sql.await(Excerpt.knownAt(records, ranking, key, Version.PENDING, horizon, false)));
+        }
         return of(near, false);
     }
 
@@ -119,8 +114,8 @@ public final class ExpiredVersions {
                 .toList();
         HistoryRewrite.Edit edit = edit(versions, ended, base, whole);
         List<Version> kept = versions.stream()
-                .flatMap(old -> Stream.ofNullable(edit.apply(old.change(), old.seq()))
-                        .map(change -> new Version(change, old.seq(), old.top(), old.batchId(), old.number())))
+                .flatMap(old ->
+                        Stream.ofNullable(edit.apply(old.change(), old.seq())).map(old::with))
                 .toList();
         // Rows of several shards under one key may all be needed.
         if (kept.equals(versions) || !rowsFrom(steps).equals(rowsFrom(timelines.steps(kept, Version.PENDING)))) {

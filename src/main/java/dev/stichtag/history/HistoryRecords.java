@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one table's records, a key's always in order of arrival. Lives for one batch or one request. */
@@ -129,16 +130,8 @@ final class HistoryRecords {
 
     /** Reads the keys that these versions take values from, directly or not. */
     Uni<Void> loadAncestors(Collection<List<Version>> histories) {
-        List<Change> heirs = new ArrayList<>();
-        for (List<Version> versions : histories) {
-            for (Version version : versions) {
-                if (version.change().inherits()) {
-                    heirs.add(version.change());
-                }
-            }
-        }
         return Sequence.each(
-                heirs,
+                changes(histories, Change::inherits),
                 create -> ancestors.containsKey(create.logPosition())
                         ? Sequence.done()
                         : loadAncestor(create).call(versions -> loadAncestors(List.of(versions))));
@@ -178,15 +171,7 @@ final class HistoryRecords {
     }
 
     private Uni<Void> addHeirs(Collection<List<Version>> histories, Map<String, List<Version>> heirs) {
-        List<Change> deletes = new ArrayList<>();
-        for (List<Version> versions : histories) {
-            for (Version version : versions) {
-                if (version.change().op() == Op.DELETE && version.change().fromLog()) {
-                    deletes.add(version.change());
-                }
-            }
-        }
-        return new BulkRows<>(deletes)
+        return new BulkRows<>(changes(histories, change -> change.op() == Op.DELETE && change.fromLog()))
                 .bytes("position", change -> LogPosition.bytesOf(change.position()))
                 .ask(
                         sql,
@@ -200,6 +185,18 @@ final class HistoryRecords {
                     heirs.putAll(next);
                     return next.isEmpty() ? Sequence.done() : addHeirs(next.values(), heirs);
                 });
+    }
+
+    private static List<Change> changes(Collection<List<Version>> histories, Predicate<Change> which) {
+        List<Change> changes = new ArrayList<>();
+        for (List<Version> versions : histories) {
+            for (Version version : versions) {
+                if (which.test(version.change())) {
+                    changes.add(version.change());
+                }
+            }
+        }
+        return changes;
     }
 
     /** @param from as for {@link #list} */

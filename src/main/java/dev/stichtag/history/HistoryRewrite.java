@@ -165,11 +165,9 @@ public final class HistoryRewrite {
             Change change = edit.apply(old.change(), old.seq());
             if (!old.change().equals(change)) {
                 gone.add(old);
-                Stream.ofNullable(change)
-                        .forEach(edited -> fresh.add(new StoredRecord(
-                                new Version(edited, old.seq(), old.top(), old.batchId(), old.number()),
-                                record.contractId(),
-                                record.coordinates())));
+                if (change != null) {
+                    fresh.add(new StoredRecord(old.with(change), record.contractId(), record.coordinates()));
+                }
             }
         }
         new BulkRows<>(gone)

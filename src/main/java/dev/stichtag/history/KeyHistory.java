@@ -156,9 +156,7 @@ final class KeyHistory {
     }
 
     private List<Step> near(String key, List<TimeOrder> places, boolean between) {
-        List<Version> versions = await(outlines.lastSeq(key, known)
-                .chain(seq -> Excerpt.at(
-                        outlines, ranking, new Excerpt.Focus(key, seq, places, between), List.of(), change -> false)));
+        List<Version> versions = await(Excerpt.knownAt(outlines, ranking, key, known, places, between));
         read.accept(key, versions);
         return of(versions);
     }

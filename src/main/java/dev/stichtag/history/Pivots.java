@@ -7,10 +7,10 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
@@ -186,10 +186,8 @@ final class Pivots {
     List<Version> enclosing(Collection<TimeOrder> places) {
         BitSet kept = new BitSet();
         for (TimeOrder place : new TreeSet<>(places)) {
-            Item sought = new Item(sections.applyAsInt(place), place, Change.ofValues(Map.of()), null, false);
-            Comparator<Item> order = Comparator.comparingInt(Item::section).thenComparing(Item::order);
-            int below = VersionOrder.firstWhere(items, item -> order.compare(item, sought) >= 0);
-            int above = VersionOrder.firstWhere(items, item -> order.compare(item, sought) > 0);
+            int below = firstWhere(place, order -> order >= 0);
+            int above = firstWhere(place, order -> order > 0);
             if (below > 0 && above < items.size() && kept.nextClearBit(below - 1) > above) {
                 continue;
             }
@@ -207,6 +205,14 @@ final class Pivots {
                 .toList();
     }
 
+    /** The index of the first item that compares with a place in this way. */
+    private int firstWhere(TimeOrder place, IntPredicate order) {
+        int section = sections.applyAsInt(place);
+        return VersionOrder.firstWhere(
+                items,
+                item -> order.test(item.section == section ? item.order.compareTo(place) : item.section - section));
+    }
+
     /** The last pivot before an omitted record, or beyond the end if none is omitted that way. {@code MIN_VALUE} without one. */
     private int furthestPivot(int from, int direction) {
         int found = Integer.MIN_VALUE;
@@ -222,12 +228,7 @@ final class Pivots {
     /** The last record of what {@link #enclosing} gives for one place. Null if that reaches the end of the key's history. */
     @Nullable
     Version lastAfter(TimeOrder place) {
-        int section = sections.applyAsInt(place);
-        int last = furthestPivot(
-                VersionOrder.firstWhere(
-                        items,
-                        item -> item.section > section || (item.section == section && item.order.compareTo(place) > 0)),
-                1);
+        int last = furthestPivot(firstWhere(place, order -> order > 0), 1);
         return last < 0 || last >= items.size() ? null : items.get(last).version;
     }
 

@@ -1,7 +1,6 @@
 package dev.stichtag.history;
 
 import dev.stichtag.source.debezium.KafkaCoordinates;
-import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreReader;
@@ -15,6 +14,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Where a change came from: its source transaction, log position, three times, Kafka coordinates and batch. */
@@ -58,10 +58,7 @@ public record Provenance(
                             row.getString(2),
                             Words.of(Origin.ofCode(row.getString(3))),
                             row.getString(4),
-                            row.getBuffer(5) == null
-                                    ? null
-                                    : LogPosition.ofBytes(row.getBuffer(5).getBytes())
-                                            .toString(),
+                            Objects.toString(StoredRecord.position(row.getBuffer(5)), null),
                             Micros.instant(row.getLong(6)),
                             Micros.instant(row.getLong(7)),
                             Micros.instant(row.getLong(8)),

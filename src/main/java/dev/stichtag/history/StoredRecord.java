@@ -158,9 +158,7 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
                 row.getString(0),
                 requireNonNull(Op.ofCode(row.getString(5))),
                 Origin.ofCode(row.getString(6)),
-                row.getBuffer(7) == null
-                        ? null
-                        : LogPosition.ofBytes(row.getBuffer(7).getBytes()),
+                position(row.getBuffer(7)),
                 row.getLong(8),
                 row.getLong(9),
                 row.getString(10),
@@ -184,6 +182,10 @@ public record StoredRecord(Version version, int contractId, KafkaCoordinates coo
                         Objects.requireNonNullElse(row.getLong(4), Version.PENDING)),
                 layout.contractId(),
                 coordinates);
+    }
+
+    public static @Nullable LogPosition position(@Nullable Buffer stored) {
+        return stored == null ? null : LogPosition.ofBytes(stored.getBytes());
     }
 
     /** @param details at their start */

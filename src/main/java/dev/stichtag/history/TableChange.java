@@ -16,17 +16,11 @@ import org.jspecify.annotations.Nullable;
 public record TableChange(StoredTable table, ChangeId id) {
     public static Map<TableChange, Provenance> describe(StoreReader sql, Collection<TableChange> changes) {
         Map<TableChange, Provenance> described = new HashMap<>();
-        changes.stream()
-                .collect(Collectors.groupingBy(change -> change.table.id()))
-                .values()
-                .forEach(alike -> {
-                    StoredTable table = alike.get(0).table;
-                    Provenance.of(
-                                    sql,
-                                    table,
-                                    alike.stream().map(TableChange::id).toList())
-                            .forEach((id, origin) -> described.put(new TableChange(table, id), origin));
-                });
+        for (List<TableChange> alike : byTable(changes)) {
+            StoredTable table = alike.get(0).table;
+            Provenance.of(sql, table, alike.stream().map(TableChange::id).toList())
+                    .forEach((id, origin) -> described.put(new TableChange(table, id), origin));
+        }
         return described;
     }
 
@@ -38,9 +32,7 @@ public record TableChange(StoredTable table, ChangeId id) {
     /** Those of these {@link #record}s that a batch has stored. Not for the event loop. */
     public static Set<TableChange> storedBy(Batch batch, Collection<TableChange> records) {
         Set<TableChange> stored = new HashSet<>();
-        for (List<TableChange> alike : records.stream()
-                .collect(Collectors.groupingBy(change -> change.table.id()))
-                .values()) {
+        for (List<TableChange> alike : byTable(records)) {
             StoredTable table = alike.get(0).table;
             new BulkRows<>(alike, batch.id())
                     .text("key", change -> change.id.key())
@@ -53,6 +45,12 @@ public record TableChange(StoredTable table, ChangeId id) {
                             new TableChange(table, new ChangeId(row.getString("key"), row.getInteger("seq")))));
         }
         return stored;
+    }
+
+    private static Collection<List<TableChange>> byTable(Collection<TableChange> changes) {
+        return changes.stream()
+                .collect(Collectors.groupingBy(change -> change.table.id()))
+                .values();
     }
 
     @Override

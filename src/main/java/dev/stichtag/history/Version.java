@@ -14,6 +14,10 @@ public record Version(Change change, int seq, boolean top, long batchId, long nu
     /** The number of the batch that is being written. */
     public static final long PENDING = Long.MAX_VALUE;
 
+    Version with(Change edited) {
+        return new Version(edited, seq, top, batchId, number);
+    }
+
     /** Names it as the cause of a step of some key. A truncate belongs to no key, and counts below zero. */
     int stepSeq() {
         return change.op() == Op.TRUNCATE ? -seq : seq;

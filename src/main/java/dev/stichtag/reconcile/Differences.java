@@ -39,9 +39,8 @@ public final class Differences {
                 runId,
                 afterId,
                 limit + 1L);
-        List<Fields> differences = page.rows().stream()
-                .map(row -> Fields.copyOf(requireNonNull(Json.object(Json.parse(row.getString("content"))))))
-                .toList();
+        List<Fields> differences =
+                page.rows().stream().map(row -> parse(row.getString("content"))).toList();
         if (!differences.isEmpty()) {
             Definition definition =
                     definitions.at(store.row("SELECT started_us FROM reconciliation WHERE id = $1", runId)
@@ -49,6 +48,10 @@ public final class Differences {
             differences.forEach(difference -> withhold(difference, definition));
         }
         return new DifferencePage(List.copyOf(differences), page.nextId());
+    }
+
+    static Fields parse(String content) {
+        return Fields.copyOf(requireNonNull(Json.object(Json.parse(content))));
     }
 
     static void withhold(Fields difference, Definition definition) {

@@ -84,7 +84,7 @@ public record ErasedDifferences(StoreWriter store, Definitions definitions, Eval
     private boolean erase(Batch batch, StoredTable table, List<Row> page) {
         ErasureFilter filter = batch.await(ErasureFilter.load(batch, table));
         List<Fields> contents = page.stream()
-                .map(row -> Fields.copyOf(requireNonNull(Json.object(Json.parse(row.getString("content"))))))
+                .map(row -> Differences.parse(row.getString("content")))
                 .toList();
         List<List<Change>> sides = IntStream.range(0, page.size())
                 .mapToObj(i -> sides(table, page.get(i), contents.get(i)))

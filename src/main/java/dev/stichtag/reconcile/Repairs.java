@@ -6,7 +6,6 @@ import dev.stichtag.history.StoredTable;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.BulkRows;
-import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import io.vertx.sqlclient.Row;
 import java.util.ArrayList;
@@ -45,8 +44,7 @@ record Repairs(Reconciler.Parts parts, long id, boolean dryRun, RunReport report
                 differences.add(new Runs.Difference(
                         table,
                         row.getString(0),
-                        Fields.copyOf(requireNonNull(Json.object(Json.parse(row.getString(1)))))
-                                .and("action", action)));
+                        Differences.parse(row.getString(1)).and("action", action)));
             }
             recordSpans(table, repaired, point);
             parts.writer().writeAdmitted(table, repairs, batch -> Runs.log(batch, id, differences));

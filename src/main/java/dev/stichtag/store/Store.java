@@ -140,20 +140,18 @@ public final class Store implements StoreWriter, AutoCloseable {
 
     @Override
     public <T> Uni<T> transact(Function<Batch, Uni<T>> work) {
-        return settle(() -> connect(writers), "connect", WRITE_LIMIT)
-                .emitOn(Workers.POOL)
-                .chain(connection -> {
-                    Batch batch = new Batch(connection, false);
-                    return Uni.createFrom()
-                            .deferred(() -> work.apply(batch))
-                            .call(batch::commit)
-                            .eventually(batch::close);
-                });
+        return connectWriter().emitOn(Workers.POOL).chain(connection -> {
+            Batch batch = new Batch(connection, false);
+            return Uni.createFrom()
+                    .deferred(() -> work.apply(batch))
+                    .call(batch::commit)
+                    .eventually(batch::close);
+        });
     }
 
     @Override
     public <T> T batch(Function<Batch, T> work) {
-        Batch batch = new Batch(await(settle(() -> connect(writers), "connect", WRITE_LIMIT)), true);
+        Batch batch = new Batch(await(connectWriter()), true);
         try {
             T result = work.apply(batch);
             await(batch.commit());
@@ -168,7 +166,7 @@ public final class Store implements StoreWriter, AutoCloseable {
      * back no vacuum, and goes with a process that is killed. Not for the event loop.
      */
     public void alone(String name, Runnable work) {
-        SqlConnection connection = await(settle(() -> connect(writers), "connect", WRITE_LIMIT));
+        SqlConnection connection = await(connectWriter());
         Predicate<String> call = function -> await(settle(
                         () -> query(connection, "SELECT " + function + "($1)", Collectors.toList(), new Object[] {
                             (long) name.hashCode()
@@ -186,6 +184,10 @@ public final class Store implements StoreWriter, AutoCloseable {
             connection.query("SELECT pg_advisory_unlock_all()").execute();
             connection.close();
         }
+    }
+
+    private Uni<SqlConnection> connectWriter() {
+        return settle(() -> connect(writers), "connect", WRITE_LIMIT);
     }
 
     private Future<SqlConnection> connect(Pool pool) {

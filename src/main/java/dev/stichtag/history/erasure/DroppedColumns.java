@@ -62,10 +62,8 @@ final class DroppedColumns {
         }
         Row erasure = open.get(0);
         long id = erasure.getLong("id");
-        StoredTable table = parts.catalog().tables().values().stream()
-                .filter(each -> each.id() == erasure.getInteger("table_id"))
-                .findFirst()
-                .orElseThrow();
+        StoredTable table =
+                parts.catalog().tableWithId(erasure.getInteger("table_id")).orElseThrow();
         List<String> keys = new RecordScan(parts.store(), table)
                 .keysAfter(erasure.getString("done_through"), TableRewrite.KEYS_AT_ONCE);
         if (erasure.getString("state").equals("planned") || !keys.isEmpty()) {
@@ -95,11 +93,7 @@ final class DroppedColumns {
                                 .forEach(change -> counts.merge(change.key(), 1L, Long::sum)));
         HeldRows held = new HeldRows(parts, batch);
         Long whole = held.onTable(table.id());
-        Long hold = whole != null
-                ? whole
-                : held.covering(table, counts.keySet()).values().stream()
-                        .min(Long::compare)
-                        .orElse(null);
+        Long hold = whole != null ? whole : held.oldestCovering(table, counts.keySet());
         if (hold == null && !counts.isEmpty()) {
             // No answer shows a dropped column, so none is marked.
             new TableRewrite(parts, batch, table).erase(counts.keySet(), columns::drop, new ErasureMarks());

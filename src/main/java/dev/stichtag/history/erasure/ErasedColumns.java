@@ -46,21 +46,21 @@ record ErasedColumns(List<ProtectedColumn> columns) {
     /** Only in what the change says of the row before it. */
     Change eraseBefore(Change change) {
         Map<String, @Nullable String> before = change.evidence().before();
-        if (before == null) {
-            return change;
-        }
-        Map<String, @Nullable String> rest = new LinkedHashMap<>(before);
-        columns.forEach(column ->
-                column.slots().stream().filter(slot -> rest.get(slot) != null).forEach(rest::remove));
-        return change.with(change.values(), change.unavailable(), rest);
+        return before == null ? change : change.with(change.values(), change.unavailable(), without(before));
     }
 
     /** They are left out, as in a change that arrives once they are dropped. */
     Change drop(Change change) {
-        Map<String, @Nullable String> values = new LinkedHashMap<>(change.values());
+        return eraseBefore(change.with(
+                without(change.values()),
+                change.unavailable(),
+                change.evidence().before()));
+    }
+
+    private Map<String, @Nullable String> without(Map<String, @Nullable String> values) {
+        Map<String, @Nullable String> rest = new LinkedHashMap<>(values);
         columns.forEach(column ->
-                column.slots().stream().filter(slot -> values.get(slot) != null).forEach(values::remove));
-        return eraseBefore(
-                change.with(values, change.unavailable(), change.evidence().before()));
+                column.slots().stream().filter(slot -> rest.get(slot) != null).forEach(rest::remove));
+        return rest;
     }
 }

@@ -233,11 +233,7 @@ public final class Eraser {
         Row erasure = batch.row("SELECT subject, key_hash FROM erasure WHERE id = $1", id);
         HeldRows held = new HeldRows(parts, batch);
         Long own = held.onSubject(erasure.getString("subject"), erasure.getBuffer("key_hash"), link);
-        Long hold = own != null
-                ? own
-                : held.covering(table, counts.keySet()).values().stream()
-                        .min(Long::compare)
-                        .orElse(null);
+        Long hold = own != null ? own : held.oldestCovering(table, counts.keySet());
         if (hold != null) {
             return hold;
         }

@@ -91,9 +91,7 @@ public final class ErasurePlan {
             wholeTables.addAll(erased == null ? List.of(table.name()) : List.of());
         });
         if (hold == null) {
-            hold = held.covering(table, counts.keySet()).values().stream()
-                    .min(Long::compare)
-                    .orElse(null);
+            hold = held.oldestCovering(table, counts.keySet());
         }
         if (!ownership.handedOn().owners().isEmpty()) {
             ownership.link.children().forEach(child -> visit(child, ownership.handedOn()));

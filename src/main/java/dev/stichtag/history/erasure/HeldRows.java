@@ -106,6 +106,12 @@ final class HeldRows {
         return held;
     }
 
+    /** The oldest of those holds, or null. */
+    @Nullable
+    Long oldestCovering(StoredTable table, Collection<String> keys) {
+        return covering(table, keys).values().stream().min(Long::compare).orElse(null);
+    }
+
     private Map<String, Long> covering(String subject, Link top, Link link, Collection<String> keys) {
         StoredTable table = link.table(parts.catalog());
         Ownership reader = new Ownership(link, table, new OwnerSpans());

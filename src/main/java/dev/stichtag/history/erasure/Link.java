@@ -139,9 +139,7 @@ record Link(
 
     /** @throws UserError if the catalog lacks it */
     StoredTable table(StoredCatalog catalog) {
-        return catalog.tables().values().stream()
-                .filter(table -> table.id() == tableId)
-                .findFirst()
+        return catalog.tableWithId(tableId)
                 .orElseThrow(() -> new UserError(
                         UserError.Kind.CONFLICT,
                         "erasure_needs_contract",

@@ -2,18 +2,17 @@ package dev.stichtag.history.upgrade;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.index.Delta;
 import dev.stichtag.history.index.DeltaReader;
 import dev.stichtag.history.index.DeltaWriter;
 import dev.stichtag.history.index.PackedRow;
 import dev.stichtag.history.index.Sealer;
-import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.ByteWriter;
 import dev.stichtag.value.Json;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +47,6 @@ record OldDeltas(int entityIndexId, List<String> names) implements OldTable {
         for (Row row : rows) {
             Map<String, @Nullable Object> before = members(row.getString("before"));
             Map<String, @Nullable Object> after = members(row.getString("after"));
-            Buffer position = row.getBuffer("position");
             Delta delta = new Delta(
                     row.getShort("sign") < 0,
                     row.getString("key"),
@@ -56,7 +54,7 @@ record OldDeltas(int entityIndexId, List<String> names) implements OldTable {
                     row.getLong("at_us"),
                     row.getLong("event_us"),
                     Op.ofCode(row.getString("op")),
-                    position == null ? null : LogPosition.ofBytes(position.getBytes()),
+                    StoredRecord.position(row.getBuffer("position")),
                     Delta.State.values()[row.getShort("was")],
                     Delta.State.values()[row.getShort("becomes")],
                     before == null

@@ -6,7 +6,6 @@ import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.Version;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.source.debezium.KafkaCoordinates;
-import dev.stichtag.source.debezium.LogPosition;
 import dev.stichtag.source.debezium.Op;
 import dev.stichtag.source.debezium.Origin;
 import dev.stichtag.source.debezium.RowEvidence;
@@ -15,7 +14,6 @@ import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreWriter;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Words;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.Objects;
@@ -50,12 +48,11 @@ record OldHistory(int tableId) implements OldTable {
         String unavailable = Objects.requireNonNullElse(row.getString("unavailable"), "[]");
         String before = row.getString("before_values");
         String seen = row.getString("seen");
-        Buffer position = row.getBuffer("position");
         Change change = new Change(
                 row.getString("key"),
                 requireNonNull(Op.ofCode(row.getString("op"))),
                 Origin.ofCode(row.getString("origin")),
-                position == null ? null : LogPosition.ofBytes(position.getBytes()),
+                StoredRecord.position(row.getBuffer("position")),
                 row.getLong("event_us"),
                 row.getLong("ingestion_us"),
                 row.getString("transaction"),

@@ -108,9 +108,9 @@ public final class Watermarks {
         if (!samplers.containsKey(source.name())) {
             return Feed.PUSH;
         }
-        boolean onlyPushed = store.row(
-                        "SELECT streamed_us IS NULL AND EXISTS (SELECT FROM history_start WHERE source_id = $1) FROM source WHERE id = $1",
-                        catalog.sourceId(source.name()))
+        boolean onlyPushed = rowOf(
+                        source,
+                        "SELECT streamed_us IS NULL AND EXISTS (SELECT FROM history_start WHERE source_id = $1) FROM source WHERE id = $1")
                 .getBoolean(0);
         return onlyPushed
                         && offsets.stored().keySet().stream()
@@ -120,8 +120,8 @@ public final class Watermarks {
     }
 
     private Bound consumed(Source source) {
-        Long streamed = store.row("SELECT streamed_us FROM source WHERE id = $1", catalog.sourceId(source.name()))
-                .getLong(0);
+        Long streamed =
+                rowOf(source, "SELECT streamed_us FROM source WHERE id = $1").getLong(0);
         if (streamed == null) {
             return new Bound(
                     null,
@@ -137,9 +137,9 @@ public final class Watermarks {
     }
 
     private Bound captured(Source source) {
-        Row row = store.row(
-                "SELECT streamed_us, position IS NULL, coalesce(lost, problem) FROM source LEFT JOIN capture ON source_id = id WHERE id = $1",
-                catalog.sourceId(source.name()));
+        Row row = rowOf(
+                source,
+                "SELECT streamed_us, position IS NULL, coalesce(lost, problem) FROM source LEFT JOIN capture ON source_id = id WHERE id = $1");
         return new Bound(
                 row.getLong(0) == null ? null : row.getLong(0) - Micros.of(source.settle()),
                 Objects.requireNonNullElse(
@@ -153,8 +153,8 @@ public final class Watermarks {
     }
 
     private Bound pushed(Source source) {
-        Long pushed = store.row("SELECT pushed_us FROM source WHERE id = $1", catalog.sourceId(source.name()))
-                .getLong(0);
+        Long pushed =
+                rowOf(source, "SELECT pushed_us FROM source WHERE id = $1").getLong(0);
         return source.pushedInOrder() && pushed != null
                 ? new Bound(pushed, "no later commit has been pushed")
                 : new Bound(null, NOT_VOUCHED + "; see POST /v1/sources/" + source.name() + "/watermark");
@@ -164,9 +164,8 @@ public final class Watermarks {
     private Bound settled(Source source, Bound newest) {
         Bound bound = newest;
         // A change can overtake its BEGIN marker, which is on another partition.
-        Long newestMarker = store.row(
-                        "SELECT max(commit_us) FROM marker WHERE source_id = $1 AND commit_us <= micros(now())",
-                        catalog.sourceId(source.name()))
+        Long newestMarker = rowOf(
+                        source, "SELECT max(commit_us) FROM marker WHERE source_id = $1 AND commit_us <= micros(now())")
                 .getLong(0);
         long settle = Micros.of(source.settle());
         if (bound.micros != null
@@ -199,10 +198,9 @@ public final class Watermarks {
                             + " itself",
                     "Its watermark moves as it is read, and 'stichtag status' says what holds it. To pass changes that are lost for good, force it with a reason.");
         }
-        int sourceId = catalog.sourceId(source.name());
-        Row row = store.row("""
+        Row row = rowOf(source, """
                 SELECT micros(clock_timestamp()), greatest(streamed_us, pushed_us, (SELECT max(start_us) FROM history_start WHERE source_id = $1 AND observed))
-                FROM source WHERE id = $1""", sourceId);
+                FROM source WHERE id = $1""");
         Long through = throughMicros == null ? row.getLong(1) : throughMicros;
         if (through == null || (throughMicros != null && throughMicros > row.getLong(0))) {
             throw UserError.invalid(
@@ -238,17 +236,20 @@ public final class Watermarks {
     }
 
     public State state(Source source) {
-        Row row = store.row(
-                """
+        Row row = rowOf(source, """
                 SELECT (SELECT watermark_us FROM watermark WHERE source_id = $1 ORDER BY number DESC LIMIT 1), greatest(streamed_us, pushed_us), holding,
                        (%s < micros(now())) IS TRUE
-                FROM source WHERE id = $1""".formatted(Staleness.freshThrough("$1", Long.toString(Long.MAX_VALUE))),
-                catalog.sourceId(source.name()));
+                FROM source WHERE id = $1""".formatted(Staleness.freshThrough("$1", Long.toString(Long.MAX_VALUE))));
         return new State(
                 Micros.instantOrNull(row.getLong(0)),
                 Micros.instantOrNull(row.getLong(1)),
                 row.getString(2),
                 row.getBoolean(3));
+    }
+
+    /** @param statement takes the source's id */
+    private Row rowOf(Source source, String statement) {
+        return store.row(statement, catalog.sourceId(source.name()));
     }
 
     private void move(Source source, Bound offered, @Nullable String forced) {

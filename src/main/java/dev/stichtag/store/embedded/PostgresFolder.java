@@ -12,12 +12,11 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 
 /** A local server's data folder, locked for this process. The operating system drops the lock if the process dies. */
 final class PostgresFolder {
@@ -181,13 +180,8 @@ final class PostgresFolder {
     }
 
     static void deleteTree(Path tree) throws IOException {
-        if (!Files.exists(tree)) {
-            return;
-        }
-        try (Stream<Path> files = Files.walk(tree)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(file);
-            }
+        if (Files.exists(tree)) {
+            PathUtils.deleteDirectory(tree);
         }
     }
 }

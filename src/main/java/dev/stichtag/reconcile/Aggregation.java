@@ -8,24 +8,17 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One query that aggregates rows into the values of features, and into what else is to be known of them. */
+/** One query that aggregates the rows of each entity into the values of features, and into what else is to be known of them. */
 final class Aggregation {
 
-    private final List<String> keys;
-    private final List<String> inner = new ArrayList<>();
-    private final List<String> outer = new ArrayList<>();
+    private static final String ENTITY = "\"$entity\"";
+
+    private final List<String> inner = new ArrayList<>(List.of(ENTITY));
+    private final List<String> outer = new ArrayList<>(List.of(ENTITY));
     private final Set<String> conditions = new LinkedHashSet<>();
     private @Nullable String group;
-
-    /** @param keys the columns of the rows for each of whose values it gives a row; none for one row in all */
-    Aggregation(List<String> keys) {
-        this.keys = keys;
-        inner.addAll(keys);
-        outer.addAll(keys);
-    }
 
     /** Is equal for the features that one aggregation can take. */
     static String groupsOf(TypedFeature typed) {
@@ -63,18 +56,16 @@ final class Aggregation {
     }
 
     String over(String rows) {
-        String groupBy = keys.isEmpty() ? "" : " GROUP BY " + String.join(", ", keys);
         if (group == null) {
-            return "(SELECT %s FROM %s x%s)".formatted(String.join(",\n", inner), rows, groupBy);
+            return "(SELECT %s FROM %s x GROUP BY %s)".formatted(String.join(",\n", inner), rows, ENTITY);
         }
-        return "(SELECT %s FROM (SELECT CASE WHEN %s THEN %s END AS \"$group\", %s FROM %s x GROUP BY 1%s) g%s)"
+        return "(SELECT %s FROM (SELECT CASE WHEN %s THEN %s END AS \"$group\", %s FROM %s x GROUP BY 1, %6$s) g GROUP BY %6$s)"
                 .formatted(
                         String.join(",\n", outer),
                         String.join(" OR ", conditions),
                         group,
                         String.join(",\n", inner),
                         rows,
-                        keys.stream().map(key -> ", " + key).collect(Collectors.joining()),
-                        groupBy);
+                        ENTITY);
     }
 }

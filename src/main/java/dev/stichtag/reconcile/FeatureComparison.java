@@ -155,7 +155,7 @@ final class FeatureComparison {
 
     private void compute(List<TypedFeature> chosen, long asOfMicros) {
         StagedRows rows = new StagedRows(stage, view, chosen);
-        Aggregation aggregation = new Aggregation(List.of("\"$entity\""));
+        Aggregation aggregation = new Aggregation();
         boolean agree = rows.tables().stream()
                 .allMatch(table -> store.rows("SELECT FROM " + stage.nameOf(table) + "_odd LIMIT 1")
                         .isEmpty());

@@ -28,7 +28,7 @@ final class FeatureSql {
     private final Feature feature;
 
     /** The times in [from, until), as SQL. */
-    record Bounds(String from, String until) {}
+    private record Bounds(String from, String until) {}
 
     FeatureSql(TypedFeature typed) {
         this.typed = typed;
@@ -36,7 +36,7 @@ final class FeatureSql {
     }
 
     /** Where a row lies in time. */
-    String placement() {
+    private String placement() {
         ColumnReference time = feature.time();
         String instant =
                 time == null ? "instant(\"$event\")" : SqlTypes.instant(time.sqlName(), time.type(), feature.zone());
@@ -46,26 +46,26 @@ final class FeatureSql {
     }
 
     /** The start of the tumbling window that lies {@code shift} windows after the one that holds the instant. */
-    String windowStart(String instant, int shift) {
+    private String windowStart(String instant, int shift) {
         Window.Tumbling tumbling = requireNonNull(feature.tumbling());
         return "window_start(%s, %d, %d, %s, %d)"
                 .formatted(instant, tumbling.months(), tumbling.length().toSeconds(), zone(), shift);
     }
 
     /** The window that is read at {@code edge} microseconds, or null without one. */
-    @Nullable
-    Bounds window(String edge) {
+    private @Nullable Bounds window(String edge) {
         String justAfter = "instant(" + edge + " + 1)";
         if (feature.window() instanceof Window.Sliding sliding) {
             return new Bounds(
                     before(before("instant(" + edge + ")", sliding.offset()), sliding.length()) + MICROSECOND,
                     before("instant(" + edge + ")", sliding.offset()) + MICROSECOND);
         }
-        if (feature.tumbling() == null) {
+        Window.Tumbling tumbling = feature.tumbling();
+        if (tumbling == null) {
             return feature.window() == null ? null : new Bounds(EARLIEST, justAfter);
         }
-        String open = "instant(" + edge + " - " + graceMicros() + ")";
-        return readsClosed()
+        String open = "instant(" + edge + " - " + Micros.of(tumbling.grace()) + ")";
+        return tumbling.read() == Window.Read.CLOSED
                 ? new Bounds(windowStart(open, -1), windowStart(open, 0))
                 : new Bounds(windowStart("instant(" + edge + ")", 0), justAfter);
     }
@@ -77,15 +77,18 @@ final class FeatureSql {
                         .formatted(instant, zone(), length.months());
     }
 
-    /** Whether a row counts. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
-    String counts(@Nullable Bounds window) {
-        return counts(isIn(window));
-    }
-
-    String isIn(@Nullable Bounds window) {
-        return window == null
+    /** Whether a row counts at an instant. The user's expressions are evaluated only for rows in the window, as CASE guarantees. */
+    String countsAt(long asOfMicros) {
+        Bounds window = window(asOfMicros + "::bigint");
+        String inWindow = window == null
                 ? "true"
-                : "%1$s >= %2$s AND %1$s < %3$s".formatted(placement(), window.from, window.until);
+                : "%1$s >= (SELECT %2$s) AND %1$s < (SELECT %3$s)".formatted(placement(), window.from, window.until);
+        Expression where = feature.where();
+        String alive = feature.deletes() == Feature.Deletes.SUPERSEDE
+                ? ""
+                : " AND NOT " + SqlQuoting.identifier(Expression.SUPERSEDED);
+        return "CASE WHEN " + inWindow + alive + " THEN " + (where == null ? "true" : "(" + where.sql() + ")")
+                + " ELSE false END";
     }
 
     /** What names a row's group. */
@@ -95,7 +98,7 @@ final class FeatureSql {
     }
 
     /** By what the arguments of {@code min}, {@code max} and {@code distinct} are ranked. An extreme's spelling breaks a tie. */
-    List<String> rank() {
+    private List<String> rank() {
         String key = typed.meaning().argumentKey();
         return key == null
                 ? List.of(argument())
@@ -104,25 +107,14 @@ final class FeatureSql {
                         : List.of(key, argument() + " COLLATE \"C\"");
     }
 
-    private String counts(String inWindow) {
-        Expression where = feature.where();
-        String alive = feature.deletes() == Feature.Deletes.SUPERSEDE
-                ? ""
-                : " AND NOT " + SqlQuoting.identifier(Expression.SUPERSEDED);
-        return "CASE WHEN " + inWindow + alive + " THEN " + (where == null ? "true" : "(" + where.sql() + ")")
-                + " ELSE false END";
-    }
-
-    String argument() {
+    private String argument() {
         Expression argument = feature.value().argument();
         return argument == null ? "1" : "(" + argument.sql() + ")";
     }
 
     /** Floats are added as decimals, so that the order of the rows cannot show in the sum. */
-    String summand() {
-        return feature.aggregate() == Aggregate.COUNT
-                ? "0"
-                : argument() + (typed.argument().kind() == ColumnType.Kind.FLOAT ? "::text::numeric" : "");
+    private String summand() {
+        return argument() + (typed.argument().kind() == ColumnType.Kind.FLOAT ? "::text::numeric" : "");
     }
 
     /** The value, as text, of the rows that meet a condition. */
@@ -157,7 +149,11 @@ final class FeatureSql {
                         .formatted(text, plainOrder(text), present, rank().get(0), length());
             case DERIVED, SECONDS -> throw new IllegalStateException("A derived feature reads no rows");
             case ROW -> "min(" + text + ")" + filter;
-            case COUNT, SUM, AVG -> additive("count(" + argument() + ")" + filter, "sum(" + summand() + ")" + filter);
+            case COUNT -> result("count(" + argument() + ")" + filter);
+            case SUM -> result("coalesce(sum(" + summand() + ")" + filter + ", 0)");
+            case AVG ->
+                result("trim_scale((sum(%2$s)%3$s)::numeric) / nullif(count(%1$s)%3$s, 0)"
+                        .formatted(argument(), summand(), filter));
             case COUNT_DISTINCT -> result("count(DISTINCT " + rank().get(0) + ")" + filter);
             case MIN, MAX ->
                 typed.meaning().argumentKey() == null
@@ -197,16 +193,6 @@ final class FeatureSql {
                         halfLifeMicros));
     }
 
-    /** The value, as text, from a count and a sum. */
-    String additive(String count, String sum) {
-        return result(
-                switch (feature.aggregate()) {
-                    case COUNT -> count;
-                    case SUM -> "coalesce(" + sum + ", 0)";
-                    default -> "trim_scale((" + sum + ")::numeric) / nullif(" + count + ", 0)";
-                });
-    }
-
     private String result(String value) {
         return SqlTypes.toText(
                 typed.item().kind() == ColumnType.Kind.FLOAT
@@ -215,7 +201,7 @@ final class FeatureSql {
                 typed.item());
     }
 
-    String order(String direction) {
+    private String order(String direction) {
         List<String> terms = List.of(placement(), "length(\"$key\")", "\"$key\"");
         return sorted(terms, direction);
     }
@@ -224,23 +210,7 @@ final class FeatureSql {
         return terms.stream().map(term -> term + " " + direction).collect(Collectors.joining(", "));
     }
 
-    private boolean readsClosed() {
-        Window.Tumbling tumbling = feature.tumbling();
-        return tumbling != null && tumbling.read() == Window.Read.CLOSED;
-    }
-
-    private long graceMicros() {
-        return Micros.of(requireNonNull(feature.tumbling()).grace());
-    }
-
     private String zone() {
         return SqlQuoting.literal(feature.zone().getId());
-    }
-
-    /** Whether a plain row, which is no delta, counts at an instant. */
-    String countsAt(long asOfMicros) {
-        Bounds window = window(asOfMicros + "::bigint");
-        return counts(
-                window == null ? null : new Bounds("(SELECT " + window.from + ")", "(SELECT " + window.until + ")"));
     }
 }

@@ -11,10 +11,6 @@ public record PackedRow(byte[] bytes) {
         return bytes == null ? null : new PackedRow(bytes);
     }
 
-    public static byte @Nullable [] bytesOf(@Nullable PackedRow row) {
-        return row == null ? null : row.bytes;
-    }
-
     /** Canonical text. Null also if it is not known. */
     public @Nullable String value(int column) {
         return at(column).text();

@@ -1,7 +1,5 @@
 package dev.stichtag.history.watermark;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.store.BulkRows;
 import dev.stichtag.store.StoreReader;
@@ -9,7 +7,6 @@ import dev.stichtag.value.Micros;
 import io.vertx.sqlclient.Row;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Says what a polled source's watermark waits for. It reads the store alone, so it can tell of a poll that hangs. */
@@ -19,62 +16,38 @@ public final class PollProgress {
 
     private PollProgress() {}
 
-    private record Table(
-            String name,
-            @Nullable Long hangingSinceMicros,
-            @Nullable Long failingSinceMicros,
-            @Nullable String failure,
-            boolean passed,
-            boolean underWay) {
-        static Table of(Row row) {
-            return new Table(
-                    row.getString("name"),
-                    row.getLong("hanging_us"),
-                    row.getLong("failing_since_us"),
-                    row.getString("failure"),
-                    row.getBoolean("passed"),
-                    row.getBoolean("under_way"));
-        }
-
-        @Nullable
-        String trouble() {
-            if (failure != null) {
-                return "polling " + name + " has been failing since " + Micros.text(requireNonNull(failingSinceMicros))
-                        + ": " + failure;
-            }
-            return hangingSinceMicros == null
-                    ? null
-                    : "polling " + name + " hangs: its query of " + Micros.text(hangingSinceMicros)
-                            + " has no answer yet; look for a lock on the table, a slow query or a silent connection";
-        }
-
-        @Nullable
-        String work() {
-            return passed && !underWay ? null : (passed ? "a" : "the first") + " pass over " + name + " has not ended";
-        }
-    }
-
     static String holding(StoreReader sql, List<StoredTable> polled) {
-        List<Table> tables = new BulkRows<>(polled)
-                        .text("name", StoredTable::name)
-                        .integer("id", StoredTable::id)
-                        .run(sql, """
+        List<Row> tables = new BulkRows<>(polled)
+                .text("name", StoredTable::name)
+                .integer("id", StoredTable::id)
+                .run(sql, """
                         SELECT r.name, %s AS hanging_us, c.failing_since_us, c.failure,
                                c.passed_us IS NOT NULL AS passed, c.phase IS NOT NULL AS under_way
-                        FROM <rows> LEFT JOIN poll_cursor c ON c.table_id = r.id""".formatted(HANGING))
-                        .stream()
-                        .map(Table::of)
-                        .toList();
+                        FROM <rows> LEFT JOIN poll_cursor c ON c.table_id = r.id""".formatted(HANGING));
         List<String> troubles = tables.stream()
-                .map(Table::trouble)
+                .map(PollProgress::trouble)
                 .filter(Objects::nonNull)
                 .limit(3)
                 .toList();
         return !troubles.isEmpty()
                 ? String.join("; ", troubles)
                 : tables.stream()
-                        .flatMap(table -> Stream.ofNullable(table.work()))
+                        .filter(table -> !table.getBoolean("passed") || table.getBoolean("under_way"))
+                        .map(table -> (table.getBoolean("passed") ? "a" : "the first") + " pass over "
+                                + table.getString("name") + " has not ended")
                         .findFirst()
                         .orElse("polling works, and the next pass moves it");
+    }
+
+    private static @Nullable String trouble(Row table) {
+        String polling = "polling " + table.getString("name");
+        if (table.getString("failure") != null) {
+            return polling + " has been failing since " + Micros.text(table.getLong("failing_since_us")) + ": "
+                    + table.getString("failure");
+        }
+        return table.getLong("hanging_us") == null
+                ? null
+                : polling + " hangs: its query of " + Micros.text(table.getLong("hanging_us"))
+                        + " has no answer yet; look for a lock on the table, a slow query or a silent connection";
     }
 }

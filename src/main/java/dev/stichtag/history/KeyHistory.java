@@ -12,32 +12,19 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lists versions of a row, lowest first, with the truncates that deleted it. They are outlines: see {@link LargeRecords}. */
-final class KeyHistory {
+/**
+ * Lists versions of a row, lowest first, with the truncates that deleted it. They are outlines: see {@link LargeRecords}.
+ *
+ * @param read is told of the records from which a key's steps are made
+ */
+record KeyHistory(
+        StoredTable table,
+        HistoryRecords outlines,
+        VersionOrder ranking,
+        Timelines timelines,
+        long known,
+        BiConsumer<String, List<Version>> read) {
     private static final int FIRST_WIDTH = 8;
-
-    private final StoredTable table;
-    private final HistoryRecords outlines;
-    private final VersionOrder ranking;
-    private final Timelines timelines;
-    private final long known;
-    private final BiConsumer<String, List<Version>> read;
-
-    /** @param read is told of the records from which a key's steps are made */
-    KeyHistory(
-            StoredTable table,
-            HistoryRecords outlines,
-            VersionOrder ranking,
-            Timelines timelines,
-            long known,
-            BiConsumer<String, List<Version>> read) {
-        this.table = table;
-        this.outlines = outlines;
-        this.ranking = ranking;
-        this.timelines = timelines;
-        this.known = known;
-        this.read = read;
-    }
 
     /** The timeline leaves out observations that were never visible, and an auditor must see them too. */
     List<Step> of(List<Version> versions) {

@@ -14,16 +14,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Lists what a run found, without the values of columns that are dropped by now. Not for the event loop. */
-public final class Differences {
+public record Differences(StoreReader store, Definitions definitions) {
     static final List<String> SIDES = List.of("stream_value", "batch_value");
-
-    private final StoreReader store;
-    private final Definitions definitions;
-
-    public Differences(StoreReader store, Definitions definitions) {
-        this.store = store;
-        this.definitions = definitions;
-    }
 
     /** @param differences each with the members of its {@code kind} */
     public record DifferencePage(

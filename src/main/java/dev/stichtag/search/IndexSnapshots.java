@@ -14,21 +14,11 @@ import org.jspecify.annotations.Nullable;
  * Finds the moment at which a search is answered. It is always one that the index has reached, so the answer is exact for
  * its receipt: the one asked for if the index gets there soon, else the last that it has.
  */
-final class IndexSnapshots {
+record IndexSnapshots(ReadSnapshots snapshots, StoredIndexes indexes, Indexer indexer) {
     private static final Duration LOOK_AGAIN = Duration.ofMillis(10);
-
-    private final ReadSnapshots snapshots;
-    private final StoredIndexes indexes;
-    private final Indexer indexer;
 
     /** @param behind whether the moment is earlier than the one asked for */
     record IndexSnapshot(ReadSnapshot snapshot, StoredIndex index, boolean behind) {}
-
-    IndexSnapshots(ReadSnapshots snapshots, StoredIndexes indexes, Indexer indexer) {
-        this.snapshots = snapshots;
-        this.indexes = indexes;
-        this.indexer = indexer;
-    }
 
     IndexSnapshot find(SearchIndex declared, ReadTime when) {
         long deadline = System.nanoTime() + Indexer.CLOSE.toNanos();

@@ -19,16 +19,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Answers searches. Not for the event loop. */
-final class Searcher {
-    private final StoreReader store;
-
-    private final IndexSnapshots indexSnapshots;
-
-    Searcher(StoreReader store, IndexSnapshots indexSnapshots) {
-        this.store = store;
-
-        this.indexSnapshots = indexSnapshots;
-    }
+record Searcher(StoreReader store, IndexSnapshots indexSnapshots) {
 
     /** @param semantics null if the index has no endpoint */
     SearchResult answer(SearchIndex declared, @Nullable SemanticSearch semantics, SearchQuery search) {

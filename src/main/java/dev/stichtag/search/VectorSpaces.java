@@ -17,16 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The vector spaces of one index's name, and which of them answers at a batch. */
-final class VectorSpaces {
+record VectorSpaces(StoreWriter store, String name) {
     private static final String LOCK = "vector spaces";
-
-    private final StoreWriter store;
-    private final String name;
-
-    VectorSpaces(StoreWriter store, String name) {
-        this.store = store;
-        this.name = name;
-    }
 
     /**
      * Creates the extension if it can.

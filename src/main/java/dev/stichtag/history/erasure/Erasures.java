@@ -23,14 +23,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Takes requests to erase a subject, and keeps the record of all erasures. {@link Eraser} does them. Not for the event loop. */
-public final class Erasures {
+public record Erasures(ErasureParts parts) {
     /** A request waits so long for an index that is being built. */
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private static final String SELECT =
             "SELECT e.*, encode(key_hash, 'hex') AS hex, records::text AS counts, (SELECT name FROM source_table WHERE id = e.table_id) AS table_name FROM erasure e ";
-
-    private final ErasureParts parts;
 
     /**
      * It holds no value of its subject.
@@ -66,10 +64,6 @@ public final class Erasures {
             String owner,
             ErasurePlan plan,
             @Nullable Long hold) {}
-
-    public Erasures(ErasureParts parts) {
-        this.parts = parts;
-    }
 
     /** @throws UserError if there is no such subject */
     public Planned plan(String subjectName, List<String> key) {

@@ -12,11 +12,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A hold keeps all versions of a table's rows, or of the rows that have ever led to a subject. Not for the event loop. */
-public final class Holds {
+public record Holds(ErasureParts parts) {
     private static final String SELECT =
             "SELECT h.*, encode(key_hash, 'hex') AS hex, (SELECT name FROM source_table WHERE id = h.table_id) AS table_name FROM hold h ";
-
-    private final ErasureParts parts;
 
     /** @param key only until it is lifted */
     public record Hold(
@@ -32,10 +30,6 @@ public final class Holds {
             @Nullable String liftedBy) {}
 
     public record HoldPage(List<Hold> holds, @Nullable String next) {}
-
-    public Holds(ErasureParts parts) {
-        this.parts = parts;
-    }
 
     /** Returns its id. The subject need have no row yet. */
     public long place(String subjectName, List<String> key, String reason, String caller) {

@@ -16,12 +16,7 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Finds the rows that name an owner through an entity index, so that an erasure reads no others. Not for the event loop. */
-final class OwnerIndexes {
-    private final ErasureParts parts;
-
-    OwnerIndexes(ErasureParts parts) {
-        this.parts = parts;
-    }
+record OwnerIndexes(ErasureParts parts) {
 
     /** By link id, for this one and all below it. It builds those that are missing, and keeps all from being retired. */
     Map<Long, DeltaReader> provide(Link top, Duration patience) {

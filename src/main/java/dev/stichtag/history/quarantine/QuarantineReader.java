@@ -22,7 +22,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Lists and shows what the quarantine holds. */
-public final class QuarantineReader {
+public record QuarantineReader(StoreReader sql) {
     /**
      * Whether the record of {@code q} was kept before a column was protected whose values it may hold: one of its own
      * table, or of any if it names none. MySQL's {@code source.query} can quote every table of its source.
@@ -45,8 +45,6 @@ public final class QuarantineReader {
             SELECT q.id, (SELECT name FROM source_table WHERE id = q.table_id), q.key, q.cause, q.detail, q.event_us, q.transaction,
                    q.kafka_topic, q.kafka_partition, q.kafka_offset, (SELECT stored_us FROM batch WHERE id = q.batch_id), d.decision, d.reason,
                    d.caller, (SELECT stored_us FROM batch WHERE id = d.batch_id)""";
-
-    private final StoreReader sql;
 
     /** Which entries are meant. Each part that is null selects all. */
     public record Selection(
@@ -93,10 +91,6 @@ public final class QuarantineReader {
             @Nullable String valueBase64) {}
 
     public record QuarantineDetail(@JsonUnwrapped QuarantineEntry entry, RawRecord record) {}
-
-    public QuarantineReader(StoreReader sql) {
-        this.sql = sql;
-    }
 
     public QuarantinePage list(Selection selection, boolean decidedToo, long after, int limit) {
         PageOfRows page = PageOfRows.read(

@@ -19,13 +19,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.io.FileUtils;
 import org.awaitility.Awaitility;
+import org.jspecify.annotations.Nullable;
 
 /** One real PostgreSQL for all tests of a JVM, and a new database in it for each that asks. */
 public final class Stores {
     public static final Vertx VERTX = Vertx.vertx();
 
+    private static final AtomicReference<@Nullable Session> IDLE = new AtomicReference<>();
     private static final LocalPostgres SERVER = start();
     private static final AtomicInteger COUNT = new AtomicInteger();
 
@@ -125,19 +128,13 @@ public final class Stores {
     }
 
     public static void execute(String url, String sql) {
-        try (Connection connection = connect(url);
-                Statement statement = connection.createStatement()) {
-            statement.execute(sql);
-        } catch (SQLException e) {
-            throw new IllegalStateException(e);
-        }
+        inSession(url, statement -> statement.execute(sql));
     }
 
     /** Each row as its columns' text, with | between them. */
     public static List<String> query(String url, String sql) {
-        try (Connection connection = connect(url);
-                Statement statement = connection.createStatement();
-                ResultSet result = statement.executeQuery(sql)) {
+        return inSession(url, statement -> {
+            ResultSet result = statement.executeQuery(sql);
             List<String> rows = new ArrayList<>();
             while (result.next()) {
                 StringJoiner row = new StringJoiner("|");
@@ -147,8 +144,44 @@ public final class Stores {
                 rows.add(row.toString());
             }
             return rows;
+        });
+    }
+
+    private interface Work<T> {
+        T run(Statement statement) throws SQLException;
+    }
+
+    private record Session(String url, Connection connection) {}
+
+    /** A new session costs the server many times what a test's statement does, so the last one is reset and kept. */
+    private static <T> T inSession(String url, Work<T> work) {
+        Session session = IDLE.getAndSet(null);
+        try {
+            if (session == null || !session.url.equals(url) || !session.connection.isValid(1)) {
+                close(session);
+                session = new Session(url, connect(url));
+            }
+            T result;
+            try (Statement statement = session.connection.createStatement()) {
+                result = work.run(statement);
+                statement.execute("DISCARD ALL");
+            }
+            session = IDLE.getAndSet(session);
+            return result;
         } catch (SQLException e) {
             throw new IllegalStateException(e);
+        } finally {
+            close(session);
+        }
+    }
+
+    private static void close(@Nullable Session session) {
+        if (session != null) {
+            try {
+                session.connection.close();
+            } catch (SQLException e) {
+                throw new IllegalStateException(e);
+            }
         }
     }
 }

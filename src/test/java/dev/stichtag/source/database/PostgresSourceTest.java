@@ -78,12 +78,10 @@ class PostgresSourceTest {
     void intervalInAnyStyleIsReadAsPostgresMeansIt(String style) {
         String intervals = """
                 SELECT make_interval(months => m, days => d, secs => s)::text
-                FROM unnest('{0,1,-14,36}'::int[]) m, unnest('{0,1,-40}'::int[]) d, unnest('{0,0.000001,-0.5,-3723.25,180000}'::float8[]) s""";
+                FROM set_config('IntervalStyle', '%s', false), unnest('{0,1,-14,36}'::int[]) m, unnest('{0,1,-40}'::int[]) d, unnest('{0,0.000001,-0.5,-3723.25,180000}'::float8[]) s""";
         List<List<String>> printed = new ArrayList<>();
         for (String each : List.of(style, "iso_8601")) {
-            Stores.execute(
-                    url, "ALTER DATABASE " + url.substring(url.lastIndexOf('/') + 1) + " SET IntervalStyle = " + each);
-            printed.add(Stores.query(url, intervals));
+            printed.add(Stores.query(url, intervals.formatted(each)));
         }
         assertThat(printed.get(0).stream().map(text -> Values.parse(ColumnType.of(ColumnType.Kind.INTERVAL), text)))
                 .containsExactlyElementsOf(printed.get(1));

@@ -37,9 +37,8 @@ final class FeatureSql {
 
     /** Where a row lies in time. */
     private String placement() {
-        ColumnReference time = feature.time();
-        String instant =
-                time == null ? "instant(\"$event\")" : SqlTypes.instant(time.sqlName(), time.type(), feature.zone());
+        ColumnReference time = requireNonNull(feature.time());
+        String instant = SqlTypes.instant(time.sqlName(), time.type(), feature.zone());
         return feature.window() instanceof Window.Cumulative
                 ? "(CASE WHEN %1$s < %2$s THEN %2$s ELSE %1$s END)".formatted(instant, EARLIEST)
                 : instant;
@@ -122,7 +121,6 @@ final class FeatureSql {
         String filter = " FILTER (WHERE " + condition + ")";
         String isPresent = "CASE WHEN " + condition + " THEN " + argument() + " IS NOT NULL END";
         String present = " FILTER (WHERE " + isPresent + ")";
-        String placed = " FILTER (WHERE " + placement() + " IS NOT NULL AND " + isPresent + ")";
         String text = SqlTypes.toText(argument(), typed.argument());
         if (feature.options().halfLife() != null) {
             return decayed(isPresent, asOfMicros, Micros.of(feature.options().halfLife()));
@@ -143,7 +141,10 @@ final class FeatureSql {
             case LAST_N ->
                 "coalesce(to_jsonb((array_agg(%s ORDER BY %s)%s)[1:%s]), '[]')::text"
                         .formatted(
-                                text, order("DESC NULLS LAST") + ", " + text + " COLLATE \"C\" DESC", placed, length());
+                                text,
+                                order("DESC NULLS LAST") + ", " + text + " COLLATE \"C\" DESC",
+                                placed(isPresent),
+                                length());
             case TOP ->
                 "most_frequent(array_agg(%1$s ORDER BY %2$s)%3$s, array_agg(%4$s ORDER BY %2$s)%3$s, %5$s)"
                         .formatted(text, plainOrder(text), present, rank().get(0), length());
@@ -162,8 +163,10 @@ final class FeatureSql {
                                 + sorted(rank(), feature.aggregate() == Aggregate.MIN ? "ASC" : "DESC") + ")" + present
                                 + ")[1]";
             case STDDEV -> result("stddev_samp(" + summand() + ")" + filter);
-            case FIRST -> "(array_agg(" + text + " ORDER BY " + order("ASC NULLS FIRST") + ")" + placed + ")[1]";
-            case LAST -> "(array_agg(" + text + " ORDER BY " + order("DESC NULLS LAST") + ")" + placed + ")[1]";
+            case FIRST ->
+                "(array_agg(" + text + " ORDER BY " + order("ASC NULLS FIRST") + ")" + placed(isPresent) + ")[1]";
+            case LAST ->
+                "(array_agg(" + text + " ORDER BY " + order("DESC NULLS LAST") + ")" + placed(isPresent) + ")[1]";
             case PERCENTILE ->
                 result("percentile(array_agg(%1$s::numeric ORDER BY %1$s)%2$s, %3$s)"
                         .formatted(
@@ -191,6 +194,10 @@ final class FeatureSql {
                         " FILTER (WHERE isfinite(" + placement() + ") AND " + isPresent + ")",
                         feature.aggregate() == Aggregate.AVG ? "NULL" : asOfMicros,
                         halfLifeMicros));
+    }
+
+    private String placed(String isPresent) {
+        return " FILTER (WHERE " + placement() + " IS NOT NULL AND " + isPresent + ")";
     }
 
     private String result(String value) {

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Takes the messages out of logged exceptions. Parsers, drivers and PostgreSQL quote the value that they failed on, so
  * only the kinds that are known not to keep theirs. Types and stack traces stay.
  */
-@LoggingFilter(name = "guard")
+@LoggingFilter(name = "redactor")
 public final class LogRedactor implements Filter {
     private static final int MAX_CAUSES = 10;
     private static final List<Class<? extends Throwable>> HARMLESS = List.of(

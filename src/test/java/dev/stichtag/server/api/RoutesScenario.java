@@ -326,7 +326,8 @@ abstract class RoutesScenario extends HttpScenario {
 
     @Test
     void openApiDescribesEveryRoute() {
-        Map<String, Object> paths = get("/q/openapi?format=json").extract().path("paths");
+        Map<String, Map<String, Map<String, Object>>> paths =
+                get("/q/openapi?format=json").extract().path("paths");
         Set<String> routes = new TreeSet<>();
         for (JavaClass type : new ClassFileImporter().importPath("target/classes/dev/stichtag/server/api")) {
             type.tryGetAnnotationOfType(jakarta.ws.rs.Path.class)
@@ -339,6 +340,9 @@ abstract class RoutesScenario extends HttpScenario {
         }
 
         assertThat(paths.keySet()).containsExactlyInAnyOrderElementsOf(routes);
+        // A parameter that lacks its annotation is taken for a body.
+        paths.forEach((path, methods) ->
+                assertThat(methods.getOrDefault("get", Map.of())).as(path).doesNotContainKey("requestBody"));
     }
 
     @Test

@@ -130,10 +130,6 @@ public record DatabaseUrl(
         return UserError.invalid("invalid_url", expected, found, "Correct it, and percent-encode special characters.");
     }
 
-    public String sslMode() {
-        return options.getOrDefault("sslmode", "prefer");
-    }
-
     /** Leaves out the password. */
     @Override
     public String toString() {

@@ -95,7 +95,8 @@ public final class Store implements StoreWriter, AutoCloseable {
                 // A frozen pod must not keep its locks.
                 .addProperty("idle_in_transaction_session_timeout", "30s");
         options.setConnectTimeout(5000).setTcpKeepAlive(true);
-        Tls.of(url).applyTo(options);
+        Tls tls = Tls.of(url);
+        tls.applyTo(options.setSslMode(tls.mode()));
         return options;
     }
 

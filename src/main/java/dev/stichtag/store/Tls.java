@@ -3,8 +3,8 @@ package dev.stichtag.store;
 import dev.stichtag.value.UserError;
 import io.vertx.core.net.PemTrustOptions;
 import io.vertx.core.net.TrustOptions;
-import io.vertx.pgclient.PgConnectOptions;
 import io.vertx.pgclient.SslMode;
+import io.vertx.sqlclient.SqlConnectOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -20,15 +20,15 @@ import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /**
- * How the store's certificate is checked. The reactive client and Flyway's driver read the same options differently, so
- * both are set from here.
+ * How the certificate of the store or of a source is checked. Each client reads the same options differently, so all
+ * are set from here.
  *
  * @param rootCertificate null for the authorities that Java trusts
  */
-record Tls(SslMode mode, @Nullable String rootCertificate) {
+public record Tls(SslMode mode, @Nullable String rootCertificate) {
 
-    static Tls of(DatabaseUrl url) {
-        SslMode mode = SslMode.of(url.sslMode());
+    public static Tls of(DatabaseUrl url) {
+        SslMode mode = SslMode.of(url.options().getOrDefault("sslmode", "prefer"));
         String root = url.options().get("sslrootcert");
         if (root == null || mode == SslMode.DISABLE) {
             if (mode == SslMode.VERIFY_CA) {
@@ -51,15 +51,20 @@ record Tls(SslMode mode, @Nullable String rootCertificate) {
         return new Tls(mode == SslMode.VERIFY_FULL ? mode : SslMode.VERIFY_CA, root);
     }
 
-    private static UserError wrong(String expected, String found) {
-        return UserError.invalid("invalid_url", expected, found, "Correct the store's address.");
+    public boolean usesJavaAuthorities() {
+        return rootCertificate == null && mode == SslMode.VERIFY_FULL;
     }
 
-    void applyTo(PgConnectOptions options) {
-        options.setSslMode(mode).setHostnameVerificationAlgorithm(mode == SslMode.VERIFY_FULL ? "HTTPS" : "");
+    private static UserError wrong(String expected, String found) {
+        return UserError.invalid("invalid_url", expected, found, "Correct the database's address.");
+    }
+
+    /** Says whom to trust. Whether to encrypt is an option of each kind of client, which its caller sets from {@link #mode}. */
+    public void applyTo(SqlConnectOptions options) {
+        options.setHostnameVerificationAlgorithm(mode == SslMode.VERIFY_FULL ? "HTTPS" : "");
         if (rootCertificate != null) {
             options.setPemTrustOptions(new PemTrustOptions().addCertPath(rootCertificate));
-        } else if (mode == SslMode.VERIFY_FULL) {
+        } else if (usesJavaAuthorities()) {
             options.setTrustOptions(TrustOptions.wrap(javaAuthorities()));
         } else {
             options.setTrustAll(true);
@@ -69,7 +74,7 @@ record Tls(SslMode mode, @Nullable String rootCertificate) {
     void applyTo(PGSimpleDataSource source) {
         source.setSslMode(mode.value);
         source.setSslRootCert(rootCertificate);
-        if (rootCertificate == null && mode == SslMode.VERIFY_FULL) {
+        if (usesJavaAuthorities()) {
             source.setSslfactory(DefaultJavaSSLFactory.class.getName());
         }
     }

@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.stichtag.harness.Stores;
 import dev.stichtag.server.access.SelfSigned;
+import dev.stichtag.source.database.SourceDatabase;
+import dev.stichtag.source.database.SourceFailure;
 import dev.stichtag.store.embedded.LocalPostgres;
+import dev.stichtag.value.Dialect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -85,6 +89,26 @@ class TlsTest {
             assertThatThrownBy(() -> isEncrypted(url), "%s", url.options())
                     .hasMessageContaining("SSL handshake failed");
         }
+    }
+
+    @Test
+    void sourceIsCheckedAsTheStoreIs() {
+        Function<String, SourceDatabase> source =
+                options -> SourceDatabase.connect(Stores.VERTX, Dialect.POSTGRES, server.url() + "?" + options);
+
+        for (String options : List.of("", "sslmode=require", right, "sslmode=verify-full&" + right)) {
+            try (SourceDatabase database = source.apply(options)) {
+                assertThat(database.clockMicros()).as(options).isPositive();
+            }
+        }
+        for (String options : List.of("sslmode=require&" + wrong, wrong, "sslmode=verify-full", "sslrootcert=system")) {
+            assertThatThrownBy(() -> source.apply(options).close(), "%s", options)
+                    .isInstanceOf(SourceFailure.class)
+                    .hasMessageContaining("SSL handshake failed");
+        }
+        assertThatThrownBy(() -> source.apply("sslmode=verify-ca"))
+                .isInstanceOf(SourceFailure.class)
+                .hasMessageContaining("sslrootcert beside");
     }
 
     @Test

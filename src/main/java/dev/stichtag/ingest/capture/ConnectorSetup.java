@@ -4,11 +4,11 @@ import dev.stichtag.project.CaptureSettings;
 import dev.stichtag.project.Source;
 import dev.stichtag.source.database.TableShape;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Tls;
 import dev.stichtag.value.Dialect;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** All settings of one run of our own connector. */
 final class ConnectorSetup {
@@ -45,10 +45,11 @@ final class ConnectorSetup {
     }
 
     private static Map<String, String> postgres(Source source, DatabaseUrl url) {
+        Tls tls = Tls.of(url);
         Map<String, String> settings = new HashMap<>(Map.of(
                 "connector.class", "io.debezium.connector.postgresql.PostgresConnector",
                 "database.dbname", url.database(),
-                "database.sslmode", url.sslMode(),
+                "database.sslmode", tls.mode().value,
                 "slot.name", CaptureSettings.slot(source.wire()),
                 "slot.max.retries", "0",
                 "publication.name", CaptureSettings.publication(source.wire()),
@@ -56,8 +57,11 @@ final class ConnectorSetup {
                 "lsn.flush.mode", "connector",
                 // A commit that changes no table. It moves the watermark, and lets the slot pass other databases' WAL.
                 "heartbeat.action.query", "SELECT pg_logical_emit_message(true, 'stichtag', '')"));
-        Optional.ofNullable(url.options().get("sslrootcert"))
-                .ifPresent(file -> settings.put("database.sslrootcert", file));
+        if (tls.rootCertificate() != null) {
+            settings.put("database.sslrootcert", tls.rootCertificate());
+        } else if (tls.usesJavaAuthorities()) {
+            settings.put("database.sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+        }
         return settings;
     }
 
@@ -67,12 +71,12 @@ final class ConnectorSetup {
                 "database.server.id",
                         Integer.toString(60_000 + Math.floorMod(source.name().hashCode(), 50_000)),
                 "database.ssl.mode",
-                        switch (url.sslMode()) {
-                            case "disable" -> "disabled";
-                            case "require" -> "required";
-                            case "verify-ca" -> "verify_ca";
-                            case "verify-full" -> "verify_identity";
-                            default -> "preferred";
+                        switch (Tls.of(url).mode()) {
+                            case DISABLE -> "disabled";
+                            case ALLOW, PREFER -> "preferred";
+                            case REQUIRE -> "required";
+                            case VERIFY_CA -> "verify_ca";
+                            case VERIFY_FULL -> "verify_identity";
                         },
                 "include.schema.changes", "false",
                 // The server's heartbeat tells where a quiet log ends. Reconnecting is ours.

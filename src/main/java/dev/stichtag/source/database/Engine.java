@@ -2,10 +2,10 @@ package dev.stichtag.source.database;
 
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Tls;
 import dev.stichtag.value.Spelling;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.net.PemTrustOptions;
 import io.vertx.sqlclient.SqlConnectOptions;
 import io.vertx.sqlclient.SqlConnection;
 import java.util.HashMap;
@@ -115,11 +115,6 @@ sealed interface Engine permits PostgresEngine, MySqlEngine, SqlServerEngine {
                 .setUser(url.user())
                 .setPassword(url.password());
         options.setConnectTimeout(5000).setTcpKeepAlive(true);
-        options.setTrustAll(!url.sslMode().startsWith("verify"));
-        options.setHostnameVerificationAlgorithm(url.sslMode().equals("verify-full") ? "HTTPS" : "");
-        String rootCertificate = url.options().get("sslrootcert");
-        if (rootCertificate != null) {
-            options.setTrustOptions(new PemTrustOptions().addCertPath(rootCertificate));
-        }
+        Tls.of(url).applyTo(options);
     }
 }

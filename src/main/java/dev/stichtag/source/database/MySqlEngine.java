@@ -3,6 +3,7 @@ package dev.stichtag.source.database;
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Tls;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Json;
@@ -25,12 +26,12 @@ final class MySqlEngine implements Engine {
         MySQLConnectOptions options = new MySQLConnectOptions().setCharset("utf8mb4");
         Engine.address(options, url);
         options.setSslMode(
-                switch (url.sslMode()) {
-                    case "disable" -> SslMode.DISABLED;
-                    case "require" -> SslMode.REQUIRED;
-                    case "verify-ca" -> SslMode.VERIFY_CA;
-                    case "verify-full" -> SslMode.VERIFY_IDENTITY;
-                    default -> SslMode.PREFERRED;
+                switch (Tls.of(url).mode()) {
+                    case DISABLE -> SslMode.DISABLED;
+                    case ALLOW, PREFER -> SslMode.PREFERRED;
+                    case REQUIRE -> SslMode.REQUIRED;
+                    case VERIFY_CA -> SslMode.VERIFY_CA;
+                    case VERIFY_FULL -> SslMode.VERIFY_IDENTITY;
                 });
         return MySQLConnection.connect(vertx, options);
     }

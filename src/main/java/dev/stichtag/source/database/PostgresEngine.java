@@ -3,13 +3,13 @@ package dev.stichtag.source.database;
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Tls;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.SqlQuoting;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.pgclient.PgConnectOptions;
 import io.vertx.pgclient.PgConnection;
-import io.vertx.pgclient.SslMode;
 import io.vertx.sqlclient.Row;
 import io.vertx.sqlclient.SqlConnection;
 import java.util.List;
@@ -27,7 +27,7 @@ final class PostgresEngine implements Engine {
 
     @Override
     public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
-        PgConnectOptions options = new PgConnectOptions().setSslMode(SslMode.of(url.sslMode()));
+        PgConnectOptions options = new PgConnectOptions().setSslMode(Tls.of(url).mode());
         Engine.address(options, url);
         // A connection pooler refuses most other settings here, so each transaction makes its own.
         options.setProperties(Map.of("application_name", "stichtag", "client_encoding", "utf8"));

@@ -131,7 +131,7 @@ public final class SourceDatabase implements AutoCloseable {
     private SourceConnection open() {
         try {
             return new SourceConnection(url, engine.connect(vertx, url));
-        } catch (IllegalArgumentException | VertxException e) {
+        } catch (UserError | IllegalArgumentException | VertxException e) {
             throw new SourceFailure("Cannot connect to the source " + url + " with these options: " + e.getMessage());
         }
     }

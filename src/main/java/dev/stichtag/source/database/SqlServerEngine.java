@@ -3,6 +3,7 @@ package dev.stichtag.source.database;
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Tls;
 import dev.stichtag.value.ColumnType;
 import dev.stichtag.value.Dialect;
 import io.vertx.core.Future;
@@ -21,7 +22,11 @@ final class SqlServerEngine implements Engine {
     public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
         MSSQLConnectOptions options = new MSSQLConnectOptions();
         Engine.address(options, url);
-        options.setSsl(url.sslMode().equals("require") || url.sslMode().startsWith("verify"));
+        options.setSsl(
+                switch (Tls.of(url).mode()) {
+                    case DISABLE, ALLOW, PREFER -> false;
+                    case REQUIRE, VERIFY_CA, VERIFY_FULL -> true;
+                });
         return MSSQLConnection.connect(vertx, options);
     }
 

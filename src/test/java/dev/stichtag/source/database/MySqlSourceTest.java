@@ -6,14 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.stichtag.cli.demo.LocalMySql;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.project.contract.Contract;
+import dev.stichtag.server.access.SelfSigned;
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.value.Dialect;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class MySqlSourceTest {
     private final LocalMySql mysql = SharedMySql.get();
@@ -138,6 +142,25 @@ class MySqlSourceTest {
                 mysql.execute("SET GLOBAL gtid_mode = ON");
             }
         }
+    }
+
+    @Test
+    void namedAuthorityIsChecked(@TempDir Path folder) throws Exception {
+        Function<Object, SourceDatabase> trusting =
+                file -> SourceDatabase.connect(Stores.VERTX, Dialect.MYSQL, mysql.url() + "?sslrootcert=" + file);
+        Path stranger = SelfSigned.make(folder, "stranger").certificate();
+        String own;
+        try (SourceDatabase database = SourceDatabase.connect(Stores.VERTX, Dialect.MYSQL, mysql.url())) {
+            own = database.read(connection ->
+                    connection.row("SELECT concat(@@datadir, @@ssl_ca)").getString(0));
+        }
+
+        try (SourceDatabase database = trusting.apply(own)) {
+            assertThat(database.clockMicros()).isPositive();
+        }
+        assertThatThrownBy(() -> trusting.apply(stranger).close())
+                .isInstanceOf(SourceFailure.class)
+                .hasMessageContaining("certification path");
     }
 
     @Test

@@ -607,6 +607,7 @@
                     <!-- Error Prone's errors, and those of its warnings that are bugs in a service like this one. -->
                     <arg>-Xplugin:ErrorProne -XepDisableAllWarnings
                       -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.stichtag
+                      -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.(Option|Parameters|Spec|ArgGroup)
                       -Xep:BigDecimalEquals:ERROR -Xep:BigDecimalLiteralDouble:ERROR -Xep:DefaultCharset:ERROR
                       -Xep:FallThrough:ERROR -Xep:IntLongMath:ERROR -Xep:JavaTimeDefaultTimeZone:ERROR
                       -Xep:MissingCasesInEnumSwitch:ERROR -Xep:MissingOverride:ERROR

@@ -25,7 +25,6 @@ import picocli.CommandLine.Spec;
         header = "Manage the reading of a source with 'capture: log'.",
         subcommands = {CaptureCommand.Snapshot.class, CaptureCommand.DropSlot.class, CaptureCommand.RunSidecar.class},
         footer = "%nExamples:%n  stichtag capture snapshot bank%n  stichtag capture drop-slot bank")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CaptureCommand {
     @Command(
             name = "snapshot",

@@ -10,7 +10,6 @@ import picocli.CommandLine.Spec;
         name = "completion",
         header = "Print a script that completes commands and options in bash and zsh.",
         footer = "%nExample, also for ~/.bashrc:%n  source <(stichtag completion)")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class CompletionCommand implements Runnable {
     @Spec
     private CommandSpec spec;

@@ -37,7 +37,6 @@ import picocli.CommandLine.Parameters;
             "  stichtag contract diff payments.odcs.yaml --source-url mysql://ci@db/core",
             "  stichtag contract diff --project bank"
         })
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ContractDiffCommand extends DataCommand implements Callable<Integer> {
     @Parameters(
             index = "0",

@@ -10,7 +10,6 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** A command that prints data. */
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 abstract class DataCommand {
     @Option(names = "--json", description = "Print the result as JSON.")
     private boolean json;

@@ -16,7 +16,6 @@ import picocli.CommandLine.Parameters;
         name = "decision",
         header = "Show what a model saw, which transactions made it so, and what is known now.",
         footer = "%nExample:%n  stichtag decision payment-322")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DecisionCommand extends ServiceCommand implements Runnable {
     @Parameters(paramLabel = "ID", description = "The id that the read was sent with.")
     private String id;
@@ -24,6 +23,7 @@ final class DecisionCommand extends ServiceCommand implements Runnable {
     @Option(names = "--limit", paramLabel = "N", description = "The most changes to show for a value. Default: 5.")
     private int limit = 5;
 
+    @SuppressWarnings("NullAway.Init") // Made from the options, once picocli has set them.
     private Client client;
 
     @Override

@@ -17,7 +17,6 @@ import picocli.CommandLine.Spec;
         header = "Run an example bank through real PostgreSQL, Debezium and Kafka, and take a tour.",
         description = "It needs no Docker, keeps everything in a temporary folder, and stays up until Ctrl-C.",
         footer = "%nExample:%n  stichtag demo")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {
     private static final String LOOPBACK = "127.0.0.1";
     private static final int USUAL_PORT = 8080;

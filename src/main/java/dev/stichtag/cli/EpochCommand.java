@@ -13,7 +13,6 @@ import picocli.CommandLine.Parameters;
         description =
                 "Changes committed from then on rank above all earlier ones. Those that were quarantined for their positions are released.",
         footer = "%nExample:%n  stichtag epoch bank --start 2026-03-01T04:00:00Z")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class EpochCommand extends ServiceCommand implements Runnable {
     @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
     private String source;

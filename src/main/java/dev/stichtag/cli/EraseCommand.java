@@ -18,7 +18,6 @@ import picocli.CommandLine.Parameters;
         description = "It cannot be undone, so look at a dry run first. It waits until the erasure is done or held.",
         footer =
                 "%nExamples:%n  stichtag erase customer 17 --dry-run%n  stichtag erase customer 17 --reason 'request 2026-114'")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class EraseCommand extends ServiceCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "SUBJECT", description = "Its kind, as under 'subjects' in stichtag.yaml.")
     private String subject;

@@ -29,7 +29,6 @@ import picocli.CommandLine.Parameters;
                 "An export also has the holds in force. It has no key, but the secret with which a guessed one can be checked.",
         footer =
                 "%nExamples:%n  stichtag erasures%n  stichtag erasures export erasures.jsonl%n  stichtag erasures apply erasures.jsonl")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ErasuresCommand extends ServiceCommand implements Callable<Integer> {
     private static final long MAX_FILE_BYTES = 256 << 20;
 

@@ -51,7 +51,6 @@ final class ExportCommand {
             header = "Bring a folder of partitioned Parquet up to date with history.",
             description = "It adds what is new since its last run, and writes a table anew after an erasure.",
             footer = "%nExample:%n  stichtag export history lake --table payments,cards")
-    @SuppressWarnings("NullAway.Init") // picocli sets the fields.
     static final class History extends ServiceCommand implements Callable<Integer> {
         @Parameters(paramLabel = "FOLDER", description = "An empty or new one, or that of an earlier export.")
         private Path folder;

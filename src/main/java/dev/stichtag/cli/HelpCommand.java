@@ -12,7 +12,6 @@ import picocli.CommandLine.Spec;
 
 /** picocli's own takes only one word. */
 @Command(name = "help", header = "Show a command's help.", footer = "%nExample:%n  stichtag help contract diff")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HelpCommand implements Runnable {
     @Parameters(paramLabel = "COMMAND", description = "Default: list them all.")
     private List<String> words = new ArrayList<>();

@@ -13,7 +13,6 @@ import picocli.CommandLine.Parameters;
         header = "Keep a subject or a table from erasure and retention, list the holds, or lift one.",
         footer =
                 "%nExamples:%n  stichtag hold place customer 17 --reason 'dispute 2026-31'%n  stichtag hold place --table payments --reason audit%n  stichtag hold lift 3")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class HoldCommand extends ServiceCommand implements Runnable {
     enum Action {
         LIST,

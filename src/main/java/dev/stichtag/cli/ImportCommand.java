@@ -26,7 +26,6 @@ import picocli.CommandLine.Parameters;
                 "Each row of the file is one version, which held from its valid-from until just before its valid-to. The whole file is checked before any of it is stored. Loading it twice is safe, but an import cannot be undone.",
         footer =
                 "%nExample:%n  stichtag import customers customers_history.csv --valid-from dbt_valid_from \\%n      --valid-to dbt_valid_to --zone Europe/Berlin")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ImportCommand extends ServiceCommand implements Callable<Integer> {
     private static final String CUT_OFF =
             "The service went away before the file was stored whole. Run the command again.";

@@ -25,7 +25,6 @@ import picocli.CommandLine.Spec;
             "It uses STICHTAG_STORE_URL, and otherwise the project's own PostgreSQL."
         },
         footer = "%nExample:%n  stichtag migrate --dry-run")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class MigrateCommand implements Runnable {
     @Spec
     private CommandSpec command;

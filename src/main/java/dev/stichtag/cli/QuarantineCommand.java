@@ -14,7 +14,6 @@ import picocli.CommandLine.Parameters;
         header = "List, show, release or discard the records that could not be applied.",
         footer =
                 "%nExamples:%n  stichtag quarantine list --table payments%n  stichtag quarantine show 17%n  stichtag quarantine discard 17 --reason 'a test record'")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class QuarantineCommand extends ServiceCommand implements Runnable {
     enum Action {
         LIST,

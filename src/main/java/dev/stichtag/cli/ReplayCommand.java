@@ -27,7 +27,6 @@ import picocli.CommandLine.Parameters;
         description =
                 "A dump has a JSON line for each record, as 'kcat -C -J' prints it, or bare Debezium envelopes. It may be gzipped. Loading it twice is safe.",
         footer = "%nExample:%n  stichtag replay payments.jsonl.gz transactions.jsonl.gz")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ReplayCommand extends ServiceCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "In any order.")
     private List<Path> files;

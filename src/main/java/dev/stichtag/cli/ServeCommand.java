@@ -28,7 +28,6 @@ import picocli.CommandLine.Option;
             "With STICHTAG_API_KEYS, STICHTAG_API_KEYS_FILE or STICHTAG_OIDC_ISSUER, callers must authenticate."
         },
         footer = "%nExample:%n  stichtag serve --project examples/bank")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ServeCommand implements Callable<Integer> {
     private static final String LOG_FORMAT = "STICHTAG_LOG_FORMAT";
 

@@ -17,7 +17,6 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** A command that asks a running service. */
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 abstract class ServiceCommand extends DataCommand {
     @Option(
             names = "--url",

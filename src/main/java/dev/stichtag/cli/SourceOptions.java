@@ -10,7 +10,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** The options of every command that reads a source's catalog. */
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class SourceOptions {
     @Option(
             names = "--source",

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that fetch a training set, and the fetching. */
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class TrainingSetDownload {
     @Option(
             names = "--features",

@@ -14,7 +14,6 @@ import picocli.CommandLine.Parameters;
         description =
                 "A source that is fed over HTTP or from files has no other way to move its watermark. One that is polled or read from Kafka needs --force.",
         footer = "%nExample:%n  stichtag watermark bank --through 2026-03-01T00:00:00Z")
-@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class WatermarkCommand extends ServiceCommand implements Runnable {
     @Parameters(paramLabel = "SOURCE", description = "The source's name in stichtag.yaml.")
     private String source;

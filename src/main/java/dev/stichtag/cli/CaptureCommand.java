@@ -88,8 +88,7 @@ final class CaptureCommand {
         private SourceLog.@Nullable Slot drop(SourceLog log) {
             SourceLog.Slot slot = log.slot();
             if (slot != null && slot.active() && !force) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "slot_in_use",
                         "a replication slot that nobody reads",
                         slot.name() + " in use",
@@ -97,8 +96,7 @@ final class CaptureCommand {
             }
             log.release(true);
             if (log.slot() != null) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "slot_in_use",
                         "a slot of this database",
                         "one of another",

@@ -173,8 +173,7 @@ public final class Definitions {
         if (isBuilding() && definition.equals(serving)) {
             throw stillBuilding("the view " + name);
         }
-        throw new UserError(
-                UserError.Kind.NOT_FOUND,
+        throw UserError.notFound(
                 "view_not_yet_defined",
                 "a view that was in force at that receipt or known_at",
                 UserError.quote(name),
@@ -182,8 +181,7 @@ public final class Definitions {
     }
 
     static UserError stillBuilding(String what) {
-        return new UserError(
-                UserError.Kind.UNAVAILABLE,
+        return UserError.unavailable(
                 "view_building",
                 what + " to be in force",
                 "that it is still being built from history",

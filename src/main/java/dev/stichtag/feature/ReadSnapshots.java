@@ -66,8 +66,7 @@ public final class ReadSnapshots {
                         knownAt)
                 .flatMap(rows -> rows.isEmpty()
                         ? Uni.createFrom()
-                                .failure(new UserError(
-                                        UserError.Kind.NOT_FOUND,
+                                .failure(UserError.notFound(
                                         "known_at_before_store",
                                         "a known_at at which this store was serving",
                                         Micros.text(knownAt),
@@ -168,8 +167,7 @@ public final class ReadSnapshots {
     private static void refuseStale(Collection<Coverage> coverages, long micros) {
         for (Coverage coverage : coverages) {
             if (coverage.isStaleAt(micros)) {
-                throw new UserError(
-                        UserError.Kind.UNAVAILABLE,
+                throw UserError.unavailable(
                         "stale_source",
                         "sources within their watermark.stale_after",
                         "one beyond it. " + coverage.staleness(),
@@ -181,8 +179,7 @@ public final class ReadSnapshots {
     private static long watermark(Collection<Coverage> coverages) {
         Long watermark = ReadSnapshot.watermarkMicros(coverages);
         if (watermark == null) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "no_watermark",
                     "a source with a watermark",
                     "one that has none yet",

@@ -66,8 +66,7 @@ public record Receipt(
     }
 
     public static UserError fromLostFuture() {
-        return new UserError(
-                UserError.Kind.CONFLICT,
+        return UserError.conflict(
                 "receipt_from_lost_future",
                 "a receipt for a batch that this store has",
                 "one for a batch that it does not have",
@@ -75,8 +74,7 @@ public record Receipt(
     }
 
     static UserError fromAnotherStore() {
-        return new UserError(
-                UserError.Kind.CONFLICT,
+        return UserError.conflict(
                 "receipt_from_another_store",
                 "a receipt of this store",
                 "one that another store issued",

@@ -107,8 +107,7 @@ public final class Redaction {
     public void require(ServedView view, List<TypedFeature> features) {
         for (TypedFeature feature : features) {
             if (!allows(view, feature)) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "feature_has_dropped_column",
                         "features that read no dropped column",
                         "that " + view.name() + ":" + feature.name() + " read one at that batch",

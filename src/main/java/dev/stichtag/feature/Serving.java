@@ -126,8 +126,7 @@ public final class Serving {
                 .deferred(() -> load.addAndGet(own) <= CAPACITY
                         ? read(when, requests)
                         : Uni.createFrom()
-                                .<Answers>failure(new UserError(
-                                        UserError.Kind.UNAVAILABLE,
+                                .<Answers>failure(UserError.unavailable(
                                         "busy",
                                         "a pod with room for a request",
                                         "one with all that it can take",

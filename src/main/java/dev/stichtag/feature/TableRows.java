@@ -115,8 +115,7 @@ public record TableRows(StoreReader store, ReadSnapshots snapshots) {
         Step step = steps.isEmpty() ? null : steps.get(0);
         List<Caveat> caveats = read.caveats(RowCaveats.Subject.ROW, key, steps);
         if (step == null || step.after() == null) {
-            throw new UserError(
-                    UserError.Kind.NOT_FOUND,
+            throw UserError.notFound(
                     "row_not_found",
                     "a row of " + read.table.name() + " with the key " + UserError.quote(key) + " as of "
                             + Micros.text(read.snapshot.edgeMicros()),

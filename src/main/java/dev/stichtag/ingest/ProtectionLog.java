@@ -112,23 +112,20 @@ final class ProtectionLog {
 
     private static UserError refusal(String column, String stored, String now) {
         if (now.equals(PLAIN)) {
-            return new UserError(
-                    UserError.Kind.CONFLICT,
+            return UserError.conflict(
                     "hash_removed",
                     column + " under 'hash' in stichtag.yaml, since the store holds its hashes",
                     "it unprotected",
                     "List it again. To store its real values, " + ANEW);
         }
         if (stored.equals(PLAIN)) {
-            return new UserError(
-                    UserError.Kind.CONFLICT,
+            return UserError.conflict(
                     "hash_added",
                     "no stored values of " + column + ", which stichtag.yaml lists under 'hash'",
                     "real ones",
                     "Start with a new store to be rid of them. Or " + ANEW);
         }
-        return new UserError(
-                UserError.Kind.CONFLICT,
+        return UserError.conflict(
                 "hash_key_changed",
                 "the hash_key that " + column + " was hashed with",
                 "another one",

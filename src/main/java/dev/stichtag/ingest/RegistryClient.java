@@ -191,8 +191,7 @@ final class RegistryClient {
     }
 
     private UserError outage(String found, String next) {
-        return new UserError(
-                UserError.Kind.UNAVAILABLE,
+        return UserError.unavailable(
                 "registry_unavailable",
                 "a schema from the registry of " + source + " at " + registry,
                 found,

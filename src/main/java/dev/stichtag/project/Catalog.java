@@ -212,8 +212,7 @@ public record Catalog(
     public FeatureSet featureSet(String reference) {
         FeatureSet set = Spelling.lookUp(featureSets, reference.strip());
         if (set == null) {
-            throw new UserError(
-                    UserError.Kind.NOT_FOUND,
+            throw UserError.notFound(
                     "unknown_feature_set",
                     "a feature set with its version, as name@1",
                     UserError.quote(reference),

@@ -106,8 +106,7 @@ public final class Reconciler implements AutoCloseable {
         }
         Long id = runs().begin(catalog.sourceId(candidates.get(0).name()), order);
         if (id == null) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "reconciliation_running",
                     "no reconciliation of " + candidates.get(0) + " under way",
                     "one",

@@ -141,8 +141,7 @@ public final class Runs {
     public Reconciliation show(long id) {
         buryAbandoned();
         return store.first(Runs::describe, SELECT + "WHERE id = $1", id)
-                .orElseThrow(() -> new UserError(
-                        UserError.Kind.NOT_FOUND,
+                .orElseThrow(() -> UserError.notFound(
                         "unknown_reconciliation",
                         "the id of a run",
                         Long.toString(id),

@@ -252,8 +252,7 @@ final class EmbeddingClient {
     private Failure failure(Fault fault, String model, String found, String next) {
         return new Failure(
                 fault,
-                new UserError(
-                        UserError.Kind.UNAVAILABLE,
+                UserError.unavailable(
                         "embedding_unavailable",
                         "embeddings by " + model + " from " + embedding.address(),
                         found,

@@ -78,8 +78,7 @@ record IndexSnapshots(ReadSnapshots snapshots, StoredIndexes indexes, Indexer in
     }
 
     private static UserError unavailable(String code, SearchIndex index, String found) {
-        return new UserError(
-                UserError.Kind.UNAVAILABLE,
+        return UserError.unavailable(
                 code,
                 "the index " + index.name() + " to have the batch that is asked about",
                 found,

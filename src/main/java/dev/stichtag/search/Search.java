@@ -135,8 +135,7 @@ public final class Search implements AutoCloseable {
     public SearchResult answer(String index, SearchQuery search) {
         SearchIndex declared = Spelling.lookUp(project.indexes(), index);
         if (declared == null) {
-            throw new UserError(
-                    UserError.Kind.NOT_FOUND,
+            throw UserError.notFound(
                     "unknown_index",
                     "the name of an index in stichtag.yaml",
                     UserError.quote(index),

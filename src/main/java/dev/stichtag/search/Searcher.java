@@ -83,8 +83,7 @@ record Searcher(StoreReader store, IndexSnapshots indexSnapshots) {
     private static void requireNoneDropped(StoredIndex index, Redaction redaction) {
         if (!Collections.disjoint(
                 redaction.dropped(index.table().name()), index.index().columns())) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "index_has_dropped_column",
                     "an index without dropped columns",
                     "that " + index.index().name() + " had one at that batch",

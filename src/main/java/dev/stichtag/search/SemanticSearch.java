@@ -85,15 +85,13 @@ final class SemanticSearch {
         spaces.requirePgvector();
         String expected = "vectors of the index " + own.index().name();
         if (spaces.inForce(Long.MAX_VALUE) != null) {
-            throw new UserError(
-                    UserError.Kind.NOT_FOUND,
+            throw UserError.notFound(
                     "vectors_not_yet_stored",
                     expected,
                     "that it had none at batch " + snapshot.known(),
                     "Ask with as_of alone, or with mode=text.");
         }
-        throw new UserError(
-                UserError.Kind.UNAVAILABLE,
+        throw UserError.unavailable(
                 "embedding_unavailable",
                 expected,
                 "that the endpoint has not answered yet",

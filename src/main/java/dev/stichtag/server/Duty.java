@@ -28,8 +28,7 @@ public enum Duty {
             case INGEST -> !push && isRoute(path) && !FOR_ANY_POD.matcher(path).matches();
         };
         if (refused) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "other_duty",
                     "a pod that " + (push ? "ingests" : "serves"),
                     "one that was started with --only " + Words.of(this),

@@ -179,12 +179,8 @@ public class Lifecycle {
     public Services services() {
         Services current = services;
         if (current == null) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE,
-                    "starting",
-                    "a service that is ready",
-                    "one that is starting or stopping",
-                    "Try again shortly.");
+            throw UserError.unavailable(
+                    "starting", "a service that is ready", "one that is starting or stopping", "Try again shortly.");
         }
         return current;
     }

@@ -300,8 +300,7 @@ public final class Services implements AutoCloseable {
     public CapturedSource capture(Source source) {
         CapturedSource capture = captures.get(source.name());
         if (capture == null) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "source_not_captured",
                     "a source with 'capture: log'",
                     source + ", which has none",

@@ -65,8 +65,7 @@ final class Migrations implements ResourceProvider {
                     .load()
                     .migrate();
         } catch (FlywayException e) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE,
+            throw UserError.unavailable(
                     "migration_failed",
                     "to set up the schema '" + SCHEMA + "' in " + url,
                     String.valueOf(e.getMessage()).strip(),
@@ -99,8 +98,7 @@ final class Migrations implements ResourceProvider {
             statement.setString(1, Sessions.PREFIX);
             try (ResultSet pods = statement.executeQuery()) {
                 if (pods.next() && pods.getInt(1) > 0) {
-                    throw new UserError(
-                            UserError.Kind.CONFLICT,
+                    throw UserError.conflict(
                             "pods_running",
                             "that all pods are stopped, since this release changes the form of the store's history",
                             pods.getInt(1) + " connected",

@@ -40,10 +40,21 @@ public final class UserError extends RuntimeException {
         return new UserError(Kind.INVALID, code, expected, found, next);
     }
 
+    public static UserError notFound(String code, String expected, String found, String next) {
+        return new UserError(Kind.NOT_FOUND, code, expected, found, next);
+    }
+
+    public static UserError conflict(String code, String expected, String found, String next) {
+        return new UserError(Kind.CONFLICT, code, expected, found, next);
+    }
+
+    public static UserError unavailable(String code, String expected, String found, String next) {
+        return new UserError(Kind.UNAVAILABLE, code, expected, found, next);
+    }
+
     /** There is no such thing among the known ones. */
     public static UserError unknown(String what, String name, Collection<String> known) {
-        return new UserError(
-                Kind.NOT_FOUND, "unknown_" + what, "the name of a " + what, quote(name), Spelling.suggest(name, known));
+        return notFound("unknown_" + what, "the name of a " + what, quote(name), Spelling.suggest(name, known));
     }
 
     public static String quote(String text) {

@@ -81,12 +81,8 @@ public final class HistoryExport {
         try (FileChannel lock =
                 FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             if (lock.tryLock() == null) {
-                throw new UserError(
-                        UserError.Kind.UNAVAILABLE,
-                        "busy",
-                        "one export at a time to " + folder,
-                        "another",
-                        "Try again when it has ended.");
+                throw UserError.unavailable(
+                        "busy", "one export at a time to " + folder, "another", "Try again when it has ended.");
             }
             HistoryExport export = new HistoryExport(client, folder, progress);
             tables.addAll(export.manifest.tables().keySet());

@@ -285,8 +285,7 @@ public final class ContractGenerator {
             return false;
         }
         if (Files.exists(folder.resolve(path))) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "file_exists",
                     "to write the contract of " + table + " to " + path,
                     "another file there",

@@ -116,8 +116,7 @@ public final class LatestRecords {
     }
 
     private static UserError unavailable(String found) {
-        return new UserError(
-                UserError.Kind.UNAVAILABLE,
+        return UserError.unavailable(
                 "kafka_unavailable",
                 "an answer from Kafka",
                 found,

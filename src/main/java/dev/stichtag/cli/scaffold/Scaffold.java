@@ -55,8 +55,7 @@ public final class Scaffold {
                     .sorted()
                     .toList();
             if (!found.isEmpty()) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "project_exists",
                         "a folder without a project",
                         String.join(", ", found) + " in " + UserError.quote(folder.toString()),

@@ -72,8 +72,7 @@ public final class SourceCatalog {
         try (SourceDatabase database = SourceDatabase.connect(vertx, wire, url)) {
             return question.apply(database);
         } catch (SourceFailure e) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE,
+            throw UserError.unavailable(
                     "source_unavailable",
                     "to read the tables of " + DatabaseUrl.parse(url, "the source's url", wire.dialect()),
                     "a failure",

@@ -147,8 +147,7 @@ public final class DecisionLog {
                         return Uni.createFrom().failure(ifNone);
                     }
                     if (!rows.get(0).getBoolean("same")) {
-                        throw new UserError(
-                                UserError.Kind.CONFLICT,
+                        throw UserError.conflict(
                                 "decision_id_in_use",
                                 "a new decision id, or the very request that it was first sent with",
                                 UserError.quote(decision.id) + " with another request",
@@ -179,8 +178,7 @@ public final class DecisionLog {
                         WHERE id = $1 AND coalesce(result, $2) = $2 RETURNING id""", id, result))
                 .invoke(rows -> {
                     if (rows.isEmpty()) {
-                        throw new UserError(
-                                UserError.Kind.CONFLICT,
+                        throw UserError.conflict(
                                 "result_exists",
                                 "one result for a decision",
                                 "another one for " + UserError.quote(id),

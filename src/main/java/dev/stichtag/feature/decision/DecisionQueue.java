@@ -71,12 +71,8 @@ final class DecisionQueue {
     Uni<Boolean> write(DecisionWriter.Entry entry) {
         return Workers.onCallersEventLoop(Uni.createFrom().emitter(stored -> {
             if (!enqueue(new Waiting(entry, System.nanoTime(), stored))) {
-                stored.fail(new UserError(
-                        UserError.Kind.UNAVAILABLE,
-                        "busy",
-                        "a store that keeps up with the decisions",
-                        "one that does not",
-                        "Try again shortly."));
+                stored.fail(UserError.unavailable(
+                        "busy", "a store that keeps up with the decisions", "one that does not", "Try again shortly."));
             }
             Workers.afterReadyRequests(this::writeNext);
         }));

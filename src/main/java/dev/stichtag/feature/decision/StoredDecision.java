@@ -46,8 +46,7 @@ public record StoredDecision(
     }
 
     static UserError unknown(String id) {
-        return new UserError(
-                UserError.Kind.NOT_FOUND,
+        return UserError.notFound(
                 "unknown_decision",
                 "the id of a decision that is recorded and retained",
                 UserError.quote(id),

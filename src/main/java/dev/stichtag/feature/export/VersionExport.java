@@ -153,8 +153,7 @@ public record VersionExport(StoreReader store, ReadSnapshots snapshots) {
                 }
             }
             if (!ExportState.of(store, table, columns).equals(state)) {
-                throw new UserError(
-                        UserError.Kind.UNAVAILABLE,
+                throw UserError.unavailable(
                         "history_rewritten",
                         "a table that stays as it is during its export",
                         "an erasure or retention at work in " + table.name(),

@@ -194,8 +194,7 @@ public record TransactionImpact(StoreReader store, ReadSnapshots snapshots, Eval
     }
 
     private static UserError unknown(String source, String transaction) {
-        return new UserError(
-                UserError.Kind.NOT_FOUND,
+        return UserError.notFound(
                 "unknown_transaction",
                 "a transaction of " + source + " that changed a table with a contract",
                 UserError.quote(transaction),

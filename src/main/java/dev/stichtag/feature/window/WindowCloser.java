@@ -105,8 +105,7 @@ public final class WindowCloser implements AutoCloseable {
                         .runSubscriptionOn(onRequest))
                 .ifNoItem()
                 .after(Store.READ_LIMIT)
-                .failWith(() -> new UserError(
-                        UserError.Kind.UNAVAILABLE,
+                .failWith(() -> UserError.unavailable(
                         "windows_closing",
                         "the windows of " + series.feature().name() + " to be up to date",
                         "a backlog that is still being closed",

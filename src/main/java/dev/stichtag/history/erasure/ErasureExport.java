@@ -50,8 +50,7 @@ public record ErasureExport(ErasureParts parts) {
                     UPDATE erasure_secret SET secret = $1 WHERE secret = $1
                     OR NOT (EXISTS (SELECT FROM erasure WHERE subject IS NOT NULL) OR EXISTS (SELECT FROM hold WHERE subject IS NOT NULL)
                         OR EXISTS (SELECT FROM decision)) RETURNING only_row""", Buffer.buffer(secret)).isEmpty()) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "export_of_another_store",
                         "an export with this store's secret, since it has erasures, holds or decisions of its own",
                         "another",

@@ -40,8 +40,7 @@ public record ErasureParts(
     Subject subject(String name) {
         Subject subject = Spelling.lookUp(project.subjects(), name);
         if (subject == null) {
-            throw new UserError(
-                    UserError.Kind.NOT_FOUND,
+            throw UserError.notFound(
                     "unknown_subject",
                     "the name of a subject in stichtag.yaml",
                     UserError.quote(name),

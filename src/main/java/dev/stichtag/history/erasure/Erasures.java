@@ -74,8 +74,7 @@ public record Erasures(ErasureParts parts) {
         try {
             indexes = new OwnerIndexes(parts).provide(top, PATIENCE);
         } catch (OwnerIndexes.Building e) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE,
+            throw UserError.unavailable(
                     "index_building",
                     "the indexes by which a subject's rows are found",
                     String.valueOf(e.getMessage()),
@@ -90,8 +89,7 @@ public record Erasures(ErasureParts parts) {
                     owner,
                     subject.name());
             if (!plan.hasFoundRows() && !known.getBoolean("exists")) {
-                throw new UserError(
-                        UserError.Kind.NOT_FOUND,
+                throw UserError.notFound(
                         "unknown_subject_key",
                         "the key of a " + subject.name() + " that the store has a row of",
                         "another",
@@ -144,12 +142,8 @@ public record Erasures(ErasureParts parts) {
     public Erasure show(long id) {
         return parts.store()
                 .first(Erasures::describe, SELECT + "WHERE id = $1", id)
-                .orElseThrow(() -> new UserError(
-                        UserError.Kind.NOT_FOUND,
-                        "unknown_erasure",
-                        "the id of an erasure",
-                        Long.toString(id),
-                        "List them at /v1/erasures."));
+                .orElseThrow(() -> UserError.notFound(
+                        "unknown_erasure", "the id of an erasure", Long.toString(id), "List them at /v1/erasures."));
     }
 
     /** Oldest first. */

@@ -75,12 +75,8 @@ public record Holds(ErasureParts parts) {
     public Hold show(long id) {
         return parts.store()
                 .first(Holds::describe, SELECT + "WHERE id = $1", id)
-                .orElseThrow(() -> new UserError(
-                        UserError.Kind.NOT_FOUND,
-                        "unknown_hold",
-                        "the id of a hold",
-                        Long.toString(id),
-                        "List them at /v1/holds."));
+                .orElseThrow(() -> UserError.notFound(
+                        "unknown_hold", "the id of a hold", Long.toString(id), "List them at /v1/holds."));
     }
 
     /** Oldest first. */

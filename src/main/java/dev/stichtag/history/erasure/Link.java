@@ -140,8 +140,7 @@ record Link(
     /** @throws UserError if the catalog lacks it */
     StoredTable table(StoredCatalog catalog) {
         return catalog.tableWithId(tableId)
-                .orElseThrow(() -> new UserError(
-                        UserError.Kind.CONFLICT,
+                .orElseThrow(() -> UserError.conflict(
                         "erasure_needs_contract",
                         "a contract for each table of an erasure under way",
                         "none for the store's table " + tableId,

@@ -26,8 +26,7 @@ record OwnerIndexes(ErasureParts parts) {
             StoredTable table = link.table(parts.catalog());
             List<Column> by = link.byIn(table.table());
             if (by == null) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "erasure_needs_contract",
                         "the columns " + link.by() + " in the contract of " + table.name(),
                         "a version without them",

@@ -109,8 +109,7 @@ public record QuarantineReader(StoreReader sql) {
                         + " LIMIT $5",
                 new Selection(id, null, null).parameters(0, 1));
         if (rows.isEmpty()) {
-            throw new UserError(
-                    UserError.Kind.NOT_FOUND,
+            throw UserError.notFound(
                     "unknown_entry",
                     "the id of an entry of the quarantine",
                     Long.toString(id),

@@ -89,8 +89,7 @@ public final class HistoryUpgrade {
                 || found.rows != copied.getLong("copied_rows")
                 || found.digest != copied.getLong("copied_digest")) {
             startAnew(kind, id, relation);
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "upgrade_mismatch",
                     "a copy of the " + copied.getLong("count") + " rows of " + relation,
                     found.rows + " rows"

@@ -189,8 +189,7 @@ public final class Watermarks {
     public State vouch(Source source, @Nullable Long throughMicros, @Nullable String forced) {
         Feed feed = feed(source);
         if (forced == null && feed != Feed.PUSH) {
-            throw new UserError(
-                    UserError.Kind.CONFLICT,
+            throw UserError.conflict(
                     "source_not_pushed",
                     "a source whose changes are pushed",
                     source + ", which stichtag "

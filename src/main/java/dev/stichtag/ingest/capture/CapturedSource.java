@@ -241,16 +241,14 @@ public final class CapturedSource implements AutoCloseable {
         try {
             SourceLog.Slot slot = database().log().slot();
             if (slot != null && slot.active() && status().state().equals("lost")) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "slot_in_use",
                         "a replication slot that nobody else reads",
                         slot.name() + " in use",
                         "If this store is a copy, choose another debezium.slot.name.");
             }
         } catch (SourceFailure e) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE, "source_unavailable", "to reach " + source, "a failure", e.reason());
+            throw UserError.unavailable("source_unavailable", "to reach " + source, "a failure", e.reason());
         }
         state.forgetPosition();
         return status();

@@ -181,8 +181,7 @@ public final class HistoryImport {
                     stored.get(entry.period().version().key());
             ImportedPeriod other = ofKey == null ? null : entry.period().contradictionIn(ofKey);
             if (other != null) {
-                throw new UserError(
-                        UserError.Kind.CONFLICT,
+                throw UserError.conflict(
                         "import_conflict",
                         "rows that agree with earlier imports",
                         "that " + file.place(entry.line()) + " contradicts its key's version from "

@@ -92,8 +92,7 @@ final class SigningKeys {
         }
         Fetched current = fetched;
         if (!current.has(null, now.minus(USABLE))) {
-            throw new UserError(
-                    UserError.Kind.UNAVAILABLE,
+            throw UserError.unavailable(
                     "issuer_unavailable",
                     "the public keys of the token's issuer",
                     "that they cannot be fetched",

@@ -47,12 +47,8 @@ public class ExportRoutes {
             boolean admitted = running.tryAcquire();
             try {
                 if (!admitted) {
-                    throw new UserError(
-                            UserError.Kind.UNAVAILABLE,
-                            "busy",
-                            "at most two exports at once on a pod",
-                            "a third",
-                            "Try again when one has ended.");
+                    throw UserError.unavailable(
+                            "busy", "at most two exports at once on a pod", "a third", "Try again when one has ended.");
                 }
                 RowLines.line(out, head);
                 run.forEachLine(line -> RowLines.line(out, line));

@@ -34,7 +34,7 @@ final class Upload implements AutoCloseable {
     /** Holds one of the route's permits until it is closed. */
     Upload(Semaphore running, String limit, String beyond) {
         if (!running.tryAcquire()) {
-            throw new UserError(UserError.Kind.UNAVAILABLE, "busy", limit, beyond, "Try again when one has ended.");
+            throw UserError.unavailable("busy", limit, beyond, "Try again when one has ended.");
         }
         this.running = running;
     }

@@ -66,9 +66,7 @@ public final class Definitions {
         redaction = new Redaction(options, own);
         compiler = new Compiler(store);
         building = entityIndexes.provide(own);
-        serving = store.rows("SELECT id FROM definition ORDER BY number DESC LIMIT 1").stream()
-                .map(row -> load(row.getInteger(0)))
-                .findFirst()
+        serving = store.first(row -> load(row.getInteger(0)), "SELECT id FROM definition ORDER BY number DESC LIMIT 1")
                 .orElse(null);
     }
 
@@ -220,7 +218,7 @@ public final class Definitions {
                 .orElseThrow(Receipt::fromLostFuture);
         StoredCatalog catalog = catalogs.load(store, row.getInteger(0));
         Map<String, Integer> entityIndexIds = new HashMap<>();
-        requireNonNull(Json.object(Json.parse(row.getString(1))))
+        Json.parseObject(row.getString(1))
                 .forEach((name, entityIndexId) ->
                         entityIndexIds.put(name, ((Long) requireNonNull(entityIndexId)).intValue()));
         Map<String, ServedView.Series> series = new HashMap<>();

@@ -176,7 +176,7 @@ public record Catalog(
 
     /** Reads what {@link #toJson} wrote. */
     public static Catalog fromJson(String json) {
-        Map<String, @Nullable Object> stored = requireNonNull(Json.object(Json.parse(json)));
+        Map<String, @Nullable Object> stored = Json.parseObject(json);
         Map<String, Dialect> dialects = new TreeMap<>();
         requireNonNull(Json.object(stored.get("dialects")))
                 .forEach((source, word) -> dialects.put(source, Words.parse(Dialect.class, String.valueOf(word))));

@@ -1,7 +1,5 @@
 package dev.stichtag.reconcile;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.feature.Definition;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.engine.ServedView;
@@ -43,7 +41,7 @@ public record Differences(StoreReader store, Definitions definitions) {
     }
 
     static Fields parse(String content) {
-        return Fields.copyOf(requireNonNull(Json.object(Json.parse(content))));
+        return Fields.copyOf(Json.parseObject(content));
     }
 
     static void withhold(Fields difference, Definition definition) {

@@ -1,7 +1,5 @@
 package dev.stichtag.reconcile;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
@@ -217,7 +215,7 @@ final class FeatureComparison {
         }
         Function<String, Map<String, String>> numbers = text -> typed.group() == null
                 ? Map.of("", text)
-                : requireNonNull(Json.object(Json.parse(text))).entrySet().stream()
+                : Json.parseObject(text).entrySet().stream()
                         .collect(Collectors.toMap(Map.Entry::getKey, each -> String.valueOf(each.getValue())));
         Map<String, String> ours = numbers.apply(served);
         Map<String, String> theirs = numbers.apply(computed);

@@ -6,7 +6,6 @@ import dev.stichtag.feature.ReadTime;
 import dev.stichtag.project.SearchIndex;
 import dev.stichtag.value.UserError;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -59,10 +58,7 @@ record IndexSnapshots(ReadSnapshots snapshots, StoredIndexes indexes, Indexer in
         String table = declared.table();
         while (true) {
             String asked = table;
-            ReadSnapshot snapshot = snapshots
-                    .resolve(when, definition -> List.of(definition.catalog().table(asked)))
-                    .await()
-                    .indefinitely();
+            ReadSnapshot snapshot = snapshots.ofTable(when, asked);
             StoredIndex index = indexes.inForce(declared.name(), snapshot.known());
             if (index == null || index.table().name().equals(table)) {
                 return index == null ? null : new IndexSnapshot(snapshot, index, false);

@@ -45,7 +45,7 @@ record PageCursor(Receipt receipt, UUID digest, String key) {
                     "another as_of or receipt beside it",
                     "Leave one out.");
         }
-        return new ReadTime(null, false, null, receipt);
+        return ReadTime.of(receipt);
     }
 
     private static String fingerprint(String index, SearchQuery search) {

@@ -99,7 +99,7 @@ public record Status(
         Definition serving = definitions.servingOrNull();
         return new StoreStatus(
                 KnownAt.newest(store),
-                Micros.instant(store.row("SELECT micros(clock_timestamp())").getLong(0)),
+                Micros.instant(store.clockMicros()),
                 sources,
                 serving == null ? Set.of() : serving.views().keySet(),
                 definitions.isBuilding(),

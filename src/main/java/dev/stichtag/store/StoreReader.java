@@ -33,6 +33,11 @@ public interface StoreReader {
         return rows(statement, parameters).get(0);
     }
 
+    /** The store's own time. Not for the event loop. */
+    default long clockMicros() {
+        return row("SELECT micros(clock_timestamp())").getLong(0);
+    }
+
     /** What each of the rows is read as. Not for the event loop. */
     default <T> List<T> list(Function<Row, T> read, String statement, @Nullable Object... parameters) {
         return rows(statement, parameters).stream().map(read).toList();

@@ -172,6 +172,11 @@ public final class Json {
         return value instanceof Map<?, ?> ? (Map<String, @Nullable Object>) value : null;
     }
 
+    /** An object that we wrote ourselves. */
+    public static Map<String, @Nullable Object> parseObject(String text) {
+        return requireNonNull(object(parse(text)));
+    }
+
     /** An object that we wrote ourselves, and whose values are all text or null. */
     @SuppressWarnings("unchecked")
     public static Map<String, @Nullable String> parseTexts(String text) {

@@ -9,6 +9,7 @@ import dev.stichtag.feature.engine.timeline.Segment;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
 import dev.stichtag.feature.engine.timeline.WorkingSet;
+import dev.stichtag.store.Sequence;
 import dev.stichtag.store.StoreReader;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -182,8 +183,7 @@ public final class Reading {
             sink.accept(step.apply(this, items));
             return;
         }
-        for (int from = 0; from < items.size(); from += ITEMS_PER_PAGE) {
-            List<T> page = items.subList(from, Math.min(items.size(), from + ITEMS_PER_PAGE));
+        for (List<T> page : Sequence.pages(items, ITEMS_PER_PAGE)) {
             sink.accept(apart(reading -> step.apply(reading, page)));
         }
     }
@@ -245,8 +245,7 @@ public final class Reading {
 
     /** Not for the event loop. */
     public void forEachTimeline(List<TimelineKey> keys, Consumer<EntityTimeline> action) {
-        for (int from = 0; from < keys.size(); from += ITEMS_PER_PAGE) {
-            List<TimelineKey> page = keys.subList(from, Math.min(keys.size(), from + ITEMS_PER_PAGE));
+        for (List<TimelineKey> page : Sequence.pages(keys, ITEMS_PER_PAGE)) {
             apart(reading -> page.stream()
                             .map(reading::timeline)
                             .filter(Objects::nonNull)

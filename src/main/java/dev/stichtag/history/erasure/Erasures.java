@@ -174,7 +174,7 @@ public record Erasures(ErasureParts parts) {
 
     private static Erasure describe(Row row) {
         Map<String, Long> records = new TreeMap<>();
-        requireNonNull(Json.object(Json.parse(row.getString("counts"))))
+        Json.parseObject(row.getString("counts"))
                 .forEach((table, count) -> records.put(table, (Long) requireNonNull(count)));
         String[] columns = row.getArrayOfStrings("columns");
         return new Erasure(

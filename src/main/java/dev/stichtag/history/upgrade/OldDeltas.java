@@ -1,7 +1,5 @@
 package dev.stichtag.history.upgrade;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.history.StoredRecord;
 import dev.stichtag.history.index.Delta;
 import dev.stichtag.history.index.DeltaReader;
@@ -69,7 +67,7 @@ record OldDeltas(int entityIndexId, List<String> names) implements OldTable {
     }
 
     private static @Nullable Map<String, @Nullable Object> members(@Nullable String json) {
-        return json == null ? null : new TreeMap<>(requireNonNull(Json.object(Json.parse(json))));
+        return json == null ? null : new TreeMap<>(Json.parseObject(json));
     }
 
     private PackedRow pack(Map<String, @Nullable Object> row, ByteWriter out) {

@@ -284,7 +284,7 @@ public final class Watermarks {
             Long next = later(current, bound.micros);
             if (next != null) {
                 Map<String, @Nullable Object> heldBefore =
-                        row.getString(1) == null ? Map.of() : requireNonNull(Json.object(Json.parse(row.getString(1))));
+                        row.getString(1) == null ? Map.of() : Json.parseObject(row.getString(1));
                 Map<String, @Nullable Object> held = held(batch, sourceId, next, current, heldBefore);
                 if (!next.equals(current) || !held.equals(heldBefore)) {
                     batch.rows(

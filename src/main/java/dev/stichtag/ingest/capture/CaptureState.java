@@ -63,9 +63,7 @@ final class CaptureState {
     }
 
     List<String> schemaHistory() {
-        return store.rows("SELECT record FROM capture_schema WHERE source_id = $1 ORDER BY number", sourceId).stream()
-                .map(row -> row.getString(0))
-                .toList();
+        return store.strings("SELECT record FROM capture_schema WHERE source_id = $1 ORDER BY number", sourceId);
     }
 
     private void change(Claim claim, Consumer<Batch> work) {

@@ -1,7 +1,5 @@
 package dev.stichtag.ingest.capture;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.watermark.Watermarks;
@@ -218,7 +216,7 @@ public final class CapturedSource implements AutoCloseable {
     }
 
     private static Map<String, @Nullable Object> parsed(String position) {
-        return requireNonNull(Json.object(Json.parse(position)));
+        return Json.parseObject(position);
     }
 
     private synchronized SourceDatabase database() {

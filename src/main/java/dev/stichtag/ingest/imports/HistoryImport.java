@@ -68,7 +68,7 @@ public final class HistoryImport {
         this.path = path;
         this.layout = layout;
         source = project.source(table.table().source());
-        nowMicros = store.row("SELECT micros(clock_timestamp())").getLong(0);
+        nowMicros = store.clockMicros();
         dropped = project.droppedColumns(table.table())
                 .flatMap(column -> column.versions().stream())
                 .collect(Collectors.toSet());

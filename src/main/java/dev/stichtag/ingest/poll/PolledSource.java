@@ -106,8 +106,7 @@ final class PolledSource implements AutoCloseable {
                 .orElse(0);
         if (throughMicros > vouchedMicros) {
             // The source's clock may be ahead of the store's.
-            long passedMicros = Math.min(
-                    throughMicros, store.row("SELECT micros(clock_timestamp())").getLong(0));
+            long passedMicros = Math.min(throughMicros, store.clockMicros());
             watermarks.readThrough(source, passedMicros);
             vouchedMicros = passedMicros;
         }

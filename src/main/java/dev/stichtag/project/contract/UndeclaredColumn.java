@@ -50,7 +50,7 @@ final class UndeclaredColumn {
         if (stored == null) {
             return null;
         }
-        Map<String, @Nullable Object> kept = requireNonNull(Json.object(Json.parse(stored)));
+        Map<String, @Nullable Object> kept = Json.parseObject(stored);
         if (kept.get("text") instanceof String text) {
             return Values.parse(type, text);
         }

@@ -57,16 +57,13 @@ record DataAccess(Caller caller, Services services) {
     Services rowsBehind(String viewName, ReadTime when) {
         view(viewName);
         if (isLimited()) {
-            services.snapshots()
-                    .resolve(when, definition -> {
-                        ServedView view = services.definitions().view(definition, viewName);
-                        new Dependencies(view, view.featuresAndOutcomes(List.of()))
-                                .tables()
-                                .forEach(table -> table(table.name()));
-                        return List.of(view.table());
-                    })
-                    .await()
-                    .indefinitely();
+            services.snapshots().await(when, definition -> {
+                ServedView view = services.definitions().view(definition, viewName);
+                new Dependencies(view, view.featuresAndOutcomes(List.of()))
+                        .tables()
+                        .forEach(table -> table(table.name()));
+                return List.of(view.table());
+            });
         }
         return services;
     }

@@ -5,9 +5,7 @@ import dev.stichtag.files.Field;
 import dev.stichtag.files.TableWriter;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
-import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.apache.commons.io.function.Uncheck;
@@ -42,10 +40,6 @@ final class RowLines implements TableWriter {
     }
 
     static void line(OutputStream out, Object value) {
-        try {
-            out.write((Json.write(value) + "\n").getBytes(StandardCharsets.UTF_8));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Uncheck.run(() -> out.write((Json.write(value) + "\n").getBytes(StandardCharsets.UTF_8)));
     }
 }

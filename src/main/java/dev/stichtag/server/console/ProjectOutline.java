@@ -136,7 +136,7 @@ public record ProjectOutline(ReadSnapshots snapshots) {
     }
 
     private ReadSnapshot resolve(ReadTime when) {
-        return snapshots.resolve(when, ProjectOutline::tables).await().indefinitely();
+        return snapshots.await(when, ProjectOutline::tables);
     }
 
     private static List<StoredTable> tables(Definition definition) {

@@ -29,10 +29,7 @@ public record RowChanges(StoreReader store, ReadSnapshots snapshots) {
     /** @param skipped how many changes earlier pages had */
     public ChangePage at(
             String tableName, List<String> keyParts, long eventMicros, ReadTime when, long skipped, int limit) {
-        ReadSnapshot snapshot = snapshots
-                .resolve(when, definition -> List.of(definition.catalog().table(tableName)))
-                .await()
-                .indefinitely();
+        ReadSnapshot snapshot = snapshots.ofTable(when, tableName);
         StoredTable table = snapshot.definition().catalog().table(tableName);
         String key = table.contract().rowKey(keyParts);
         Redaction redaction = snapshot.definition().redaction();

@@ -118,10 +118,7 @@ final class ContractDiffCommand extends DataCommand implements Callable<Integer>
         }
         List<Contract> contracts = source == null || project == null
                 ? List.of()
-                : project.catalog().tables().values().stream()
-                        .filter(table -> table.source().equals(source.name()))
-                        .map(Table::contract)
-                        .toList();
+                : project.catalog().tablesOf(source.name()).map(Table::contract).toList();
         if (contracts.isEmpty()) {
             throw usage("Say what to compare: a contract's file, or --project and one of its sources with contracts");
         }

@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -198,6 +199,10 @@ public record Catalog(
         Map<String, String> words = new TreeMap<>();
         dialects.forEach((source, dialect) -> words.put(source, Words.of(dialect)));
         return words;
+    }
+
+    public Stream<Table> tablesOf(String source) {
+        return tables.values().stream().filter(table -> table.source().equals(source));
     }
 
     public Table table(String name) {

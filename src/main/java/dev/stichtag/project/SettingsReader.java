@@ -85,9 +85,7 @@ final class SettingsReader {
                 source.polling()
                         .check(
                                 file.get("sources").get(source.name()),
-                                catalog.tables().values().stream()
-                                        .filter(table -> table.source().equals(source.name()))
-                                        .toList());
+                                catalog.tablesOf(source.name()).toList());
             }
         }
         Map<String, TableOptions> options = TableOptions.read(file.get("tables"), catalog, this::expand);

@@ -58,8 +58,7 @@ final class StagedImages {
     }
 
     private Function<RowImage, @Nullable String> entityOf(ServedView view, List<Column> columns) {
-        int[] entity =
-                columns.stream().map(Column::name).mapToInt(contract::indexOf).toArray();
+        int[] entity = contract.indexesOf(columns);
         return image -> {
             String text = image.entity(entity);
             return text == null ? null : view.compared(text);

@@ -204,8 +204,8 @@ public final class ContractGenerator {
     /** Returns the physical names of the tables that have a contract now. */
     private List<String> contracts(String source, @Nullable Source existing) {
         Map<String, Contract> present = new HashMap<>();
-        project.catalog().tables().values().stream()
-                .filter(table -> table.source().equals(source))
+        project.catalog()
+                .tablesOf(source)
                 .flatMap(table -> table.versions().stream())
                 .forEach(contract -> present.put(contract.heading().physicalName(), contract));
         Set<String> included = new HashSet<>(present.keySet());

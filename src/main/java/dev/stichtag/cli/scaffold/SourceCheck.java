@@ -22,10 +22,8 @@ public final class SourceCheck {
     public SourceCheck(Project project, Source source, Mistakes mistakes) {
         this.source = source;
         this.mistakes = mistakes;
-        contracts = project.catalog().tables().values().stream()
-                .filter(table -> table.source().equals(source.name()))
-                .map(Table::contract)
-                .toList();
+        contracts =
+                project.catalog().tablesOf(source.name()).map(Table::contract).toList();
     }
 
     /** What the connector's settings lose of the contracts' columns. It needs no database. */

@@ -260,10 +260,7 @@ public record TransactionImpact(StoreReader store, ReadSnapshots snapshots, Eval
 
     /** The entities of an entity index by these columns that the changes left or entered. */
     private Set<Touch> touches(int entityIndexId, List<Column> groupedBy, List<ComparisonKey> keys, Changed changed) {
-        int[] columns = groupedBy.stream()
-                .map(Column::name)
-                .mapToInt(changed.table.contract()::indexOf)
-                .toArray();
+        int[] columns = changed.table.contract().indexesOf(groupedBy);
         Set<Touch> touches = new TreeSet<>(Touch.ORDER);
         for (Step step : changed.steps) {
             Stream.of(step.before() == null ? null : step.before().image(), step.after())

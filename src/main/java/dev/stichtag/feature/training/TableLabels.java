@@ -101,10 +101,7 @@ final class TableLabels {
         if (time == null) {
             fields.add(new Field(TIME, Field.Kind.INSTANT, 0));
         }
-        int[] places = columns.stream()
-                .map(Column::name)
-                .mapToInt(table.contract()::indexOf)
-                .toArray();
+        int[] places = table.contract().indexesOf(columns);
         int timePlace =
                 time == null ? -1 : table.contract().indexOf(column(time).name());
         double highest = highestDraw(timePlace);

@@ -72,12 +72,7 @@ final class Ownership {
         this.spans = spans;
         columns = link.columns() == null ? null : ErasedColumns.of(table.table(), link.columns());
         List<Column> found = link.byIn(table.table());
-        by = found == null
-                ? null
-                : found.stream()
-                        .map(Column::name)
-                        .mapToInt(table.contract()::indexOf)
-                        .toArray();
+        by = found == null ? null : table.contract().indexesOf(found);
     }
 
     /** As it is spelled. Null if it is null, and {@link #UNKNOWN} if the change does not tell. */

@@ -107,6 +107,11 @@ public final class Contract {
         return requireNonNull(indexes.get(columnName), columnName);
     }
 
+    /** The {@link #indexOf} each, by its name. */
+    public int[] indexesOf(List<Column> some) {
+        return some.stream().map(Column::name).mapToInt(this::indexOf).toArray();
+    }
+
     /** Whether every row has the key that it has in an earlier version, in the same spelling. */
     public boolean keepsKeyOf(Contract earlier) {
         return key.size() == earlier.key.size()

@@ -1,6 +1,6 @@
 package dev.stichtag.server.api;
 
-import dev.stichtag.project.contract.Table;
+import dev.stichtag.project.Catalog;
 import dev.stichtag.reconcile.Differences;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.reconcile.Reconciliation;
@@ -8,8 +8,6 @@ import dev.stichtag.reconcile.Runs;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Actions;
-import dev.stichtag.value.Spelling;
-import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
@@ -22,10 +20,9 @@ import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -91,18 +88,12 @@ public class ReconciliationRoutes {
 
     /** All for true. */
     private Set<String> forcedTables(JsonBody body) {
-        Map<String, Table> tables = lifecycle.services().project().catalog().tables();
+        Catalog catalog = lifecycle.services().project().catalog();
         if (!(body.fields().get("force") instanceof List<?>)) {
-            return body.flag("force") ? tables.keySet() : Set.of();
+            return body.flag("force") ? catalog.tables().keySet() : Set.of();
         }
-        Set<String> forced = new HashSet<>();
-        for (String name : body.texts("force")) {
-            Table table = Spelling.lookUp(tables, name);
-            if (table == null) {
-                throw UserError.unknown("table", name, tables.keySet());
-            }
-            forced.add(table.name());
-        }
-        return forced;
+        return body.texts("force").stream()
+                .map(name -> catalog.table(name).name())
+                .collect(Collectors.toSet());
     }
 }

@@ -45,8 +45,6 @@ public final class LogRedactor implements Filter {
             LinkageError.class);
 
     private static final class Redacted extends Throwable {
-        private static final long serialVersionUID = 1;
-
         Redacted(Throwable original, @Nullable Throwable cause) {
             super(original.getClass().getName() + ": " + message(original), cause);
             setStackTrace(original.getStackTrace());

@@ -2,8 +2,6 @@ package dev.stichtag.files;
 
 /** What is wrong with one cell, worded to follow its value. A caller that knows the cell's place adds it. */
 public final class CellException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     CellException(String problem) {
         super(problem);
     }

@@ -2,7 +2,6 @@ package dev.stichtag.files;
 
 /** A table that cannot be read or written as it is. The message is for the user: the place, the cause and the fix. */
 public final class TableFileException extends RuntimeException {
-    private static final long serialVersionUID = 1L;
     private static final int SHOWN_CHARACTERS = 60;
 
     public TableFileException(String message) {

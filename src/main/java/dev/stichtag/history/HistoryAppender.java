@@ -43,8 +43,6 @@ public final class HistoryAppender {
 
     /** The batch must be tried again with its tables held alone. */
     public static final class NeedsTableAlone extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         NeedsTableAlone() {
             super("The batch reaches across keys", null, false, false);
         }

@@ -58,8 +58,6 @@ final class EmbeddingClient {
     }
 
     static final class Failure extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         private final Fault fault;
         private final UserError refusal;
 

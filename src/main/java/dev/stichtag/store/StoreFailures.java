@@ -23,8 +23,6 @@ public final class StoreFailures {
 
     /** The store cannot be reached or cannot work now. Whatever was being committed may or may not have been. */
     public static final class Outage extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         Outage(String message, Throwable cause) {
             super("The store is not available: " + message, cause);
         }
@@ -42,8 +40,6 @@ public final class StoreFailures {
 
     /** PostgreSQL refused a statement. Its own message may quote a row's values, so it is kept out of logs. */
     public static final class Rejected extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         /** No right; no such column, function or table; a wrong or unknown type. Even a syntax error may quote a value. */
         private static final Set<String> ABOUT_NAMES = Set.of("42501", "42703", "42883", "42P01", "42804", "42P18");
 

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 /** A value cannot be read as its type. The message says why without quoting the value, so it may be logged. */
 public final class BadValue extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private enum Kind {
         RETYPED,
         UNSTORABLE,

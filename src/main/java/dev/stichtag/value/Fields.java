@@ -6,8 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A JSON object in the making, for {@link Json#write}. */
 public final class Fields extends LinkedHashMap<String, @Nullable Object> {
-    private static final long serialVersionUID = 1;
-
     public static Fields of(String name, @Nullable Object value) {
         return new Fields().and(name, value);
     }

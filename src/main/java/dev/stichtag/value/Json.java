@@ -88,8 +88,6 @@ public final class Json {
 
     /** The text is not one JSON value. The message gives the place, and never quotes the text. */
     public static final class Malformed extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         Malformed(String message) {
             super(message, null, false, false);
         }

@@ -8,8 +8,6 @@ import java.util.Collection;
  * <p>The code is stable, and part of the interface.
  */
 public final class UserError extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private final Kind kind;
     private final String code;
     private final String expected;

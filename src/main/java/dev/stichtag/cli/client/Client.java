@@ -37,8 +37,6 @@ public final class Client {
 
     /** The service refused, or could not be reached. The message is for the user. */
     public static final class Failure extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         private final int status;
 
         /** @param status of the response, or 0 if there was none */

@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A part of the local stack could not be started. The message is written for the user. */
 public final class StackFailure extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     StackFailure(String message) {
         this(message, null);
     }

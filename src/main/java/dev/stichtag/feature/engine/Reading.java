@@ -49,8 +49,6 @@ public final class Reading {
 
     /** What follows is too long for the event loop. */
     static final class NeedsWorker extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         NeedsWorker() {
             super(null, null, false, false);
         }

@@ -34,8 +34,6 @@ final class Sweep {
     private record Event(long atMicros, int plan, ObjLongConsumer<Totals> effect, int weight) {}
 
     static final class TooLong extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         TooLong() {
             super("its inputs change more than 2,000,000 times in its window", null, false, false);
         }

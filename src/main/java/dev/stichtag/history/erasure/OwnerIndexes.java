@@ -54,8 +54,6 @@ record OwnerIndexes(ErasureParts parts) {
 
     /** An index is not ready yet. Asking again goes on with it. */
     static final class Building extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         Building(StoredTable table) {
             super("that the one of " + table.name() + " is still being built from history", null, false, false);
         }

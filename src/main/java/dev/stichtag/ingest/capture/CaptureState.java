@@ -20,9 +20,7 @@ final class CaptureState {
     private final List<StoredTable> tables;
 
     /** Another run has claimed the source, or the store has lost what this one wrote. */
-    static final class Fenced extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
+    static final class Fenced extends RuntimeException {}
 
     /** @param captured the physical names of the tables whose snapshot is whole */
     record Claim(

@@ -37,8 +37,6 @@ final class PollCursors {
 
     /** Another pod has moved the cursor, so this one's page may be older than what is stored. */
     static final class Overtaken extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         Overtaken() {
             super("Another pod has moved the cursor", null, false, false);
         }

@@ -6,8 +6,6 @@ import dev.stichtag.project.yaml.Yaml;
 
 /** An expression cannot be used. */
 public final class BadExpression extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private final String suggestion;
 
     public BadExpression(String message, String suggestion) {

@@ -17,8 +17,6 @@ public final class Mistakes {
 
     /** The project has mistakes, and must not be served. */
     public static final class Found extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         Found(List<Mistake> errors) {
             super(
                     errors.stream().map(Mistake::toString).collect(Collectors.joining("\n")) + "\n" + errors.size()

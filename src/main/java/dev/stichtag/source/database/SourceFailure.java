@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 /** A source cannot be read. The message is written for the user, and holds no password and no value of a row. */
 public final class SourceFailure extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     /** Takes no cause, since a driver's message may quote values. */
     public SourceFailure(String message) {
         super(message);

@@ -136,8 +136,6 @@ public final class LocalPostgres implements AutoCloseable {
 
     /** A local server could not be started or stopped. The message is written for the user. */
     public static final class Failure extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
         public Failure(String message) {
             this(message, null);
         }

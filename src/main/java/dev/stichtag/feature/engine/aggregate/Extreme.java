@@ -23,8 +23,6 @@ public class Extreme extends Accumulator {
 
     /** The rows must be folded again, with a greater depth. */
     public static final class TooShallow extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         TooShallow() {
             super(null, null, false, false);
         }

@@ -12,8 +12,6 @@ public final class Multiset {
     private final Map<Object, Long> weights = new HashMap<>();
 
     public static final class TooLarge extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         TooLarge() {
             super("the entity has more than 2,000,000 different values", null, false, false);
         }

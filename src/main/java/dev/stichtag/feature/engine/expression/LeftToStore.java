@@ -2,8 +2,6 @@ package dev.stichtag.feature.engine.expression;
 
 /** Java does not evaluate this expression, or not for these values. PostgreSQL then gives the value, or the error. */
 final class LeftToStore extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     @SuppressWarnings("StaticAssignmentOfThrowable") // It has no stack.
     static final LeftToStore SIGNAL = new LeftToStore();
 

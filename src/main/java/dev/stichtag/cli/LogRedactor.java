@@ -2,7 +2,7 @@ package dev.stichtag.cli;
 
 import dev.stichtag.source.database.SourceFailure;
 import dev.stichtag.store.StoreFailures;
-import dev.stichtag.store.embedded.LocalPostgres;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.value.UserError;
 import io.quarkus.logging.LoggingFilter;
 import io.vertx.sqlclient.DatabaseException;
@@ -32,7 +32,7 @@ public final class LogRedactor implements Filter {
     private static final List<Class<? extends Throwable>> HARMLESS = List.of(
             StoreFailures.Outage.class,
             StoreFailures.Rejected.class,
-            LocalPostgres.Failure.class,
+            LocalServerFailure.class,
             SourceFailure.class,
             KafkaException.class,
             SocketException.class,

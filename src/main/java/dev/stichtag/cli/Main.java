@@ -1,12 +1,11 @@
 package dev.stichtag.cli;
 
 import dev.stichtag.cli.client.Client;
-import dev.stichtag.cli.demo.StackFailure;
 import dev.stichtag.files.TableFileException;
 import dev.stichtag.project.yaml.Durations;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.store.StoreFailures;
-import dev.stichtag.store.embedded.LocalPostgres;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.QuarkusMain;
 import java.io.IOException;
@@ -110,8 +109,7 @@ public final class Main {
             return REFUSED;
         }
         boolean unavailable = failure instanceof StoreFailures.Outage
-                || failure instanceof LocalPostgres.Failure
-                || failure instanceof StackFailure
+                || failure instanceof LocalServerFailure
                 || (failure instanceof UserError refusal && refusal.kind() == UserError.Kind.UNAVAILABLE)
                 || (failure instanceof Client.Failure client && client.isUnavailable());
         if (unavailable

@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import dev.stichtag.store.embedded.LocalServerFailure;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -68,7 +69,7 @@ public final class Bank implements AutoCloseable {
                 return clock.getObject(1, OffsetDateTime.class).toInstant();
             }
         } catch (SQLException e) {
-            throw new StackFailure("The source refused a statement: " + e.getMessage(), e);
+            throw new LocalServerFailure("The source refused a statement: " + e.getMessage(), e);
         }
     }
 

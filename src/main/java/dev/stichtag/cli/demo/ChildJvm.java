@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.store.embedded.LogTail;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -85,7 +86,7 @@ final class ChildJvm {
     static Path home() {
         String home = System.getProperty("stichtag.home");
         if (home == null || !Files.isDirectory(Path.of(home, "lib"))) {
-            throw new StackFailure("This build of stichtag has no Kafka and no Debezium of its own."
+            throw new LocalServerFailure("This build of stichtag has no Kafka and no Debezium of its own."
                     + " Use bin/stichtag of the full distribution, which ./mvnw package leaves in target/dist.");
         }
         return Path.of(home).toAbsolutePath();
@@ -104,7 +105,7 @@ final class ChildJvm {
             }
             return file;
         } catch (IOException e) {
-            throw new StackFailure("Cannot write " + file + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot write " + file + " (" + e + ").", e);
         }
     }
 
@@ -121,7 +122,7 @@ final class ChildJvm {
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                     .start();
         } catch (IOException e) {
-            throw new StackFailure("Cannot start " + name + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot start " + name + " (" + e + ").", e);
         }
     }
 
@@ -142,15 +143,15 @@ final class ChildJvm {
         } catch (InterruptedException e) {
             kill();
             Thread.currentThread().interrupt();
-            throw new StackFailure("Interrupted while waiting for " + name + " to " + goal + ".", e);
+            throw new LocalServerFailure("Interrupted while waiting for " + name + " to " + goal + ".", e);
         } catch (RuntimeException e) {
             kill();
             throw e;
         }
     }
 
-    StackFailure failure(String whatHappened) {
-        return new StackFailure(name + " " + whatHappened + "\n" + LogTail.of(log));
+    LocalServerFailure failure(String whatHappened) {
+        return new LocalServerFailure(name + " " + whatHappened + "\n" + LogTail.of(log));
     }
 
     /** Sends a signal that {@code kill} knows by this name. */
@@ -165,7 +166,7 @@ final class ChildJvm {
                     .onExit()
                     .join();
         } catch (IOException e) {
-            throw new StackFailure("Cannot signal " + name + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot signal " + name + " (" + e + ").", e);
         }
     }
 

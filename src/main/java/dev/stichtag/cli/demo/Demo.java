@@ -2,6 +2,7 @@ package dev.stichtag.cli.demo;
 
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.store.embedded.LocalPostgres;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -104,7 +105,7 @@ public final class Demo {
     /** A shutdown waits for a part that is starting, so that none is left out. */
     private synchronized <T extends AutoCloseable> T start(Supplier<T> part) {
         if (stopping) {
-            throw new StackFailure("The demo is stopping.");
+            throw new LocalServerFailure("The demo is stopping.");
         }
         T started = part.get();
         running.push(started);

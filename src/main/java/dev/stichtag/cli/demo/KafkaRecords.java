@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import java.nio.charset.StandardCharsets;
@@ -28,6 +29,6 @@ final class KafkaRecords {
                         .getBytes(StandardCharsets.UTF_8);
             }
         }
-        throw new StackFailure("Kafka did not give offset " + offset + " of " + topic + ".");
+        throw new LocalServerFailure("Kafka did not give offset " + offset + " of " + topic + ".");
     }
 }

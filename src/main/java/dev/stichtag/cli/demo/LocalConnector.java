@@ -3,6 +3,7 @@ package dev.stichtag.cli.demo;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.File;
 import java.io.IOException;
@@ -41,7 +42,7 @@ public final class LocalConnector implements AutoCloseable {
      * Returns once the connector's task runs. It goes on from the offsets in the folder, if there are any.
      *
      * @param settings the connector's settings; converters default to JSON with schemas
-     * @throws StackFailure if the worker or the connector fails
+     * @throws LocalServerFailure if the worker or the connector fails
      */
     public static LocalConnector start(Path folder, String bootstrapServers, Map<String, String> settings) {
         return start(folder, bootstrapServers, List.of(settings), List.of(), () -> true);

@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -27,7 +28,7 @@ public final class LocalKafka implements AutoCloseable {
     /**
      * Returns once the broker takes connections.
      *
-     * @throws StackFailure if it cannot be started
+     * @throws LocalServerFailure if it cannot be started
      */
     public static LocalKafka start(Path folder) {
         LocalKafka kafka = launch(folder, Map.of());

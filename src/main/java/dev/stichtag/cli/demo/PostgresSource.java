@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import dev.stichtag.store.embedded.LocalServerFailure;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -100,7 +101,7 @@ final class PostgresSource {
                 return senders.next();
             }
         } catch (SQLException e) {
-            throw new StackFailure("Cannot ask the source database about its connector: " + e.getMessage(), e);
+            throw new LocalServerFailure("Cannot ask the source database about its connector: " + e.getMessage(), e);
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.stichtag.cli.demo;
 
 import dev.stichtag.store.embedded.LocalPostgres;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -34,7 +35,7 @@ public final class Stack implements AutoCloseable {
     /**
      * Starts the source and the broker side by side, with their data and logs below the folder.
      *
-     * @throws StackFailure if either cannot be started; nothing is left running then
+     * @throws LocalServerFailure if either cannot be started; nothing is left running then
      */
     public static Stack start(Path workFolder) {
         return start(workFolder, Map.of());
@@ -53,7 +54,7 @@ public final class Stack implements AutoCloseable {
             if (postgres != null) {
                 postgres.close();
             }
-            throw e instanceof LocalPostgres.Failure ? new StackFailure(String.valueOf(e.getMessage()), e) : e;
+            throw e;
         }
     }
 
@@ -65,7 +66,7 @@ public final class Stack implements AutoCloseable {
      * slot.name} and {@code topic.prefix}.
      *
      * @param overrides connector settings that outrank the defaults
-     * @throws StackFailure if the connector fails
+     * @throws LocalServerFailure if the connector fails
      */
     public LocalConnector startConnector(Map<String, String> overrides) {
         LocalConnector connector = source.capture(workFolder, kafka.bootstrapServers(), overrides);
@@ -82,7 +83,7 @@ public final class Stack implements AutoCloseable {
      * Starts connectors of any kind in one worker, and returns once their tasks run.
      *
      * @param libraries folders with further jars, such as converters
-     * @throws StackFailure if a connector fails
+     * @throws LocalServerFailure if a connector fails
      */
     public LocalConnector startConnectors(List<Map<String, String>> settings, List<Path> libraries) {
         LocalConnector worker = LocalConnector.start(

@@ -2,6 +2,7 @@ package dev.stichtag.cli.demo;
 
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.value.Fields;
 import java.io.IOException;
 import java.io.InputStream;
@@ -175,7 +176,8 @@ record Tour(Bank bank, Client client, String bootstrapServers, PrintWriter out) 
                 return;
             }
             if (System.nanoTime() - deadline > 0) {
-                throw new StackFailure("The watermark did not reach " + instant + ": " + source.get("holding") + ".");
+                throw new LocalServerFailure(
+                        "The watermark did not reach " + instant + ": " + source.get("holding") + ".");
             }
             Thread.sleep(100);
         }

@@ -5,7 +5,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jboss.logging.Logger;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A PostgreSQL server that this process runs for itself: durable, on loopback, and behind a generated password.
@@ -37,7 +36,7 @@ public final class LocalPostgres implements AutoCloseable {
      * takes connections.
      *
      * @param extraSettings server settings that outrank ours, such as {@code wal_level}
-     * @throws Failure if it cannot be started
+     * @throws LocalServerFailure if it cannot be started
      */
     public static LocalPostgres start(Path dataDir, Map<String, String> extraSettings) {
         return start(dataDir, extraSettings, PostgresBinaries.locate());
@@ -54,7 +53,7 @@ public final class LocalPostgres implements AutoCloseable {
                 throw e;
             }
         } catch (IOException e) {
-            throw new Failure(
+            throw new LocalServerFailure(
                     "Cannot keep PostgreSQL's data in " + dataDir + " (" + e + "). Choose another folder.", e);
         }
     }
@@ -71,7 +70,7 @@ public final class LocalPostgres implements AutoCloseable {
             try {
                 postmaster.start();
                 return new LocalPostgres(folder, postmaster, password, port);
-            } catch (Failure e) {
+            } catch (LocalServerFailure e) {
                 // Another program can take the port between our look at it and the server's bind.
                 if (attempt == PORT_ATTEMPTS || LoopbackPorts.isFree(port)) {
                     throw e;
@@ -131,17 +130,6 @@ public final class LocalPostgres implements AutoCloseable {
             postmaster.stop();
         } finally {
             folder.release();
-        }
-    }
-
-    /** A local server could not be started or stopped. The message is written for the user. */
-    public static final class Failure extends RuntimeException {
-        public Failure(String message) {
-            this(message, null);
-        }
-
-        public Failure(String message, @Nullable Throwable cause) {
-            super(message, cause);
         }
     }
 }

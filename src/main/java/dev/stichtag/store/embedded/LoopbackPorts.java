@@ -31,7 +31,7 @@ public final class LoopbackPorts {
                 return port;
             }
         }
-        throw new LocalPostgres.Failure("Cannot listen on 127.0.0.1 at any port from " + FIRST + " to " + END + ".");
+        throw new LocalServerFailure("Cannot listen on 127.0.0.1 at any port from " + FIRST + " to " + END + ".");
     }
 
     /** The port that a file names, if it is free. Otherwise the next one. */

@@ -37,7 +37,7 @@ final class PostgresBinaries {
 
     static Path bundled(@Nullable String home, Path cache) {
         Path archive = archiveIn(home)
-                .orElseThrow(() -> new LocalPostgres.Failure("This build of stichtag has no PostgreSQL of its own."
+                .orElseThrow(() -> new LocalServerFailure("This build of stichtag has no PostgreSQL of its own."
                         + " Set STICHTAG_STORE_URL to postgresql://user:password@host:port/database,"
                         + " or STICHTAG_POSTGRES_BIN to the bin folder of an installed PostgreSQL."));
         String name = archive.getFileName().toString();
@@ -47,7 +47,7 @@ final class PostgresBinaries {
                 unpackAtomically(archive, cache, unpacked);
             }
         } catch (IOException e) {
-            throw new LocalPostgres.Failure(
+            throw new LocalServerFailure(
                     "Cannot unpack " + archive + " into " + cache + " (" + e + ")."
                             + " Set XDG_CACHE_HOME to a folder that you can write to.",
                     e);
@@ -62,7 +62,7 @@ final class PostgresBinaries {
         try (Stream<Path> files = Files.list(Path.of(home, "postgres"))) {
             return files.filter(file -> file.toString().endsWith(SUFFIX)).findFirst();
         } catch (IOException e) {
-            throw new LocalPostgres.Failure("Cannot read " + Path.of(home, "postgres") + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot read " + Path.of(home, "postgres") + " (" + e + ").", e);
         }
     }
 

@@ -62,8 +62,8 @@ final class PostgresFolder {
         }
     }
 
-    private static LocalPostgres.Failure inUse(Path root, String pid) {
-        return new LocalPostgres.Failure("The data folder " + root + " is in use by process " + pid
+    private static LocalServerFailure inUse(Path root, String pid) {
+        return new LocalServerFailure("The data folder " + root + " is in use by process " + pid
                 + ". Stop that process, or choose another folder.");
     }
 
@@ -110,12 +110,12 @@ final class PostgresFolder {
         }
         String version = Files.readString(cluster().resolve("PG_VERSION")).strip();
         if (!version.equals(Integer.toString(programs.majorVersion()))) {
-            throw new LocalPostgres.Failure("The data in " + root + " belongs to PostgreSQL " + version + ", but "
+            throw new LocalServerFailure("The data in " + root + " belongs to PostgreSQL " + version + ", but "
                     + programs.bin() + " holds version " + programs.majorVersion()
                     + ". Set STICHTAG_POSTGRES_BIN to the bin folder of PostgreSQL " + version + ".");
         }
         if (!Files.exists(passwordFile)) {
-            throw new LocalPostgres.Failure("The password of the PostgreSQL in " + root + " is gone. Restore "
+            throw new LocalServerFailure("The password of the PostgreSQL in " + root + " is gone. Restore "
                     + passwordFile + " from a backup, or choose another folder to start empty.");
         }
         programs.handOver(cluster());
@@ -155,7 +155,7 @@ final class PostgresFolder {
         initdb.environment().put("TZ", "UTC");
         PostgresPrograms.Outcome outcome = PostgresPrograms.run(initdb);
         if (!outcome.succeeded()) {
-            throw new LocalPostgres.Failure("Cannot create a PostgreSQL database in " + root + ":\n"
+            throw new LocalServerFailure("Cannot create a PostgreSQL database in " + root + ":\n"
                     + outcome.output().strip().indent(2).stripTrailing());
         }
         Files.move(unfinished, cluster(), StandardCopyOption.ATOMIC_MOVE);

@@ -56,7 +56,7 @@ record PostgresPrograms(Path bin, Account account, int majorVersion) {
     static PostgresPrograms find(Path bin, Path dataFolder, List<Account> accounts) {
         for (String program : List.of("postgres", "initdb", "pg_ctl")) {
             if (!Files.isExecutable(bin.resolve(program))) {
-                throw new LocalPostgres.Failure(bin + " has no program named " + program
+                throw new LocalServerFailure(bin + " has no program named " + program
                         + ". Set STICHTAG_POSTGRES_BIN to the bin folder of a PostgreSQL server's installation.");
             }
         }
@@ -77,7 +77,7 @@ record PostgresPrograms(Path bin, Account account, int majorVersion) {
             }
             refusals.append("\n  ").append(outcome.output().strip());
         }
-        throw new LocalPostgres.Failure("The PostgreSQL in " + bin + " cannot be run here:" + refusals + "\n"
+        throw new LocalServerFailure("The PostgreSQL in " + bin + " cannot be run here:" + refusals + "\n"
                 + (isRoot() ? "Run stichtag as a user other than root, or set" : "Set")
                 + " STICHTAG_POSTGRES_BIN to an installed PostgreSQL's bin folder, or STICHTAG_STORE_URL to a running"
                 + " server.");

@@ -35,7 +35,7 @@ final class PostgresSettings {
         StringBuilder text = new StringBuilder("# Written anew at each start. Use ALTER SYSTEM for lasting changes.\n");
         settings.forEach((name, value) -> {
             if (!NAME.matcher(name).matches()) {
-                throw new LocalPostgres.Failure("'" + name + "' is not the name of a PostgreSQL setting.");
+                throw new LocalServerFailure("'" + name + "' is not the name of a PostgreSQL setting.");
             }
             String escaped = value.replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n");
             text.append(name).append(" = '").append(escaped).append("'\n");

@@ -76,17 +76,17 @@ final class Postmaster {
                 }
             }
         } catch (IOException e) {
-            throw new LocalPostgres.Failure("Cannot start PostgreSQL in " + folder.root() + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot start PostgreSQL in " + folder.root() + " (" + e + ").", e);
         }
         stop();
-        throw new LocalPostgres.Failure("PostgreSQL did not start. " + LogTail.of(folder.log()));
+        throw new LocalServerFailure("PostgreSQL did not start. " + LogTail.of(folder.log()));
     }
 
     boolean isRunning() {
         try {
             return recordedProcess().filter(this::isOurs).isPresent();
         } catch (IOException e) {
-            throw new LocalPostgres.Failure("Cannot use " + folder.pidFile() + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot use " + folder.pidFile() + " (" + e + ").", e);
         }
     }
 
@@ -101,7 +101,7 @@ final class Postmaster {
                 Files.deleteIfExists(folder.pidFile());
             }
         } catch (IOException e) {
-            throw new LocalPostgres.Failure("Cannot use " + folder.pidFile() + " (" + e + ").", e);
+            throw new LocalServerFailure("Cannot use " + folder.pidFile() + " (" + e + ").", e);
         } finally {
             if (guard != null) {
                 guard.destroyForcibly().onExit().join();
@@ -113,7 +113,7 @@ final class Postmaster {
     private void shutDown(ProcessHandle server) {
         // A fast shutdown, and if that hangs an immediate one, after which the next start replays the log.
         if (!endsOn(server, "INT", FAST_STOP_TIMEOUT) && !endsOn(server, "QUIT", IMMEDIATE_STOP_TIMEOUT)) {
-            throw new LocalPostgres.Failure("The PostgreSQL in " + folder.root() + " (process " + server.pid()
+            throw new LocalServerFailure("The PostgreSQL in " + folder.root() + " (process " + server.pid()
                     + ") does not stop. End that process and try again. " + LogTail.of(folder.log()));
         }
     }

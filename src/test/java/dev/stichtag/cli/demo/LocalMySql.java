@@ -1,5 +1,6 @@
 package dev.stichtag.cli.demo;
 
+import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.store.embedded.LogTail;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import io.vertx.core.Future;
@@ -87,14 +88,14 @@ public final class LocalMySql implements AutoCloseable {
             return mysql;
         } catch (IOException | RuntimeException e) {
             mysql.close();
-            throw new StackFailure("Cannot start " + (mariaDb ? "MariaDB: " : "MySQL: ") + e.getMessage(), e);
+            throw new LocalServerFailure("Cannot start " + (mariaDb ? "MariaDB: " : "MySQL: ") + e.getMessage(), e);
         }
     }
 
     /** Fills the data folder, and returns the command that serves it. */
     private static List<String> makeMySql(Path folder) throws IOException {
         List<String> command = command(
-                mysqld().orElseThrow(() -> new StackFailure(ABSENT)),
+                mysqld().orElseThrow(() -> new LocalServerFailure(ABSENT)),
                 folder,
                 "--innodb-redo-log-capacity=32M",
                 "--innodb-flush-method=nosync");
@@ -104,7 +105,7 @@ public final class LocalMySql implements AutoCloseable {
 
     /** Runs the scripts that {@code mariadb-install-db} would, which needs programs of further packages. */
     private static List<String> makeMariaDb(Path folder) throws IOException {
-        Path program = mariadbd().orElseThrow(() -> new StackFailure(MARIADB_ABSENT));
+        Path program = mariadbd().orElseThrow(() -> new LocalServerFailure(MARIADB_ABSENT));
         Path base = program.toRealPath().getParent().getParent();
         StringBuilder script =
                 new StringBuilder("CREATE DATABASE mysql;\nUSE mysql;\nSET @auth_root_socket = 'root';\n");
@@ -150,7 +151,7 @@ public final class LocalMySql implements AutoCloseable {
                 .redirectOutput(log.toFile())
                 .start();
         if (process.onExit().join().exitValue() != 0) {
-            throw new StackFailure("it could not make its data folder.\n" + LogTail.of(log));
+            throw new LocalServerFailure("it could not make its data folder.\n" + LogTail.of(log));
         }
     }
 

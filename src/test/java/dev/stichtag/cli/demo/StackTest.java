@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.stichtag.store.embedded.LocalServerFailure;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -81,7 +82,7 @@ class StackTest {
                 try {
                     stack.startConnector(Map.of("database.password", "wrong"));
                     System.out.println("accepted");
-                } catch (StackFailure e) {
+                } catch (LocalServerFailure e) {
                     System.out.println(e.getMessage().replace('\n', ' '));
                 }
                 System.in.read();

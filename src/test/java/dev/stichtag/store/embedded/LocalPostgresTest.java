@@ -87,7 +87,7 @@ class LocalPostgresTest {
             ProcessHandle.of(Long.parseLong(pid)).orElseThrow().destroyForcibly();
 
             await().atMost(Duration.ofMinutes(1))
-                    .ignoreException(LocalPostgres.Failure.class)
+                    .ignoreException(LocalServerFailure.class)
                     .until(() -> {
                         postgres.keepRunning();
                         return !Files.readAllLines(pidFile).get(0).equals(pid);
@@ -101,7 +101,7 @@ class LocalPostgresTest {
         String refusal = "is in use by process " + ProcessHandle.current().pid();
         try (LocalPostgres postgres = LocalPostgres.start(data, Map.of())) {
             assertThatThrownBy(() -> LocalPostgres.start(data, Map.of()))
-                    .isInstanceOf(LocalPostgres.Failure.class)
+                    .isInstanceOf(LocalServerFailure.class)
                     .hasMessageContaining(refusal);
             Process rival = startOwner();
             try {
@@ -164,7 +164,7 @@ class LocalPostgresTest {
     @Test
     void failedStartSaysWhyAndFreesTheFolder() throws Exception {
         assertThatThrownBy(() -> LocalPostgres.start(data, Map.of("wal_level", "loud")))
-                .isInstanceOf(LocalPostgres.Failure.class)
+                .isInstanceOf(LocalServerFailure.class)
                 .hasMessageContainingAll("PostgreSQL did not start", "wal_level");
         assertThatThrownBy(() -> LocalPostgres.start(data, Map.of(), data))
                 .hasMessageContainingAll("has no program named postgres", "STICHTAG_POSTGRES_BIN");
@@ -182,7 +182,7 @@ class LocalPostgresTest {
         try {
             programs = PostgresPrograms.find(
                     PostgresBinaries.locate(), data, List.of(Account.NOBODY, Account.NOBODY_WITH_FILE_ACCESS));
-        } catch (LocalPostgres.Failure e) {
+        } catch (LocalServerFailure e) {
             programs = abort("setpriv is missing or not allowed: " + e.getMessage());
         }
         try (LocalPostgres postgres = LocalPostgres.start(PostgresFolder.claim(data), Map.of(), programs)) {
@@ -220,7 +220,7 @@ class LocalPostgresTest {
             try (LocalPostgres postgres = LocalPostgres.start(Path.of(arguments[0]), Map.of())) {
                 System.out.println(postgres.url());
                 System.in.read();
-            } catch (LocalPostgres.Failure e) {
+            } catch (LocalServerFailure e) {
                 System.out.println(e.getMessage());
             }
         }

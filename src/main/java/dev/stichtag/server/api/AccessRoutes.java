@@ -9,16 +9,13 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Who is calling, and what operators did. */
 @Path("/v1")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class AccessRoutes {
     private final Lifecycle lifecycle;

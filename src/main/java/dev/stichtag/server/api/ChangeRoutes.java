@@ -14,10 +14,8 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.HeaderParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.HttpHeaders;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Changes pushed over HTTP, as JSON lines or as one CloudEvent. */
 @Path("/v1/changes")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class ChangeRoutes {
     static final long MAX_BYTES = 256 << 20;

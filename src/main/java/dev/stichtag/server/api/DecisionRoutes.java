@@ -18,9 +18,7 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The decision log. A decision is recorded by {@code POST /v1/features}. */
 @Path("/v1/decisions")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class DecisionRoutes {
     private static final int LONGEST_NAME = 200;

@@ -20,9 +20,7 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.function.Function;
@@ -30,7 +28,6 @@ import org.jboss.resteasy.reactive.RestPath;
 
 /** Features, their lineage and their windows. */
 @Path("/v1")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class FeatureRoutes {
 

@@ -12,9 +12,7 @@ import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Legal holds. */
 @Path("/v1/holds")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class HoldRoutes {
     private final Lifecycle lifecycle;

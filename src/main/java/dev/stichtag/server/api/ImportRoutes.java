@@ -37,11 +37,6 @@ public class ImportRoutes {
     private final Lifecycle lifecycle;
     private final Semaphore running = new Semaphore(1);
 
-    private enum Flag {
-        TRUE,
-        FALSE
-    }
-
     ImportRoutes(Lifecycle lifecycle) {
         this.lifecycle = lifecycle;
     }
@@ -75,7 +70,7 @@ public class ImportRoutes {
                 parameters.list("unknown"),
                 parameters.choice("escapes", ImportOptions.Escapes.class),
                 Upload.readOptions(parameters));
-        boolean dryRun = parameters.choice("dry_run", Flag.class) == Flag.TRUE;
+        boolean dryRun = parameters.flag("dry_run");
         Services services = lifecycle.services();
         StoredTable table = services.catalog().table(name);
         Upload upload = new Upload(running, "one import at a time on a pod", "a second");

@@ -7,15 +7,12 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import org.jboss.resteasy.reactive.RestPath;
 
 /** The tables and views in force, and what a receipt holds. */
 @Path("/v1")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class ProjectRoutes {
     private final Lifecycle lifecycle;

@@ -14,9 +14,7 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The quarantine. */
 @Path("/v1/quarantine")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class QuarantineRoutes {
     private final Lifecycle lifecycle;

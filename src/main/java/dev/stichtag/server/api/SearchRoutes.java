@@ -8,9 +8,7 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +19,6 @@ import org.jboss.resteasy.reactive.RestPath;
 
 /** Searches of the retrieval indexes. */
 @Path("/v1/search/{index}")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class SearchRoutes {
     private static final int DEFAULT_PAGE = 10;

@@ -19,9 +19,7 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,7 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A source's watermark, epochs, snapshots and transactions. */
 @Path("/v1/sources/{source}")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class SourceRoutes {
     private final Lifecycle lifecycle;

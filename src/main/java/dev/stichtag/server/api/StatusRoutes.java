@@ -8,15 +8,12 @@ import io.quarkus.runtime.annotations.RegisterForReflection;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 
 /** The state of every source and table. */
 @Path("/v1/status")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class StatusRoutes {
     private final Lifecycle lifecycle;

@@ -10,15 +10,12 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import org.jboss.resteasy.reactive.RestPath;
 
 /** Rows and their history. */
 @Path("/v1/tables/{table}/rows")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class TableRoutes {
     private static final int KEY_SEGMENT = 4;

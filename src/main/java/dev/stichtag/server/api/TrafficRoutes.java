@@ -7,16 +7,13 @@ import io.quarkus.runtime.annotations.RegisterForReflection;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.time.Duration;
 import org.jboss.resteasy.reactive.RestPath;
 
 /** A table's recent changes, and the gaps between their three times. */
 @Path("/v1/tables/{table}/traffic")
-@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class TrafficRoutes {
     private static final long DEFAULT_SECONDS = 900;

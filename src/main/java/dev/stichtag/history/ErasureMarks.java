@@ -3,7 +3,6 @@ package dev.stichtag.history;
 import dev.stichtag.source.debezium.Change;
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.BulkRows;
-import dev.stichtag.value.Digest;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Words;
 import java.nio.charset.StandardCharsets;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /** Marks the answers whose inputs were erased. See the table {@code erasure_mark}. */
 public final class ErasureMarks {
@@ -47,7 +47,7 @@ public final class ErasureMarks {
 
     /** Gives what {@link #hash} does in a store with this secret. For one thread. */
     public static Function<String, byte[]> hasher(byte[] secret) {
-        MessageDigest digest = Digest.sha256();
+        MessageDigest digest = DigestUtils.getSha256Digest();
         return text -> {
             digest.update(secret);
             return Arrays.copyOf(digest.digest(text.getBytes(StandardCharsets.UTF_8)), HASH_BYTES);

@@ -4,27 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.security.GeneralSecurityException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.UUID;
 import java.util.regex.Pattern;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
+import org.apache.commons.codec.digest.HmacAlgorithms;
+import org.apache.commons.codec.digest.HmacUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces a value by its HMAC-SHA-256, spelled as a value of the same type, so that it can be a key or an entity. */
 public final class HashKey {
     public static final int MIN_CHARS = 32;
 
-    private static final String ALGORITHM = "HmacSHA256";
     private static final String PREFIX = "hmac:";
     private static final int KEPT_BYTES = 16;
     private static final int LONG_DIGITS = 19;
     private static final Pattern HASHED_TEXT = Pattern.compile(PREFIX + "[0-9a-f]{" + 2 * KEPT_BYTES + "}");
 
-    private final SecretKeySpec key;
+    private final byte[] key;
 
     /** How a hash is spelled. Two columns have the same hash for a value if they have the same form. */
     public enum Form {
@@ -48,7 +46,7 @@ public final class HashKey {
     }
 
     public HashKey(String secret) {
-        key = new SecretKeySpec(secret.getBytes(StandardCharsets.UTF_8), ALGORITHM);
+        key = secret.getBytes(StandardCharsets.UTF_8);
     }
 
     /** A hash may be longer than the text that its column declares. */
@@ -74,12 +72,6 @@ public final class HashKey {
     }
 
     private byte[] mac(String text) {
-        try {
-            Mac mac = Mac.getInstance(ALGORITHM);
-            mac.init(key);
-            return mac.doFinal(text.getBytes(StandardCharsets.UTF_8));
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("Every Java runtime has " + ALGORITHM, e);
-        }
+        return new HmacUtils(HmacAlgorithms.HMAC_SHA_256, key).hmac(text);
     }
 }

@@ -2,7 +2,6 @@ package dev.stichtag.history.upgrade;
 
 import dev.stichtag.store.Batch;
 import dev.stichtag.store.StoreWriter;
-import dev.stichtag.value.Digest;
 import dev.stichtag.value.Json;
 import io.vertx.sqlclient.Row;
 import java.nio.ByteBuffer;
@@ -10,13 +9,14 @@ import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A table of the form before, and its copy. Both sides give each row the same digest if they say the same. */
 sealed interface OldTable permits OldHistory, OldDeltas {
     /** Counts rows and adds up their digests, in whatever order they come. */
     final class Tally {
-        private final MessageDigest sha256 = Digest.sha256();
+        private final MessageDigest sha256 = DigestUtils.getSha256Digest();
         long rows;
         long digest;
 

@@ -1,17 +1,15 @@
 package dev.stichtag.server.access;
 
-import dev.stichtag.value.Digest;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -136,6 +134,6 @@ final class ApiKeys {
     }
 
     private static String hash(String key) {
-        return HexFormat.of().formatHex(Digest.sha256().digest(key.getBytes(StandardCharsets.UTF_8)));
+        return DigestUtils.sha256Hex(key);
     }
 }

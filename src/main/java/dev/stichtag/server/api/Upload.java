@@ -1,7 +1,6 @@
 package dev.stichtag.server.api;
 
 import dev.stichtag.files.ReadOptions;
-import dev.stichtag.value.Digest;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.vertx.core.http.HttpServerRequest;
@@ -18,6 +17,7 @@ import java.time.ZoneId;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.ProxyOutputStream;
 import org.jboss.logging.Logger;
@@ -28,7 +28,7 @@ final class Upload implements AutoCloseable {
     static final long MAX_BYTES = 2L << 30;
 
     private final Semaphore running;
-    private final MessageDigest digest = Digest.sha256();
+    private final MessageDigest digest = DigestUtils.getSha256Digest();
     private @Nullable Path file;
 
     /** Holds one of the route's permits until it is closed. */

@@ -245,7 +245,7 @@ public final class EntityIndexes {
 
     /** Derives an entity index's deltas anew, in one transaction that holds up the table's writers. */
     public void rebuild(StoredTable table, int entityIndexId) {
-        store.batch(batch -> {
+        store.inBatch(batch -> {
             Sealer.lock(batch, entityIndexId);
             batch.lockTables(List.of(table.id()), true);
             EntityIndex entityIndex = find(batch, table, entityIndexId).orElseThrow().entityIndex;
@@ -258,7 +258,6 @@ public final class EntityIndexes {
             for (String key = replay(batch, entityIndex, null); key != null; ) {
                 key = replay(batch, entityIndex, key);
             }
-            return true;
         });
     }
     /** Derives the deltas of the next keys. Returns the last of them, or null at the end of the table. */

@@ -37,13 +37,12 @@ final class ProtectionLog {
         if (byTable.isEmpty() && store.rows("SELECT 1 FROM protection LIMIT 1").isEmpty()) {
             return;
         }
-        store.batch(batch -> {
+        store.inBatch(batch -> {
             batch.lock("protection");
             for (StoredTable table : catalog.tables().values()) {
                 Protection protection = byTable.get(table.name());
                 new ProtectionLog(batch, table).record(protection == null ? List.of() : protection.columns());
             }
-            return true;
         });
     }
 

@@ -153,7 +153,7 @@ public final class QuarantineReplay {
     public long startEpoch(Source source, long startMicros) {
         int sourceId = catalog.sourceId(source.name());
         List<StoredTable> tables = catalog.tablesOf(source.name());
-        store.batch(batch -> {
+        store.inBatch(batch -> {
             batch.lockTables(tables.stream().map(StoredTable::id).toList(), true);
             if (!batch.rows(
                             "INSERT INTO epoch VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING start_us",
@@ -163,7 +163,6 @@ public final class QuarantineReplay {
                     .isEmpty()) {
                 batch.await(writer.rerank(batch, tables));
             }
-            return true;
         });
         long released = 0;
         for (StoredTable table : tables) {

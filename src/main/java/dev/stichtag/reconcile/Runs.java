@@ -115,13 +115,10 @@ public final class Runs {
     }
 
     void dropStaged(long id) {
-        store.batch(batch -> {
-            batch.rows(
-                            "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, $1)",
-                            "staged_" + id + "_")
-                    .forEach(row -> batch.execute("DROP TABLE IF EXISTS " + SqlQuoting.identifier(row.getString(0))));
-            return true;
-        });
+        store.inBatch(batch -> batch.rows(
+                        "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, $1)",
+                        "staged_" + id + "_")
+                .forEach(row -> batch.execute("DROP TABLE IF EXISTS " + SqlQuoting.identifier(row.getString(0)))));
     }
 
     void log(long id, List<Difference> differences) {

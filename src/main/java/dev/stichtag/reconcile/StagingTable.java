@@ -223,10 +223,7 @@ final class StagingTable {
     }
 
     void execute(String statements) {
-        store.batch(batch -> {
-            batch.execute(statements);
-            return true;
-        });
+        store.inBatch(batch -> batch.execute(statements));
     }
 
     private static @Nullable String version(@Nullable Contract contract) {

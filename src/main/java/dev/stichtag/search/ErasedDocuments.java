@@ -89,7 +89,7 @@ record ErasedDocuments(StoreWriter store, StoredIndexes indexes, Collection<Stor
     /** Empties the indexes and the vector spaces that were replaced or given up before the oldest batch that answers. */
     @Override
     public void prune(StoredTable table, Horizon horizon, boolean held) {
-        store.batch(batch -> {
+        store.inBatch(batch -> {
             lock(batch, table);
             List<Row> emptied = batch.rows(
                     """
@@ -116,7 +116,6 @@ record ErasedDocuments(StoreWriter store, StoredIndexes indexes, Collection<Stor
                 batch.execute("TRUNCATE %s; DELETE FROM vector_progress WHERE space_id = %d"
                         .formatted(VectorSpace.vectors(space.getInteger("id")), space.getInteger("id")));
             }
-            return true;
         });
     }
 }

@@ -130,13 +130,12 @@ final class Indexer {
     /** BRIN finds the records of recent batches, and costs writers next to nothing. */
     private void prepare(StoredTable table) {
         if (!prepared.contains(table.id())) {
-            store.batch(batch -> {
+            store.inBatch(batch -> {
                 batch.lock("indexes");
                 if (batch.row("SELECT to_regclass($1) IS NULL", brin(table)).getBoolean(0)) {
                     batch.execute("CREATE INDEX %s ON %s USING brin (batch_id) WITH (pages_per_range = 32)"
                             .formatted(brin(table), table.history()));
                 }
-                return true;
             });
             prepared.add(table.id());
         }
@@ -150,15 +149,12 @@ final class Indexer {
     private void summarise(StoredTable table) {
         if (unsummarised.getOrDefault(table.id(), 0) >= SUMMARISE_AFTER_RECORDS) {
             unsummarised.remove(table.id());
-            store.batch(batch -> {
-                batch.execute("""
+            store.inBatch(batch -> batch.execute("""
                         DO $$ BEGIN
                             LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE NOWAIT;
                             PERFORM brin_summarize_new_values('%s');
                         EXCEPTION WHEN lock_not_available THEN NULL;
-                        END $$""".formatted(table.history(), brin(table)));
-                return true;
-            });
+                        END $$""".formatted(table.history(), brin(table))));
         }
     }
 

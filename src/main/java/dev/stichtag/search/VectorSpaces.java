@@ -41,10 +41,9 @@ record VectorSpaces(StoreWriter store, String name) {
                             + " or STICHTAG_POSTGRES_BIN to a PostgreSQL that does.");
         }
         try {
-            store.batch(batch -> {
+            store.inBatch(batch -> {
                 batch.lock(LOCK);
                 batch.execute("CREATE EXTENSION IF NOT EXISTS vector");
-                return true;
             });
         } catch (StoreFailures.Rejected e) {
             throw pgvectorMissing(
@@ -79,11 +78,10 @@ record VectorSpaces(StoreWriter store, String name) {
                     .orElseGet(() -> create(batch, embedding, probe));
         });
         if (embedding.approximate() && space.fitsGraph() && !hasGraph(space)) {
-            store.batch(batch -> {
+            store.inBatch(batch -> {
                 batch.lock(space.vectors());
                 batch.execute("CREATE INDEX IF NOT EXISTS %s ON %s USING hnsw (embedding %s.vector_cosine_ops)"
                         .formatted(space.graph(), space.vectors(), space.schema()));
-                return true;
             });
         }
         return space;

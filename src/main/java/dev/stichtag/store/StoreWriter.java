@@ -3,6 +3,7 @@ package dev.stichtag.store;
 import io.smallrye.mutiny.Uni;
 import io.vertx.sqlclient.Row;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,14 @@ public interface StoreWriter extends StoreReader {
 
     /** The same for work that waits on its caller's thread. Not for the event loop. */
     <T> T batch(Function<Batch, T> work);
+
+    /** The same for work without a result. */
+    default void inBatch(Consumer<Batch> work) {
+        batch(batch -> {
+            work.accept(batch);
+            return true;
+        });
+    }
 
     /** One statement of bookkeeping, such as a lease or a decision. It waits for no batch's connection. */
     Uni<List<Row>> change(String statement, @Nullable Object... parameters);

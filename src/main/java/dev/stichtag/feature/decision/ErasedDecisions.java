@@ -42,10 +42,7 @@ public final class ErasedDecisions implements DerivedData {
     /** The lock waits for the inserts that began before the erasure's names were stored. Every later one marks itself. */
     @Override
     public void finish(List<StoredTable> tables) {
-        store.batch(batch -> {
-            batch.execute("LOCK TABLE decision IN SHARE MODE");
-            return true;
-        });
+        store.inBatch(batch -> batch.execute("LOCK TABLE decision IN SHARE MODE"));
         store.batch(batch -> batch.rows("""
                 UPDATE decision SET to_check = true WHERE NOT to_check AND id = ANY(ARRAY(
                     SELECT d.id FROM (%s) n, LATERAL (SELECT id FROM decision WHERE names @> ARRAY[n.hash] OFFSET 0) d))""".formatted(Mentions.BEING_ERASED)));

@@ -66,7 +66,7 @@ public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluato
     public void prune(StoredTable table, Horizon horizon, boolean held) {
         all(store).stream()
                 .filter(series -> series.reads(table))
-                .forEach(series -> store.batch(batch -> {
+                .forEach(series -> store.inBatch(batch -> {
                     series.lock(batch);
                     boolean gone = !batch.rows(
                                     "UPDATE window_series SET scanned_through = 0 WHERE id = $1 AND (SELECT pruned FROM grouping WHERE id = $2) RETURNING id",
@@ -80,7 +80,6 @@ public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluato
                                 series.id(),
                                 gone);
                     }
-                    return true;
                 }));
     }
 }

@@ -253,7 +253,7 @@ public final class Watermarks {
 
     private void move(Source source, Bound offered, @Nullable String forced) {
         int sourceId = catalog.sourceId(source.name());
-        store.batch(batch -> {
+        store.inBatch(batch -> {
             batch.lock("watermark " + sourceId);
             Row row = batch.row("""
                     SELECT w.watermark_us, w.held::text, s.vouched_us, micros(clock_timestamp()), s.holding,
@@ -296,7 +296,6 @@ public final class Watermarks {
                             forced);
                 }
             }
-            return true;
         });
     }
 

@@ -65,7 +65,7 @@ final class CaptureState {
     }
 
     private void change(Claim claim, Consumer<Batch> work) {
-        store.batch(batch -> {
+        store.inBatch(batch -> {
             if (batch.rows(
                             "SELECT FROM capture WHERE source_id = $1 AND holder = $2 FOR UPDATE",
                             sourceId,
@@ -74,7 +74,6 @@ final class CaptureState {
                 throw new Fenced();
             }
             work.accept(batch);
-            return true;
         });
     }
 

@@ -132,10 +132,7 @@ public final class HistoryImport {
         }
         Instant earliest = summary.earliest();
         if (earliest != null) {
-            store.batch(batch -> {
-                ImportBounds.noteStart(batch, table, Micros.of(earliest));
-                return true;
-            });
+            store.inBatch(batch -> ImportBounds.noteStart(batch, table, Micros.of(earliest)));
         }
         return new Result(summary, applied, summary.rows() - summary.empty() - applied);
     }

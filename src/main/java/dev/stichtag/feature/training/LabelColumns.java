@@ -23,7 +23,6 @@ record LabelColumns(
 
     /** @param entities one for each join; null where the label names none */
     record Label(
-            FileRow line,
             long micros,
             @Nullable Long knownAtMicros,
             @Nullable Long effectiveMicros,
@@ -35,7 +34,6 @@ record LabelColumns(
         RequestInputs inputs = requestColumns.read(reader, line);
         joins.forEach(join -> entities.add(join.entity(reader, line, inputs)));
         return new Label(
-                line,
                 micros(reader, line, timeColumn),
                 knownAtColumn == null ? null : micros(reader, line, knownAtColumn),
                 effectiveAtColumn == null ? null : micros(reader, line, effectiveAtColumn),

@@ -18,20 +18,12 @@ import org.jboss.logging.Logger;
  * Records how each column is protected. A column that held hashes of two keys, or hashes beside real values, would
  * split its rows and entities without a sign, so a project that would lead there is refused.
  */
-final class ProtectionLog {
+record ProtectionLog(Batch batch, StoredTable table) {
     private static final Logger LOG = Logger.getLogger(ProtectionLog.class);
     private static final String DROPPED = "dropped";
     private static final String PLAIN = "plain";
     private static final String HASHED = "hashed with ";
     private static final String ANEW = "give the table a new 'name' in its contract, and take a new snapshot.";
-
-    private final Batch batch;
-    private final StoredTable table;
-
-    private ProtectionLog(Batch batch, StoredTable table) {
-        this.batch = batch;
-        this.table = table;
-    }
 
     static void record(StoreWriter store, StoredCatalog catalog, Map<String, Protection> byTable) {
         if (byTable.isEmpty() && store.rows("SELECT 1 FROM protection LIMIT 1").isEmpty()) {

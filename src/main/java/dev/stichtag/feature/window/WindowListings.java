@@ -41,7 +41,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Lists closed windows and late changes. It first waits for the closer, so it shows all that is stored. */
-public final class WindowListings {
+public record WindowListings(
+        StoreReader store, Definitions definitions, ReadSnapshots snapshots, WindowCloser closer, Evaluator evaluator) {
     private static final int CAUSES_PER_ENTRY = 100;
     private static final int CHANGES_TRACED = 10_000;
     private static final int WINDOWS_TRACED = 100;
@@ -52,12 +53,6 @@ public final class WindowListings {
 
     private static final String ENTRIES =
             "SELECT e.*, (SELECT stored_us FROM batch WHERE number = e.known) AS stored_us FROM window_entry e ";
-
-    private final StoreReader store;
-    private final Definitions definitions;
-    private final ReadSnapshots snapshots;
-    private final WindowCloser closer;
-    private final Evaluator evaluator;
 
     private record Subject(ReadSnapshot snapshot, WindowSeries series) {
         ServedView view() {
@@ -82,19 +77,6 @@ public final class WindowListings {
             caveats.addAll(new Dependencies(view(), List.of(feature())).inexactComparisons());
             return Caveat.distinct(caveats);
         }
-    }
-
-    public WindowListings(
-            StoreReader store,
-            Definitions definitions,
-            ReadSnapshots snapshots,
-            WindowCloser closer,
-            Evaluator evaluator) {
-        this.evaluator = evaluator;
-        this.store = store;
-        this.definitions = definitions;
-        this.snapshots = snapshots;
-        this.closer = closer;
     }
 
     /** An entity's closed windows that ever held a row, newest first. */

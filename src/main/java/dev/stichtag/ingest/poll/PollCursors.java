@@ -16,8 +16,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The polled tables' cursors and troubles, in the store. */
-final class PollCursors {
-    private final StoreWriter store;
+record PollCursors(StoreWriter store) {
 
     /**
      * @param restedMicros how long ago the last pass ended or failed
@@ -40,10 +39,6 @@ final class PollCursors {
         Overtaken() {
             super("Another pod has moved the cursor", null, false, false);
         }
-    }
-
-    PollCursors(StoreWriter store) {
-        this.store = store;
     }
 
     /** By table id, with an entry for each. */

@@ -12,16 +12,10 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The binary log, which the server keeps for a time whether or not it was read. */
-final class MySqlLog implements SourceLog {
+record MySqlLog(SourceDatabase database) implements SourceLog {
     private static final Map<String, String> NEEDED =
             Map.of("binlog_format", "ROW", "binlog_row_image", "FULL", "binlog_row_value_options", "");
     private static final List<String> RIGHTS = List.of("RELOAD", "REPLICATION SLAVE", "REPLICATION CLIENT");
-
-    private final SourceDatabase database;
-
-    MySqlLog(SourceDatabase database) {
-        this.database = database;
-    }
 
     private List<Row> rows(String statement) {
         return database.read(connection -> connection.rows(statement));

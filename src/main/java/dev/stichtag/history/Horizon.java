@@ -39,8 +39,7 @@ public record Horizon(long versionsMicros, long rowsMicros, long firstNumber) {
     /** @throws UserError unless the table is answered for that instant and batch */
     public void require(String table, long asOfMicros, long known) {
         if (asOfMicros < versionsMicros) {
-            throw new UserError(
-                    UserError.Kind.UNPROCESSABLE,
+            throw UserError.unprocessable(
                     "before_retention",
                     "an instant from " + Micros.text(versionsMicros) + " on, since when the history of " + table
                             + " is retained",
@@ -48,8 +47,7 @@ public record Horizon(long versionsMicros, long rowsMicros, long firstNumber) {
                     "Ask about a later one.");
         }
         if (known < firstNumber) {
-            throw new UserError(
-                    UserError.Kind.UNPROCESSABLE,
+            throw UserError.unprocessable(
                     "before_retention",
                     "a receipt or known_at from batch " + firstNumber + " on, since when what was known of " + table
                             + " is retained",

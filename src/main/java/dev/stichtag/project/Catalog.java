@@ -206,11 +206,7 @@ public record Catalog(
     }
 
     public Table table(String name) {
-        Table table = Spelling.lookUp(tables, name);
-        if (table == null) {
-            throw UserError.unknown("table", name, tables.keySet());
-        }
-        return table;
+        return Spelling.require(tables, name, "table");
     }
 
     /** @param reference with its version, so that no model gets other features than it was trained on */

@@ -7,7 +7,6 @@ import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Spelling;
-import dev.stichtag.value.UserError;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.SortedMap;
@@ -68,11 +67,7 @@ public record Project(
     }
 
     public Source source(String name) {
-        Source source = Spelling.lookUp(sources, name);
-        if (source == null) {
-            throw UserError.unknown("source", name, sources.keySet());
-        }
-        return source;
+        return Spelling.require(sources, name, "source");
     }
 
     /** Matches the topics of all sources but those that we capture ourselves. */

@@ -28,8 +28,7 @@ record Searcher(StoreReader store, IndexSnapshots indexSnapshots) {
 
     private SearchResult find(SearchIndex declared, @Nullable SemanticSearch semantics, SearchQuery search) {
         if (semantics == null && search.mode() != SearchQuery.Mode.TEXT) {
-            throw new UserError(
-                    UserError.Kind.UNPROCESSABLE,
+            throw UserError.unprocessable(
                     "no_embedding",
                     "an index with an embedding endpoint",
                     "that " + declared.name() + " has none",

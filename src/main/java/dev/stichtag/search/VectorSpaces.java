@@ -53,8 +53,7 @@ record VectorSpaces(StoreWriter store, String name) {
     }
 
     private static UserError pgvectorMissing(String found, String next) {
-        return new UserError(
-                UserError.Kind.UNPROCESSABLE,
+        return UserError.unprocessable(
                 "pgvector_missing",
                 "the extension pgvector in the store",
                 found,

@@ -25,6 +25,15 @@ public final class Spelling {
         return alike.size() == 1 ? byName.get(alike.get(0)) : null;
     }
 
+    /** As {@link #lookUp}, but refuses another name with the code {@code unknown_<what>}. */
+    public static <T> T require(Map<String, T> byName, String name, String what) {
+        T found = lookUp(byName, name);
+        if (found == null) {
+            throw UserError.unknown(what, name, byName.keySet());
+        }
+        return found;
+    }
+
     /** A sentence that names the nearest known name, or lists them. */
     public static String suggest(String typed, Collection<String> known) {
         String nearest = nearest(typed, known);

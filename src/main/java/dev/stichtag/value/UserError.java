@@ -50,6 +50,18 @@ public final class UserError extends RuntimeException {
         return new UserError(Kind.UNAVAILABLE, code, expected, found, next);
     }
 
+    public static UserError tooLarge(String code, String expected, String found, String next) {
+        return new UserError(Kind.TOO_LARGE, code, expected, found, next);
+    }
+
+    public static UserError unprocessable(String code, String expected, String found, String next) {
+        return new UserError(Kind.UNPROCESSABLE, code, expected, found, next);
+    }
+
+    public static UserError forbidden(String code, String expected, String found, String next) {
+        return new UserError(Kind.FORBIDDEN, code, expected, found, next);
+    }
+
     /** There is no such thing among the known ones. */
     public static UserError unknown(String what, String name, Collection<String> known) {
         return notFound("unknown_" + what, "the name of a " + what, quote(name), Spelling.suggest(name, known));

@@ -29,7 +29,6 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -74,8 +73,7 @@ public final class HistoryExport {
                         known.put(table.get("table").text(), table.get("table").text()));
         Set<String> tables = new TreeSet<>();
         for (String name : added) {
-            tables.add(Optional.ofNullable(Spelling.lookUp(known, name.strip()))
-                    .orElseThrow(() -> UserError.unknown("table", name, known.keySet())));
+            tables.add(Spelling.require(known, name.strip(), "table"));
         }
         Manifest.read(Files.createDirectories(folder));
         try (FileChannel lock =

@@ -109,8 +109,7 @@ public final class DecisionLog {
 
     private DecisionWriter.Entry entry(Announced decision, Serving.Answers answers, @Nullable Long assumedMicros) {
         if (answers.answers().size() > MOST_READS) {
-            throw new UserError(
-                    UserError.Kind.TOO_LARGE,
+            throw UserError.tooLarge(
                     "too_large",
                     "a decision on up to 1,000 pairs of an entity and a view",
                     "more",

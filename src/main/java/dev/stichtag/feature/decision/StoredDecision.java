@@ -54,11 +54,7 @@ public record StoredDecision(
     }
 
     static UserError ofAnotherCaller() {
-        return new UserError(
-                UserError.Kind.FORBIDDEN,
-                "forbidden",
-                "the caller that made the decision",
-                "another",
-                "Use its key or token.");
+        return UserError.forbidden(
+                "forbidden", "the caller that made the decision", "another", "Use its key or token.");
     }
 }

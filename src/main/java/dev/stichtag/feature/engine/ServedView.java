@@ -252,11 +252,7 @@ public final class ServedView {
     }
 
     public TypedFeature feature(String name) {
-        TypedFeature feature = Spelling.lookUp(features, name);
-        if (feature == null) {
-            throw UserError.unknown("feature", name, features.keySet());
-        }
-        return feature;
+        return Spelling.require(features, name, "feature");
     }
 
     public Series series(TypedFeature tumbling) {

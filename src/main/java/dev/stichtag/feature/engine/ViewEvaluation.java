@@ -102,8 +102,7 @@ public final class ViewEvaluation {
     }
 
     private UserError failed(TypedFeature typed, Failure failure) {
-        return new UserError(
-                UserError.Kind.UNPROCESSABLE,
+        return UserError.unprocessable(
                 "feature_failed",
                 "a value of " + view.name() + ":" + typed.name() + " for " + UserError.quote(query.entity()) + " as of "
                         + Micros.text(query.asOfMicros()),

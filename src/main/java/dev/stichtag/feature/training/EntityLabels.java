@@ -106,8 +106,7 @@ final class EntityLabels {
 
     private boolean isNew(String entity, Set<String> seen) {
         if (seen.size() > MOST_GROUPED) {
-            throw new UserError(
-                    UserError.Kind.TOO_LARGE,
+            throw UserError.tooLarge(
                     "too_large",
                     "up to 2,000,000 entities that have no table of their own",
                     "more in " + table.name(),

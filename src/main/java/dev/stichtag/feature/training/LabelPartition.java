@@ -151,8 +151,7 @@ final class LabelPartition {
     void take(List<@Nullable String> cells, Set<String> caveats, UnmatchedLabels unmatched) {
         long codes = values.number();
         if (codes == FAILED) {
-            throw new UserError(
-                    UserError.Kind.UNPROCESSABLE,
+            throw UserError.unprocessable(
                     requireNonNull(values.text()),
                     requireNonNull(values.text()),
                     requireNonNull(values.text()),

@@ -114,8 +114,7 @@ final class HistoryFile implements AutoCloseable {
                 : TableReader.open(file, wanted, layout.options());
         try {
             if (reader.rowCount() > MAX_ROWS) {
-                throw new UserError(
-                        UserError.Kind.TOO_LARGE,
+                throw UserError.tooLarge(
                         "too_large",
                         "a file of up to " + MAX_ROWS + " rows",
                         Long.toString(reader.rowCount()),

@@ -16,8 +16,7 @@ public record Caller(String name, String via, @Nullable String subject, Rights r
 
     /** @param roles of which one would do */
     public UserError lacks(List<String> roles) {
-        return new UserError(
-                UserError.Kind.FORBIDDEN,
+        return UserError.forbidden(
                 "forbidden",
                 "a caller with the role " + String.join(" or ", roles),
                 UserError.quote(name) + " with " + (allowed().isEmpty() ? "no role" : String.join(", ", allowed())),

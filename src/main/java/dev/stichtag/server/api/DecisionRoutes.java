@@ -72,12 +72,8 @@ public class DecisionRoutes {
     private static String spelling(Object json, int mostChars, String what) {
         String text = Json.write(sorted(json));
         if (text.length() > mostChars) {
-            throw new UserError(
-                    UserError.Kind.TOO_LARGE,
-                    "too_large",
-                    what + " of up to " + (mostChars >> 10) + " KB",
-                    "a larger one",
-                    "Send less.");
+            throw UserError.tooLarge(
+                    "too_large", what + " of up to " + (mostChars >> 10) + " KB", "a larger one", "Send less.");
         }
         return text;
     }

@@ -20,8 +20,7 @@ public final class OriginCheck {
         HostAndPort host = request.authority();
         boolean browser = request.getHeader("Accept-Language") != null || request.getHeader("Origin") != null;
         if (browser && !anyHost && host != null && !Access.isLoopback(host.host())) {
-            throw new UserError(
-                    UserError.Kind.FORBIDDEN,
+            throw UserError.forbidden(
                     "foreign_host",
                     "a request for localhost or 127.0.0.1, since the service has no authentication",
                     "one for " + UserError.quote(host.host()),
@@ -33,8 +32,7 @@ public final class OriginCheck {
                 ? site.equals("same-origin") || site.equals("none")
                 : origin == null || origin.replaceFirst("^https?://", "").equalsIgnoreCase(request.getHeader("Host"));
         if (!own) {
-            throw new UserError(
-                    UserError.Kind.FORBIDDEN,
+            throw UserError.forbidden(
                     "cross_site",
                     "a request from a program or from the service's own pages",
                     "one from another site's page",

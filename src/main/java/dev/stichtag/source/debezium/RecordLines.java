@@ -115,8 +115,7 @@ public final class RecordLines {
     }
 
     private static UserError tooLarge(String expected, String found) {
-        return new UserError(
-                UserError.Kind.TOO_LARGE,
+        return UserError.tooLarge(
                 "too_large",
                 expected,
                 found,

@@ -8,12 +8,15 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import org.jboss.resteasy.reactive.RestResponse;
 
 /** Feast's protocol with decimals as numbers. Its client appends the route to a base URL, which so can hold no query. */
 @Path("/numbers/get-online-features")
+@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class FeastNumberRoutes {
     private final FeastRoutes routes;

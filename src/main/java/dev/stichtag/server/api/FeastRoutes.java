@@ -16,7 +16,9 @@ import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The online protocol of Feast's feature server. */
 @Path("/get-online-features")
+@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class FeastRoutes {
     private final Lifecycle lifecycle;

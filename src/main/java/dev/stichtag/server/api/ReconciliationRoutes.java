@@ -14,7 +14,9 @@ import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reconciliation runs and their differences. */
 @Path("/v1/reconciliations")
+@Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class ReconciliationRoutes {
     private final Lifecycle lifecycle;

@@ -608,7 +608,7 @@
                   <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <!-- Error Prone's errors, and those of its warnings that are bugs in a service like this one. -->
+                    <!-- Error Prone's errors, and those of its warnings that are bugs or dead code in a service like this one. -->
                     <arg>-Xplugin:ErrorProne -XepDisableAllWarnings
                       -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.stichtag
                       -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.(Option|Parameters|Spec|ArgGroup)
@@ -616,7 +616,8 @@
                       -Xep:FallThrough:ERROR -Xep:IntLongMath:ERROR -Xep:JavaTimeDefaultTimeZone:ERROR
                       -Xep:MissingCasesInEnumSwitch:ERROR -Xep:MissingOverride:ERROR
                       -Xep:NarrowingCompoundAssignment:ERROR -Xep:NonAtomicVolatileUpdate:ERROR
-                      -Xep:StreamResourceLeak:ERROR -Xep:StringCaseLocaleUsage:ERROR</arg>
+                      -Xep:StreamResourceLeak:ERROR -Xep:StringCaseLocaleUsage:ERROR
+                      -Xep:UnusedMethod:ERROR -Xep:UnusedNestedClass:ERROR -Xep:UnusedVariable:ERROR</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

@@ -77,7 +77,7 @@ final class ContractInitCommand extends DataCommand implements Callable<Integer>
                         project,
                         tables.narrow(survey(project, connector)),
                         connector,
-                        ContractGenerator.Way.KAFKA)
+                        ContractGenerator.Transport.KAFKA)
                 .write(source.name());
         print(result, out -> {
             result.lines().forEach(out::println);

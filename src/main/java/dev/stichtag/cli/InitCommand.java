@@ -63,14 +63,14 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
         checkUsage(home, url);
         Scaffold scaffold = new Scaffold(home);
         SourceSchema survey = source.survey(null);
-        ContractGenerator.Way way = survey == null ? null : way(survey);
+        ContractGenerator.Transport transport = survey == null ? null : transport(survey);
         ContractGenerator.Result result = survey == null
                 ? scaffold.sample()
                 : scaffold.ofSource(
                         tables.narrow(survey),
                         requireNonNull(url),
                         source.name(),
-                        requireNonNull(way),
+                        requireNonNull(transport),
                         every == null ? null : new Scaffold.Poll(every, pollColumns));
         print(result, out -> {
             result.lines().forEach(out::println);
@@ -78,17 +78,17 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
             if (!home.equals(Path.of("."))) {
                 out.println("  cd " + forShell(home.toString()));
             }
-            out.print(nextSteps(way).indent(2));
+            out.print(nextSteps(transport).indent(2));
         });
         return 0;
     }
 
-    private ContractGenerator.Way way(SourceSchema survey) {
+    private ContractGenerator.Transport transport(SourceSchema survey) {
         boolean capturable =
                 survey.dialect() != Dialect.SQLSERVER && !survey.address().containsKey("connector.class");
         return every != null
-                ? ContractGenerator.Way.POLL
-                : kafka || !capturable ? ContractGenerator.Way.KAFKA : ContractGenerator.Way.CAPTURE;
+                ? ContractGenerator.Transport.POLL
+                : kafka || !capturable ? ContractGenerator.Transport.KAFKA : ContractGenerator.Transport.CAPTURE;
     }
 
     private void checkUsage(Path home, @Nullable String url) {
@@ -106,8 +106,8 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
         }
     }
 
-    private static String nextSteps(ContractGenerator.@Nullable Way way) {
-        if (way == null) {
+    private static String nextSteps(ContractGenerator.@Nullable Transport transport) {
+        if (transport == null) {
             return """
                     stichtag serve &
                     stichtag wait
@@ -116,7 +116,7 @@ final class InitCommand extends DataCommand implements Callable<Integer> {
                     stichtag training-set sample/labels.csv --features account
                     """;
         }
-        return way != ContractGenerator.Way.KAFKA ? """
+        return transport != ContractGenerator.Transport.KAFKA ? """
                 export SOURCE_URL=…   # the database's address, with its password
                 stichtag serve &
                 stichtag wait --through now

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Source;
 import dev.stichtag.project.yaml.Mistake;
-import dev.stichtag.server.Duty;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Workload;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.StoreFailures;
 import dev.stichtag.store.embedded.LocalPostgres;
@@ -43,7 +43,7 @@ public class ServeApplication implements QuarkusApplication {
             @Nullable DatabaseUrl store,
             Path dataDir,
             boolean withKafka,
-            Duty duty,
+            Workload workload,
             String address,
             String access) {}
 
@@ -92,7 +92,7 @@ public class ServeApplication implements QuarkusApplication {
         if (chosen.withKafka && !chosen.project.topicPattern().isEmpty()) {
             ways.add("from Kafka");
         }
-        return !chosen.duty.ingests()
+        return !chosen.workload.ingests()
                 ? "through other pods"
                 : ways.isEmpty() ? "over HTTP alone" : String.join(", ", ways) + " and over HTTP";
     }
@@ -102,7 +102,7 @@ public class ServeApplication implements QuarkusApplication {
         long deadline = System.nanoTime() + STORE_PATIENCE.toNanos();
         for (boolean first = true; ; first = false) {
             try {
-                lifecycle.start(chosen.project, store, chosen.withKafka, chosen.duty);
+                lifecycle.start(chosen.project, store, chosen.withKafka, chosen.workload);
                 return;
             } catch (StoreFailures.Outage e) {
                 if (System.nanoTime() - deadline > 0 || e.isLasting()) {

@@ -2,7 +2,7 @@ package dev.stichtag.cli;
 
 import dev.stichtag.project.Project;
 import dev.stichtag.project.yaml.Mistakes;
-import dev.stichtag.server.Duty;
+import dev.stichtag.server.Workload;
 import dev.stichtag.server.access.Access;
 import dev.stichtag.server.api.OriginCheck;
 import dev.stichtag.value.UserError;
@@ -56,7 +56,7 @@ final class ServeCommand implements Callable<Integer> {
             defaultValue = "all",
             description =
                     "serve: answer requests, and take no changes. ingest: take changes, and do the scheduled work. Default: all.")
-    private Duty duty;
+    private Workload workload;
 
     @Override
     public Integer call() throws IOException {
@@ -79,7 +79,7 @@ final class ServeCommand implements Callable<Integer> {
                 CommandStore.storeUrl(),
                 place.dataDir(),
                 !System.getenv().getOrDefault("KAFKA_BOOTSTRAP_SERVERS", "").isBlank(),
-                duty,
+                workload,
                 "http://" + host + ":" + port,
                 access.toString()));
         AtomicInteger exitCode = new AtomicInteger();

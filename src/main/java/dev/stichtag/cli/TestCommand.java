@@ -6,8 +6,8 @@ import dev.stichtag.project.ProjectFiles;
 import dev.stichtag.project.yaml.FileLine;
 import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.project.yaml.Yaml;
-import dev.stichtag.server.Duty;
 import dev.stichtag.server.Services;
+import dev.stichtag.server.Workload;
 import dev.stichtag.store.Primary;
 import dev.stichtag.value.Fields;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -64,7 +64,7 @@ final class TestCommand extends DataCommand implements Callable<Integer> {
                             vertx,
                             Primary.createDatabase(server, "test_" + checked.size()),
                             project,
-                            new Services.Settings(null, 32 << 20, Duty.SERVE),
+                            new Services.Settings(null, 32 << 20, Workload.SERVE),
                             new SimpleMeterRegistry())) {
                         checked.add(new TestCase(services, file, mistakes).run());
                     }

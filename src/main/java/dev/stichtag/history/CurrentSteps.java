@@ -28,7 +28,7 @@ record CurrentSteps(StoredTable table, HistoryRecords records, VersionOrder rank
                         known,
                         visibleMicros)
                 .invoke(histories::putAll)
-                .chain(newest -> Tails.read(
+                .chain(newest -> NewestRecords.read(
                         records,
                         newest.entrySet().stream()
                                 .filter(each -> !standsAlone(each.getValue().get(0)))

@@ -102,10 +102,10 @@ public final class HistoryAppender {
                             open.add(key);
                         }
                     });
-                    return Tails.look(
+                    return NewestRecords.look(
                             records,
                             open,
-                            Tails.LONGEST,
+                            NewestRecords.LONGEST,
                             (key, tail) -> requireNonNull(byKey.get(key)).classify(tail, selfContained, results));
                 })
                 .chain(late -> Sequence.each(

@@ -189,7 +189,7 @@ public final class HistoryReader {
                 && version.change().eventMicros() <= observation.eventMicros()
                 && ranking.outranks(observation, version.change());
         BiConsumer<String, List<Version>> walk = (key, versions) -> steps.put(key, timelines.steps(versions, known));
-        for (String busy : sql.await(Tails.read(
+        for (String busy : sql.await(NewestRecords.read(
                 records,
                 keys,
                 newest -> ChangeBounds.anchor(newest, List.of(), ranking, change -> false, seen),

@@ -124,7 +124,7 @@ record KeyHistory(
         BiConsumer<String, List<Step>> keep = (key, steps) -> steps.stream()
                 .filter(step -> wanted.contains(Provenance.idOf(key, step)))
                 .forEach(step -> found.put(Provenance.idOf(key, step), step));
-        List<String> busy = await(Tails.read(
+        List<String> busy = await(NewestRecords.read(
                 outlines,
                 wanted.stream().map(ChangeId::key).distinct().toList(),
                 tail -> -1,

@@ -84,7 +84,7 @@ final class KeyReplay {
     private Uni<List<String>> tails(Collection<String> keys, Map<String, List<Version>> tails) {
         List<Change> truncates = ranking.truncatesIn(after, through);
         boolean anew = ranking.reranksIn(after, through);
-        return Tails.read(
+        return NewestRecords.read(
                 records,
                 keys,
                 newest -> anew

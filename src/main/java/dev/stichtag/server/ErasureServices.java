@@ -82,7 +82,7 @@ public record ErasureServices(
         return PROJECT_LEASE + catalog.id() + " " + Digest.hex(Json.write(kept));
     }
 
-    void start(BackgroundTasks tasks, Evaluator evaluator, Duty duty) {
+    void start(BackgroundTasks tasks, Evaluator evaluator, Workload workload) {
         Leases leases = new Leases(parts.store());
         String lease = leaseOf(parts.project(), parts.catalog());
         tasks.every("project", Duration.ofSeconds(1), () -> {
@@ -90,7 +90,7 @@ public record ErasureServices(
             // An idle pod, too, must learn that its cache holds erased values.
             evaluator.newest();
         });
-        if (!duty.ingests()) {
+        if (!workload.ingests()) {
             return;
         }
         tasks.repeat("erasures", Duration.ofMillis(500), new Eraser(parts)::step);

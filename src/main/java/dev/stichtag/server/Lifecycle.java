@@ -40,7 +40,7 @@ public class Lifecycle {
     /** What lives only as long as the store's server does. */
     private final Deque<AutoCloseable> parts = new ConcurrentLinkedDeque<>();
 
-    private volatile Duty duty = Duty.ALL;
+    private volatile Workload workload = Workload.ALL;
     private volatile @Nullable Services services;
     private volatile @Nullable Watchdog watchdog;
     private volatile @Nullable PushedPartitions pushedPartitions;
@@ -53,8 +53,8 @@ public class Lifecycle {
     }
 
     /** @param withKafka whether the sources' topics are in a Kafka that we reach */
-    public void start(Project project, DatabaseUrl store, boolean withKafka, Duty chosen) {
-        duty = chosen;
+    public void start(Project project, DatabaseUrl store, boolean withKafka, Workload chosen) {
+        workload = chosen;
         Runnable starting = () -> startServices(
                 project, store, withKafka && !project.topicPattern().isEmpty());
         starting.run();
@@ -88,13 +88,13 @@ public class Lifecycle {
         Map<String, Object> client = kafkaClient();
         try {
             KafkaTopics log = withKafka ? part(new KafkaTopics(client)) : null;
-            Services started =
-                    part(Services.start(vertx, store, project, new Services.Settings(log, cacheBytes, duty), meters));
+            Services started = part(
+                    Services.start(vertx, store, project, new Services.Settings(log, cacheBytes, workload), meters));
             BackgroundTasks tasks = part(new BackgroundTasks());
             Sessions sessions = new Sessions(started.store());
             Duration silence = ConsumerSettings.sessionTimeout(client);
             tasks.every("frozen pods", Duration.ofSeconds(1), () -> sessions.evictFrozen(silence));
-            KafkaStream.Parts kafka = log == null || !duty.ingests()
+            KafkaStream.Parts kafka = log == null || !workload.ingests()
                     ? null
                     : new KafkaStream.Parts(
                             client,
@@ -128,8 +128,8 @@ public class Lifecycle {
         return closeable;
     }
 
-    public Duty duty() {
-        return duty;
+    public Workload workload() {
+        return workload;
     }
 
     /** Three tenths of the heap, unless it is set. Ingest and training sets need the rest. */

@@ -19,7 +19,7 @@ class ReconcileSchedule {
     @Scheduled(every = "5s", concurrentExecution = Scheduled.ConcurrentExecution.SKIP)
     void reconcileIfDue() {
         try {
-            if (lifecycle.isStarted() && lifecycle.duty().ingests()) {
+            if (lifecycle.isStarted() && lifecycle.workload().ingests()) {
                 lifecycle.services().reconciler().startDue(Instant.now());
             }
         } catch (StoreFailures.Outage | UserError e) {

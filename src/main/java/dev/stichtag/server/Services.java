@@ -94,7 +94,7 @@ public final class Services implements AutoCloseable {
      *
      * @param log null without Kafka
      */
-    public record Settings(@Nullable Topics log, long cacheBytes, Duty duty) {}
+    public record Settings(@Nullable Topics log, long cacheBytes, Workload workload) {}
 
     /** Everything that answers and writes nothing but what is derived. */
     public record Reads(
@@ -175,7 +175,7 @@ public final class Services implements AutoCloseable {
         gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
         decisionLog = new DecisionLog(vertx, store, cache, erasure.mentions());
-        startTasks(backfill, settings.duty);
+        startTasks(backfill, settings.workload);
     }
 
     private void startIngest(Backfill backfill, CountDownLatch inForce) {
@@ -223,7 +223,7 @@ public final class Services implements AutoCloseable {
         captures.forEach((name, capture) -> tasks.every("capture " + name, Duration.ofMillis(500), capture::watch));
     }
 
-    private void startTasks(Backfill backfill, Duty duty) {
+    private void startTasks(Backfill backfill, Workload workload) {
         CountDownLatch inForce = new CountDownLatch(1);
         tasks.repeat("definitions", Duration.ofSeconds(30), () -> {
             definitions.keep();
@@ -236,11 +236,11 @@ public final class Services implements AutoCloseable {
             }
             return false;
         });
-        if (duty.ingests()) {
+        if (workload.ingests()) {
             startIngest(backfill, inForce);
         }
         search.tasks().forEach(task -> tasks.repeat(task.name(), task.pause(), task.step()));
-        erasure.start(tasks, evaluator, duty);
+        erasure.start(tasks, evaluator, workload);
         tasks.every("gauges", Duration.ofSeconds(2), gauges::refresh);
         try {
             if (!inForce.await(BUILD_BEFORE_READY.toMillis(), TimeUnit.MILLISECONDS)) {

@@ -14,8 +14,8 @@ import dev.stichtag.harness.HttpScenario;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.ingest.kafka.PushedPartitions;
-import dev.stichtag.server.Duty;
 import dev.stichtag.server.Lifecycle;
+import dev.stichtag.server.Workload;
 import dev.stichtag.source.debezium.RecordLines;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.Fields;
@@ -246,7 +246,8 @@ public abstract class KafkaSourceScenario extends HttpScenario {
                 Map.of("kafka.bootstrap.servers", kafka.bootstrapServers(), "stichtag.kafka.delivery", "pushed");
         settings.forEach(System::setProperty);
         try {
-            bean(Lifecycle.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), true, Duty.ALL);
+            bean(Lifecycle.class)
+                    .start(project.load(), DatabaseUrl.parse(store, "the test's store"), true, Workload.ALL);
         } finally {
             settings.keySet().forEach(System::clearProperty);
         }

@@ -205,10 +205,10 @@ class ManifestsTest {
         assertThat(objects.stream().filter(object -> object.get("kind").text().matches("Deployment|Service")))
                 .hasSize(4)
                 .allSatisfy(object -> {
-                    String duty = duties.get(at(object, "metadata.name").text());
-                    assertThat(at(object, "spec.selector").text()).contains("component\":\"" + duty);
+                    String workload = duties.get(at(object, "metadata.name").text());
+                    assertThat(at(object, "spec.selector").text()).contains("component\":\"" + workload);
                     assertThat(object.get("kind").text().equals("Service")
-                                    || object.text().contains("--only=" + duty))
+                                    || object.text().contains("--only=" + workload))
                             .isTrue();
                 });
         assertThat(at(only(objects, "kind", "ScaledObject"), "spec.scaleTargetRef.name")

@@ -13,8 +13,8 @@ import dev.stichtag.history.watermark.Topics;
 import dev.stichtag.history.watermark.Watermarks;
 import dev.stichtag.ingest.Outcome;
 import dev.stichtag.project.Project;
-import dev.stichtag.server.Duty;
 import dev.stichtag.server.Services;
+import dev.stichtag.server.Workload;
 import dev.stichtag.source.debezium.RecordLines;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.Json;
@@ -53,7 +53,7 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
                         Stores.VERTX,
                         DatabaseUrl.parse(storeUrl, "the test's store"),
                         project,
-                        new Services.Settings(log, cacheBytes, Duty.ALL),
+                        new Services.Settings(log, cacheBytes, Workload.ALL),
                         meters),
                 storeUrl,
                 meters);

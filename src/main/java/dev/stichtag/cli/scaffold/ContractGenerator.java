@@ -41,7 +41,7 @@ public final class ContractGenerator {
     private final SourceSchema survey;
     private final @Nullable ConnectorConfig connector;
     private final Project project;
-    private final Way way;
+    private final Transport transport;
     private final Map<String, String> files = new LinkedHashMap<>();
     private final List<String> kept = new ArrayList<>();
     private final List<String> warnings;
@@ -49,7 +49,7 @@ public final class ContractGenerator {
     /** By physical name. */
     private final Map<String, String> tableNames = new HashMap<>();
 
-    public enum Way {
+    public enum Transport {
         KAFKA,
         CAPTURE,
         POLL
@@ -70,11 +70,15 @@ public final class ContractGenerator {
 
     /**
      * @param connector the one that the user runs, if known
-     * @param way by which the changes of a new source are going to come
+     * @param transport by which the changes of a new source are going to come
      */
     public ContractGenerator(
-            Path folder, Project project, SourceSchema survey, @Nullable ConnectorConfig connector, Way way) {
-        this.way = way;
+            Path folder,
+            Project project,
+            SourceSchema survey,
+            @Nullable ConnectorConfig connector,
+            Transport transport) {
+        this.transport = transport;
         this.folder = folder;
         this.project = project;
         this.survey = survey;
@@ -122,7 +126,7 @@ public final class ContractGenerator {
                             : String.join(" ", warnings));
         }
         String suggestion = "debezium/" + source + ".json";
-        if (existing == null ? way == Way.CAPTURE : existing.captured()) {
+        if (existing == null ? transport == Transport.CAPTURE : existing.captured()) {
             if (existing != null && !files.isEmpty()) {
                 warnings.add("Run 'stichtag check' for what the source needs before the new tables can be captured.");
             }
@@ -198,7 +202,7 @@ public final class ContractGenerator {
     }
 
     private boolean isPolled(@Nullable Source existing) {
-        return existing == null ? way == Way.POLL : existing.polling() != null;
+        return existing == null ? transport == Transport.POLL : existing.polling() != null;
     }
 
     /** Returns the physical names of the tables that have a contract now. */
@@ -302,7 +306,9 @@ public final class ContractGenerator {
                             ? existing.wire()
                             : new ConnectorSettings(
                                     survey.dialect(),
-                                    way == Way.CAPTURE ? CaptureSettings.lossless(survey.dialect()) : Map.of());
+                                    transport == Transport.CAPTURE
+                                            ? CaptureSettings.lossless(survey.dialect())
+                                            : Map.of());
             LossyColumns.note(catalog.table(name).contract(), wire, mistakes);
             mistakes.notes().forEach(note -> warnings.add(note.message() + ". " + note.suggestion()));
         }

@@ -76,12 +76,16 @@ public final class Scaffold {
      * @param poll null unless that is the way
      */
     public ContractGenerator.Result ofSource(
-            SourceSchema survey, String url, @Nullable String name, ContractGenerator.Way way, @Nullable Poll poll)
+            SourceSchema survey,
+            String url,
+            @Nullable String name,
+            ContractGenerator.Transport transport,
+            @Nullable Poll poll)
             throws IOException {
         Map<String, String> pollColumns = new HashMap<>();
         SourceSchema usable =
                 poll == null || survey.dialect() == Dialect.SQLSERVER ? survey : pollable(survey, poll, pollColumns);
-        ContractGenerator.Result draft = new ContractGenerator(folder, read(), usable, null, way).write(name);
+        ContractGenerator.Result draft = new ContractGenerator(folder, read(), usable, null, transport).write(name);
         written.addAll(draft.written());
         kept.addAll(draft.kept());
         warnings.addAll(draft.warnings());
@@ -90,7 +94,7 @@ public final class Scaffold {
         // The draft has just made this file, and ends it with the source's entry.
         Files.writeString(
                 folder.resolve(SETTINGS),
-                (switch (way) {
+                (switch (transport) {
                             case KAFKA -> "url: ${SOURCE_URL:-}  # the database's address, for reconciliation";
                             case CAPTURE ->
                                 urlSetting(url)
@@ -99,7 +103,7 @@ public final class Scaffold {
                         })
                         .indent(4),
                 StandardOpenOption.APPEND);
-        if (way == ContractGenerator.Way.CAPTURE) {
+        if (transport == ContractGenerator.Transport.CAPTURE) {
             SourceCatalog.missingForCapture(
                             url,
                             new ConnectorSettings(survey.dialect(), Map.of()),

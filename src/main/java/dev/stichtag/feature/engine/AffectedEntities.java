@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sql sees the deltas
  */
-public record AffectedEntities(StoreReader sql, Reading reading, Changed changed) {
+public record AffectedEntities(StoreReader sql, Fetcher fetcher, Changed changed) {
 
     /** The entities of an entity index that have got deltas, each with the earliest instant that those concern. */
     public interface Changed {
@@ -72,7 +72,7 @@ public record AffectedEntities(StoreReader sql, Reading reading, Changed changed
                                         .map(TypedFeature::feature)
                                         .toList()),
                         named),
-                reading));
+                fetcher));
         return entities;
     }
 
@@ -119,7 +119,7 @@ public record AffectedEntities(StoreReader sql, Reading reading, Changed changed
 
     /** Of keys of a lookup that needs no {@link Reference}. */
     private List<String> ownersOf(ServedView view, Lookup lookup, List<String> keys) {
-        return new Owners(view, Long.MAX_VALUE, Long.MAX_VALUE).of(lookup, keys, reading);
+        return new Owners(view, Long.MAX_VALUE, Long.MAX_VALUE).of(lookup, keys, fetcher);
     }
 
     private void follow(

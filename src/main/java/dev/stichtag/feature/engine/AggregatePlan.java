@@ -243,11 +243,11 @@ record AggregatePlan(
 
     /** See {@link CompiledExpression#evaluate}. */
     @Nullable
-    Object value(Accumulator state, long edgeMicros, Reading reading) {
+    Object value(Accumulator state, long edgeMicros, Fetcher fetcher) {
         Object value = state.valueAt(edgeMicros);
         return inStore == null
                 ? value
-                : reading.evaluate(
+                : fetcher.evaluate(
                         inStore,
                         index -> ((List<?>) requireNonNull(value))
                                 .stream().map(Json::write).sorted().collect(Collectors.joining(",", "[", "]")));

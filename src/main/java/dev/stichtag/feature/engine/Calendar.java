@@ -47,12 +47,12 @@ public final class Calendar {
     }
 
     /** The one that holds an instant. Null while it is missing. */
-    public @Nullable Period at(long micros, Reading reading) {
+    public @Nullable Period at(long micros, Fetcher fetcher) {
         Map.Entry<Long, Period> kept = known.floorEntry(micros);
         if (kept != null && micros < kept.getValue().endMicros) {
             return kept.getValue();
         }
-        Object answer = reading.evaluate(around, index -> Long.toString(micros));
+        Object answer = fetcher.evaluate(around, index -> Long.toString(micros));
         if (answer == StoreCalls.PENDING) {
             return null;
         }

@@ -15,34 +15,34 @@ import org.jspecify.annotations.Nullable;
 public record CountedRow(TimelineRow row, String owner, Cell cell, long placeMicros, JoinedRow joined) {
     /** Gives each with its weight. A busy entity's row may come again with the opposite one. Not for the event loop. */
     public static void forEach(
-            FeaturePlan plan, FeatureQuery query, Reading reading, BiConsumer<CountedRow, Integer> sink) {
+            FeaturePlan plan, FeatureQuery query, Fetcher fetcher, BiConsumer<CountedRow, Integer> sink) {
         forEach(
                 plan,
                 query,
-                reading,
+                fetcher,
                 (row, part) -> row.cell.passesFilter() && !(plan.isWindowed() && row.placeMicros == Placement.NOWHERE),
                 sink);
     }
 
     /** The same for the rows that would count, had they found all that they look up. */
     public static void forEachUnmatched(
-            FeaturePlan plan, FeatureQuery query, Reading reading, BiConsumer<CountedRow, Integer> sink) {
+            FeaturePlan plan, FeatureQuery query, Fetcher fetcher, BiConsumer<CountedRow, Integer> sink) {
         if (plan.looksUpByRow) {
-            forEach(plan, query, reading, (row, part) -> plan.isUnmatched(row.joined, row.cell, part), sink);
+            forEach(plan, query, fetcher, (row, part) -> plan.isUnmatched(row.joined, row.cell, part), sink);
         }
     }
 
     private static void forEach(
             FeaturePlan plan,
             FeatureQuery query,
-            Reading reading,
-            BiPredicate<CountedRow, Reading> wanted,
+            Fetcher fetcher,
+            BiPredicate<CountedRow, Fetcher> wanted,
             BiConsumer<CountedRow, Integer> sink) {
-        Frame frame = reading.apart(part -> Optional.ofNullable(Frame.of(plan, query, part)))
+        Frame frame = fetcher.apart(part -> Optional.ofNullable(Frame.of(plan, query, part)))
                 .orElseThrow();
         Owners owners = new Owners(plan.view, frame.entity(), frame.visibleMicros(), frame.known());
-        reading.forEachChunk(
-                reading.apart(owners::candidates).stream().map(plan::timelineOf).toList(),
+        fetcher.forEachChunk(
+                fetcher.apart(owners::candidates).stream().map(plan::timelineOf).toList(),
                 leaf -> !leaf.isHiddenAt(frame.visibleMicros(), frame.known()),
                 (timeline, chunk, part) -> {
                     List<Map.Entry<CountedRow, Integer>> rows = new ArrayList<>();

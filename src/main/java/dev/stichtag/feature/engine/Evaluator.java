@@ -72,19 +72,19 @@ public final class Evaluator {
         if (tasks.size() > FEW_TASKS || !cache.hasSeen(known)) {
             return onWorker(tasks);
         }
-        return evaluate(new TaskGroup(tasks), new Reading(store, cache.open(known)));
+        return evaluate(new TaskGroup(tasks), new Fetcher(store, cache.open(known)));
     }
 
-    private Uni<List<FeatureResult>> evaluate(TaskGroup group, Reading reading) {
+    private Uni<List<FeatureResult>> evaluate(TaskGroup group, Fetcher fetcher) {
         try {
-            int misses = reading.misses();
-            List<FeatureResult> results = group.run(reading);
-            if (reading.misses() > misses) {
-                return reading.fetch().chain(() -> evaluate(group, reading));
+            int misses = fetcher.misses();
+            List<FeatureResult> results = group.run(fetcher);
+            if (fetcher.misses() > misses) {
+                return fetcher.fetch().chain(() -> evaluate(group, fetcher));
             }
-            reading.close();
+            fetcher.close();
             return Uni.createFrom().item(results);
-        } catch (Reading.NeedsWorker e) {
+        } catch (Fetcher.NeedsWorker e) {
             return onWorker(group.tasks);
         }
     }
@@ -119,14 +119,14 @@ public final class Evaluator {
     }
 
     /** For whoever needs the rows themselves. Not for the event loop. */
-    public Reading open(long known) {
+    public Fetcher open(long known) {
         if (batch != null) {
-            return new Reading(store, cache.openWithin(batch));
+            return new Fetcher(store, cache.openWithin(batch));
         }
         if (!cache.hasSeen(known) && newest() < known) {
             throw Receipt.fromLostFuture();
         }
-        return new Reading(store, cache.open(known));
+        return new Fetcher(store, cache.open(known));
     }
 
     private static long known(List<Task> tasks) {
@@ -137,7 +137,7 @@ public final class Evaluator {
         return known;
     }
 
-    /** Tasks that share a reading. Those that are done are not run again. */
+    /** Tasks that share a fetcher. Those that are done are not run again. */
     private static final class TaskGroup {
         private final List<Task> tasks;
         private final FeatureResult[] results;
@@ -148,16 +148,16 @@ public final class Evaluator {
             results = new FeatureResult[tasks.size()];
         }
 
-        List<FeatureResult> run(Reading reading) {
+        List<FeatureResult> run(Fetcher fetcher) {
             Task waiting = null;
             rounds++;
             for (int i = 0; i < results.length; i++) {
                 Task task = tasks.get(i);
                 if (results[i] == null
                         && (rounds > SHORT_ROUNDS || waiting == null || !haveSameEntity(waiting, task))) {
-                    int misses = reading.misses();
-                    FeatureResult result = new ViewEvaluation(task.view, task.query, reading).result(task.features);
-                    if (reading.misses() == misses) {
+                    int misses = fetcher.misses();
+                    FeatureResult result = new ViewEvaluation(task.view, task.query, fetcher).result(task.features);
+                    if (fetcher.misses() == misses) {
                         results[i] = result;
                     } else {
                         waiting = task;

@@ -131,14 +131,14 @@ public final class FeaturePlan {
     }
 
     /** Whether a row is left out for want of a row that it looks up, unless its filter says no all the same. */
-    boolean isUnmatched(JoinedRow row, Cell cell, Reading reading) {
+    boolean isUnmatched(JoinedRow row, Cell cell, Fetcher fetcher) {
         boolean lacksRow = lookups.stream()
                 .map(each -> row.found()[each.lookup().index()])
                 .anyMatch(found -> found != null && found.row() == null);
         return lacksRow
                 && (cell.passesFilter()
-                        ? cell.element() == null || (isWindowed() && place(row, reading) == Placement.NOWHERE)
-                        : requireNonNull(where).evaluate(row, reading) == null);
+                        ? cell.element() == null || (isWindowed() && place(row, fetcher) == Placement.NOWHERE)
+                        : requireNonNull(where).evaluate(row, fetcher) == null);
     }
 
     boolean isWindowed() {
@@ -187,8 +187,8 @@ public final class FeaturePlan {
     }
 
     /** Of a feature without lookups. Null while something is missing. */
-    public @Nullable Cell cell(Chunk chunk, int row, Reading reading) {
-        return cell(JoinedRow.of(reading.row(chunk, row)), reading);
+    public @Nullable Cell cell(Chunk chunk, int row, Fetcher fetcher) {
+        return cell(JoinedRow.of(fetcher.row(chunk, row)), fetcher);
     }
 
     public Calendar calendar() {
@@ -210,8 +210,8 @@ public final class FeaturePlan {
                         ", ", "greatest(" + view.series(typed).number() + ", ", ")"));
     }
 
-    public long closedBy(long closesMicros, Reading reading) {
-        return reading.evaluate(requireNonNull(closedBy), index -> Long.toString(closesMicros)) instanceof Long number
+    public long closedBy(long closesMicros, Fetcher fetcher) {
+        return fetcher.evaluate(requireNonNull(closedBy), index -> Long.toString(closesMicros)) instanceof Long number
                 ? number
                 : Long.MAX_VALUE;
     }
@@ -226,43 +226,43 @@ public final class FeaturePlan {
     }
 
     /** Of each row of a chunk. Null while one is missing. */
-    public long @Nullable [] places(Chunk chunk, Reading reading) {
-        int misses = reading.misses();
-        long[] places = reading.numbers(
+    public long @Nullable [] places(Chunk chunk, Fetcher fetcher) {
+        int misses = fetcher.misses();
+        long[] places = fetcher.numbers(
                 chunk,
                 time == null ? EVENT_TIME : time.identity(),
-                row -> place(JoinedRow.of(reading.row(chunk, row)), reading));
-        return reading.misses() > misses ? null : places;
+                row -> place(JoinedRow.of(fetcher.row(chunk, row)), fetcher));
+        return fetcher.misses() > misses ? null : places;
     }
 
     /** Of a feature without lookups: where a row lies in time, unless it is none of its rows. Not final while something is missing. */
-    public OptionalLong place(TimelineRow row, Reading reading) {
+    public OptionalLong place(TimelineRow row, Fetcher fetcher) {
         return supersedes || !row.superseded()
-                ? OptionalLong.of(place(JoinedRow.of(row), reading))
+                ? OptionalLong.of(place(JoinedRow.of(row), fetcher))
                 : OptionalLong.empty();
     }
 
-    long place(JoinedRow row, Reading reading) {
+    long place(JoinedRow row, Fetcher fetcher) {
         return time == null
                 ? requireNonNull(row.own()).eventMicros()
-                : time.of(row.value(requireNonNull(feature.time())), reading);
+                : time.of(row.value(requireNonNull(feature.time())), fetcher);
     }
 
     /** Puts what it finds into the row. Null while something is missing. */
     @Nullable
-    Join join(JoinedRow row, String owner, long visibleMicros, long known, Reading reading) {
+    Join join(JoinedRow row, String owner, long visibleMicros, long known, Fetcher fetcher) {
         boolean lacking = false;
         for (int i = 0; i < lookups.size(); i++) {
-            FoundRow found = lookups.get(i).find(row, owner, visibleMicros, known, reading);
+            FoundRow found = lookups.get(i).find(row, owner, visibleMicros, known, fetcher);
             if (found == null) {
                 return null;
             }
 
             lacking |= found.row() != null && found.row().lacksAnyOf(lookedUpColumns.get(i));
         }
-        int misses = reading.misses();
-        long place = looksUpTime() ? place(row, reading) : Placement.NOWHERE;
-        return reading.misses() > misses
+        int misses = fetcher.misses();
+        long place = looksUpTime() ? place(row, fetcher) : Placement.NOWHERE;
+        return fetcher.misses() > misses
                 ? null
                 : new Join(
                         row.found(),
@@ -274,19 +274,19 @@ public final class FeaturePlan {
 
     /** Null while something is missing. */
     @Nullable
-    Cell cell(JoinedRow row, Reading reading) {
-        int misses = reading.misses();
-        Object passes = where == null ? Boolean.TRUE : where.evaluate(row, reading);
+    Cell cell(JoinedRow row, Fetcher fetcher) {
+        int misses = fetcher.misses();
+        Object passes = where == null ? Boolean.TRUE : where.evaluate(row, fetcher);
         if (!Boolean.TRUE.equals(passes)) {
             return passes == StoreCalls.PENDING ? null : Cell.leftOut(passes);
         }
 
-        Object value = argument == null ? (Object) 1L : argument.evaluate(row, reading);
-        Object key = argumentKey == null ? value : argumentKey.evaluate(row, reading);
-        Object name = group == null ? null : group.evaluate(row, reading);
-        Object nameKey = groupKey == null ? name : groupKey.evaluate(row, reading);
-        long place = readsPlaces() ? place(row, reading) : 0;
-        if (reading.misses() > misses) {
+        Object value = argument == null ? (Object) 1L : argument.evaluate(row, fetcher);
+        Object key = argumentKey == null ? value : argumentKey.evaluate(row, fetcher);
+        Object name = group == null ? null : group.evaluate(row, fetcher);
+        Object nameKey = groupKey == null ? name : groupKey.evaluate(row, fetcher);
+        long place = readsPlaces() ? place(row, fetcher) : 0;
+        if (fetcher.misses() > misses) {
             return null;
         }
         for (Object each : new @Nullable Object[] {value, key, name, nameKey}) {

@@ -22,7 +22,7 @@ final class Fold {
     private final FeaturePlan plan;
     private final EntityTimeline timeline;
     private final Frame frame;
-    private final Reading outer;
+    private final Fetcher outer;
     private boolean grown;
 
     /**
@@ -61,11 +61,11 @@ final class Fold {
         void take(int row, @Nullable Join join, int weight);
     }
 
-    Fold(FeaturePlan plan, EntityTimeline timeline, Frame frame, Reading reading) {
+    Fold(FeaturePlan plan, EntityTimeline timeline, Frame frame, Fetcher fetcher) {
         this.plan = plan;
         this.timeline = timeline;
         this.frame = frame;
-        outer = reading;
+        outer = fetcher;
     }
 
     void into(Totals totals) {
@@ -156,7 +156,7 @@ final class Fold {
         int misses = outer.misses();
         checkpoint = !segment.parts().isEmpty()
                 ? Checkpoint.EMPTY
-                : segment.isSpilled() ? outer.apart(reading -> measure(segment, reading)) : measure(segment, outer);
+                : segment.isSpilled() ? outer.apart(fetcher -> measure(segment, fetcher)) : measure(segment, outer);
         for (Segment part : segment.parts()) {
             checkpoint = checkpoint.and(Objects.requireNonNullElse(checkpoint(part), Checkpoint.EMPTY));
         }
@@ -167,10 +167,10 @@ final class Fold {
         return checkpoint;
     }
 
-    private Checkpoint measure(Segment leaf, Reading reading) {
-        Chunk chunk = reading.chunk(leaf);
+    private Checkpoint measure(Segment leaf, Fetcher fetcher) {
+        Chunk chunk = fetcher.chunk(leaf);
         int[] weights = chunk.weights(Long.MAX_VALUE, Long.MAX_VALUE);
-        long[] places = plan.placesRows() ? plan.places(chunk, reading) : null;
+        long[] places = plan.placesRows() ? plan.places(chunk, fetcher) : null;
         long rows = 0;
         long unknown = 0;
         long first = Long.MAX_VALUE;
@@ -199,22 +199,22 @@ final class Fold {
             scan(outer.chunk(leaf), outer, into, takenOut, null);
             return;
         }
-        into.addAll(outer.apart(reading -> {
+        into.addAll(outer.apart(fetcher -> {
             Totals part = new Totals(plan, into.depth());
-            scan(reading.chunk(leaf), reading, part, takenOut, null);
+            scan(fetcher.chunk(leaf), fetcher, part, takenOut, null);
             return part;
         }));
     }
 
     /** @param rows takes them in place of the totals */
-    void scan(Chunk chunk, Reading reading, Totals into, @Nullable String takenOut, @Nullable Rows rows) {
+    void scan(Chunk chunk, Fetcher fetcher, Totals into, @Nullable String takenOut, @Nullable Rows rows) {
         int first = takenOut == null ? 0 : chunk.find(takenOut, 0);
-        long[] places = first >= 0 && plan.placesRows() ? plan.places(chunk, reading) : null;
+        long[] places = first >= 0 && plan.placesRows() ? plan.places(chunk, fetcher) : null;
         if (first < 0 || (plan.placesRows() && places == null)) {
             return;
         }
-        Weights weights = reading.weights(chunk, frame.visibleMicros(), frame.known());
-        int[] selected = reading.selection(chunk);
+        Weights weights = fetcher.weights(chunk, frame.visibleMicros(), frame.known());
+        int[] selected = fetcher.selection(chunk);
         int count = 0;
         if (takenOut == null && chunk.isPlain()) {
             into.rows += weights.total();
@@ -233,17 +233,17 @@ final class Fold {
             }
         }
         if (count > 0 && plan.looksUpByRow) {
-            addJoined(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, reading, into, rows);
+            addJoined(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, fetcher, into, rows);
         } else if (rows != null) {
             for (int i = 0; i < count; i++) {
                 rows.take(selected[i], null, weights.ofRows()[selected[i]]);
             }
         } else if (count > 0) {
-            add(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, reading, into);
+            add(chunk, selected, count, weights.ofRows(), takenOut == null ? 1 : -1, fetcher, into);
         }
     }
 
-    private void add(Chunk chunk, int[] selected, int count, int[] weights, int sign, Reading reading, Totals into) {
+    private void add(Chunk chunk, int[] selected, int count, int[] weights, int sign, Fetcher fetcher, Totals into) {
         if (plan.constant != null) {
             int total = 0;
             for (int i = 0; i < count; i++) {
@@ -259,7 +259,7 @@ final class Fold {
             Object object = number == CellNumbers.NONE ? cells.object(row) : null;
             if (number != CellNumbers.NONE || object != null) {
                 into.add(number, object, (long) sign * weights[row]);
-            } else if (cells.fill(row, plan, reading)) {
+            } else if (cells.fill(row, plan, fetcher)) {
                 grew();
                 into.add(cells.number(row), cells.object(row), (long) sign * weights[row]);
             }
@@ -274,10 +274,10 @@ final class Fold {
             int count,
             int[] weights,
             int sign,
-            Reading reading,
+            Fetcher fetcher,
             Totals into,
             @Nullable Rows rows) {
-        JoinedCells cells = new JoinedCells(plan, timeline, chunk, frame.known(), reading);
+        JoinedCells cells = new JoinedCells(plan, timeline, chunk, frame.known(), fetcher);
         Join join = null;
         long weightOfJoin = 0;
         boolean counts = false;

@@ -22,7 +22,7 @@ public record Frame(
             new Frame(Long.MAX_VALUE, Long.MAX_VALUE, Placement.MINUS_INFINITY, Long.MAX_VALUE, "", null);
 
     /** Null while something is missing. */
-    public static @Nullable Frame of(FeaturePlan plan, FeatureQuery query, Reading reading) {
+    public static @Nullable Frame of(FeaturePlan plan, FeatureQuery query, Fetcher fetcher) {
         Frame all = new Frame(
                 query.visibleMicros(),
                 query.known(),
@@ -41,7 +41,7 @@ public record Frame(
         }
         boolean closed = !query.oneWindow() && tumbling.read() == Window.Read.CLOSED;
         long grace = Micros.of(tumbling.grace());
-        Calendar.Period period = plan.calendar().at(query.edgeMicros() - (closed ? grace : 0), reading);
+        Calendar.Period period = plan.calendar().at(query.edgeMicros() - (closed ? grace : 0), fetcher);
         if (period == null) {
             return null;
         }
@@ -51,10 +51,10 @@ public record Frame(
         if (tumbling.late() == Window.Late.REVISE) {
             return all.between(period.previousMicros(), period.startMicros());
         }
-        int misses = reading.misses();
+        int misses = fetcher.misses();
         long closes = period.startMicros() + grace;
-        long closedBy = plan.closedBy(closes, reading);
-        return reading.misses() > misses
+        long closedBy = plan.closedBy(closes, fetcher);
+        return fetcher.misses() > misses
                 ? null
                 : new Frame(
                         Math.min(all.visibleMicros, closes),

@@ -22,7 +22,7 @@ final class JoinedCells {
     private final EntityTimeline timeline;
     private final Chunk chunk;
     private final long known;
-    private final Reading reading;
+    private final Fetcher fetcher;
     private final @Nullable Object[] cells;
     private final @Nullable EntityTimeline[] lookedUp = new EntityTimeline[RECENT_LOOKUPS];
 
@@ -33,12 +33,12 @@ final class JoinedCells {
     private long lastMicros;
     private boolean grown;
 
-    JoinedCells(FeaturePlan plan, EntityTimeline timeline, Chunk chunk, long known, Reading reading) {
+    JoinedCells(FeaturePlan plan, EntityTimeline timeline, Chunk chunk, long known, Fetcher fetcher) {
         this.plan = plan;
         this.timeline = timeline;
         this.chunk = chunk;
         this.known = known;
-        this.reading = reading;
+        this.fetcher = fetcher;
         cells = chunk.slots(plan.formula.joined);
     }
 
@@ -71,9 +71,9 @@ final class JoinedCells {
     }
 
     private @Nullable JoinedCell join(int index, long visibleMicros) {
-        JoinedRow row = JoinedRow.of(reading.row(chunk, index), plan.lookups);
-        Join join = plan.join(row, timeline.key().entity(), visibleMicros, known, reading);
-        Cell cell = join == null ? null : plan.cell(row, reading);
+        JoinedRow row = JoinedRow.of(fetcher.row(chunk, index), plan.lookups);
+        Join join = plan.join(row, timeline.key().entity(), visibleMicros, known, fetcher);
+        Cell cell = join == null ? null : plan.cell(row, fetcher);
         if (join == null || cell == null) {
             return null;
         }
@@ -124,7 +124,7 @@ final class JoinedCells {
                 return lookedUp[place];
             }
         }
-        lookedUp[place] = reading.timeline(key);
+        lookedUp[place] = fetcher.timeline(key);
         return lookedUp[place];
     }
 }

@@ -69,11 +69,11 @@ final class KeptCells {
     }
 
     /** Works a row's cell out unless it is kept. Returns false while something is missing. */
-    boolean fill(int row, FeaturePlan plan, Reading reading) {
+    boolean fill(int row, FeaturePlan plan, Fetcher fetcher) {
         if (number(row) != CellNumbers.NONE || object(row) != null) {
             return true;
         }
-        Cell cell = plan.cell(chunk, row, reading);
+        Cell cell = plan.cell(chunk, row, fetcher);
         if (cell == null) {
             return false;
         }

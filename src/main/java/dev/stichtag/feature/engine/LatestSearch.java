@@ -47,10 +47,10 @@ final class LatestSearch {
     }
 
     /** Means nothing while something is missing. */
-    FoundRow find(JoinedRow from, EntityTimeline timeline, long atMicros, long known, Reading reading) {
-        int misses = reading.misses();
-        long limit = ofBound.of(from.lastValue(bound), reading);
-        if (timeline.segments().isEmpty() || reading.misses() > misses) {
+    FoundRow find(JoinedRow from, EntityTimeline timeline, long atMicros, long known, Fetcher fetcher) {
+        int misses = fetcher.misses();
+        long limit = ofBound.of(from.lastValue(bound), fetcher);
+        if (timeline.segments().isEmpty() || fetcher.misses() > misses) {
             return new Validity(atMicros, known).of(timeline, new Multiset());
         }
         Segment last = timeline.lastSegment();
@@ -60,33 +60,33 @@ final class LatestSearch {
                         : new Remembered(new ConcurrentHashMap<>());
         FoundRow found = earlier.rows.get(limit);
         if (found == null || !found.holds(timeline, atMicros, known)) {
-            found = new Search(timeline, atMicros, known, reading).upTo(limit);
-            if (reading.misses() == misses) {
+            found = new Search(timeline, atMicros, known, fetcher).upTo(limit);
+            if (fetcher.misses() == misses) {
                 earlier.rows.put(limit, found);
                 last.keep(remembered, earlier);
-                reading.grew(timeline);
+                fetcher.grew(timeline);
             }
         }
         return found;
     }
 
-    private long[] places(Chunk chunk, Reading reading) {
-        return reading.numbers(chunk, this, row -> ofTarget.of(chunk.row(row).lastValue(target), reading));
+    private long[] places(Chunk chunk, Fetcher fetcher) {
+        return fetcher.numbers(chunk, this, row -> ofTarget.of(chunk.row(row).lastValue(target), fetcher));
     }
 
-    private Range range(Segment segment, Reading reading) {
+    private Range range(Segment segment, Fetcher fetcher) {
         if (segment.checkpoint(this) instanceof Range known) {
             return known;
         }
-        int misses = reading.misses();
+        int misses = fetcher.misses();
         LongSummaryStatistics places = (segment.parts().isEmpty()
-                        ? LongStream.of(places(reading.chunk(segment), reading))
+                        ? LongStream.of(places(fetcher.chunk(segment), fetcher))
                         : segment.parts().stream()
-                                .map(part -> range(part, reading))
+                                .map(part -> range(part, fetcher))
                                 .flatMapToLong(part -> LongStream.of(part.least, part.greatest)))
                 .summaryStatistics();
         Range range = new Range(places.getMin(), places.getMax());
-        if (reading.misses() == misses) {
+        if (fetcher.misses() == misses) {
             segment.keep(this, range);
         }
         return range;
@@ -96,15 +96,15 @@ final class LatestSearch {
         private final EntityTimeline timeline;
         private final long atMicros;
         private final long known;
-        private final Reading reading;
+        private final Fetcher fetcher;
         private long limit;
         private long best;
 
-        Search(EntityTimeline timeline, long atMicros, long known, Reading reading) {
+        Search(EntityTimeline timeline, long atMicros, long known, Fetcher fetcher) {
             this.timeline = timeline;
             this.atMicros = atMicros;
             this.known = known;
-            this.reading = reading;
+            this.fetcher = fetcher;
         }
 
         /** Goes down through the last parts that rows have ever had, until one has a row now. */
@@ -142,11 +142,11 @@ final class LatestSearch {
         private void visit(List<Segment> segments, BiConsumer<Chunk, long[]> action) {
             for (int i = segments.size() - 1; i >= 0; i--) {
                 Segment segment = segments.get(i);
-                Range range = range(segment, reading);
+                Range range = range(segment, fetcher);
                 if (range.least <= limit && range.greatest >= best) {
                     if (segment.parts().isEmpty()) {
-                        Chunk chunk = reading.chunk(segment);
-                        action.accept(chunk, places(chunk, reading));
+                        Chunk chunk = fetcher.chunk(segment);
+                        action.accept(chunk, places(chunk, fetcher));
                     }
                     visit(segment.parts(), action);
                 }

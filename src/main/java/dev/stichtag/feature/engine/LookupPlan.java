@@ -68,16 +68,16 @@ public final class LookupPlan {
 
     /** Puts what it finds into the row. No lookup sees beyond the instant that is asked about. Returns null while something is missing. */
     @Nullable
-    FoundRow find(JoinedRow from, String owner, long visibleMicros, long known, Reading reading) {
-        int misses = reading.misses();
-        Sought sought = sought(from, owner, reading);
-        EntityTimeline timeline = sought == null ? null : reading.timeline(sought.key);
+    FoundRow find(JoinedRow from, String owner, long visibleMicros, long known, Fetcher fetcher) {
+        int misses = fetcher.misses();
+        Sought sought = sought(from, owner, fetcher);
+        EntityTimeline timeline = sought == null ? null : fetcher.timeline(sought.key);
         FoundRow found = sought == null || timeline == null
                 ? FoundRow.NO_KEY
                 : latest != null
-                        ? latest.find(from, timeline, Math.min(sought.atMicros, visibleMicros), known, reading)
-                        : RowSearch.find(timeline, Math.min(sought.atMicros, visibleMicros), known, reading);
-        if (reading.misses() > misses) {
+                        ? latest.find(from, timeline, Math.min(sought.atMicros, visibleMicros), known, fetcher)
+                        : RowSearch.find(timeline, Math.min(sought.atMicros, visibleMicros), known, fetcher);
+        if (fetcher.misses() > misses) {
             return null;
         }
         from.atMicros()[lookup.index()] = sought == null ? 0 : sought.atMicros;
@@ -87,11 +87,11 @@ public final class LookupPlan {
 
     /** Null if the row names none. */
     @Nullable
-    Sought sought(JoinedRow from, String owner, Reading reading) {
+    Sought sought(JoinedRow from, String owner, Fetcher fetcher) {
         TimelineKey key = key(from, owner);
         long own = at == null
                 ? Long.MAX_VALUE
-                : at.of(from.lastValue(requireNonNull(lookup.at()).column()), reading);
+                : at.of(from.lastValue(requireNonNull(lookup.at()).column()), fetcher);
         return key == null || own == Placement.NOWHERE
                 ? null
                 : new Sought(

@@ -65,8 +65,8 @@ public final class Owners {
     }
 
     /** A feature's timelines of all owners that some entities have ever had. Not for the event loop. */
-    public static List<TimelineKey> timelinesOf(FeaturePlan plan, Set<String> entities, long known, Reading reading) {
-        return reading.apart(page -> entities.stream()
+    public static List<TimelineKey> timelinesOf(FeaturePlan plan, Set<String> entities, long known, Fetcher fetcher) {
+        return fetcher.apart(page -> entities.stream()
                 .flatMap(entity -> new Owners(plan.view, entity, Long.MAX_VALUE, known).candidates(page).stream())
                 .distinct()
                 .map(plan::timelineOf)
@@ -74,15 +74,15 @@ public final class Owners {
     }
 
     /** All that it has had. */
-    public List<String> candidates(Reading reading) {
-        return candidates(reading, new Findings());
+    public List<String> candidates(Fetcher fetcher) {
+        return candidates(fetcher, new Findings());
     }
 
-    List<String> candidates(Reading reading, Findings findings) {
-        int misses = reading.misses();
+    List<String> candidates(Fetcher fetcher, Findings findings) {
+        int misses = fetcher.misses();
         List<String> found =
-                candidates != null ? candidates : walk(List.of(EntityIndex.stored(anchor)), 0, reading, findings);
-        candidates = reading.misses() == misses ? found : null;
+                candidates != null ? candidates : walk(List.of(EntityIndex.stored(anchor)), 0, fetcher, findings);
+        candidates = fetcher.misses() == misses ? found : null;
         return found;
     }
 
@@ -91,10 +91,10 @@ public final class Owners {
     }
 
     /** Those that lead to these keys of a lookup that needs no {@link Reference}. Not for the event loop. */
-    public List<String> of(Lookup lookup, List<String> keys, Reading reading) {
+    public List<String> of(Lookup lookup, List<String> keys, Fetcher fetcher) {
         return joins.isByOwner(lookup)
                 ? keys
-                : reading.apart(part -> walk(keys, joins.path().indexOf(lookup) + 1, part, new Findings()));
+                : fetcher.apart(part -> walk(keys, joins.path().indexOf(lookup) + 1, part, new Findings()));
     }
 
     /**
@@ -102,13 +102,13 @@ public final class Owners {
      *
      * @param moved which of the rows count, by the instant of any of their moves
      */
-    public Set<String> entities(List<String> owners, LongPredicate moved, Reading reading) {
+    public Set<String> entities(List<String> owners, LongPredicate moved, Fetcher fetcher) {
         Set<String> entities = new HashSet<>();
         if (joins.ownerDecidesEntity()) {
             owners.forEach(
-                    owner -> reading.apart(part -> entity(owner, null, part)).ifPresent(entities::add));
+                    owner -> fetcher.apart(part -> entity(owner, null, part)).ifPresent(entities::add));
         } else {
-            reading.forEachChunk(
+            fetcher.forEachChunk(
                     owners.stream().map(view::versionsOf).toList(),
                     leaf -> true,
                     (timeline, chunk, part) -> IntStream.range(0, chunk.moveCount())
@@ -122,32 +122,32 @@ public final class Owners {
         return entities;
     }
 
-    private Optional<String> entity(String owner, @Nullable TimelineRow own, Reading reading) {
+    private Optional<String> entity(String owner, @Nullable TimelineRow own, Fetcher fetcher) {
         List<LookupPlan> lookups = view.entityLookups();
         JoinedRow row = JoinedRow.of(own, lookups);
-        lookups.forEach(lookup -> lookup.find(row, owner, visibleMicros, known, reading));
+        lookups.forEach(lookup -> lookup.find(row, owner, visibleMicros, known, fetcher));
         return Optional.ofNullable(row.entity(joins.entity()));
     }
 
-    private List<String> walk(List<String> start, int step, Reading reading, Findings findings) {
+    private List<String> walk(List<String> start, int step, Fetcher fetcher, Findings findings) {
         List<String> entities = start;
         for (int next = step; next < joins.path().size(); next++) {
             Lookup lookup = joins.path().get(next);
             Set<String> members = new LinkedHashSet<>();
-            reading.inPages(entities, (page, some) -> members(lookup, some, page, findings), members::addAll);
+            fetcher.inPages(entities, (page, some) -> members(lookup, some, page, findings), members::addAll);
             entities = List.copyOf(members);
         }
         return entities;
     }
 
-    private List<String> members(Lookup lookup, List<String> entities, Reading reading, Findings findings) {
+    private List<String> members(Lookup lookup, List<String> entities, Fetcher fetcher, Findings findings) {
         List<String> members = new ArrayList<>();
         for (String entity : entities) {
-            EntityTimeline timeline = reading.timeline(view.membersOf(lookup, entity));
+            EntityTimeline timeline = fetcher.timeline(view.membersOf(lookup, entity));
             if (timeline != null) {
                 findings.add(timeline.marks().at(visibleMicros, known));
                 Multiset keys = new Multiset();
-                timeline.forEachLeaf(leaf -> addKeys(reading.chunk(leaf), lookup, keys));
+                timeline.forEachLeaf(leaf -> addKeys(fetcher.chunk(leaf), lookup, keys));
                 keys.elements().forEach(key -> members.add((String) key));
             }
         }
@@ -169,20 +169,20 @@ public final class Owners {
      * @param keep whether to hold on to it for the next feature
      */
     @Nullable
-    Owner open(String candidate, FeaturePlan plan, Reading reading, boolean keep) {
+    Owner open(String candidate, FeaturePlan plan, Fetcher fetcher, boolean keep) {
         Owner owner = opened.get(candidate);
         if (owner != null && owner.plan.kind == plan.kind && owner.plan.sharedLookups.equals(plan.sharedLookups)) {
             return owner;
         }
-        JoinedRow shared = resolve(candidate, plan, reading);
-        EntityTimeline timeline = shared == null ? null : reading.timeline(plan.timelineOf(candidate));
+        JoinedRow shared = resolve(candidate, plan, fetcher);
+        EntityTimeline timeline = shared == null ? null : fetcher.timeline(plan.timelineOf(candidate));
         if (shared == null || timeline == null) {
             return null;
         }
         List<EntityTimeline> lookedUp = new ArrayList<>(plan.sharedLookups.size());
         for (FoundRow found : shared.found()) {
             if (found != null && found.key() != null) {
-                lookedUp.add(requireNonNull(reading.timeline(found.key())));
+                lookedUp.add(requireNonNull(fetcher.timeline(found.key())));
             }
         }
         owner = new Owner(plan, timeline, shared, lookedUp);
@@ -194,10 +194,10 @@ public final class Owners {
 
     /** What all rows of a candidate look up alike. Null if that puts it in another entity, and while something is missing. */
     @Nullable
-    JoinedRow resolve(String owner, FeaturePlan plan, Reading reading) {
+    JoinedRow resolve(String owner, FeaturePlan plan, Fetcher fetcher) {
         JoinedRow shared = JoinedRow.of(null, plan.sharedLookups);
         for (LookupPlan lookup : plan.sharedLookups) {
-            if (lookup.find(shared, owner, visibleMicros, known, reading) == null) {
+            if (lookup.find(shared, owner, visibleMicros, known, fetcher) == null) {
                 return null;
             }
         }

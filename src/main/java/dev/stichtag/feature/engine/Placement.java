@@ -49,9 +49,9 @@ final class Placement {
         return instant;
     }
 
-    long of(@Nullable String canonical, Reading reading) {
+    long of(@Nullable String canonical, Fetcher fetcher) {
         Long known = days == null || canonical == null ? null : days.get(canonical);
-        Object value = known != null || canonical == null ? known : reading.evaluate(instant, index -> canonical);
+        Object value = known != null || canonical == null ? known : fetcher.evaluate(instant, index -> canonical);
         if (known == null && days != null && value instanceof Long start && days.size() < MOST_DAYS) {
             days.put(requireNonNull(canonical), start);
         }

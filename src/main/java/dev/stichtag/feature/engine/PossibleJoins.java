@@ -26,31 +26,31 @@ public final class PossibleJoins {
     private final List<LookupPlan> lookups;
     private final @Nullable FeaturePlan plan;
     private final String owner;
-    private final Reading reading;
+    private final Fetcher fetcher;
 
     /** @param plan null for the entities alone */
     private PossibleJoins(
-            ServedView view, List<LookupPlan> lookups, @Nullable FeaturePlan plan, String owner, Reading reading) {
+            ServedView view, List<LookupPlan> lookups, @Nullable FeaturePlan plan, String owner, Fetcher fetcher) {
         this.view = view;
         this.lookups = lookups;
         this.plan = plan;
         this.owner = owner;
-        this.reading = reading;
+        this.fetcher = fetcher;
     }
 
-    public static PossibleJoins of(FeaturePlan plan, TimelineRow row, String owner, Reading reading) {
-        return new PossibleJoins(plan.view, plan.lookups, plan, owner, reading).explore(row);
+    public static PossibleJoins of(FeaturePlan plan, TimelineRow row, String owner, Fetcher fetcher) {
+        return new PossibleJoins(plan.view, plan.lookups, plan, owner, fetcher).explore(row);
     }
 
     /** Every entity that rows of these owners may have been part of. Not for the event loop. */
-    static Set<String> entitiesOf(ServedView view, List<String> owners, Reading reading) {
+    static Set<String> entitiesOf(ServedView view, List<String> owners, Fetcher fetcher) {
         if (!view.joins().namesEntity()) {
             return new HashSet<>(owners);
         }
         List<LookupPlan> lookups = view.entityLookups();
         Set<String> entities = new HashSet<>();
         if (view.joins().ownerDecidesEntity()) {
-            reading.apart(whole -> {
+            fetcher.apart(whole -> {
                 whole.inPages(
                         owners,
                         (page, some) -> some.stream()
@@ -61,7 +61,7 @@ public final class PossibleJoins {
                 return entities;
             });
         } else {
-            reading.forEachChunk(
+            fetcher.forEachChunk(
                     owners.stream().map(view::versionsOf).toList(),
                     leaf -> true,
                     (timeline, chunk, part) -> IntStream.range(0, chunk.size())
@@ -86,12 +86,12 @@ public final class PossibleJoins {
                             view.joins().namesEntity() ? row.entity(view.joins().entity()) : owner)
                     .forEach(entities::add);
             if (plan != null) {
-                places.add(plan.place(row, reading));
+                places.add(plan.place(row, fetcher));
             }
             return;
         }
         Lookup lookup = lookups.get(next).lookup();
-        LookupPlan.Sought wanted = lookups.get(next).sought(row, owner, reading);
+        LookupPlan.Sought wanted = lookups.get(next).sought(row, owner, fetcher);
         row.found()[lookup.index()] = null;
         explore(row, next + 1);
         if (wanted != null) {
@@ -117,10 +117,10 @@ public final class PossibleJoins {
     /** One for each set of values. */
     private Collection<TimelineRow> versions(TimelineKey key) {
         Map<TimelineRow.@Nullable Image, TimelineRow> versions = new HashMap<>();
-        EntityTimeline timeline = reading.timeline(key);
+        EntityTimeline timeline = fetcher.timeline(key);
         if (timeline != null) {
             timeline.forEachLeaf(leaf -> {
-                Chunk chunk = reading.chunk(leaf);
+                Chunk chunk = fetcher.chunk(leaf);
                 IntStream.range(0, chunk.size())
                         .mapToObj(chunk::row)
                         .forEach(version -> versions.put(version.after(), version));

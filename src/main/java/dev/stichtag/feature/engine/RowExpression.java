@@ -53,7 +53,7 @@ record RowExpression(CompiledExpression compiled, List<Function<JoinedRow, @Null
     }
 
     @Nullable
-    Object evaluate(JoinedRow row, Reading reading) {
-        return reading.evaluate(compiled, index -> readers.get(index).apply(row));
+    Object evaluate(JoinedRow row, Fetcher fetcher) {
+        return fetcher.evaluate(compiled, index -> readers.get(index).apply(row));
     }
 }

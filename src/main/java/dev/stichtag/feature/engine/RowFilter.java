@@ -26,14 +26,14 @@ import java.util.Map;
 
 /** A caller's condition on the rows of a table. It is read, checked and computed as the one feature of a view. Not for the event loop. */
 public final class RowFilter {
-    private final Reading reading;
+    private final Fetcher fetcher;
     private final List<String> columns;
     private final int[] places;
     private final CompiledExpression condition;
 
     /** @throws UserError if it has a mistake */
-    public RowFilter(StoreReader store, Reading reading, Catalog catalog, StoredTable table, String text) {
-        this.reading = reading;
+    public RowFilter(StoreReader store, Fetcher fetcher, Catalog catalog, StoredTable table, String text) {
+        this.fetcher = fetcher;
         Mistakes mistakes = new Mistakes();
         Yaml file = Yaml.parse(
                 "where",
@@ -89,7 +89,7 @@ public final class RowFilter {
     }
 
     public List<Boolean> test(List<RowImage> rows) {
-        return reading.apart(part -> rows.stream()
+        return fetcher.apart(part -> rows.stream()
                 .map(row -> {
                     Object passes = part.evaluate(condition, index -> row.value(places[index]));
                     if (passes instanceof Failure failure) {

@@ -14,7 +14,7 @@ final class RowSearch {
     private static final Object REMEMBERED = new Object();
     private static final int MOST_REMEMBERED = 10_000;
 
-    private final Reading reading;
+    private final Fetcher fetcher;
     private final long atMicros;
     private final long known;
     private final Validity validity;
@@ -27,8 +27,8 @@ final class RowSearch {
         }
     }
 
-    private RowSearch(Reading reading, long atMicros, long known) {
-        this.reading = reading;
+    private RowSearch(Fetcher fetcher, long atMicros, long known) {
+        this.fetcher = fetcher;
         this.atMicros = atMicros;
         this.known = known;
         validity = new Validity(atMicros, known);
@@ -42,9 +42,9 @@ final class RowSearch {
         }
     }
 
-    static FoundRow find(EntityTimeline timeline, long atMicros, long known, Reading reading) {
+    static FoundRow find(EntityTimeline timeline, long atMicros, long known, Fetcher fetcher) {
         if (timeline.segments().isEmpty()) {
-            return search(timeline, atMicros, known, reading);
+            return search(timeline, atMicros, known, fetcher);
         }
         Segment last = timeline.lastSegment();
         Remembered remembered = (Remembered) last.checkpoint(REMEMBERED);
@@ -56,17 +56,17 @@ final class RowSearch {
         if (earlier != null && earlier.getValue().holds(timeline, atMicros, known)) {
             return earlier.getValue();
         }
-        FoundRow found = search(timeline, atMicros, known, reading);
+        FoundRow found = search(timeline, atMicros, known, fetcher);
         if (remembered.rows.size() > MOST_REMEMBERED) {
             remembered.rows.clear();
         }
         remembered.rows.put(found.fromMicros(), found);
-        reading.grew(timeline);
+        fetcher.grew(timeline);
         return found;
     }
 
-    private static FoundRow search(EntityTimeline timeline, long atMicros, long known, Reading reading) {
-        RowSearch search = new RowSearch(reading, atMicros, known);
+    private static FoundRow search(EntityTimeline timeline, long atMicros, long known, Fetcher fetcher) {
+        RowSearch search = new RowSearch(fetcher, atMicros, known);
         Multiset rows = new Multiset();
         timeline.segments().forEach(segment -> search.add(segment, timeline, rows));
         return search.validity.of(timeline, rows);
@@ -82,7 +82,7 @@ final class RowSearch {
                 remaining = new Remaining(new Multiset());
                 open(segment, timeline, remaining.rows);
                 segment.keep(CHECKPOINT, remaining);
-                reading.grew(timeline);
+                fetcher.grew(timeline);
             }
             into.addAll(remaining.rows);
         } else {
@@ -95,7 +95,7 @@ final class RowSearch {
             segment.parts().forEach(part -> add(part, timeline, into));
             return;
         }
-        Chunk chunk = reading.chunk(segment);
+        Chunk chunk = fetcher.chunk(segment);
         for (int move = 0; move < chunk.moveCount(); move++) {
             validity.note(chunk.instantOf(move), chunk.batchOf(move));
         }

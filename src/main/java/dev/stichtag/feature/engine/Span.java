@@ -10,16 +10,16 @@ public record Span(long fromMicros, long untilMicros) {
     private static final Span ALWAYS = new Span(Long.MIN_VALUE, Long.MAX_VALUE);
 
     /** As the instant asked about moves. A business date keeps the window where it is. */
-    public static List<Span> of(FeaturePlan plan, FeatureQuery query, long placeMicros, Reading reading) {
+    public static List<Span> of(FeaturePlan plan, FeatureQuery query, long placeMicros, Fetcher fetcher) {
         if (query.effectiveMicros() == null || !plan.isWindowed()) {
-            return of(plan, placeMicros, reading);
+            return of(plan, placeMicros, fetcher);
         }
-        Frame frame = Frame.of(plan, query, reading);
+        Frame frame = Frame.of(plan, query, fetcher);
         return frame != null && frame.holds(placeMicros) ? List.of(ALWAYS) : List.of();
     }
 
     /** None if no window holds that time, and while something is missing. */
-    static List<Span> of(FeaturePlan plan, long placeMicros, Reading reading) {
+    static List<Span> of(FeaturePlan plan, long placeMicros, Fetcher fetcher) {
         Window window = plan.typed.feature().window();
         long micros = window instanceof Window.Cumulative && placeMicros != Placement.NOWHERE
                 ? Math.max(placeMicros, Micros.START_OF_TIME)
@@ -32,11 +32,11 @@ public record Span(long fromMicros, long untilMicros) {
                     ? SlidingSpans.of(sliding, plan.typed.feature().zone(), micros)
                     : List.of(new Span(micros, Long.MAX_VALUE));
         }
-        Calendar.Period own = plan.calendar().at(micros, reading);
+        Calendar.Period own = plan.calendar().at(micros, fetcher);
         if (own == null || tumbling.read() == Window.Read.CURRENT) {
             return own == null ? List.of() : List.of(new Span(micros, own.endMicros()));
         }
-        Calendar.Period next = plan.calendar().at(own.endMicros(), reading);
+        Calendar.Period next = plan.calendar().at(own.endMicros(), fetcher);
         long grace = Micros.of(tumbling.grace());
         return next == null ? List.of() : List.of(new Span(own.endMicros() + grace, next.endMicros() + grace));
     }

@@ -77,49 +77,49 @@ final class Steps implements Segment.Checkpoint {
             FeatureQuery query,
             long fromMicros,
             long throughMicros,
-            Reading reading) {
-        int misses = reading.misses();
+            Fetcher fetcher) {
+        int misses = fetcher.misses();
         Set<TimelineKey> read = new LinkedHashSet<>();
-        List<String> owners = reading.noting(
+        List<String> owners = fetcher.noting(
                 read,
                 () -> new Owners(view, view.compared(query.entity()), Long.MAX_VALUE, query.known())
-                        .candidates(reading));
+                        .candidates(fetcher));
         EntityTimeline holder =
-                view.excluded(query) != null || !Reading.fitsOnePage(owners) ? null : holder(owners, inputs, reading);
-        if (reading.misses() > misses) {
+                view.excluded(query) != null || !Fetcher.fitsOnePage(owners) ? null : holder(owners, inputs, fetcher);
+        if (fetcher.misses() > misses) {
             return null;
         }
         Segment last = holder == null ? null : holder.lastSegment();
         // An owner can belong to several entities, at different times.
         Object name = List.of(inputs, view.compared(query.entity()));
-        if (last != null && last.checkpoint(name) instanceof Steps kept && kept.holds(query.known(), reading)) {
+        if (last != null && last.checkpoint(name) instanceof Steps kept && kept.holds(query.known(), fetcher)) {
             return kept;
         }
         Sweep sweep = last == null
                 ? new Sweep(view, inputs, query, fromMicros, throughMicros)
                 : new Sweep(view, inputs, query, Long.MIN_VALUE, Long.MAX_VALUE);
-        Steps steps = reading.misses() > misses ? null : reading.noting(read, () -> sweep.run(owners, reading));
+        Steps steps = fetcher.misses() > misses ? null : fetcher.noting(read, () -> sweep.run(owners, fetcher));
         if (steps != null) {
             steps.keys = List.copyOf(read);
             if (holder != null
                     && last != null
-                    && Reading.fitsOnePage(steps.keys)
-                    && steps.date(query.known(), reading)) {
+                    && Fetcher.fitsOnePage(steps.keys)
+                    && steps.date(query.known(), fetcher)) {
                 steps.holder = holder.key();
                 last.keep(name, steps);
-                steps.grew(reading);
+                steps.grew(fetcher);
             }
         }
         return steps;
     }
 
     /** The first of its own timelines that has a change. Null if one of them is busy. */
-    private static @Nullable EntityTimeline holder(List<String> owners, List<FeaturePlan> inputs, Reading reading) {
+    private static @Nullable EntityTimeline holder(List<String> owners, List<FeaturePlan> inputs, Fetcher fetcher) {
         EntityTimeline first = null;
         boolean isBusy = false;
         for (String owner : owners) {
             for (FeaturePlan plan : inputs) {
-                EntityTimeline own = reading.timeline(plan.timelineOf(owner));
+                EntityTimeline own = fetcher.timeline(plan.timelineOf(owner));
                 isBusy |= own != null && own.isBusy();
                 first = first == null && own != null && !own.segments().isEmpty() ? own : first;
             }
@@ -128,9 +128,9 @@ final class Steps implements Segment.Checkpoint {
     }
 
     /** Notes for which histories and batches it holds. Returns false if one is missing. */
-    private boolean date(long known, Reading reading) {
+    private boolean date(long known, Fetcher fetcher) {
         List<EntityTimeline> timelines =
-                keys.stream().map(reading::timeline).filter(Objects::nonNull).toList();
+                keys.stream().map(fetcher::timeline).filter(Objects::nonNull).toList();
         serials = timelines.stream().mapToLong(EntityTimeline::serial).toArray();
         long newest = timelines.stream()
                 .flatMap(timeline -> timeline.segments().stream())
@@ -142,10 +142,10 @@ final class Steps implements Segment.Checkpoint {
         return timelines.size() == keys.size();
     }
 
-    private boolean holds(long known, Reading reading) {
+    private boolean holds(long known, Fetcher fetcher) {
         boolean holds = fromBatch <= known && known <= throughBatch;
         for (int i = 0; i < serials.length; i++) {
-            EntityTimeline timeline = reading.timeline(keys.get(i));
+            EntityTimeline timeline = fetcher.timeline(keys.get(i));
             holds &= timeline != null && timeline.serial() == serials[i];
         }
         return holds;
@@ -157,22 +157,22 @@ final class Steps implements Segment.Checkpoint {
     }
 
     /** Returns these cells, or equal ones that it has already. */
-    StepCells keep(TimelinePlan plan, StepCells made, Reading reading) {
+    StepCells keep(TimelinePlan plan, StepCells made, Fetcher fetcher) {
         StepCells kept = cells.values().stream().filter(made::isLike).findAny().orElse(made);
         cells.put(plan, kept);
-        grew(reading);
+        grew(fetcher);
         return kept;
     }
 
-    private void grew(Reading reading) {
-        EntityTimeline timeline = holder == null ? null : reading.timeline(holder);
+    private void grew(Fetcher fetcher) {
+        EntityTimeline timeline = holder == null ? null : fetcher.timeline(holder);
         if (timeline != null) {
-            reading.grew(timeline);
+            fetcher.grew(timeline);
         }
     }
 
     /** Adds what there is to say of the window [start, end]. */
-    void tell(long startMicros, long endMicros, FeatureQuery query, Reading reading, Findings into) {
+    void tell(long startMicros, long endMicros, FeatureQuery query, Fetcher fetcher, Findings into) {
         into.seen |= firstMicros <= endMicros;
         long first = Math.max(startMicros, firstMicros);
         if (findings != null && first <= endMicros) {
@@ -184,7 +184,7 @@ final class Steps implements Segment.Checkpoint {
                     .forEach(into::addAll);
         }
         long from = Math.min(startMicros, endMicros);
-        reading.inPages(
+        fetcher.inPages(
                 keys,
                 (page, some) -> {
                     Findings marks = new Findings();

@@ -50,35 +50,35 @@ final class Sweep {
 
     /** Null while something is missing. */
     @Nullable
-    Steps run(List<String> owners, Reading reading) {
-        for (int misses = reading.misses(); ; depth *= 16) {
+    Steps run(List<String> owners, Fetcher fetcher) {
+        for (int misses = fetcher.misses(); ; depth *= 16) {
             Events all = new Events();
-            reading.inPages(owners, (page, some) -> events(some, page), all::addAll);
+            fetcher.inPages(owners, (page, some) -> events(some, page), all::addAll);
             try {
-                Steps steps = reading.misses() > misses ? null : all.steps(reading);
-                return reading.misses() > misses ? null : steps;
+                Steps steps = fetcher.misses() > misses ? null : all.steps(fetcher);
+                return fetcher.misses() > misses ? null : steps;
             } catch (Extreme.TooShallow e) {
                 // The next round keeps more.
             }
         }
     }
 
-    private Events events(List<String> owners, Reading reading) {
+    private Events events(List<String> owners, Fetcher fetcher) {
         Events events = new Events();
         for (int i = 0; i < plans.size(); i++) {
             int plan = i;
             for (String owner : owners) {
-                EntityTimeline timeline = reading.timeline(plans.get(plan).timelineOf(owner));
+                EntityTimeline timeline = fetcher.timeline(plans.get(plan).timelineOf(owner));
                 if (timeline != null) {
                     timeline.forEachLeaf(leaf -> {
                         if (leaf.isHiddenAt(throughMicros, query.known())) {
                             return;
                         }
-                        Function<Reading, Events> step =
+                        Function<Fetcher, Events> step =
                                 part -> new Events().addMoves(plan, timeline, part.chunk(leaf), part);
-                        events.addAll(leaf.isSpilled() ? reading.apart(step) : step.apply(reading));
+                        events.addAll(leaf.isSpilled() ? fetcher.apart(step) : step.apply(fetcher));
                         if (!leaf.isSpilled()) {
-                            reading.grew(timeline);
+                            fetcher.grew(timeline);
                         }
                     });
                 }
@@ -94,12 +94,12 @@ final class Sweep {
         /** By how many rows the entity grows at each of its earliest instants. */
         private final Extreme growth = new Extreme(Comparator.comparingLong(Long.class::cast), at -> at, depth);
 
-        Events addMoves(int index, EntityTimeline timeline, Chunk chunk, Reading reading) {
+        Events addMoves(int index, EntityTimeline timeline, Chunk chunk, Fetcher fetcher) {
             FeaturePlan plan = plans.get(index);
-            long[] places = plan.placesRows() ? plan.places(chunk, reading) : null;
+            long[] places = plan.placesRows() ? plan.places(chunk, fetcher) : null;
             KeptCells cells = new KeptCells(chunk, plan.formula);
             JoinedCells joined =
-                    plan.lookups.isEmpty() ? null : new JoinedCells(plan, timeline, chunk, query.known(), reading);
+                    plan.lookups.isEmpty() ? null : new JoinedCells(plan, timeline, chunk, query.known(), fetcher);
             String excluded = view.excluded(query);
             for (int move = 0; move < chunk.moveCount(); move++) {
                 int row = chunk.rowOf(move);
@@ -116,7 +116,7 @@ final class Sweep {
                 }
                 if (joined == null) {
                     grow(at, weight);
-                    if (cells.fill(row, plan, reading)) {
+                    if (cells.fill(row, plan, fetcher)) {
                         addRow(
                                 index,
                                 cells.number(row),
@@ -124,7 +124,7 @@ final class Sweep {
                                 places == null ? Placement.NOWHERE : places[row],
                                 new Span(at, Long.MAX_VALUE),
                                 weight,
-                                reading);
+                                fetcher);
                     }
                 }
                 for (long from = at; joined != null && from <= throughMicros && from != Long.MAX_VALUE; ) {
@@ -135,12 +135,12 @@ final class Sweep {
                     Span piece = new Span(from, cell.join().untilMicros());
                     addJoined(
                             index,
-                            reading.row(chunk, row),
+                            fetcher.row(chunk, row),
                             cell,
                             places == null ? cell.join().placeMicros() : places[row],
                             piece,
                             weight,
-                            reading);
+                            fetcher);
                     from = piece.untilMicros();
                 }
             }
@@ -154,7 +154,7 @@ final class Sweep {
                 long placeMicros,
                 Span piece,
                 int weight,
-                Reading reading) {
+                Fetcher fetcher) {
             FeaturePlan plan = plans.get(index);
             Join join = cell.join();
             if (!view.joins().namesEntity()
@@ -163,7 +163,7 @@ final class Sweep {
                                     .entity(view.joins().entity()))) {
                 grow(piece.fromMicros(), weight);
                 grow(piece.untilMicros(), -weight);
-                addRow(index, cell.number(), cell.object(), placeMicros, piece, weight, reading);
+                addRow(index, cell.number(), cell.object(), placeMicros, piece, weight, fetcher);
                 if (join.lacking() || plan.looksUpAtTime) {
                     add(piece, index, (totals, count) -> note(plan, join, totals, count), weight);
                 }
@@ -189,9 +189,9 @@ final class Sweep {
                 long placeMicros,
                 Span alive,
                 int weight,
-                Reading reading) {
+                Fetcher fetcher) {
             if (number != CellNumbers.FILTERED && cell != Cell.FILTERED) {
-                for (Span held : Span.of(plans.get(index), placeMicros, reading)) {
+                for (Span held : Span.of(plans.get(index), placeMicros, fetcher)) {
                     add(
                             new Span(
                                     Math.max(alive.fromMicros(), held.fromMicros()),
@@ -235,7 +235,7 @@ final class Sweep {
             }
         }
 
-        Steps steps(Reading reading) {
+        Steps steps(Fetcher fetcher) {
             later.sort(Comparator.comparingLong(Event::atMicros));
             Steps.Builder steps = new Steps.Builder();
             @Nullable Object[] values = new Object[plans.size()];
@@ -244,22 +244,22 @@ final class Sweep {
             long at = fromMicros;
             for (Event event : later) {
                 if (event.atMicros != at) {
-                    step(at, changed, values, steps, reading);
+                    step(at, changed, values, steps, fetcher);
                     at = event.atMicros;
                 }
                 event.effect.accept(atStart.get(event.plan), event.weight);
                 changed.set(event.plan);
             }
-            step(at, changed, values, steps, reading);
+            step(at, changed, values, steps, fetcher);
             return steps.build(growth.value() instanceof Long first ? first : Long.MAX_VALUE);
         }
 
         /** @param changed the plans whose values are out of date */
         private void step(
-                long atMicros, BitSet changed, @Nullable Object[] values, Steps.Builder steps, Reading reading) {
+                long atMicros, BitSet changed, @Nullable Object[] values, Steps.Builder steps, Fetcher fetcher) {
             Findings findings = new Findings();
             for (int i = 0; i < values.length; i++) {
-                values[i] = changed.get(i) ? atStart.get(i).value(atMicros, reading) : values[i];
+                values[i] = changed.get(i) ? atStart.get(i).value(atMicros, fetcher) : values[i];
                 atStart.get(i).tell(findings);
             }
             changed.clear();

@@ -85,16 +85,16 @@ public final class TimelinePlan {
 
     /** As {@link Totals#value}. */
     @Nullable
-    Object value(FeatureQuery query, Reading reading, Findings findings) {
+    Object value(FeatureQuery query, Fetcher fetcher, Findings findings) {
         // A window's steps are never taken out again.
         Accumulator state = aggregate.start().apply(1);
         boolean weighsTime = feature.aggregate() == Aggregate.AVG || feature.aggregate() == Aggregate.SECONDS;
         List<Failure> failures = new ArrayList<>(0);
         try {
-            Steps steps = steps(query, reading);
-            StepCells cells = steps == null ? null : cells(steps, query, reading);
+            Steps steps = steps(query, fetcher);
+            StepCells cells = steps == null ? null : cells(steps, query, fetcher);
             if (steps != null && cells != null) {
-                steps.tell(startMicros(feature, query), endMicros(query), query, reading, findings);
+                steps.tell(startMicros(feature, query), endMicros(query), query, fetcher, findings);
                 forEach(cells.instants, steps.firstMicros, query, (step, from, until, samples) -> {
                     Failure failure = cells.add(step, ends != null ? samples : weighsTime ? until - from : 1, state);
                     if (failure != null) {
@@ -105,13 +105,13 @@ public final class TimelinePlan {
         } catch (Sweep.TooLong | Multiset.TooLarge e) {
             return new Failure(String.valueOf(e.getMessage()));
         }
-        return failures.isEmpty() ? typed.spell(aggregate.value(state, query.edgeMicros(), reading)) : failures.get(0);
+        return failures.isEmpty() ? typed.spell(aggregate.value(state, query.edgeMicros(), fetcher)) : failures.get(0);
     }
 
     /** Oldest first. Not whole while something is missing. */
-    public List<Period> periods(FeatureQuery query, Reading reading) {
+    public List<Period> periods(FeatureQuery query, Fetcher fetcher) {
         List<Period> periods = new ArrayList<>();
-        Steps steps = steps(query, reading);
+        Steps steps = steps(query, fetcher);
         if (steps == null) {
             return periods;
         }
@@ -124,7 +124,7 @@ public final class TimelinePlan {
                         inWindow.put(step, new Period(from, until, Cell.FILTERED, ends == null ? null : samples)));
         steps.values.forEach(steps.instants.length, (values, step) -> {
             Period period = inWindow.get(step);
-            Cell cell = period == null ? Cell.FILTERED : cell(values, query, reading);
+            Cell cell = period == null ? Cell.FILTERED : cell(values, query, fetcher);
             if (period != null && (cell.element() != null || cell.failure() != null)) {
                 periods.add(new Period(period.fromMicros, period.untilMicros, cell, period.samples));
             }
@@ -133,9 +133,9 @@ public final class TimelinePlan {
     }
 
     /** Null while something is missing. */
-    private @Nullable Steps steps(FeatureQuery query, Reading reading) {
+    private @Nullable Steps steps(FeatureQuery query, Fetcher fetcher) {
         long end = endMicros(query);
-        return Steps.of(view, inputs, query, Math.min(startMicros(feature, query), end), end, reading);
+        return Steps.of(view, inputs, query, Math.min(startMicros(feature, query), end), end, fetcher);
     }
 
     /**
@@ -166,20 +166,20 @@ public final class TimelinePlan {
     }
 
     /** Null while something is missing. */
-    private @Nullable StepCells cells(Steps steps, FeatureQuery query, Reading reading) {
+    private @Nullable StepCells cells(Steps steps, FeatureQuery query, Fetcher fetcher) {
         StepCells kept = steps.cellsOf(this);
         if (kept != null) {
             return kept;
         }
-        int misses = reading.misses();
+        int misses = fetcher.misses();
         StepCells.Builder cells = new StepCells.Builder(steps.instants);
-        steps.values.forEach(steps.instants.length, (values, step) -> cells.put(step, cell(values, query, reading)));
-        return reading.misses() > misses ? null : steps.keep(this, cells.build(), reading);
+        steps.values.forEach(steps.instants.length, (values, step) -> cells.put(step, cell(values, query, fetcher)));
+        return fetcher.misses() > misses ? null : steps.keep(this, cells.build(), fetcher);
     }
 
     /** Of a step with these values. Means nothing while something is missing. */
-    private Cell cell(List<@Nullable Object> ofInputs, FeatureQuery query, Reading reading) {
-        ViewEvaluation step = ViewEvaluation.ofStep(view, query, reading, inputs, ofInputs);
+    private Cell cell(List<@Nullable Object> ofInputs, FeatureQuery query, Fetcher fetcher) {
+        ViewEvaluation step = ViewEvaluation.ofStep(view, query, fetcher, inputs, ofInputs);
         List<@Nullable Object> values = new ArrayList<>(operands.size());
         operands.forEach(operand -> values.add(step.value(operand)));
         for (Object each : values) {
@@ -188,12 +188,12 @@ public final class TimelinePlan {
             }
         }
         Inputs given = index -> (String) values.get(index);
-        Object passes = where == null ? Boolean.TRUE : reading.evaluate(where, given);
+        Object passes = where == null ? Boolean.TRUE : fetcher.evaluate(where, given);
         if (!Boolean.TRUE.equals(passes)) {
             return Cell.leftOut(passes);
         }
-        Object value = argument == null ? (Object) 1L : reading.evaluate(argument, given);
-        Object key = argumentKey == null ? value : reading.evaluate(argumentKey, given);
+        Object value = argument == null ? (Object) 1L : fetcher.evaluate(argument, given);
+        Object key = argumentKey == null ? value : fetcher.evaluate(argumentKey, given);
         if (value == null || value instanceof Failure || value == StoreCalls.PENDING) {
             return Cell.leftOut(value);
         }

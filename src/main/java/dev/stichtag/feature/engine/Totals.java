@@ -161,7 +161,7 @@ final class Totals {
 
     /** Canonical text, null, a {@link Failure}, or something else while a result is missing. */
     @Nullable
-    Object value(long edgeMicros, Reading reading) {
+    Object value(long edgeMicros, Fetcher fetcher) {
         Failure failure = notes == null
                 ? null
                 : notes.elements().stream()
@@ -170,12 +170,12 @@ final class Totals {
                         .min(Comparator.comparing(Failure::reason))
                         .orElse(null);
         if (failure != null || plan.typed.group() == null) {
-            return failure != null ? failure : value(whole, edgeMicros, reading);
+            return failure != null ? failure : value(whole, edgeMicros, fetcher);
         }
         Map<String, @Nullable Object> byName = new TreeMap<>();
         for (Group group : groups == null ? List.<Group>of() : groups.values()) {
             String name = group.name();
-            Object value = name == null ? null : value(group.state, edgeMicros, reading);
+            Object value = name == null ? null : value(group.state, edgeMicros, fetcher);
             if (value instanceof Failure) {
                 return value;
             }
@@ -186,8 +186,8 @@ final class Totals {
         return Json.write(byName);
     }
 
-    private @Nullable Object value(Accumulator state, long edgeMicros, Reading reading) {
-        return plan.typed.spell(plan.aggregate.value(state, edgeMicros, reading));
+    private @Nullable Object value(Accumulator state, long edgeMicros, Fetcher fetcher) {
+        return plan.typed.spell(plan.aggregate.value(state, edgeMicros, fetcher));
     }
 
     void tell(Findings findings) {

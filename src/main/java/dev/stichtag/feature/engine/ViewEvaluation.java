@@ -33,7 +33,7 @@ public final class ViewEvaluation {
 
     private final ServedView view;
     private final FeatureQuery query;
-    private final Reading reading;
+    private final Fetcher fetcher;
     private final Findings findings;
 
     /** Canonical text, null, a {@link UserError}, or anything while something is missing. */
@@ -50,10 +50,10 @@ public final class ViewEvaluation {
     static ViewEvaluation ofStep(
             ServedView view,
             FeatureQuery query,
-            Reading reading,
+            Fetcher fetcher,
             List<FeaturePlan> inputs,
             List<@Nullable Object> values) {
-        ViewEvaluation step = new ViewEvaluation(view, query, reading);
+        ViewEvaluation step = new ViewEvaluation(view, query, fetcher);
         step.isStep = true;
         for (int i = 0; i < inputs.size(); i++) {
             step.values.put(inputs.get(i).typed.name(), values.get(i));
@@ -61,14 +61,14 @@ public final class ViewEvaluation {
         return step;
     }
 
-    public ViewEvaluation(ServedView view, FeatureQuery query, Reading reading) {
-        this(view, query, reading, new Findings());
+    public ViewEvaluation(ServedView view, FeatureQuery query, Fetcher fetcher) {
+        this(view, query, fetcher, new Findings());
     }
 
-    private ViewEvaluation(ServedView view, FeatureQuery query, Reading reading, Findings findings) {
+    private ViewEvaluation(ServedView view, FeatureQuery query, Fetcher fetcher, Findings findings) {
         this.view = view;
         this.query = query;
-        this.reading = reading;
+        this.fetcher = fetcher;
         this.findings = findings;
     }
 
@@ -89,11 +89,11 @@ public final class ViewEvaluation {
     private @Nullable Object value(TypedFeature typed) {
         Object value = values.get(typed.name());
         if (value == null && !values.containsKey(typed.name())) {
-            int misses = reading.misses();
+            int misses = fetcher.misses();
             value = typed.feature().isOverTimeline()
-                    ? view.timeline(typed).value(query, reading, findings)
+                    ? view.timeline(typed).value(query, fetcher, findings)
                     : typed.feature().isDerived() ? derive(typed) : fold(view.plan(typed, query));
-            value = reading.misses() > misses
+            value = fetcher.misses() > misses
                     ? StoreCalls.PENDING
                     : value instanceof Failure failure && !isStep ? failed(typed, failure) : value;
             values.put(typed.name(), value);
@@ -118,7 +118,7 @@ public final class ViewEvaluation {
                 return input;
             }
         }
-        return typed.spell(reading.evaluate(view.derivation(typed), index -> (String) inputs.get(index)));
+        return typed.spell(fetcher.evaluate(view.derivation(typed), index -> (String) inputs.get(index)));
     }
 
     /** As {@link #values} holds it. */
@@ -134,7 +134,7 @@ public final class ViewEvaluation {
                         ? requireNonNull(used.computeIfAbsent(
                                         operand.use(),
                                         use -> new ViewEvaluation(
-                                                view.used(use), query.about(text), reading, findings)))
+                                                view.used(use), query.about(text), fetcher, findings)))
                                 .value(view.used(operand.use()).feature(operand.name()))
                         : entity;
             }
@@ -158,33 +158,33 @@ public final class ViewEvaluation {
     }
 
     private @Nullable Object fold(FeaturePlan plan) {
-        int misses = reading.misses();
-        Frame frame = Frame.of(plan, query, reading);
+        int misses = fetcher.misses();
+        Frame frame = Frame.of(plan, query, fetcher);
         if (frame == null) {
             return null;
         }
         Owners owners = walked != null && walked.isAt(frame)
                 ? walked
                 : new Owners(view, frame.entity(), frame.visibleMicros(), frame.known());
-        List<String> candidates = owners.candidates(reading, findings);
+        List<String> candidates = owners.candidates(fetcher, findings);
         walked = owners;
         for (int depth = FIRST_DEPTH; ; depth *= 16) {
             Totals totals = new Totals(plan, depth);
             try (LargeStatePermit permit = new LargeStatePermit()) {
-                if (Reading.fitsOnePage(candidates)) {
-                    fold(plan, frame, owners, candidates, reading, totals, permit);
+                if (Fetcher.fitsOnePage(candidates)) {
+                    fold(plan, frame, owners, candidates, fetcher, totals, permit);
                 } else {
-                    reading.inPages(
+                    fetcher.inPages(
                             candidates,
                             (page, some) ->
                                     fold(plan, frame, owners, some, page, new Totals(plan, totals.depth()), permit),
                             totals::addAll);
                 }
-                if (reading.misses() > misses) {
+                if (fetcher.misses() > misses) {
                     return null;
                 }
                 totals.tell(findings);
-                return totals.value(query.edgeMicros(), reading);
+                return totals.value(query.edgeMicros(), fetcher);
             } catch (Extreme.TooShallow e) {
                 // The next round keeps more.
             } catch (Multiset.TooLarge e) {
@@ -198,11 +198,11 @@ public final class ViewEvaluation {
             Frame frame,
             Owners owners,
             List<String> candidates,
-            Reading page,
+            Fetcher page,
             Totals totals,
             LargeStatePermit permit) {
         for (String owner : candidates) {
-            Owners.Owner resolved = owners.open(owner, plan, page, page == reading);
+            Owners.Owner resolved = owners.open(owner, plan, page, page == fetcher);
             if (resolved == null) {
                 continue;
             }
@@ -241,7 +241,7 @@ public final class ViewEvaluation {
 
         void take() {
             if (!taken) {
-                Reading.requireWorker();
+                Fetcher.requireWorker();
                 LARGE_STATE.acquireUninterruptibly();
                 taken = true;
             }

@@ -181,14 +181,14 @@ public final class FeatureEvents implements IndexListener {
         BiFunction<String, Function<Long, Result>, Difference> compare = (entity, at) ->
                 difference(entity, features, at.apply(snapshot.known() - 1), at.apply(snapshot.known()));
         List<Difference> all = unlessTimedOut(() -> within.open(snapshot.known())
-                .complete(reading -> entities.stream()
+                .complete(fetcher -> entities.stream()
                         .map(entity -> {
                             Set<TimelineKey> read = new HashSet<>();
-                            reading.listen(read::add);
+                            fetcher.listen(read::add);
                             Difference difference = compare.apply(entity, known -> {
                                 FeatureQuery query = new FeatureQuery(
                                         entity, snapshot.visibleMicros(), snapshot.edgeMicros(), known);
-                                FeatureResult result = new ViewEvaluation(view, query, reading).result(features);
+                                FeatureResult result = new ViewEvaluation(view, query, fetcher).result(features);
                                 return result(
                                         features, result, result.caveats(dependencies, snapshot::coverage, query));
                             });

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
-import dev.stichtag.feature.engine.Reading;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.feature.engine.aggregate.Extreme;
 import dev.stichtag.feature.engine.timeline.TimelineRow;
@@ -38,11 +38,11 @@ record Contributions(StoreReader store, FeaturePlan plan) {
                     .thenComparing(row -> row.lastValue(Roles.COLUMN), Comparator.nullsLast(Comparator.naturalOrder()))
                     .thenComparing(TimelineRow::toString));
 
-    Lineage.Listed<Contribution> page(FeatureQuery query, Lineage.Page page, Reading reading) {
+    Lineage.Listed<Contribution> page(FeatureQuery query, Lineage.Page page, Fetcher fetcher) {
         TypedFeature feature = plan.typed();
         return page(
                 page,
-                sink -> CountedRow.forEach(plan, query, reading, (row, weight) -> {
+                sink -> CountedRow.forEach(plan, query, fetcher, (row, weight) -> {
                     if ((row.cell().argument() != null || feature.feature().aggregate() == Aggregate.ROW)
                             && (feature.group() == null || row.cell().groupName() != null)) {
                         sink.accept(row, weight);
@@ -56,11 +56,11 @@ record Contributions(StoreReader store, FeaturePlan plan) {
     }
 
     /** The rows that are left out because a lookup finds no row. */
-    Unmatched unmatched(FeatureQuery query, Lineage.Page page, Reading reading) {
+    Unmatched unmatched(FeatureQuery query, Lineage.Page page, Fetcher fetcher) {
         LongAdder count = new LongAdder();
         List<Contribution> rows = page(page, sink -> {
                     count.reset();
-                    CountedRow.forEachUnmatched(plan, query, reading, sink.andThen((row, weight) -> count.add(weight)));
+                    CountedRow.forEachUnmatched(plan, query, fetcher, sink.andThen((row, weight) -> count.add(weight)));
                 })
                 .items();
         return new Unmatched(rows, count.sum());

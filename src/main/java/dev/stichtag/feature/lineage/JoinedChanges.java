@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.FoundRow;
 import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Owners;
 import dev.stichtag.feature.engine.PossibleJoins;
-import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.Span;
 import dev.stichtag.feature.engine.aggregate.Multiset;
@@ -39,7 +39,7 @@ final class JoinedChanges implements ValueChanges {
     private final ServedView view;
     private final FeaturePlan plan;
     private final FeatureQuery query;
-    private final Reading reading;
+    private final Fetcher fetcher;
     private final List<String> owners;
     private final List<TimelineKey> timelines;
 
@@ -48,12 +48,12 @@ final class JoinedChanges implements ValueChanges {
     /** A move of one change. */
     private record Side(ChangeId change, int weight, TimelineRow row) {}
 
-    JoinedChanges(FeaturePlan plan, FeatureQuery query, Reading reading) {
+    JoinedChanges(FeaturePlan plan, FeatureQuery query, Fetcher fetcher) {
         view = plan.view();
         this.plan = plan;
         this.query = query;
-        this.reading = reading;
-        owners = reading.apart(
+        this.fetcher = fetcher;
+        owners = fetcher.apart(
                 new Owners(view, view.compared(query.entity()), query.visibleMicros(), query.known())::candidates);
         timelines = owners.stream().map(plan::timelineOf).toList();
     }
@@ -63,12 +63,12 @@ final class JoinedChanges implements ValueChanges {
         NewestInstants<Boolean> found = new NewestInstants<>(beforeMicros);
         Map<TimelineKey, Long> lookedUp = new HashMap<>();
 
-        reading.forEachChunk(
+        fetcher.forEachChunk(
                 timelines, leaf -> !leaf.isHiddenAt(beforeMicros - 1, query.known()), this::happenings, happenings -> {
                     happenings.instants.forEach(at -> found.update(at, old -> true));
                     happenings.sought.forEach(sought -> lookedUp.merge(sought.key(), sought.atMicros(), Math::max));
                 });
-        reading.forEachChunk(
+        fetcher.forEachChunk(
                 List.copyOf(lookedUp.keySet()),
                 leaf -> !leaf.isHiddenAt(beforeMicros - 1, query.known()),
                 (timeline, chunk, page) -> IntStream.range(0, chunk.moveCount())
@@ -79,7 +79,7 @@ final class JoinedChanges implements ValueChanges {
         return found.candidates();
     }
 
-    private Happenings happenings(EntityTimeline timeline, Chunk chunk, Reading page) {
+    private Happenings happenings(EntityTimeline timeline, Chunk chunk, Fetcher page) {
         Happenings all = new Happenings(new HashSet<>(), new HashSet<>());
         IntStream.range(0, chunk.moveCount()).forEach(move -> all.instants.add(chunk.instantOf(move)));
         for (int row = 0; row < chunk.size(); row++) {
@@ -113,7 +113,7 @@ final class JoinedChanges implements ValueChanges {
         ColumnReference time = plan.typed().feature().time();
         Map<String, CountedRow> rows = new HashMap<>();
 
-        for (CountedRow counted : RowDifference.of(plan, query.asOf(atMicros - 1), query.asOf(atMicros), reading)) {
+        for (CountedRow counted : RowDifference.of(plan, query.asOf(atMicros - 1), query.asOf(atMicros), fetcher)) {
             rows.put(counted.row().key(), counted);
             List<ChangeId> own = byKey.getOrDefault(counted.row().key(), List.of());
             own.forEach(change -> causes.add(new Cause("change", null, change)));
@@ -148,7 +148,7 @@ final class JoinedChanges implements ValueChanges {
     /** Whether any row that was there by an instant looks this key up as of then or later. */
     private boolean isSoughtAt(TimelineKey key, long atMicros) {
         Set<Boolean> found = new HashSet<>();
-        reading.forEachChunk(
+        fetcher.forEachChunk(
                 timelines,
                 leaf -> !leaf.isHiddenAt(atMicros, query.known()),
                 (timeline, chunk, page) -> IntStream.range(0, chunk.moveCount())
@@ -173,7 +173,7 @@ final class JoinedChanges implements ValueChanges {
             long atMicros,
             Set<Cause> causes) {
         ChangeId id = new ChangeId(version.key(), version.seq());
-        for (Span span : reading.complete(page -> Span.of(plan, query, counted.placeMicros(), page))) {
+        for (Span span : fetcher.complete(page -> Span.of(plan, query, counted.placeMicros(), page))) {
             if ((span.fromMicros() == atMicros || span.untilMicros() == atMicros) && !changes.contains(id)) {
                 causes.add(new Cause(span.fromMicros() == atMicros ? "entry" : "expiry", lookup, id));
             }
@@ -182,7 +182,7 @@ final class JoinedChanges implements ValueChanges {
 
     private List<Side> sides(List<TimelineKey> keys, long atMicros) {
         List<Side> sides = new ArrayList<>();
-        reading.forEachChunk(
+        fetcher.forEachChunk(
                 keys,
                 leaf -> !leaf.isHiddenAt(atMicros, query.known()) && leaf.lastMicros() >= atMicros,
                 (timeline, chunk, page) -> IntStream.range(0, chunk.moveCount())

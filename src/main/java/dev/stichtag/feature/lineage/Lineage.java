@@ -12,7 +12,7 @@ import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
-import dev.stichtag.feature.engine.Reading;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TimelinePlan;
 import dev.stichtag.feature.engine.TypedFeature;
@@ -125,7 +125,7 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
         List<TimelinePlan.Period> all =
                 evaluator
                         .open(query.known())
-                        .complete(reading -> view.timeline(feature).periods(query, reading))
+                        .complete(fetcher -> view.timeline(feature).periods(query, fetcher))
                         .stream()
                         .filter(period -> page.beforeMicros == null || period.fromMicros() < page.beforeMicros)
                         .toList();
@@ -179,8 +179,8 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
 
     /** What a derived feature has read. A feature among them has its own lineage, under the same receipt. */
     private List<Input> inputs(ServedView view, TypedFeature feature, FeatureQuery query) {
-        return evaluator.open(query.known()).complete(reading -> {
-            ViewEvaluation evaluation = new ViewEvaluation(view, query, reading);
+        return evaluator.open(query.known()).complete(fetcher -> {
+            ViewEvaluation evaluation = new ViewEvaluation(view, query, fetcher);
             List<Input> inputs = new ArrayList<>();
             for (Operand operand : feature.feature().operands()) {
                 ServedView source = operand.use().isEmpty() ? view : view.used(operand.use());
@@ -210,11 +210,11 @@ public record Lineage(StoreReader store, Serving serving, Evaluator evaluator) {
             ReadSnapshot snapshot,
             List<Caveat> caveats) {
         Dependencies dependencies = new Dependencies(view, List.of(feature));
-        Reading reading = evaluator.open(query.known());
+        Fetcher fetcher = evaluator.open(query.known());
         FeaturePlan plan = view.plan(feature, query);
         ValueChanges finder = view.joins().isUsedBy(feature.feature())
-                ? new JoinedChanges(plan, query, reading)
-                : new OwnChanges(plan, query, reading);
+                ? new JoinedChanges(plan, query, fetcher)
+                : new OwnChanges(plan, query, fetcher);
         long last = feature.feature().window() == null || query.effectiveMicros() != null
                 ? Math.min(query.visibleMicros(), Micros.END_OF_TIME)
                 : query.edgeMicros();

@@ -14,9 +14,9 @@ import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.FoundRow;
 import dev.stichtag.feature.engine.LookupPlan;
-import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TimelinePlan;
 import dev.stichtag.feature.engine.TypedFeature;
@@ -111,11 +111,11 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
         private final Set<Move> moves = new TreeSet<>(Move.ORDER);
         private final Set<List<String>> visited = new HashSet<>();
         private final long earlier;
-        private final Reading reading;
+        private final Fetcher fetcher;
 
-        Finder(long earlier, Reading reading) {
+        Finder(long earlier, Fetcher fetcher) {
             this.earlier = earlier;
-            this.reading = reading;
+            this.fetcher = fetcher;
         }
 
         void add(ServedView view, TypedFeature feature, FeatureQuery query) {
@@ -135,7 +135,7 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
             Set<String> keys = new HashSet<>();
             Set<TimelineKey> owners = new HashSet<>();
             Map<Lookup, Map<TimelineKey, Long>> sought = new HashMap<>();
-            for (CountedRow row : RowDifference.of(plan, then, query, reading)) {
+            for (CountedRow row : RowDifference.of(plan, then, query, fetcher)) {
                 keys.add(row.row().key());
                 owners.add(plan.timelineOf(row.owner()));
                 for (LookupPlan each : plan.lookups()) {
@@ -157,9 +157,9 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
         /** If its periods differ, all that was missed up to their end. */
         private void add(ServedView view, TimelinePlan plan, FeatureQuery query) {
             Set<TimelineKey> read = new HashSet<>();
-            if (reading.noting(
+            if (fetcher.noting(
                     read,
-                    () -> reading.complete(
+                    () -> fetcher.complete(
                             page -> !plan.periods(query, page).equals(plan.periods(query.knownAt(earlier), page))))) {
                 read.stream()
                         .filter(key -> key.kind() != TimelineKey.Kind.ENTRIES)
@@ -177,7 +177,7 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
             } else if (operand.kind() == Operand.Kind.USED) {
                 view.use(operand.use()).entity().forEach(part -> add(view, part, query));
                 ServedView used = view.used(operand.use());
-                if (reading.complete(page -> Optional.ofNullable(
+                if (fetcher.complete(page -> Optional.ofNullable(
                                         new ViewEvaluation(view, query, page).entity(operand.use())))
                                 .orElse(null)
                         instanceof String entity) {
@@ -188,7 +188,7 @@ public record MissedChanges(StoreReader store, ReadSnapshots snapshots, Serving 
 
         /** @param until the last instant that matters of each timeline */
         private void add(StoredTable table, Map<TimelineKey, Long> until, Predicate<String> isRow, FeatureQuery query) {
-            reading.forEachChunk(
+            fetcher.forEachChunk(
                     List.copyOf(until.keySet()),
                     leaf -> !leaf.isHiddenAt(query.visibleMicros(), query.known()),
                     (timeline, chunk, page) -> IntStream.range(0, chunk.moveCount())

@@ -6,7 +6,7 @@ import dev.stichtag.feature.engine.Cell;
 import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
-import dev.stichtag.feature.engine.Reading;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.Span;
 import dev.stichtag.feature.engine.aggregate.Multiset;
 import dev.stichtag.feature.engine.timeline.Chunk;
@@ -30,17 +30,17 @@ final class OwnChanges implements ValueChanges {
     private final FeaturePlan plan;
     private final TimelineKey key;
     private final @Nullable String excluded;
-    private final Reading reading;
+    private final Fetcher fetcher;
     private NewestInstants<Causes> found = new NewestInstants<>(0);
 
     private record Effect(Cause cause, List<@Nullable Object> contribution) {}
 
     private record Move(long atMicros, Effect effect, int weight) {}
 
-    OwnChanges(FeaturePlan plan, FeatureQuery query, Reading reading) {
+    OwnChanges(FeaturePlan plan, FeatureQuery query, Fetcher fetcher) {
         this.query = query;
         this.plan = plan;
-        this.reading = reading;
+        this.fetcher = fetcher;
         key = plan.timelineOf(plan.view().stored(query.entity()));
         excluded = plan.view().excluded(query);
     }
@@ -49,14 +49,14 @@ final class OwnChanges implements ValueChanges {
     public Candidates before(long beforeMicros) {
         found = new NewestInstants<>(beforeMicros);
         int parts = 1
-                + reading.apart(part -> Optional.ofNullable(part.timeline(key)))
+                + fetcher.apart(part -> Optional.ofNullable(part.timeline(key)))
                                 .orElseThrow()
                                 .chunkCount()
                         / CHUNKS_PER_PART;
         for (int part = 0; part < parts; part++) {
             int own = part;
             NewestInstants<Multiset> effects = new NewestInstants<>(beforeMicros);
-            reading.forEachChunk(
+            fetcher.forEachChunk(
                     List.of(key),
                     leaf -> !leaf.isHiddenAt(beforeMicros - 1, query.known()),
                     (timeline, chunk, page) ->
@@ -77,7 +77,7 @@ final class OwnChanges implements ValueChanges {
         return found.candidates();
     }
 
-    private List<Move> moves(Chunk chunk, IntPredicate inPart, Reading page) {
+    private List<Move> moves(Chunk chunk, IntPredicate inPart, Fetcher page) {
         List<Move> moves = new ArrayList<>();
         long[] places = plan.typed().feature().window() == null ? new long[chunk.size()] : plan.places(chunk, page);
         for (int move = 0; places != null && move < chunk.moveCount(); move++) {
@@ -91,7 +91,7 @@ final class OwnChanges implements ValueChanges {
         return moves;
     }
 
-    private void add(Chunk chunk, int move, Span span, Reading page, List<Move> moves) {
+    private void add(Chunk chunk, int move, Span span, Fetcher page, List<Move> moves) {
         int index = chunk.rowOf(move);
         long at = chunk.instantOf(move);
         if (at >= span.untilMicros() || isFrozenOut(span, at, chunk.batchOf(move), page)) {
@@ -113,7 +113,7 @@ final class OwnChanges implements ValueChanges {
         }
     }
 
-    private boolean isFrozenOut(Span span, long atMicros, long batch, Reading page) {
+    private boolean isFrozenOut(Span span, long atMicros, long batch, Fetcher page) {
         return plan.typed().feature().isFrozen()
                 && query.effectiveMicros() == null
                 && (atMicros > span.fromMicros() || batch > plan.closedBy(span.fromMicros(), page));

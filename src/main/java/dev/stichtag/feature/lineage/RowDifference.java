@@ -3,7 +3,7 @@ package dev.stichtag.feature.lineage;
 import dev.stichtag.feature.engine.CountedRow;
 import dev.stichtag.feature.engine.FeaturePlan;
 import dev.stichtag.feature.engine.FeatureQuery;
-import dev.stichtag.feature.engine.Reading;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.aggregate.Multiset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,11 +15,11 @@ final class RowDifference {
     private RowDifference() {}
 
     /** The rows that count under only one of them, or give something else. Those of the second come last. */
-    static List<CountedRow> of(FeaturePlan plan, FeatureQuery first, FeatureQuery second, Reading reading) {
+    static List<CountedRow> of(FeaturePlan plan, FeatureQuery first, FeatureQuery second, Fetcher fetcher) {
         Map<Object, List<CountedRow>> rows = new LinkedHashMap<>();
         Multiset difference = new Multiset();
         for (int side : new int[] {-1, 1}) {
-            CountedRow.forEach(plan, side < 0 ? first : second, reading, (counted, weight) -> {
+            CountedRow.forEach(plan, side < 0 ? first : second, fetcher, (counted, weight) -> {
                 Object identity = List.of(
                         counted.row().key(),
                         counted.row().op() == null ? 0 : counted.row().seq(),

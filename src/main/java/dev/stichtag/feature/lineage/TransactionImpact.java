@@ -16,8 +16,8 @@ import dev.stichtag.feature.engine.EntitySpellings;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeatureQuery;
 import dev.stichtag.feature.engine.FeatureResult;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.Owners;
-import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.history.ChangeId;
@@ -242,16 +242,16 @@ public record TransactionImpact(StoreReader store, ReadSnapshots snapshots, Eval
         if (!view.joins().namesEntity()) {
             return starts;
         }
-        Reading reading = evaluator.open(known);
+        Fetcher fetcher = evaluator.open(known);
         Set<Touch> touches = new TreeSet<>(Touch.ORDER);
         starts.stream()
                 .collect(Collectors.groupingBy(Touch::atMicros, Collectors.mapping(Touch::entity, Collectors.toList())))
                 .forEach((at, keys) -> {
                     for (Owners owners : List.of(new Owners(view, at - 1, known), new Owners(view, at, known))) {
                         owners.entities(
-                                        lookup == null ? keys : owners.of(lookup, keys, reading),
+                                        lookup == null ? keys : owners.of(lookup, keys, fetcher),
                                         moved -> lookup != null || moved == at,
-                                        reading)
+                                        fetcher)
                                 .forEach(entity -> touches.add(new Touch(entity, at)));
                     }
                 });

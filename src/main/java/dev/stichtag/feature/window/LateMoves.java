@@ -3,10 +3,10 @@ package dev.stichtag.feature.window;
 import static java.util.Objects.requireNonNull;
 
 import dev.stichtag.feature.engine.FeaturePlan;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Owners;
 import dev.stichtag.feature.engine.PossibleJoins;
-import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.TimelineKey;
 import dev.stichtag.history.EntityIndex;
@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 final class LateMoves {
 
     private final FeaturePlan plan;
-    private final Reading reading;
+    private final Fetcher fetcher;
     private final long known;
     private final boolean joined;
 
@@ -49,8 +49,8 @@ final class LateMoves {
 
     private record OfChunk(List<Found> found, Set<Map.Entry<LookupPlan.Sought, ClosedWindow>> sought) {}
 
-    LateMoves(WindowSeries series, Reading reading, long known) {
-        this.reading = reading;
+    LateMoves(WindowSeries series, Fetcher fetcher, long known) {
+        this.fetcher = fetcher;
         this.known = known;
         plan = series.plan();
         joined = series.hasLookups();
@@ -61,7 +61,7 @@ final class LateMoves {
         Map<String, NavigableMap<Long, ClosedWindow>> byEntity = new HashMap<>();
         windows.forEach(window -> byEntity.computeIfAbsent(window.entity(), none -> new TreeMap<>())
                 .put(window.startMicros(), window));
-        List<TimelineKey> owners = Owners.timelinesOf(plan, byEntity.keySet(), known, reading);
+        List<TimelineKey> owners = Owners.timelinesOf(plan, byEntity.keySet(), known, fetcher);
         long firstClosing =
                 windows.stream().mapToLong(ClosedWindow::closesMicros).min().orElseThrow();
         long firstBatch =
@@ -71,7 +71,7 @@ final class LateMoves {
                 all -> all.forEach(found -> late.computeIfAbsent(found.window, none -> new TreeMap<>(Late.ORDER))
                         .merge(found.late, found.retracts, Boolean::logicalOr));
         Map<TimelineKey, Map<ClosedWindow, LookupPlan.Sought>> lookedUp = new HashMap<>();
-        reading.forEachChunk(
+        fetcher.forEachChunk(
                 owners,
                 leaf -> joined || !leaf.isWholeAt(firstClosing, firstBatch),
                 (timeline, chunk, page) -> own(timeline.key().entity(), chunk, byEntity, page),
@@ -84,7 +84,7 @@ final class LateMoves {
                                     each.getKey(),
                                     BinaryOperator.maxBy(Comparator.comparingLong(LookupPlan.Sought::atMicros))));
                 });
-        reading.forEachChunk(
+        fetcher.forEachChunk(
                 List.copyOf(lookedUp.keySet()),
                 leaf -> !leaf.isWholeAt(firstClosing, firstBatch),
                 (timeline, chunk, page) -> {
@@ -101,7 +101,7 @@ final class LateMoves {
     }
 
     private OfChunk own(
-            String owner, Chunk chunk, Map<String, NavigableMap<Long, ClosedWindow>> byEntity, Reading page) {
+            String owner, Chunk chunk, Map<String, NavigableMap<Long, ClosedWindow>> byEntity, Fetcher page) {
         OfChunk result = new OfChunk(new ArrayList<>(), new HashSet<>());
         long[] places = joined ? null : plan.places(chunk, page);
         for (int move = 0; (joined || places != null) && move < chunk.moveCount(); move++) {

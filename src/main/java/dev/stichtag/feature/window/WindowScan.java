@@ -4,10 +4,10 @@ import dev.stichtag.feature.engine.AffectedEntities;
 import dev.stichtag.feature.engine.Calendar;
 import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.engine.FeaturePlan;
+import dev.stichtag.feature.engine.Fetcher;
 import dev.stichtag.feature.engine.LookupPlan;
 import dev.stichtag.feature.engine.Owners;
 import dev.stichtag.feature.engine.PossibleJoins;
-import dev.stichtag.feature.engine.Reading;
 import dev.stichtag.feature.engine.Span;
 import dev.stichtag.feature.engine.timeline.Chunk;
 import dev.stichtag.feature.engine.timeline.Moves;
@@ -53,14 +53,14 @@ record WindowScan(Batch batch, WindowSeries series, long after, long through) {
     }
 
     /** Without lookups, each delta tells its entity and its time, and no timeline need be loaded. */
-    private void markOwn(Reading reading) {
+    private void markOwn(Fetcher fetcher) {
         FeaturePlan plan = series.plan();
         DeltaReader index = new DeltaReader(series.view().entityIndexId());
         List<String> columns = batch.await(index.columns(batch));
         List<Moved> moved = new ArrayList<>();
         Map<Due, Long> due = new HashMap<>();
         Runnable place = () -> {
-            reading.apart(page -> {
+            fetcher.apart(page -> {
                 for (Moved each : moved) {
                     plan.place(each.row, page).stream()
                             .filter(Span::isInCalendar)
@@ -108,7 +108,7 @@ record WindowScan(Batch batch, WindowSeries series, long after, long through) {
         return changed;
     }
 
-    private void markJoined(Reading reading) {
+    private void markJoined(Fetcher fetcher) {
         FeaturePlan plan = series.plan();
         Map<Integer, Map<String, Long>> changed = new HashMap<>();
         int own = series.view().entityIndexId();
@@ -116,13 +116,13 @@ record WindowScan(Batch batch, WindowSeries series, long after, long through) {
                 .distinct()
                 .forEach(id -> changed.put(id, after == 0 && id != own ? Map.of() : changedIn(id)));
         AffectedEntities.Changed entities = id -> changed.getOrDefault(id, Map.of());
-        List<String> owners = new AffectedEntities(batch, reading, entities)
+        List<String> owners = new AffectedEntities(batch, fetcher, entities)
                 .owners(
                         series.view(),
                         plan.lookups().stream().map(LookupPlan::lookup).toList());
         for (List<String> some : Sequence.pages(owners, OWNERS_AT_ONCE)) {
             Map<Due, Long> due = new HashMap<>();
-            reading.forEachChunk(
+            fetcher.forEachChunk(
                     some.stream().map(plan::timelineOf).toList(),
                     leaf -> true,
                     (timeline, chunk, page) -> due(timeline.key().entity(), chunk, entities, page),
@@ -132,11 +132,11 @@ record WindowScan(Batch batch, WindowSeries series, long after, long through) {
     }
 
     /** All windows that some entities' rows have been in. For a scan from the first batch on. */
-    Set<Due> windowsOf(Set<String> entities, Reading reading) {
+    Set<Due> windowsOf(Set<String> entities, Fetcher fetcher) {
         FeaturePlan plan = series.plan();
         Set<Due> all = new HashSet<>();
-        reading.forEachChunk(
-                Owners.timelinesOf(plan, entities, through, reading),
+        fetcher.forEachChunk(
+                Owners.timelinesOf(plan, entities, through, fetcher),
                 leaf -> true,
                 (timeline, chunk, page) -> due(timeline.key().entity(), chunk, id -> Map.of(), page),
                 found -> found.keySet().stream()
@@ -147,7 +147,7 @@ record WindowScan(Batch batch, WindowSeries series, long after, long through) {
     }
 
     /** Each with the number of the first batch that touched it. */
-    private Map<Due, Long> due(String owner, Chunk chunk, AffectedEntities.Changed changed, Reading page) {
+    private Map<Due, Long> due(String owner, Chunk chunk, AffectedEntities.Changed changed, Fetcher page) {
         FeaturePlan plan = series.plan();
         Map<Due, Long> due = new HashMap<>();
         for (int move = 0; move < chunk.moveCount(); move++) {

@@ -78,7 +78,7 @@ final class Assignment {
         return stored;
     }
 
-    /** A claim locks rows of all lanes at once, so PostgreSQL may pick it to end a deadlock. */
+    /** A claim locks rows of all queues at once, so PostgreSQL may pick it to end a deadlock. */
     private Map<Partition, Long> claim(List<Partition> partitions) {
         while (true) {
             try {

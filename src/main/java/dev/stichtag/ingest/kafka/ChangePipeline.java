@@ -34,15 +34,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ChangePipeline implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(ChangePipeline.class);
-    private static final int LANES = 3;
+    private static final int QUEUES = 3;
     private static final Duration CLOSING_PATIENCE = Duration.ofSeconds(20);
 
     private final ChangeWriter writer;
     private final StoredOffsets offsets;
     private final Consumer<Set<Partition>> onFenced;
     private final Outages outages = new Outages();
-    private final List<Lane> lanes =
-            Stream.generate(() -> new Lane(this::write)).limit(LANES).toList();
+    private final List<BatchQueue> queues =
+            Stream.generate(() -> new BatchQueue(this::write)).limit(QUEUES).toList();
     /** Decoding is half of the work. More threads would only push each other's records out of the processor's cache. */
     private final ExecutorService decoders = Executors.newFixedThreadPool(
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2), work -> new Thread(work, "stichtag-decoder"));
@@ -78,10 +78,11 @@ public final class ChangePipeline implements AutoCloseable {
                 .merge(PollBudget.FULL);
     }
 
-    /** The poll takes its turn in each lane at once, since decoding may end in another order. */
+    /** The poll takes its turn in each queue at once, since decoding may end in another order. */
     private Uni<Poll> pass(Poll poll) {
-        Map<Lane, List<InputRecord>> byLane = poll.records.stream().collect(Collectors.groupingBy(this::laneOf));
-        List<Lane.Turn> turns = byLane.entrySet().stream()
+        Map<BatchQueue, List<InputRecord>> byQueue =
+                poll.records.stream().collect(Collectors.groupingBy(this::queueOf));
+        List<BatchQueue.Turn> turns = byQueue.entrySet().stream()
                 .map(each -> each.getKey().takeTurn(each.getValue()))
                 .toList();
         return Multi.createFrom()
@@ -97,12 +98,12 @@ public final class ChangePipeline implements AutoCloseable {
                 .replaceWith(poll);
     }
 
-    /** A partition always takes the same lane, so a stored offset never passes a record that is not stored. */
-    private Lane laneOf(InputRecord record) {
-        return lanes.get(Math.floorMod(
+    /** A partition always takes the same queue, so a stored offset never passes a record that is not stored. */
+    private BatchQueue queueOf(InputRecord record) {
+        return queues.get(Math.floorMod(
                 requireNonNull(record.topic()).hashCode()
                         + requireNonNull(record.coordinates().partition()),
-                LANES));
+                QUEUES));
     }
 
     private Uni<List<ValidatedRecord>> decodeAndCheck(List<InputRecord> records) {
@@ -125,8 +126,8 @@ public final class ChangePipeline implements AutoCloseable {
     }
 
     /** Nothing after a failure is stored or acknowledged. */
-    private synchronized Uni<Void> stop(Throwable failure, Lane.Turn turn) {
-        lanes.forEach(Lane::close);
+    private synchronized Uni<Void> stop(Throwable failure, BatchQueue.Turn turn) {
+        queues.forEach(BatchQueue::close);
         if (halt == null && !outages.isClosed()) {
             halt = failure;
             LOG.errorf(
@@ -150,9 +151,9 @@ public final class ChangePipeline implements AutoCloseable {
     @Override
     public void close() {
         outages.close();
-        lanes.forEach(Lane::close);
+        queues.forEach(BatchQueue::close);
         decoders.shutdown();
-        CompletableFuture.allOf(lanes.stream().map(Lane::running).toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(queues.stream().map(BatchQueue::running).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, CLOSING_PATIENCE.toSeconds(), TimeUnit.SECONDS)
                 .join();
     }

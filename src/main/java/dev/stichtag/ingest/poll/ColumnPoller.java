@@ -46,7 +46,7 @@ final class ColumnPoller implements Poller {
     }
 
     @Override
-    public Reading read(PollCursor stored) {
+    public PolledPage read(PollCursor stored) {
         PollCursor cursor = stored.pass() == null ? begin(stored) : stored;
         PollCursor.Pass pass = cursor.underWay();
         RowPage page = switch (pass.phase()) {
@@ -57,7 +57,7 @@ final class ColumnPoller implements Poller {
             case ALL_ROWS, DELETES -> table.all(pass.place(), settings.pageRows());
         };
         boolean undatedNext = pass.phase() == Phase.CHANGES && page.next().isEmpty() && column.nullable();
-        return new Reading(
+        return new PolledPage(
                 page,
                 undatedNext ? cursor.begin(Phase.UNDATED, pass.startMicros(), pass.mark()) : cursor.at(page.next()));
     }

@@ -105,7 +105,7 @@ final class PolledTable {
         // After a failure or a pass, the table's shape is read again.
         poller = null;
         Poller current = kept == null ? open(database) : kept;
-        Poller.Reading reading = current.read(continues ? own : cursor(entry));
+        Poller.PolledPage reading = current.read(continues ? own : cursor(entry));
         List<String> warnings = current.warnings();
         PollCursor stored = secretKey ? reading.cursor().withoutPlace() : reading.cursor();
         write(reading.page(), batch -> PollCursors.save(batch, table, entry.step(), method, stored, warnings));

@@ -7,10 +7,10 @@ import java.util.List;
 sealed interface Poller permits ColumnPoller, TrackingPoller {
 
     /** A page, and the cursor to store with it. */
-    record Reading(RowPage page, PollCursor cursor) {}
+    record PolledPage(RowPage page, PollCursor cursor) {}
 
     /** Reads the next page of the pass under way, or the first of a new one. */
-    Reading read(PollCursor cursor);
+    PolledPage read(PollCursor cursor);
 
     /** What about the table makes polling slow or incomplete. */
     List<String> warnings();

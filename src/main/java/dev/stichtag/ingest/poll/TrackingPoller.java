@@ -41,7 +41,7 @@ final class TrackingPoller implements Poller {
     }
 
     @Override
-    public Reading read(PollCursor stored) {
+    public PolledPage read(PollCursor stored) {
         PollCursor cursor = planned(stored);
         List<String> place = cursor.underWay().place();
         RowPage page = switch (cursor.underWay().phase()) {
@@ -54,7 +54,7 @@ final class TrackingPoller implements Poller {
         };
         // The clean-up may have run during the reading. The rows are true all the same, but some may be missing.
         PollCursor checked = planned(cursor);
-        return new Reading(page, checked.equals(cursor) ? after(cursor, page.next()) : checked);
+        return new PolledPage(page, checked.equals(cursor) ? after(cursor, page.next()) : checked);
     }
 
     private PollCursor planned(PollCursor cursor) {

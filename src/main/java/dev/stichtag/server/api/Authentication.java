@@ -88,7 +88,7 @@ public class Authentication implements HttpAuthenticationMechanism {
         return Uni.createFrom()
                 .deferred(() -> findCaller(context))
                 .map(caller -> {
-                    lifecycle.duty().require(context.normalizedPath());
+                    lifecycle.workload().require(context.normalizedPath());
                     context.put(CALLER, caller).response().putHeader("Cache-Control", "no-store");
                     return (SecurityIdentity) QuarkusSecurityIdentity.builder()
                             .setPrincipal(new QuarkusPrincipal(caller.name()))

@@ -2,7 +2,7 @@ package dev.stichtag.server.api;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.stichtag.server.Duty;
+import dev.stichtag.server.Workload;
 import dev.stichtag.store.Spans;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.api.trace.Span;
@@ -39,7 +39,7 @@ class RequestSpans {
     }
 
     private static void trace(RoutingContext request) {
-        if (Duty.isRoute(request.normalizedPath())) {
+        if (Workload.isRoute(request.normalizedPath())) {
             String method = request.request().method().name();
             Span span = Spans.span(method)
                     .setSpanKind(SpanKind.SERVER)

@@ -64,7 +64,7 @@ class ChangePipelineTest {
                                 .anyMatch(
                                         frame -> frame.getClassName()
                                                 .matches(
-                                                        "dev.stichtag.ingest.(kafka.)?(Lane|ChangePipeline|ChangeWriter|BatchWrite|TableWrite)(\\$.*)?")))
+                                                        "dev.stichtag.ingest.(kafka.)?(BatchQueue|ChangePipeline|ChangeWriter|BatchWrite|TableWrite)(\\$.*)?")))
                 .map(thread -> thread.getKey().getName())
                 .toList();
     }

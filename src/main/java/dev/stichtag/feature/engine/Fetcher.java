@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * What one evaluation has at hand. A fold never waits: it notes what it misses and goes on, so that one round trip can
  * fetch all of it. Then it runs again. For one thread at a time.
  */
-public final class Reading {
+public final class Fetcher {
     private static final int ITEMS_PER_PAGE = 128;
 
     private final StoreReader store;
@@ -54,7 +54,7 @@ public final class Reading {
         }
     }
 
-    Reading(StoreReader store, WorkingSet timelines) {
+    Fetcher(StoreReader store, WorkingSet timelines) {
         this.store = store;
         this.timelines = timelines;
     }
@@ -151,7 +151,7 @@ public final class Reading {
     }
 
     /** Runs a step until it misses nothing. Not for the event loop. */
-    public <T> T complete(Function<Reading, T> step) {
+    public <T> T complete(Function<Fetcher, T> step) {
         while (true) {
             int before = misses;
             T result = step.apply(this);
@@ -163,10 +163,10 @@ public final class Reading {
         }
     }
 
-    /** The same with a reading of its own, which lets go of what it has fetched. So a busy entity takes bounded memory. */
-    public <T> T apart(Function<Reading, T> step) {
+    /** The same with a fetcher of its own, which lets go of what it has fetched. So a busy entity takes bounded memory. */
+    public <T> T apart(Function<Fetcher, T> step) {
         requireWorker();
-        Reading part = new Reading(store, timelines.another());
+        Fetcher part = new Fetcher(store, timelines.another());
         part.listener = listener;
         return part.complete(step);
     }
@@ -176,13 +176,13 @@ public final class Reading {
     }
 
     /** For a step that fetches something for each item. */
-    <T, R> void inPages(List<T> items, BiFunction<Reading, List<T>, R> step, Consumer<R> sink) {
+    <T, R> void inPages(List<T> items, BiFunction<Fetcher, List<T>, R> step, Consumer<R> sink) {
         if (fitsOnePage(items)) {
             sink.accept(step.apply(this, items));
             return;
         }
         for (List<T> page : Sequence.pages(items, ITEMS_PER_PAGE)) {
-            sink.accept(apart(reading -> step.apply(reading, page)));
+            sink.accept(apart(fetcher -> step.apply(fetcher, page)));
         }
     }
 
@@ -221,7 +221,7 @@ public final class Reading {
 
     /** What is done with one chunk. It may be run again, so it changes nothing but its result. */
     public interface ChunkStep<T> {
-        T apply(EntityTimeline timeline, Chunk chunk, Reading reading);
+        T apply(EntityTimeline timeline, Chunk chunk, Fetcher fetcher);
     }
 
     /** Goes through whole timelines in bounded memory. Not for the event loop. */
@@ -231,11 +231,11 @@ public final class Reading {
                 keys,
                 timeline -> timeline.forEachLeaf(leaf -> {
                     if (wanted.test(leaf)) {
-                        sink.accept(apart(reading -> {
+                        sink.accept(apart(fetcher -> {
                             if (!leaf.isSpilled()) {
-                                reading.grew(timeline);
+                                fetcher.grew(timeline);
                             }
-                            return step.apply(timeline, reading.chunk(leaf), reading);
+                            return step.apply(timeline, fetcher.chunk(leaf), fetcher);
                         }));
                     }
                 }));
@@ -244,8 +244,8 @@ public final class Reading {
     /** Not for the event loop. */
     public void forEachTimeline(List<TimelineKey> keys, Consumer<EntityTimeline> action) {
         for (List<TimelineKey> page : Sequence.pages(keys, ITEMS_PER_PAGE)) {
-            apart(reading -> page.stream()
-                            .map(reading::timeline)
+            apart(fetcher -> page.stream()
+                            .map(fetcher::timeline)
                             .filter(Objects::nonNull)
                             .toList())
                     .forEach(action);

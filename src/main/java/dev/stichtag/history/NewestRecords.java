@@ -10,14 +10,14 @@ import java.util.function.BiPredicate;
 import java.util.function.ToIntFunction;
 
 /** Reads the newest records of keys, back to one that hides all earlier ones. Most keys need only their last. */
-final class Tails {
+final class NewestRecords {
     /** A key that needs more than these is read as an {@link Excerpt}. */
     static final int LONGEST = 128;
 
     private static final int SHORTEST = 4;
     private static final int RECORDS_AT_ONCE = 50_000;
 
-    private Tails() {}
+    private NewestRecords() {}
 
     /**
      * Gives the keys that need more.

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Writes the records of some partitions in their order, one batch at a time. Whatever has become ready while a batch was
  * written is the next: small ones when the stream is calm, and large ones when it is behind.
  */
-final class Lane {
+final class BatchQueue {
     private static final int BATCH_RECORDS = 1500;
     private static final long BATCH_BYTES = 16 << 20;
 
@@ -33,7 +33,7 @@ final class Lane {
     private CompletableFuture<Boolean> running = CompletableFuture.completedFuture(true);
     private boolean closed;
 
-    /** A place in the lane. */
+    /** A place in the queue. */
     final class Turn {
         private final List<InputRecord> records;
         private final CompletableFuture<Boolean> stored = new CompletableFuture<>();
@@ -50,7 +50,7 @@ final class Lane {
 
         /** Ends once its records and all before them are stored. */
         Uni<Void> write(List<ValidatedRecord> validated) {
-            synchronized (Lane.this) {
+            synchronized (BatchQueue.this) {
                 ready = validated;
             }
             writeNext();
@@ -59,7 +59,7 @@ final class Lane {
     }
 
     /** @param store writes records, with the offset that follows them in each partition */
-    Lane(BiFunction<List<ValidatedRecord>, SortedMap<Partition, Long>, Uni<Void>> store) {
+    BatchQueue(BiFunction<List<ValidatedRecord>, SortedMap<Partition, Long>, Uni<Void>> store) {
         this.store = store;
     }
 

@@ -5,7 +5,7 @@ import dev.stichtag.value.Words;
 import java.util.regex.Pattern;
 
 /** What a pod is started for. All keep their project's views and search indexes up. */
-public enum Duty {
+public enum Workload {
     ALL,
     /** Answers requests, and takes no changes. */
     SERVE,

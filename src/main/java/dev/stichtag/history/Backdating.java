@@ -39,7 +39,7 @@ public record Backdating(
     /** @throws Mistakes.Found if the store has another declaration */
     public static void declare(StoreWriter store, StoredTable table, KnownSince declared) {
         String select = "SELECT identity, zone FROM known_since WHERE table_id = $1";
-        if (store.rows(select, table.id()).isEmpty()) {
+        if (!store.anyRow(select, table.id())) {
             store.batch(batch -> {
                 batch.lockTables(List.of(table.id()), true);
                 return batch.rows(
@@ -147,7 +147,6 @@ public record Backdating(
         if (earliest != null) {
             ImportBounds.noteStart(batch, table, earliest);
         }
-        return !batch.rows("UPDATE known_since SET done = true WHERE table_id = $1 RETURNING done", table.id())
-                .isEmpty();
+        return batch.anyRow("UPDATE known_since SET done = true WHERE table_id = $1 RETURNING done", table.id());
     }
 }

@@ -15,8 +15,7 @@ public final class LossySources {
             PollSettings polling = source.polling();
             int id = catalog.sourceId(source.name());
             if (polling != null
-                    && store.rows("SELECT 1 FROM lossy_source WHERE source_id = $1 AND ended_by IS NULL", id)
-                            .isEmpty()) {
+                    && !store.anyRow("SELECT 1 FROM lossy_source WHERE source_id = $1 AND ended_by IS NULL", id)) {
                 store.batch(batch -> batch.rows(
                         "INSERT INTO lossy_source SELECT $1, $2, $3 WHERE NOT EXISTS (SELECT FROM lossy_source WHERE source_id = $1 AND ended_by IS NULL)",
                         id,
@@ -28,10 +27,9 @@ public final class LossySources {
 
     /** From this batch on, a gap stands for the time in which the source was polled. Returns whether it was. */
     public static boolean end(Batch batch, int sourceId) {
-        return !batch.rows(
-                        "UPDATE lossy_source SET ended_by = $2 WHERE source_id = $1 AND ended_by IS NULL RETURNING 1",
-                        sourceId,
-                        batch.number())
-                .isEmpty();
+        return batch.anyRow(
+                "UPDATE lossy_source SET ended_by = $2 WHERE source_id = $1 AND ended_by IS NULL RETURNING 1",
+                sourceId,
+                batch.number());
     }
 }

@@ -26,7 +26,7 @@ record ProtectionLog(Batch batch, StoredTable table) {
     private static final String ANEW = "give the table a new 'name' in its contract, and take a new snapshot.";
 
     static void record(StoreWriter store, StoredCatalog catalog, Map<String, Protection> byTable) {
-        if (byTable.isEmpty() && store.rows("SELECT 1 FROM protection LIMIT 1").isEmpty()) {
+        if (byTable.isEmpty() && !store.anyRow("SELECT 1 FROM protection LIMIT 1")) {
             return;
         }
         store.inBatch(batch -> {
@@ -88,17 +88,15 @@ record ProtectionLog(Batch batch, StoredTable table) {
     }
 
     private boolean holdsValues(String slot) {
-        return !batch.rows(
-                        "SELECT 1 FROM " + table.history()
-                                + " WHERE layout_id = ANY(ARRAY(SELECT id FROM layout WHERE $1 = ANY(slots)))"
-                                + " AND row_of(layout_id, row_values, key) ->> $1::text IS NOT NULL LIMIT 1",
-                        slot)
-                .isEmpty();
+        return batch.anyRow(
+                "SELECT 1 FROM " + table.history()
+                        + " WHERE layout_id = ANY(ARRAY(SELECT id FROM layout WHERE $1 = ANY(slots)))"
+                        + " AND row_of(layout_id, row_values, key) ->> $1::text IS NOT NULL LIMIT 1",
+                slot);
     }
 
     private boolean hasQuarantined() {
-        return !batch.rows("SELECT 1 FROM quarantine_count WHERE table_id = $1 AND waiting > 0", table.id())
-                .isEmpty();
+        return batch.anyRow("SELECT 1 FROM quarantine_count WHERE table_id = $1 AND waiting > 0", table.id());
     }
 
     private static UserError refusal(String column, String stored, String now) {

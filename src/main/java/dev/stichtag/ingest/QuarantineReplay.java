@@ -155,12 +155,11 @@ public final class QuarantineReplay {
         List<StoredTable> tables = catalog.tablesOf(source.name());
         store.inBatch(batch -> {
             batch.lockTables(tables.stream().map(StoredTable::id).toList(), true);
-            if (!batch.rows(
-                            "INSERT INTO epoch VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING start_us",
-                            sourceId,
-                            startMicros,
-                            batch.id())
-                    .isEmpty()) {
+            if (batch.anyRow(
+                    "INSERT INTO epoch VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING start_us",
+                    sourceId,
+                    startMicros,
+                    batch.id())) {
                 batch.await(writer.rerank(batch, tables));
             }
         });

@@ -155,8 +155,7 @@ final class FeatureComparison {
         StagedRows rows = new StagedRows(stage, view, chosen);
         Aggregation aggregation = new Aggregation();
         boolean agree = rows.tables().stream()
-                .allMatch(table -> store.rows("SELECT FROM " + stage.nameOf(table) + "_odd LIMIT 1")
-                        .isEmpty());
+                .allMatch(table -> !store.anyRow("SELECT FROM " + stage.nameOf(table) + "_odd LIMIT 1"));
         for (int i = 0; i < chosen.size(); i++) {
             String counts = new FeatureSql(chosen.get(i)).countsAt(asOfMicros);
             aggregation.value(chosen.get(i), "(\"$batch\" AND " + counts + ")", asOfMicros, "b" + i);

@@ -76,7 +76,7 @@ public final class Runs {
 
     private void buryAbandoned() {
         String abandoned = "WHERE state = 'running' AND alive_us < micros(now()) - " + Micros.of(ABANDONED);
-        if (!store.rows("SELECT id FROM reconciliation " + abandoned).isEmpty()) {
+        if (store.anyRow("SELECT id FROM reconciliation " + abandoned)) {
             change("""
                     state = 'failed', report = (report::jsonb || '{"problem": "Its pod went away. It is safe to run again."}')::text
                     """ + abandoned).forEach(run -> dropStaged(run.getLong("id")));
@@ -110,8 +110,7 @@ public final class Runs {
 
     public boolean isAnyRunning() {
         buryAbandoned();
-        return !store.rows("SELECT FROM reconciliation WHERE state = 'running' LIMIT 1")
-                .isEmpty();
+        return store.anyRow("SELECT FROM reconciliation WHERE state = 'running' LIMIT 1");
     }
 
     void dropStaged(long id) {

@@ -29,8 +29,7 @@ record VectorSpaces(StoreWriter store, String name) {
         if (schema(store) != null) {
             return;
         }
-        if (store.rows("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")
-                .isEmpty()) {
+        if (!store.anyRow("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")) {
             String version = store.row("SELECT (current_setting('server_version_num')::int / 10000)::text")
                     .getString(0);
             throw pgvectorMissing(

@@ -48,6 +48,11 @@ public interface StoreReader {
         return rows(statement, parameters).stream().findFirst().map(read);
     }
 
+    /** Whether the statement gives a row. */
+    default boolean anyRow(String statement, @Nullable Object... parameters) {
+        return !rows(statement, parameters).isEmpty();
+    }
+
     /** The text in the first column of each row. */
     default List<String> strings(String statement, @Nullable Object... parameters) {
         return list(row -> row.getString(0), statement, parameters);

@@ -51,7 +51,7 @@ public final class ErasedDecisions implements DerivedData {
 
     /** One that a hold keeps stays marked, and is so erased once that is lifted. */
     public void checkMarked() {
-        if (store.rows("SELECT FROM decision WHERE to_check LIMIT 1").isEmpty()) {
+        if (!store.anyRow("SELECT FROM decision WHERE to_check LIMIT 1")) {
             return;
         }
         inPages("to_check", List.of(), (batch, page) -> {

@@ -68,11 +68,10 @@ public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluato
                 .filter(series -> series.reads(table))
                 .forEach(series -> store.inBatch(batch -> {
                     series.lock(batch);
-                    boolean gone = !batch.rows(
-                                    "UPDATE window_series SET scanned_through = 0 WHERE id = $1 AND (SELECT pruned FROM grouping WHERE id = $2) RETURNING id",
-                                    series.id(),
-                                    series.view().entityIndexId())
-                            .isEmpty();
+                    boolean gone = batch.anyRow(
+                            "UPDATE window_series SET scanned_through = 0 WHERE id = $1 AND (SELECT pruned FROM grouping WHERE id = $2) RETURNING id",
+                            series.id(),
+                            series.view().entityIndexId());
                     for (String windows : gone || !held ? List.of("window_entry", "window_state") : List.<String>of()) {
                         batch.send(
                                 "DELETE FROM " + windows + " w WHERE series_id = $1 AND ($2 OR " + series.expired()

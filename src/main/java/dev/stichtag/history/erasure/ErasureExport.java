@@ -46,10 +46,10 @@ public record ErasureExport(ErasureParts parts) {
         return parts.inTurn(batch -> {
             // A decision's names are hashed with the secret, so under another no erasure would find it.
             batch.execute("LOCK TABLE decision IN SHARE MODE");
-            if (batch.rows("""
+            if (!batch.anyRow("""
                     UPDATE erasure_secret SET secret = $1 WHERE secret = $1
                     OR NOT (EXISTS (SELECT FROM erasure WHERE subject IS NOT NULL) OR EXISTS (SELECT FROM hold WHERE subject IS NOT NULL)
-                        OR EXISTS (SELECT FROM decision)) RETURNING only_row""", Buffer.buffer(secret)).isEmpty()) {
+                        OR EXISTS (SELECT FROM decision)) RETURNING only_row""", Buffer.buffer(secret))) {
                 throw UserError.conflict(
                         "export_of_another_store",
                         "an export with this store's secret, since it has erasures, holds or decisions of its own",

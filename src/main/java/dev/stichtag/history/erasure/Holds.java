@@ -58,11 +58,10 @@ public record Holds(ErasureParts parts) {
     public void lift(long id, String caller) {
         show(id);
         parts.inTurn(batch -> {
-            if (!batch.rows(
-                            "UPDATE hold SET key = NULL, lifted_us = micros(clock_timestamp()), lifted_by = $2 WHERE id = $1 AND lifted_us IS NULL RETURNING id",
-                            id,
-                            caller)
-                    .isEmpty()) {
+            if (batch.anyRow(
+                    "UPDATE hold SET key = NULL, lifted_us = micros(clock_timestamp()), lifted_by = $2 WHERE id = $1 AND lifted_us IS NULL RETURNING id",
+                    id,
+                    caller)) {
                 batch.send(
                         "UPDATE erasure SET state = 'planned', hold_id = NULL WHERE hold_id = $1 AND state <> 'done'",
                         id);

@@ -66,11 +66,8 @@ final class CaptureState {
 
     private void change(Claim claim, Consumer<Batch> work) {
         store.inBatch(batch -> {
-            if (batch.rows(
-                            "SELECT FROM capture WHERE source_id = $1 AND holder = $2 FOR UPDATE",
-                            sourceId,
-                            claim.holder)
-                    .isEmpty()) {
+            if (!batch.anyRow(
+                    "SELECT FROM capture WHERE source_id = $1 AND holder = $2 FOR UPDATE", sourceId, claim.holder)) {
                 throw new Fenced();
             }
             work.accept(batch);
@@ -89,11 +86,10 @@ final class CaptureState {
                 batch.rows("DELETE FROM capture_schema WHERE source_id = $1", sourceId);
             }
             List<StoredTable> fresh = some.stream()
-                    .filter(table -> batch.rows(
-                                    "SELECT FROM history_start WHERE source_id = $1 AND table_id = $2 LIMIT 1",
-                                    sourceId,
-                                    table.id())
-                            .isEmpty())
+                    .filter(table -> !batch.anyRow(
+                            "SELECT FROM history_start WHERE source_id = $1 AND table_id = $2 LIMIT 1",
+                            sourceId,
+                            table.id()))
                     .toList();
             if (fresh.size() < some.size()) {
                 OffsetGaps.recordInLog(batch, sourceId, claim.position != null || LossySources.end(batch, sourceId));

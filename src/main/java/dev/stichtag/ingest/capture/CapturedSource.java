@@ -118,7 +118,7 @@ public final class CapturedSource implements AutoCloseable {
         SourceLog log = database().log();
         requireReady(log);
         String position = claim.position();
-        String loss = position == null ? null : log.loss(parsed(position));
+        String loss = position == null ? null : log.loss(Json.parseObject(position));
         if (loss != null) {
             state.lose(claim, loss);
             LOG.errorf(
@@ -205,7 +205,7 @@ public final class CapturedSource implements AutoCloseable {
             if (position != null) {
                 pause = Duration.ZERO;
                 awaited = awaited == null ? log.end() : awaited;
-                if (awaited != null && awaited.isReachedBy().test(parsed(position))) {
+                if (awaited != null && awaited.isReachedBy().test(Json.parseObject(position))) {
                     watermarks.readThrough(source, awaited.clockMicros() - Micros.of(source.settle()));
                     awaited = null;
                 }
@@ -213,10 +213,6 @@ public final class CapturedSource implements AutoCloseable {
         } catch (SourceFailure e) {
             LOG.debugf("%s does not answer, which its connector reports", source);
         }
-    }
-
-    private static Map<String, @Nullable Object> parsed(String position) {
-        return Json.parseObject(position);
     }
 
     private synchronized SourceDatabase database() {

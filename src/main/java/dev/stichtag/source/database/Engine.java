@@ -108,13 +108,13 @@ sealed interface Engine permits PostgresEngine, MySqlEngine, SqlServerEngine {
     }
 
     /** Sets what all drivers have in common. */
-    static void address(SqlConnectOptions options, DatabaseUrl url) {
+    static void address(SqlConnectOptions options, DatabaseUrl url, Tls tls) {
         options.setHost(url.host())
                 .setPort(url.port())
                 .setDatabase(url.database())
                 .setUser(url.user())
                 .setPassword(url.password());
         options.setConnectTimeout(5000).setTcpKeepAlive(true);
-        Tls.of(url).applyTo(options);
+        tls.applyTo(options);
     }
 }

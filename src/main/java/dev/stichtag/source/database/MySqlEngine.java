@@ -23,10 +23,11 @@ import org.jspecify.annotations.Nullable;
 final class MySqlEngine implements Engine {
     @Override
     public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
+        Tls tls = Tls.of(url);
         MySQLConnectOptions options = new MySQLConnectOptions().setCharset("utf8mb4");
-        Engine.address(options, url);
+        Engine.address(options, url, tls);
         options.setSslMode(
-                switch (Tls.of(url).mode()) {
+                switch (tls.mode()) {
                     case DISABLE -> SslMode.DISABLED;
                     case ALLOW, PREFER -> SslMode.PREFERRED;
                     case REQUIRE -> SslMode.REQUIRED;

@@ -27,8 +27,9 @@ final class PostgresEngine implements Engine {
 
     @Override
     public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
-        PgConnectOptions options = new PgConnectOptions().setSslMode(Tls.of(url).mode());
-        Engine.address(options, url);
+        Tls tls = Tls.of(url);
+        PgConnectOptions options = new PgConnectOptions().setSslMode(tls.mode());
+        Engine.address(options, url, tls);
         // A connection pooler refuses most other settings here, so each transaction makes its own.
         options.setProperties(Map.of("application_name", "stichtag", "client_encoding", "utf8"));
         return PgConnection.connect(vertx, options);

@@ -20,10 +20,11 @@ final class SqlServerEngine implements Engine {
     /** The protocol cannot fall back, so {@code prefer} encrypts the login alone unless the server asks for more. */
     @Override
     public Future<? extends SqlConnection> connect(Vertx vertx, DatabaseUrl url) {
+        Tls tls = Tls.of(url);
         MSSQLConnectOptions options = new MSSQLConnectOptions();
-        Engine.address(options, url);
+        Engine.address(options, url, tls);
         options.setSsl(
-                switch (Tls.of(url).mode()) {
+                switch (tls.mode()) {
                     case DISABLE, ALLOW, PREFER -> false;
                     case REQUIRE, VERIFY_CA, VERIFY_FULL -> true;
                 });

@@ -33,7 +33,7 @@ public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluato
 
     @Override
     public void lock(Batch batch, StoredTable table) {
-        all(batch).stream().filter(series -> series.reads(table)).forEach(series -> series.lock(batch));
+        all(batch).stream().filter(series -> series.reads(table.id())).forEach(series -> series.lock(batch));
     }
 
     @Override
@@ -65,7 +65,7 @@ public record ErasedWindows(StoreWriter store, Definitions definitions, Evaluato
     @Override
     public void prune(StoredTable table, Horizon horizon, boolean held) {
         all(store).stream()
-                .filter(series -> series.reads(table))
+                .filter(series -> series.reads(table.id()))
                 .forEach(series -> store.inBatch(batch -> {
                     series.lock(batch);
                     boolean gone = batch.anyRow(

@@ -35,6 +35,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -195,11 +196,13 @@ public record WindowListings(
                         .changesOf(transaction, 0, CHANGES_TRACED + 1).stream().map(id -> new TableChange(table, id)))
                 .toList();
         Map<TableChange, Provenance> origins = TableChange.describe(store, changes);
+        Set<Integer> tableIds =
+                changes.stream().map(change -> change.table().id()).collect(Collectors.toSet());
         List<WindowAnswers.RevisedFeature> revised = new ArrayList<>();
         boolean complete = changes.size() <= CHANGES_TRACED;
         for (WindowSeries series : WindowSeries.of(snapshot.definition().views().values())) {
             if (snapshot.definition().redaction().allows(series.view(), series.feature())
-                    && changes.stream().map(TableChange::table).anyMatch(series::reads)) {
+                    && tableIds.stream().anyMatch(series::reads)) {
                 Subject subject = new Subject(snapshot, series);
                 List<Row> rows = entriesBlaming(subject, origins);
                 complete &= rows.size() <= WINDOWS_TRACED;

@@ -53,8 +53,8 @@ record WindowSeries(ServedView view, TypedFeature feature) {
         return view.joins().isUsedBy(feature.feature());
     }
 
-    boolean reads(StoredTable table) {
-        return plan().tables().stream().anyMatch(each -> each.id() == table.id());
+    boolean reads(int tableId) {
+        return plan().tables().stream().anyMatch(table -> table.id() == tableId);
     }
 
     void lock(Batch batch) {

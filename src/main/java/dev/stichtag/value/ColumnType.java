@@ -71,6 +71,11 @@ public record ColumnType(
         return kind == Kind.INTEGER || kind == Kind.DECIMAL || kind == Kind.FLOAT;
     }
 
+    /** Whether its values are JSON or arrays, which cannot name an entity. */
+    public boolean isComposite() {
+        return kind == Kind.JSON || kind == Kind.ARRAY;
+    }
+
     /** Whether a value of this type can place a row in a window. */
     public boolean isMoment() {
         return kind == Kind.DATE || kind == Kind.TIMESTAMP || kind == Kind.INSTANT;

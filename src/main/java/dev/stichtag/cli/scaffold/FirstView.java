@@ -20,7 +20,8 @@ record FirstView(String name, String text) {
     /** Null if no table has a column that can name an entity. */
     static @Nullable FirstView of(List<Contract> contracts) {
         return contracts.stream()
-                .filter(contract -> entity(contract).stream().allMatch(FirstView::isSingleValue))
+                .filter(contract -> entity(contract).stream()
+                        .noneMatch(column -> column.type().isComposite()))
                 .max(Comparator.comparingInt(contract -> (amounts(contract).isEmpty() ? 0 : 2)
                         + (entity(contract).equals(contract.key()) ? 0 : 1)))
                 .map(FirstView::of)
@@ -48,7 +49,8 @@ record FirstView(String name, String text) {
     /** The first column that seems to refer to another table, or else the key. */
     private static List<Column> entity(Contract contract) {
         return contract.columns().stream()
-                .filter(column -> column.name().matches("(?i).+_id") && isSingleValue(column))
+                .filter(column ->
+                        column.name().matches("(?i).+_id") && !column.type().isComposite())
                 .map(List::of)
                 .filter(columns -> !columns.equals(contract.key()))
                 .findFirst()
@@ -62,9 +64,5 @@ record FirstView(String name, String text) {
                         && !column.name().matches("(?i)(.+_)?id"))
                 .limit(MOST_SUMS)
                 .toList();
-    }
-
-    private static boolean isSingleValue(Column column) {
-        return column.type().kind() != ColumnType.Kind.JSON && column.type().kind() != ColumnType.Kind.ARRAY;
     }
 }

@@ -18,11 +18,6 @@ public record ColumnReference(@Nullable Lookup lookup, Column column) {
         return column.type();
     }
 
-    /** Whether its values are JSON or arrays, which cannot name an entity. */
-    boolean isComposite() {
-        return type().kind() == ColumnType.Kind.JSON || type().kind() == ColumnType.Kind.ARRAY;
-    }
-
     /** Its name in the rows that expressions read. */
     public String sqlName() {
         return SqlQuoting.identifier(

@@ -71,7 +71,7 @@ public record Roles(List<String> names, List<List<Column>> columns) {
         if (column == null) {
             return null;
         }
-        if (column.lookup() != null || column.isComposite()) {
+        if (column.lookup() != null || column.type().isComposite()) {
             node.reject(
                     column.name() + " cannot name the entity of a role",
                     "Use a column of the view's own table that holds a single value.");

@@ -130,7 +130,7 @@ public record ViewReader(
         Map<String, ColumnReference> columns = new LinkedHashMap<>();
         for (Yaml item : node.items()) {
             ColumnReference column = known.read(item);
-            if (column != null && column.isComposite()) {
+            if (column != null && column.type().isComposite()) {
                 item.reject(
                         column.name() + " is " + column.type() + ", and cannot name an entity",
                         "Use a column that holds a single value.");

@@ -8,6 +8,7 @@ import dev.stichtag.server.api.OriginCheck;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.quarkus.runtime.Quarkus;
+import io.quarkus.runtime.util.ExceptionUtil;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,6 +16,8 @@ import java.net.ServerSocket;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -83,7 +86,21 @@ final class ServeCommand implements Callable<Integer> {
                 "http://" + host + ":" + port,
                 access.toString()));
         AtomicInteger exitCode = new AtomicInteger();
-        Quarkus.run(ServeApplication.class, (code, failure) -> exitCode.set(code));
+        AtomicReference<@Nullable Throwable> failed = new AtomicReference<>();
+        // With a handler, Quarkus itself says nothing of a failed start.
+        Quarkus.run(ServeApplication.class, (code, failure) -> {
+            exitCode.set(code);
+            failed.set(failure);
+        });
+        Throwable failure = failed.get();
+        if (failure != null) {
+            String cause = String.valueOf(ExceptionUtil.getRootCause(failure).getMessage());
+            throw UserError.invalid(
+                    "start_failed",
+                    "to start at " + host + ":" + port,
+                    "this: " + Usage.withoutPasswords(cause.replaceAll("\\s+", " ")),
+                    "Check that the port is free, and the variables that begin with OTEL_ or QUARKUS_.");
+        }
         return exitCode.get();
     }
 

@@ -52,9 +52,13 @@ final class Usage {
 
     /** picocli names Java's types and exceptions, and repeats arguments, of which an address may hold a password. */
     private static String forUser(String message) {
-        return message.replaceFirst("(?s) to [\\w. ]+ \\((?:\\w+\\.)+\\w+Exception: (\\V*?)(?:\\v.*|\\)$)", ": $1")
-                .replaceFirst("is not an? (int|long)$", "is not a whole number, or is too large")
-                .replaceAll("(://[^:/\\s]*):.*@", "$1:…@")
-                .replaceAll("\\p{Cc}", "?");
+        return withoutPasswords(
+                message.replaceFirst("(?s) to [\\w. ]+ \\((?:\\w+\\.)+\\w+Exception: (\\V*?)(?:\\v.*|\\)$)", ": $1")
+                        .replaceFirst("is not an? (int|long)$", "is not a whole number, or is too large"));
+    }
+
+    /** A library's message without control characters, and without the password of an address that it repeats. */
+    static String withoutPasswords(String message) {
+        return message.replaceAll("(://[^:/\\s]*):.*@", "$1:…@").replaceAll("\\p{Cc}", "?");
     }
 }

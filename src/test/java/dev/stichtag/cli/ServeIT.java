@@ -76,6 +76,16 @@ class ServeIT {
     }
 
     @Test
+    void failureWhileQuarkusStartsIsNamedWithoutItsPassword() throws Exception {
+        assertThat(refusal(serve(
+                        ProjectFolder.bank(folder.resolve("project")),
+                        LoopbackPorts.next(),
+                        Map.of("OTEL_EXPORTER_OTLP_ENDPOINT", "grpc://tracer:hunter2@127.0.0.1:4317"))))
+                .contains("Invalid endpoint", "@127.0.0.1:4317", "OTEL_")
+                .doesNotContain("hunter2", "\tat ");
+    }
+
+    @Test
     void ownStoreKeepsItsDataOverARestart() throws Exception {
         ProjectFolder project = ProjectFolder.bank(folder.resolve("project"));
         int port = LoopbackPorts.next();

@@ -9,6 +9,7 @@ import dev.stichtag.project.yaml.Yaml;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.Workload;
 import dev.stichtag.store.Primary;
+import dev.stichtag.store.Store;
 import dev.stichtag.value.Fields;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -62,7 +63,7 @@ final class TestCommand extends DataCommand implements Callable<Integer> {
                 if (file != null) {
                     try (Services services = Services.start(
                             vertx,
-                            Primary.createDatabase(server, "test_" + checked.size()),
+                            Store.open(vertx, Primary.createDatabase(server, "test_" + checked.size())),
                             project,
                             new Services.Settings(null, 32 << 20, Workload.SERVE),
                             new SimpleMeterRegistry())) {

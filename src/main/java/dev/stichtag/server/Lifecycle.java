@@ -7,6 +7,7 @@ import dev.stichtag.ingest.kafka.PushedPartitions;
 import dev.stichtag.project.Project;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Sessions;
+import dev.stichtag.store.Store;
 import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.value.UserError;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -88,8 +89,12 @@ public class Lifecycle {
         Map<String, Object> client = kafkaClient();
         try {
             KafkaTopics log = withKafka ? part(new KafkaTopics(client)) : null;
-            Services started = part(
-                    Services.start(vertx, store, project, new Services.Settings(log, cacheBytes, workload), meters));
+            Services started = part(Services.start(
+                    vertx,
+                    Store.open(vertx, store),
+                    project,
+                    new Services.Settings(log, cacheBytes, workload),
+                    meters));
             BackgroundTasks tasks = part(new BackgroundTasks());
             Sessions sessions = new Sessions(started.store());
             Duration silence = ConsumerSettings.sessionTimeout(client);

@@ -38,7 +38,6 @@ import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.search.Search;
 import dev.stichtag.server.access.Actions;
-import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
 import dev.stichtag.value.UserError;
@@ -112,11 +111,10 @@ public final class Services implements AutoCloseable {
     /**
      * Checks the project against the store, records it, and starts the background work.
      *
+     * @param store already migrated. It is closed with these, or if they fail to start
      * @throws Mistakes.Found if the project must not be served
      */
-    public static Services start(
-            Vertx vertx, DatabaseUrl url, Project project, Settings settings, MeterRegistry meters) {
-        Store store = Store.open(vertx, url);
+    public static Services start(Vertx vertx, Store store, Project project, Settings settings, MeterRegistry meters) {
         try {
             new HistoryUpgrade(store, Logger.getLogger(HistoryUpgrade.class)::info).run();
             Mistakes mistakes = new Mistakes();

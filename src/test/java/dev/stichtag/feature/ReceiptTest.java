@@ -80,7 +80,7 @@ class ReceiptTest {
 
     @Test
     void answerAndLineageOutlastLateChangesDecisionsAndARedefinition() {
-        String store = Stores.create();
+        String store = Stores.migrated();
         JsonValue answer;
         JsonValue lineage;
         try (TestPod pod = TestPod.start(bank("a").load(), store)) {
@@ -110,7 +110,7 @@ class ReceiptTest {
 
     @Test
     void knownAtAnswersFromWhatWasStoredWithTheDefinitionsOfThen() {
-        String store = Stores.create();
+        String store = Stores.migrated();
         try (TestPod old = TestPod.start(bank("a").load(), store)) {
             old.push(payment("c", 1, 1, 1, "5.00", "settled"), payment("c", 1, 2, 1, "2.00", "pending"));
             Instant stored = Instant.parse(
@@ -167,7 +167,7 @@ class ReceiptTest {
 
     @Test
     void podsWithDifferentDefinitionsKeepEachOthersViewsRightWhileOneIsBuilt() {
-        String store = Stores.create();
+        String store = Stores.migrated();
         try (TestPod old = TestPod.start(bank("a").load(), store)) {
             old.push(LongStream.range(0, 25_000)
                     .mapToObj(id -> payment("c", 1, id, id % 50, "1.00", "pending"))
@@ -197,7 +197,7 @@ class ReceiptTest {
 
     @Test
     void entityIndexThatNoPodUsesIsNoLongerKeptUpAndItsReceiptsStillWork() {
-        String store = Stores.create();
+        String store = Stores.migrated();
         JsonValue answer;
         try (TestPod old = TestPod.start(bank("a").load(), store)) {
             old.push(payment("c", 1, 1, 1, "5.00", "settled"));
@@ -249,7 +249,7 @@ class ReceiptTest {
             String copy = server.url().replaceFirst("/postgres$", "/copy");
             JsonValue before;
             JsonValue after;
-            try (TestPod pod = TestPod.start(bank("a").load(), server.url())) {
+            try (TestPod pod = TestPod.start(bank("a").load(), Stores.migrate(server.url()))) {
                 pod.push(payment("c", 1, 1, 1, "5.00", "settled"));
                 before = pod.features("account_activity", 1, at(5));
                 pod.push(payment("c", 2, 2, 1, "1.00", "settled"));

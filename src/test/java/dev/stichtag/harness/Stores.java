@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class Stores {
     public static final Vertx VERTX = Vertx.vertx();
 
-    private static final AtomicReference<@Nullable Session> IDLE = new AtomicReference<>();
+    private static final AtomicReference<@Nullable Session> IDLE_ON_SERVER = new AtomicReference<>();
+    private static final AtomicReference<@Nullable Session> IDLE_ON_TEST_DATABASE = new AtomicReference<>();
     private static final LocalPostgres SERVER = start();
     private static final AtomicInteger COUNT = new AtomicInteger();
 
@@ -104,13 +105,14 @@ public final class Stores {
     }
 
     private static final class Migrated {
-        static final String NAME = migrate();
+        static final String NAME =
+                DatabaseUrl.parse(migrate(create()), "the template").database();
+    }
 
-        private static String migrate() {
-            DatabaseUrl url = DatabaseUrl.parse(create(), "the template");
-            Store.open(VERTX, url).close();
-            return url.database();
-        }
+    /** Migrates any store, and returns its address. */
+    public static String migrate(String url) {
+        Store.open(VERTX, DatabaseUrl.parse(url, "the test's store")).close();
+        return url;
     }
 
     private static String create(String template) {
@@ -155,7 +157,8 @@ public final class Stores {
 
     /** A new session costs the server many times what a test's statement does, so the last one is reset and kept. */
     private static <T> T inSession(String url, Work<T> work) {
-        Session session = IDLE.getAndSet(null);
+        AtomicReference<@Nullable Session> idle = url.endsWith("/postgres") ? IDLE_ON_SERVER : IDLE_ON_TEST_DATABASE;
+        Session session = idle.getAndSet(null);
         try {
             if (session == null || !session.url.equals(url) || !session.connection.isValid(1)) {
                 close(session);
@@ -166,7 +169,7 @@ public final class Stores {
                 result = work.run(statement);
                 statement.execute("DISCARD ALL");
             }
-            session = IDLE.getAndSet(session);
+            session = idle.getAndSet(session);
             return result;
         } catch (SQLException e) {
             throw new IllegalStateException(e);

@@ -17,6 +17,7 @@ import dev.stichtag.server.Services;
 import dev.stichtag.server.Workload;
 import dev.stichtag.source.debezium.RecordLines;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.Store;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.Micros;
@@ -31,7 +32,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A pod inside the test's JVM, without HTTP or Kafka. It starts in well under a second. */
+/** A pod inside the test's JVM, without HTTP or Kafka. Its store must be migrated: see {@link Stores}. */
 public record TestPod(Services services, String storeUrl, MeterRegistry meters) implements AutoCloseable {
 
     public static TestPod start(ProjectFolder project) {
@@ -51,7 +52,7 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
         return new TestPod(
                 Services.start(
                         Stores.VERTX,
-                        DatabaseUrl.parse(storeUrl, "the test's store"),
+                        Store.connect(Stores.VERTX, DatabaseUrl.parse(storeUrl, "the test's store")),
                         project,
                         new Services.Settings(log, cacheBytes, Workload.ALL),
                         meters),

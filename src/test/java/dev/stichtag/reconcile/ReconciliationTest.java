@@ -155,7 +155,7 @@ class ReconciliationTest extends SourceAndStream {
             primary.restart();
             try (LocalPostgres replica =
                     LocalPostgres.start(folder.resolve("replica"), Map.of("shared_buffers", "16MB", "fsync", "off"))) {
-                pod = TestPod.start(project("project", replica.url(), ""), Stores.create());
+                pod = TestPod.start(project("project", replica.url(), ""), Stores.migrated());
                 pod.push(seen, write(primary.url(), "u", 1, 1, "6.00"), write(primary.url(), "c", 3, 1, "10.00"));
                 Event unseenAndLate = write(primary.url(), "u", 2, 2, "2.00");
 
@@ -228,7 +228,7 @@ class ReconciliationTest extends SourceAndStream {
     @Test
     void runThatCannotReachItsSourceFailsVisiblyWithoutThePassword() throws IOException {
         pod = TestPod.start(
-                project("project", source.replaceFirst(":[^:@]*@", ":not-the-secret@"), ""), Stores.create());
+                project("project", source.replaceFirst(":[^:@]*@", ":not-the-secret@"), ""), Stores.migrated());
 
         assertThat(reconcile(REPAIR).get("state").text()).isEqualTo("failed");
         assertThat(pod.status().text()).contains("\"state\":\"failed\"").doesNotContain("not-the-secret");

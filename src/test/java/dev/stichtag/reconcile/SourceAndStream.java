@@ -66,7 +66,7 @@ abstract class SourceAndStream {
     }
 
     void start(String reconciliation) throws IOException {
-        pod = TestPod.start(project("project", source, reconciliation), Stores.create());
+        pod = TestPod.start(project("project", source, reconciliation), Stores.migrated());
     }
 
     /** Commits a payment at the source, and returns the change that Debezium would send for it. */

@@ -34,7 +34,7 @@
     <kafka.version>4.1.2</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
 
-    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
+    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:C1MaxInlineSize=8 -XX:C1MaxInlineLevel=3 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
     <test.stacks>2</test.stacks>
     <test.folder>${java.io.tmpdir}</test.folder>
@@ -522,9 +522,13 @@
           <argLine>@{argLine} -Xmx2g ${test.quickStart} -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
           <runOrder>reversealphabetical</runOrder>
           <forkCount>${test.forks}</forkCount>
+          <environmentVariables>
+            <STICHTAG_CAPTURE_JAVA_OPTS>${test.quickStart}</STICHTAG_CAPTURE_JAVA_OPTS>
+          </environmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <maven.home>${maven.home}</maven.home>
+            <junit.jupiter.tempdir.cleanup.mode.default>ON_SUCCESS</junit.jupiter.tempdir.cleanup.mode.default>
             <stichtag.home>${dist.directory}</stichtag.home>
           </systemPropertyVariables>
         </configuration>
@@ -541,6 +545,7 @@
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+            <junit.jupiter.tempdir.cleanup.mode.default>ON_SUCCESS</junit.jupiter.tempdir.cleanup.mode.default>
             <stichtag.home>${dist.directory}</stichtag.home>
             <stichtag.launcher>${dist.directory}/bin/stichtag</stichtag.launcher>
           </systemPropertyVariables>

@@ -39,6 +39,7 @@ class ServeIT {
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("output").toFile());
         builder.environment().keySet().removeAll(List.of("STICHTAG_STORE_URL", "KAFKA_BOOTSTRAP_SERVERS"));
+        // Here, unlike in the other tests, the JVM verifies the packaged classes.
         builder.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         builder.environment().putAll(environment);
         return builder.start();

@@ -2,6 +2,7 @@ package dev.stichtag.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.stichtag.cli.demo.LocalService;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.File;
@@ -62,8 +63,8 @@ class TutorialIT {
         environment.keySet().removeIf(name -> name.matches("KAFKA_.*|STICHTAG_(STORE_URL|API_KEYS.*|OIDC_.*)"));
         environment.putAll(variables);
         environment.put("STICHTAG_URL", "http://127.0.0.1:" + port);
-        environment.put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
-        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        environment.put("STICHTAG_JAVA_OPTS", LocalService.QUICK_START);
+        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", LocalService.QUICK_START);
         environment.put(
                 "PATH",
                 Path.of(System.getProperty("stichtag.launcher")).getParent()

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.Commands;
 import dev.stichtag.cli.client.JsonValue;
+import dev.stichtag.cli.demo.LocalService;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.embedded.LoopbackPorts;
@@ -225,7 +226,7 @@ class PodIT {
                 "JAVA_HOME",
                 System.getProperty("java.home"),
                 "STICHTAG_JAVA_OPTS",
-                "-XX:TieredStopAtLevel=1"));
+                LocalService.QUICK_START));
         variables.putAll(environment);
         for (JsonValue variable :
                 parts.stream().flatMap(part -> part.get("env").items().stream()).toList()) {

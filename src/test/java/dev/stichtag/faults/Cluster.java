@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.cli.demo.Bank;
 import dev.stichtag.cli.demo.LocalConnector;
+import dev.stichtag.cli.demo.LocalService;
 import dev.stichtag.cli.demo.Stack;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
@@ -64,8 +65,8 @@ final class Cluster implements AutoCloseable {
                 "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers().replace("127.0.0.1", BROKER_NAME),
                 "STICHTAG_WEDGED_SECONDS", Long.toString(WEDGED.toSeconds()),
                 "STICHTAG_JAVA_OPTS",
-                        "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC"
-                                + " -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts));
+                        LocalService.QUICK_START
+                                + " -XX:+UseSerialGC -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts));
         if (hurried) {
             settings.putAll(Map.of(
                     "KAFKA_SESSION_TIMEOUT_MS",

@@ -28,10 +28,6 @@ final class ChildJvm {
             exec "$@" </dev/null 3<&-
             """;
 
-    /** For a quick start beside other servers on a small computer. All classes are the distribution's own. */
-    private static final List<String> QUICK_START =
-            List.of("-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote");
-
     private static final List<String> JVM_OPTIONS = List.of(
             "-Xmx512m",
             "-XX:+UseSerialGC",
@@ -55,7 +51,7 @@ final class ChildJvm {
     ChildJvm(String name, Path log, List<String> arguments) {
         this(name, log, Map.of());
         command.add(Path.of(System.getProperty("java.home", ""), "bin", "java").toString());
-        command.addAll(QUICK_START);
+        command.addAll(List.of(LocalService.QUICK_START.split(" ")));
         command.addAll(JVM_OPTIONS);
         command.addAll(List.of("-cp", home().resolve("lib/*").toString()));
         command.addAll(arguments);
@@ -116,7 +112,7 @@ final class ChildJvm {
             ProcessBuilder builder = new ProcessBuilder(command);
             builder.environment().keySet().removeIf(name -> name.matches("(KAFKA|STICHTAG|QUARKUS)_.*"));
             builder.environment().put("JAVA_HOME", System.getProperty("java.home", ""));
-            builder.environment().put("STICHTAG_JAVA_OPTS", String.join(" ", QUICK_START));
+            builder.environment().put("STICHTAG_JAVA_OPTS", LocalService.QUICK_START);
             builder.environment().putAll(environment);
             process = builder.redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))

@@ -163,7 +163,7 @@ class ContractBreakIT {
                         "--topic",
                         "bank\\..*")
                 .redirectErrorStream(true);
-        init.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        init.environment().put("STICHTAG_JAVA_OPTS", LocalService.QUICK_START);
         init.environment().put("KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers());
         Process process = init.start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);

@@ -519,7 +519,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>@{argLine} -Xmx2g ${test.quickStart} -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+          <argLine>@{argLine} -Xms900m -Xmx2g -Xmn400m -XX:MetaspaceSize=300m ${test.quickStart} -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
           <runOrder>reversealphabetical</runOrder>
           <forkCount>${test.forks}</forkCount>
           <environmentVariables>

@@ -2,20 +2,17 @@ package dev.stichtag.cli.scaffold;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.stichtag.ingest.kafka.PolledRecords;
 import dev.stichtag.source.debezium.InputRecord;
-import dev.stichtag.source.debezium.KafkaCoordinates;
 import dev.stichtag.value.UserError;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.PartitionInfo;
@@ -44,8 +41,8 @@ public final class LatestRecords {
                             partition, Math.max(first, requireNonNull(ends.get(partition)) - RECORDS_PER_PARTITION)));
             long lastHeard = System.nanoTime();
             while (!ends.isEmpty()) {
-                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
-                    each.accept(input(record));
+                for (InputRecord record : PolledRecords.records(consumer.poll(Duration.ofMillis(100)))) {
+                    each.accept(record);
                     lastHeard = System.nanoTime();
                 }
                 List<TopicPartition> done = ends.keySet().stream()
@@ -98,21 +95,6 @@ public final class LatestRecords {
                         .anyMatch(topic -> topic.matcher(partition.topic()).matches()))
                 .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
                 .toList();
-    }
-
-    private static InputRecord input(ConsumerRecord<byte[], byte[]> record) {
-        Map<String, String> headers = new LinkedHashMap<>();
-        record.headers().forEach(header -> {
-            if (header.value() != null) {
-                headers.put(header.key(), new String(header.value(), StandardCharsets.UTF_8));
-            }
-        });
-        return new InputRecord(
-                new KafkaCoordinates(record.topic(), record.partition(), record.offset()),
-                record.timestamp(),
-                headers,
-                record.key(),
-                record.value());
     }
 
     private static UserError unavailable(String found) {

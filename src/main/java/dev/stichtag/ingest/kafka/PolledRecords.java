@@ -14,7 +14,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 
 /** What a poll of Kafka holds, in our own terms. */
-final class PolledRecords {
+public final class PolledRecords {
     private PolledRecords() {}
 
     static Map<Partition, Long> nextOffsets(ConsumerRecords<?, ?> polled) {
@@ -30,7 +30,7 @@ final class PolledRecords {
         return next;
     }
 
-    static List<InputRecord> records(ConsumerRecords<?, ?> polled) {
+    public static List<InputRecord> records(ConsumerRecords<?, ?> polled) {
         List<InputRecord> records = new ArrayList<>(polled.count());
         for (ConsumerRecord<?, ?> record : polled) {
             Map<String, String> headers = Map.of();

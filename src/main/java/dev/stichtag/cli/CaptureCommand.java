@@ -66,7 +66,7 @@ final class CaptureCommand {
         @Override
         public void run() {
             Mistakes mistakes = new Mistakes();
-            Project project = Project.read(place.folder(), System.getenv(), mistakes);
+            Project project = place.read(mistakes);
             mistakes.throwIfAny();
             Source source = project.source(name);
             if (!source.captured() || source.url() == null) {

@@ -36,7 +36,7 @@ final class CheckCommand extends DataCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
-        Project project = Project.read(place.folder(), System.getenv(), mistakes);
+        Project project = place.read(mistakes);
         checkTypes(project, mistakes);
         checkSources(project, mistakes);
         print(Fields.of("mistakes", toJson(mistakes.errors())).and("notes", toJson(mistakes.notes())), out -> {

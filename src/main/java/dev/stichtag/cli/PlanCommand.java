@@ -60,7 +60,7 @@ final class PlanCommand extends ServiceCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
-        Project project = Project.read(place.folder(), System.getenv(), mistakes);
+        Project project = place.read(mistakes);
         mistakes.throwIfAny();
         Earlier earlier = against == null
                 ? Earlier.of(client().get("/v1/project/files"))

@@ -1,5 +1,7 @@
 package dev.stichtag.cli;
 
+import dev.stichtag.project.Project;
+import dev.stichtag.project.yaml.Mistakes;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -12,6 +14,10 @@ class ProjectOption {
 
     Path folder() {
         return folder;
+    }
+
+    Project read(Mistakes mistakes) {
+        return Project.read(folder(), System.getenv(), mistakes);
     }
 
     /** For a command that may run a PostgreSQL of its own. */

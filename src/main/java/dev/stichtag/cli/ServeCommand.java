@@ -64,7 +64,7 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
-        Project project = Project.read(place.folder(), System.getenv(), mistakes);
+        Project project = place.read(mistakes);
         if (mistakes.count() > 0) {
             CheckCommand.checkTypes(project, mistakes);
             mistakes.throwIfAny();

@@ -36,7 +36,7 @@ final class TestCommand extends DataCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         Mistakes mistakes = new Mistakes();
-        Project whole = Project.read(place.folder(), System.getenv(), mistakes);
+        Project whole = place.read(mistakes);
         Map<String, String> files = new TreeMap<>();
         ProjectFiles.collect(place.folder(), TESTS, files, mistakes);
         if (files.isEmpty()) {

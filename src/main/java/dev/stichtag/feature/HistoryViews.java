@@ -69,11 +69,7 @@ public final class HistoryViews {
     public static void install(StoreWriter store, Project project, StoredCatalog catalog) {
         StoreFailures.Rejected refused = null;
         for (StoredTable table : catalog.tables().values()) {
-            String query = query(
-                    table,
-                    project.droppedColumns(table.table())
-                            .flatMap(column -> column.slots().stream())
-                            .collect(Collectors.toSet()));
+            String query = query(table, project.droppedSlots(table.table()));
             try {
                 store.batch(batch -> {
                     batch.lock("history views");

@@ -172,13 +172,13 @@ public final class HistoryReader {
                 .collect(Collectors.toMap(row -> row.getString(0), RowMarks::of));
     }
 
-    /** Of these keys, those with a change in the quarantine that was committed by the instant. */
-    public Set<String> quarantined(Collection<String> keys, long visibleMicros) {
+    /** Of these keys, those with a change in the quarantine. */
+    public Set<String> quarantined(Collection<String> keys) {
         return new HashSet<>(sql.strings(
                 "SELECT k" + RowMarks.FROM_KEYS + " WHERE " + RowMarks.IS_QUARANTINED,
                 keys.toArray(String[]::new),
                 table.id(),
-                visibleMicros,
+                Long.MAX_VALUE,
                 known));
     }
 

@@ -14,7 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -56,9 +55,7 @@ public final class Backfill {
             Logger.getLogger(Backfill.class).infof("The stored rows of %s are dated back.", table.name());
             return true;
         }
-        Set<String> dropped = project.droppedColumns(table.table())
-                .flatMap(column -> column.slots().stream())
-                .collect(Collectors.toSet());
+        Set<String> dropped = project.droppedSlots(table.table());
         List<Validation.Admitted> versions = page.versions().stream()
                 .map(version -> new Validation.Admitted(table.contract(), without(version, dropped), List.of()))
                 .toList();

@@ -129,8 +129,7 @@ public final class QuarantineReplay {
      * Releases what this pod's contracts accept and an older version refused. During a rolling update, old pods go on
      * refusing after the new ones have started, so this is called again and again. It tries each entry about once.
      */
-    public synchronized long releaseUnderNewContracts() {
-        long released = 0;
+    public synchronized void releaseUnderNewContracts() {
         for (StoredTable table : catalog.tables().values()) {
             long after = triedThrough.getOrDefault(table.id(), 0L);
             QuarantineReader.Selection selection = new QuarantineReader.Selection(null, table, null);
@@ -143,10 +142,9 @@ public final class QuarantineReplay {
                 return new QuarantineReader(batch).newestId();
             });
             String reason = "Admitted by contract version " + table.contract().version();
-            released += eachPage(selection, after, page -> release(page, reason, null)).decided;
+            eachPage(selection, after, page -> release(page, reason, null));
             triedThrough.put(table.id(), newest);
         }
-        return released;
     }
 
     /** Records that a source's positions started again at an event time, and releases the changes that showed it. */

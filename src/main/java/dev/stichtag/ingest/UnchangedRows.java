@@ -40,7 +40,7 @@ final class UnchangedRows {
                 .toList();
         Map<String, Step> stored = history.stepsAt(keys, Long.MAX_VALUE);
         // A row that returns from a quarantined state to the stored one must outrank that state once it is released.
-        Set<String> changed = new HashSet<>(history.quarantined(keys, Long.MAX_VALUE));
+        Set<String> changed = new HashSet<>(history.quarantined(keys));
         ErasureFilter erasures = store.await(ErasureFilter.load(store, table));
         store.await(erasures.read(
                 admitted.stream().map(each -> each.verdict().change()).toList()));

@@ -9,6 +9,7 @@ import dev.stichtag.value.Dialect;
 import dev.stichtag.value.Spelling;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -30,6 +31,11 @@ public record Project(
         return options == null
                 ? Stream.empty()
                 : options.protect(table).columns().stream().filter(column -> column.key() == null);
+    }
+
+    /** Where the values of those columns would be stored. */
+    public Set<String> droppedSlots(Table table) {
+        return droppedColumns(table).flatMap(column -> column.slots().stream()).collect(Collectors.toSet());
     }
 
     /** Reads as much as it can. The project may be served only if no mistake was added. */

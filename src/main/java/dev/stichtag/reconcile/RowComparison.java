@@ -80,9 +80,9 @@ final class RowComparison {
     /** Returns how many of the source's rows it has seen. */
     long compare() {
         stage.clearOdd();
-        report.set(table, RunReport.Count.STREAM_ROWS, 0);
-        report.set(table, RunReport.Count.ROW_DIFFERENCES, 0);
-        report.set(table, RunReport.Count.ARCHIVED_ROWS, 0);
+        report.reset(table, RunReport.Count.STREAM_ROWS);
+        report.reset(table, RunReport.Count.ROW_DIFFERENCES);
+        report.reset(table, RunReport.Count.ARCHIVED_ROWS);
         AtomicLong sourceRows = new AtomicLong();
         try (PageWorker worker = new PageWorker()) {
             String after = null;
@@ -142,7 +142,7 @@ final class RowComparison {
             }
         }
         // The source's row may be the very change that waits there.
-        for (String key : odd.isEmpty() ? Set.<String>of() : history.quarantined(odd.keySet(), Long.MAX_VALUE)) {
+        for (String key : odd.isEmpty() ? Set.<String>of() : history.quarantined(odd.keySet())) {
             odd.computeIfPresent(
                     key, (same, row) -> new StagingTable.Odd(key, row.difference(), row.batch(), row.stream(), null));
         }

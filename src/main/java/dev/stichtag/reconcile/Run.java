@@ -123,7 +123,7 @@ final class Run {
         if (caughtUp || report.total(RunReport.Count.ROW_DIFFERENCES) == 0) {
             return known;
         }
-        stages.forEach(stage -> report.set(stage.table(), RunReport.Count.ROW_DIFFERENCES, 0));
+        stages.forEach(stage -> report.reset(stage.table(), RunReport.Count.ROW_DIFFERENCES));
         if (!awaitStream(point, patience.minus(FIRST_WAIT))) {
             throw new RunFailure(
                     "The stream did not reach the snapshot of " + Micros.text(point.lastCommitMicros()) + " within "

@@ -58,8 +58,8 @@ final class RunReport {
         counts(table).merge(Words.of(count), amount, Long::sum);
     }
 
-    synchronized void set(StoredTable table, Count count, long amount) {
-        counts(table).put(Words.of(count), amount);
+    synchronized void reset(StoredTable table, Count count) {
+        counts(table).put(Words.of(count), 0L);
     }
 
     synchronized long get(StoredTable table, Count count) {

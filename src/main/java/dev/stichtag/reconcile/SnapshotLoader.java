@@ -66,7 +66,7 @@ final class SnapshotLoader {
                         point.surely());
                 int rate = source.reconciling().rowsPerSecond();
                 long started = System.nanoTime();
-                report.set(table, RunReport.Count.SOURCE_ROWS, 0);
+                report.reset(table, RunReport.Count.SOURCE_ROWS);
                 try (PageWorker worker = new PageWorker()) {
                     snapshot.scan(table.contract(), rate == 0 ? PAGE : Math.min(PAGE, rate), rows -> {
                         worker.start(() -> {
@@ -137,8 +137,7 @@ final class SnapshotLoader {
         Map<String, InputRecord> byKey = refused.remove(table);
         if (byKey != null) {
             byKey.keySet()
-                    .removeAll(new HistoryReader(store, table, KnownAt.newest(store))
-                            .quarantined(byKey.keySet(), Long.MAX_VALUE));
+                    .removeAll(new HistoryReader(store, table, KnownAt.newest(store)).quarantined(byKey.keySet()));
             parts.writer().observe(List.copyOf(byKey.values()), ChangeWriter.NOTHING_MORE);
         }
     }

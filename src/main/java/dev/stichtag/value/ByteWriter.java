@@ -72,16 +72,16 @@ public final class ByteWriter {
         return count((number << 1) ^ (number >> 63));
     }
 
-    public ByteWriter raw(byte[] more, int from, int to) {
-        reserve(to - from);
-        System.arraycopy(more, from, bytes, size, to - from);
-        size += to - from;
+    public ByteWriter raw(byte[] more, int length) {
+        reserve(length);
+        System.arraycopy(more, 0, bytes, size, length);
+        size += length;
         return this;
     }
 
     /** With their length. */
     public ByteWriter block(byte @Nullable [] block) {
-        return block == null ? count(NULL) : count(block.length + 1L).raw(block, 0, block.length);
+        return block == null ? count(NULL) : count(block.length + 1L).raw(block, block.length);
     }
 
     /** In the place of a text. It reads as null, and its meaning is the caller's. */
@@ -101,7 +101,7 @@ public final class ByteWriter {
             if (pair < 0) {
                 size = start;
                 byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
-                return count(TEXT + 2L * utf8.length).raw(utf8, 0, utf8.length);
+                return count(TEXT + 2L * utf8.length).raw(utf8, utf8.length);
             }
             bytes[size++] = (byte) pair;
         }

@@ -50,8 +50,8 @@ public final class UserError extends RuntimeException {
         return new UserError(Kind.UNAVAILABLE, code, expected, found, next);
     }
 
-    public static UserError tooLarge(String code, String expected, String found, String next) {
-        return new UserError(Kind.TOO_LARGE, code, expected, found, next);
+    public static UserError tooLarge(String expected, String found, String next) {
+        return new UserError(Kind.TOO_LARGE, "too_large", expected, found, next);
     }
 
     public static UserError unprocessable(String code, String expected, String found, String next) {

@@ -110,10 +110,7 @@ public final class DecisionLog {
     private DecisionWriter.Entry entry(Announced decision, Serving.Answers answers, @Nullable Long assumedMicros) {
         if (answers.answers().size() > MOST_READS) {
             throw UserError.tooLarge(
-                    "too_large",
-                    "a decision on up to 1,000 pairs of an entity and a view",
-                    "more",
-                    "Give each case its own id.");
+                    "a decision on up to 1,000 pairs of an entity and a view", "more", "Give each case its own id.");
         }
         ReadSnapshot snapshot = answers.snapshot();
         DecisionRequest request = new DecisionRequest(

@@ -107,7 +107,6 @@ final class EntityLabels {
     private boolean isNew(String entity, Set<String> seen) {
         if (seen.size() > MOST_GROUPED) {
             throw UserError.tooLarge(
-                    "too_large",
                     "up to 2,000,000 entities that have no table of their own",
                     "more in " + table.name(),
                     "Choose some with --where, or declare the foreign key in the contract.");

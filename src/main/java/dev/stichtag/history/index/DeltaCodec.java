@@ -108,7 +108,7 @@ public final class DeltaCodec {
     }
 
     static void appendRun(ByteWriter series, long number, byte[] run) {
-        series.count(number).count(run.length).raw(run, 0, run.length);
+        series.count(number).count(run.length).raw(run, run.length);
     }
 
     /** The deltas of the batches with numbers in (after, through]. */
@@ -133,7 +133,7 @@ public final class DeltaCodec {
         deflater.finish();
         ByteWriter out = new ByteWriter().count(series.length);
         for (byte[] part = new byte[Math.min(series.length + 32, 1 << 16)]; !deflater.finished(); ) {
-            out.raw(part, 0, deflater.deflate(part));
+            out.raw(part, deflater.deflate(part));
         }
         return out.take();
     }

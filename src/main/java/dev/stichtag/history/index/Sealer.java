@@ -171,7 +171,7 @@ public final class Sealer {
         for (Row row : small) {
             Part part = partOf.apply(row.getString("entity"));
             byte[] series = DeltaCodec.inflate(row.getBuffer("deltas").getBytes());
-            part.series.raw(series, 0, series.length);
+            part.series.raw(series, series.length);
             part.cover(row.getLong("first_number"), row.getLong("last_number"), row.getLong("entered"));
         }
         for (Row row : taken) {

@@ -115,10 +115,7 @@ final class HistoryFile implements AutoCloseable {
         try {
             if (reader.rowCount() > MAX_ROWS) {
                 throw UserError.tooLarge(
-                        "too_large",
-                        "a file of up to " + MAX_ROWS + " rows",
-                        Long.toString(reader.rowCount()),
-                        "Split it.");
+                        "a file of up to " + MAX_ROWS + " rows", Long.toString(reader.rowCount()), "Split it.");
             }
             fromColumn = position(layout.validFrom(), "Name the column from which a version held with --valid-from.");
             toColumn = ImportOptions.NO_END.equalsIgnoreCase(layout.validTo())

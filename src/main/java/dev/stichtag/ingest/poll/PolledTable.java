@@ -105,18 +105,18 @@ final class PolledTable {
         // After a failure or a pass, the table's shape is read again.
         poller = null;
         Poller current = kept == null ? open(database) : kept;
-        Poller.PolledPage reading = current.read(continues ? own : cursor(entry));
+        Poller.PolledPage polled = current.read(continues ? own : cursor(entry));
         List<String> warnings = current.warnings();
-        PollCursor stored = secretKey ? reading.cursor().withoutPlace() : reading.cursor();
-        write(reading.page(), batch -> PollCursors.save(batch, table, entry.step(), method, stored, warnings));
-        own = reading.cursor();
+        PollCursor stored = secretKey ? polled.cursor().withoutPlace() : polled.cursor();
+        write(polled.page(), batch -> PollCursors.save(batch, table, entry.step(), method, stored, warnings));
+        own = polled.cursor();
         ownStep = entry.step() + 1;
-        poller = reading.cursor().pass() == null ? null : current;
+        poller = polled.cursor().pass() == null ? null : current;
         warnings.stream().filter(warning -> !entry.warnings().contains(warning)).forEach(LOG::warn);
         if (entry.failure() != null) {
             LOG.infof("Polling %s works again", table.name());
         }
-        return reading.cursor();
+        return polled.cursor();
     }
 
     private Poller open(SourceDatabase database) {

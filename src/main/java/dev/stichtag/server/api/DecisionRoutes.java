@@ -72,8 +72,7 @@ public class DecisionRoutes {
     private static String spelling(Object json, int mostChars, String what) {
         String text = Json.write(sorted(json));
         if (text.length() > mostChars) {
-            throw UserError.tooLarge(
-                    "too_large", what + " of up to " + (mostChars >> 10) + " KB", "a larger one", "Send less.");
+            throw UserError.tooLarge(what + " of up to " + (mostChars >> 10) + " KB", "a larger one", "Send less.");
         }
         return text;
     }

@@ -59,7 +59,7 @@ record JsonBody(Map<String, @Nullable Object> fields, String path) {
     }
 
     static UserError tooLarge(String expected) {
-        return UserError.tooLarge("too_large", expected, "more", "Send it in parts.");
+        return UserError.tooLarge(expected, "more", "Send it in parts.");
     }
 
     static JsonBody of(@Nullable Object value, String path) {

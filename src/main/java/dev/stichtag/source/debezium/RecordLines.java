@@ -116,7 +116,6 @@ public final class RecordLines {
 
     private static UserError tooLarge(String expected, String found) {
         return UserError.tooLarge(
-                "too_large",
                 expected,
                 found,
                 "Send it in parts. Lines before this point may be stored, and sending them again is safe.");

@@ -32,6 +32,8 @@ import java.util.Set;
  */
 @Singleton
 public class Authentication implements HttpAuthenticationMechanism {
+    static final String LIFECYCLE = "stichtag.lifecycle";
+
     private static final String CALLER = "stichtag.caller";
     private static final String BEARER = "Bearer ";
 
@@ -89,7 +91,10 @@ public class Authentication implements HttpAuthenticationMechanism {
                 .deferred(() -> findCaller(context))
                 .map(caller -> {
                     lifecycle.workload().require(context.normalizedPath());
-                    context.put(CALLER, caller).response().putHeader("Cache-Control", "no-store");
+                    context.put(CALLER, caller)
+                            .put(LIFECYCLE, lifecycle)
+                            .response()
+                            .putHeader("Cache-Control", "no-store");
                     return (SecurityIdentity) QuarkusSecurityIdentity.builder()
                             .setPrincipal(new QuarkusPrincipal(caller.name()))
                             .addRoles(roles(caller))

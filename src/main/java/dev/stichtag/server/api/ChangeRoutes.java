@@ -3,7 +3,6 @@ package dev.stichtag.server.api;
 import dev.stichtag.ingest.OutcomeCounts;
 import dev.stichtag.ingest.kafka.PushedPartitions;
 import dev.stichtag.project.Source;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.source.debezium.CloudEvents;
 import dev.stichtag.source.debezium.ConnectorSettings;
@@ -11,12 +10,12 @@ import dev.stichtag.source.debezium.InputRecord;
 import dev.stichtag.source.debezium.RecordLines;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.HeaderParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.HttpHeaders;
-import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -32,24 +31,18 @@ import org.jspecify.annotations.Nullable;
 public class ChangeRoutes {
     static final long MAX_BYTES = 256 << 20;
 
-    private final Lifecycle lifecycle;
-
     /** Each push holds a batch in memory, and a connection of the store. */
     private final Semaphore pushes = new Semaphore(3, true);
-
-    ChangeRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
 
     @POST
     @RolesAllowed("ingest")
     public OutcomeCounts push(
-            @Context UriInfo uri,
+            @BeanParam RouteCall call,
             @Context HttpHeaders headers,
             @HeaderParam("Content-Length") @Nullable Long length,
             @Nullable InputStream body)
             throws IOException {
-        QueryParameters.of(uri);
+        call.parameters();
         if (length != null && length > MAX_BYTES) {
             throw JsonBody.tooLarge("a body of up to " + (MAX_BYTES >> 20) + " MB");
         }
@@ -58,13 +51,13 @@ public class ChangeRoutes {
         boolean structured = String.valueOf(headers.getHeaderString(HttpHeaders.CONTENT_TYPE))
                 .toLowerCase(Locale.ROOT)
                 .startsWith("application/cloudevents");
-        Services services = lifecycle.services();
+        Services services = call.services();
         OutcomeCounts counts = OutcomeCounts.NONE;
         pushes.acquireUninterruptibly();
         try {
             if (binary || structured) {
                 InputRecord record = event(services, binary ? attributes(headers) : null, in);
-                PushedPartitions pushedPartitions = lifecycle.pushedPartitions();
+                PushedPartitions pushedPartitions = call.lifecycle().pushedPartitions();
                 counts = counts.plus(
                         pushedPartitions == null
                                 ? services.writer().push(List.of(record))

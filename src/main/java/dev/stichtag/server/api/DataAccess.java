@@ -4,13 +4,11 @@ import dev.stichtag.feature.ReadTime;
 import dev.stichtag.feature.engine.Dependencies;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.project.SearchIndex;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.server.access.Role;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.Words;
-import io.vertx.ext.web.RoutingContext;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,10 +17,6 @@ import java.util.Set;
 record DataAccess(Caller caller, Services services) {
     /** Such callers have it. A route that admits it checks all that it reads here, and every other route is closed to them. */
     static final String ROLE = "granted";
-
-    static DataAccess of(RoutingContext context, Lifecycle lifecycle) {
-        return new DataAccess(Authentication.caller(context), lifecycle.services());
-    }
 
     boolean isLimited() {
         return !caller.may(Role.READ);

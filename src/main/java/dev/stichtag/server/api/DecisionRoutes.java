@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.stichtag.feature.DecimalForm;
 import dev.stichtag.feature.decision.DecisionLog;
 import dev.stichtag.feature.decision.DecisionReader;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.server.access.Role;
 import dev.stichtag.value.Digest;
@@ -13,13 +12,11 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -37,12 +34,6 @@ public class DecisionRoutes {
     private static final int MOST_RESULT_CHARS = 64 << 10;
     /** A path cannot hold the dots alone. */
     private static final Pattern NAME = Pattern.compile("(?!\\.\\.?$)[^\\p{Cc}\\p{Cs}]{1," + LONGEST_NAME + "}");
-
-    private final Lifecycle lifecycle;
-
-    DecisionRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
 
     static DecisionLog.Announced announced(
             JsonBody body, Caller caller, List<String> featureSets, DecimalForm decimals) {
@@ -93,23 +84,23 @@ public class DecisionRoutes {
 
     @GET
     @RolesAllowed("read")
-    public DecisionReader.DecisionPage list(@Context UriInfo uri) {
-        QueryParameters parameters = QueryParameters.of(uri, "model", "since", "until", "changed", "limit", "after");
+    public DecisionReader.DecisionPage list(@BeanParam RouteCall call) {
+        QueryParameters parameters = call.parameters("model", "since", "until", "changed", "limit", "after");
         DecisionReader.Filter filter = new DecisionReader.Filter(
                 parameters.text("model"),
                 requireNonNullElse(parameters.instant("since"), 0L),
                 requireNonNullElse(parameters.instant("until"), Long.MAX_VALUE),
                 parameters.flag("changed"));
-        return lifecycle.services().reads().decisions().list(filter, parameters.text("after"), parameters.limit());
+        return call.services().reads().decisions().list(filter, parameters.text("after"), parameters.limit());
     }
 
     /** A caller that is limited to some views sees its own decisions on those. */
     @GET
     @Path("/{id}")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public DecisionReader.Decision show(@RestPath String id, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters.of(uri);
-        DataAccess access = DataAccess.of(context, lifecycle);
+    public DecisionReader.Decision show(@RestPath String id, @BeanParam RouteCall call) {
+        call.parameters();
+        DataAccess access = call.access();
         return access.services()
                 .reads()
                 .decisions()
@@ -125,15 +116,14 @@ public class DecisionRoutes {
     @PUT
     @Path("/{id}/result")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Uni<RecordedResult> addResult(@RestPath String id, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters.of(uri);
-        Caller caller = Authentication.caller(context);
-        return JsonBody.read(context.request()).chain(body -> {
+    public Uni<RecordedResult> addResult(@RestPath String id, @BeanParam RouteCall call) {
+        call.parameters();
+        Caller caller = call.caller();
+        return JsonBody.read(call.context().request()).chain(body -> {
             if (body.fields().isEmpty()) {
                 throw JsonBody.wrong("the body", "an object with the model's output, such as {\"score\": 0.93}");
             }
-            return lifecycle
-                    .services()
+            return call.services()
                     .decisionLog()
                     .addResult(
                             name("the id", id),

@@ -5,20 +5,17 @@ import dev.stichtag.feature.Redaction;
 import dev.stichtag.history.erasure.ErasureExport;
 import dev.stichtag.history.erasure.ErasurePlan;
 import dev.stichtag.history.erasure.Erasures;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Keys;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -33,8 +30,6 @@ import org.jspecify.annotations.Nullable;
 @Path("/v1/erasures")
 @RegisterForReflection
 public class ErasureRoutes {
-    private final Lifecycle lifecycle;
-
     /**
      * An erasure that was asked for, or with no id what a dry run has found.
      *
@@ -53,42 +48,31 @@ public class ErasureRoutes {
 
     public record ErasureSecret(String secret) {}
 
-    ErasureRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
-
     @POST
     @RolesAllowed("erase")
-    public ErasureOutlook erase(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
-            throws IOException {
-        QueryParameters.of(uri);
-        JsonBody body = JsonBody.read(in).allowOnly("subject", "key", "reason", "dry_run");
+    public ErasureOutlook erase(@BeanParam RouteCall call, @Nullable InputStream in) throws IOException {
+        JsonBody body = call.body(in, "subject", "key", "reason", "dry_run");
         String reason = body.flag("dry_run") ? null : body.note("reason");
-        Services services = lifecycle.services();
+        Services services = call.services();
         Erasures erasures = services.erasure().erasures();
         Erasures.Planned planned = erasures.plan(body.required("subject"), body.key("key"));
         ErasurePlan plan = planned.plan();
         List<String> features =
                 Redaction.featuresReading(services.definitions().serving(), plan.columns(), plan.wholeTables());
-        Caller caller = Authentication.caller(context);
+        Caller caller = call.caller();
         Fields request = Fields.of("subject", planned.subject()).and("reason", reason);
         Long id = reason == null
                 ? null
-                : services.actions()
-                        .performForId(
-                                caller,
-                                "erasure.request",
-                                request,
-                                () -> erasures.request(planned, reason, caller.name()));
+                : call.performForId("erasure.request", request, () -> erasures.request(planned, reason, caller.name()));
         return new ErasureOutlook(
                 id, planned.hold() == null ? "planned" : "held", plan.records(), plan.rows(), features, planned.hold());
     }
 
     @GET
     @RolesAllowed({"read", "erase"})
-    public Erasures.ErasurePage list(@Context UriInfo uri) {
-        QueryParameters parameters = QueryParameters.of(uri, "subject", "key", "limit", "after");
-        Erasures erasures = lifecycle.services().erasure().erasures();
+    public Erasures.ErasurePage list(@BeanParam RouteCall call) {
+        QueryParameters parameters = call.parameters("subject", "key", "limit", "after");
+        Erasures erasures = call.services().erasure().erasures();
         String subject = parameters.text("subject");
         String key = parameters.text("key");
         if ((subject == null) != (key == null)) {
@@ -103,26 +87,24 @@ public class ErasureRoutes {
     @GET
     @Path("/{id}")
     @RolesAllowed({"read", "erase"})
-    public Erasures.Erasure show(@RestPath long id, @Context UriInfo uri) {
-        QueryParameters.of(uri);
-        return lifecycle.services().erasure().erasures().show(id);
+    public Erasures.Erasure show(@RestPath long id, @BeanParam RouteCall call) {
+        call.parameters();
+        return call.services().erasure().erasures().show(id);
     }
 
     @GET
     @Path("/secret")
     @RolesAllowed("erase")
-    public ErasureSecret secret(@Context UriInfo uri) {
-        QueryParameters.of(uri);
-        return new ErasureSecret(lifecycle.services().erasure().export().secret());
+    public ErasureSecret secret(@BeanParam RouteCall call) {
+        call.parameters();
+        return new ErasureSecret(call.services().erasure().export().secret());
     }
 
     @POST
     @Path("/apply")
     @RolesAllowed("erase")
-    public ErasureExport.Applied apply(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
-            throws IOException {
-        QueryParameters.of(uri);
-        JsonBody body = JsonBody.read(in).allowOnly("secret", "erasures", "holds");
+    public ErasureExport.Applied apply(@BeanParam RouteCall call, @Nullable InputStream in) throws IOException {
+        JsonBody body = call.body(in, "secret", "erasures", "holds");
         byte[] secret = hex(body, "secret", 32);
         List<ErasureExport.Entry> entries = new ArrayList<>();
         for (String list : List.of("erasures", "holds")) {
@@ -131,11 +113,9 @@ public class ErasureRoutes {
                     .forEach(i ->
                             entries.add(entry(JsonBody.of(items.get(i), list + "[" + i + "]"), list.equals("holds"))));
         }
-        Services services = lifecycle.services();
-        ErasureExport export = services.erasure().export();
-        Caller caller = Authentication.caller(context);
+        ErasureExport export = call.services().erasure().export();
         Fields request = Fields.of("entries", entries.size());
-        return services.actions().perform(caller, "erasure.apply", request, () -> export.apply(secret, entries));
+        return call.perform("erasure.apply", request, () -> export.apply(secret, entries));
     }
 
     private static ErasureExport.Entry entry(JsonBody item, boolean hold) {

@@ -1,18 +1,15 @@
 package dev.stichtag.server.api;
 
 import dev.stichtag.feature.export.VersionExport;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.Produces;
-import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.StreamingOutput;
-import jakarta.ws.rs.core.UriInfo;
 import java.io.BufferedOutputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -23,24 +20,16 @@ import org.jboss.resteasy.reactive.RestPath;
 @Path("/v1/tables/{table}/versions")
 @RegisterForReflection
 public class ExportRoutes {
-    private final Lifecycle lifecycle;
     private final Semaphore running = new Semaphore(2);
-
-    ExportRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
 
     /** JSON lines: a head, an array of texts for each version, and an end or a problem. */
     @GET
     @Produces("application/x-ndjson")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public StreamingOutput versions(@RestPath String table, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = QueryParameters.of(uri, "receipt", "cursor");
-        VersionExport.Run run = DataAccess.of(context, lifecycle)
-                .table(table)
-                .reads()
-                .export()
-                .open(table, parameters.when(), parameters.text("cursor"));
+    public StreamingOutput versions(@RestPath String table, @BeanParam RouteCall call) {
+        QueryParameters parameters = call.parameters("receipt", "cursor");
+        VersionExport.Run run =
+                call.access().table(table).reads().export().open(table, parameters.when(), parameters.text("cursor"));
         VersionExport.Head head = run.head();
         return response -> {
             OutputStream out = new BufferedOutputStream(response, 1 << 16);

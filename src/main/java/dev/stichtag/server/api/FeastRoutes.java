@@ -6,20 +6,17 @@ import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.engine.ServedView;
 import dev.stichtag.feature.engine.TypedFeature;
 import dev.stichtag.project.view.FeatureSet;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.value.Micros;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.Produces;
-import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
-import jakarta.ws.rs.core.UriInfo;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -37,8 +34,6 @@ import org.jspecify.annotations.Nullable;
 @Produces(MediaType.APPLICATION_JSON)
 @RegisterForReflection
 public class FeastRoutes {
-    private final Lifecycle lifecycle;
-
     /** @param set the feature set that it is a part of */
     private record Reference(
             String view, List<String> features, @Nullable FeatureSet set) {}
@@ -49,21 +44,17 @@ public class FeastRoutes {
 
     public record FeastColumn(List<@Nullable Object> values, List<String> statuses, List<String> eventTimestamps) {}
 
-    FeastRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
-
     @POST
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Uni<RestResponse<FeastAnswer>> get(@Context UriInfo uri, @Context RoutingContext context) {
-        return answer(uri, context, DecimalForm.STRING);
+    public Uni<RestResponse<FeastAnswer>> get(@BeanParam RouteCall call) {
+        return answer(call, DecimalForm.STRING);
     }
 
-    Uni<RestResponse<FeastAnswer>> answer(UriInfo uri, RoutingContext context, DecimalForm byDefault) {
-        QueryParameters parameters = QueryParameters.timed(uri, "decimals", "effective_at");
+    static Uni<RestResponse<FeastAnswer>> answer(RouteCall call, DecimalForm byDefault) {
+        QueryParameters parameters = call.timedParameters("decimals", "effective_at");
         DecimalForm decimals = parameters.decimals(byDefault);
-        DataAccess access = DataAccess.of(context, lifecycle);
-        return JsonBody.read(context.request()).flatMap(body -> {
+        DataAccess access = call.access();
+        return JsonBody.read(call.context().request()).flatMap(body -> {
             JsonBody entities = JsonBody.of(body.fields().get("entities"), "entities");
             int pairs = (int) Math.min(
                     FeatureRequests.MAX_ENTITIES,

@@ -10,18 +10,15 @@ import dev.stichtag.feature.lineage.Explanation;
 import dev.stichtag.feature.lineage.Lineage;
 import dev.stichtag.feature.lineage.MissedChanges;
 import dev.stichtag.feature.window.WindowAnswers;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.value.UserError;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.function.Function;
 import org.jboss.resteasy.reactive.RestPath;
@@ -30,23 +27,16 @@ import org.jboss.resteasy.reactive.RestPath;
 @Path("/v1")
 @RegisterForReflection
 public class FeatureRoutes {
-
     private static final int ENTITY_SEGMENT = 3;
-
-    private final Lifecycle lifecycle;
-
-    FeatureRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
 
     @GET
     @Path("/features/{view}/{entity}")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Uni<Serving.OneResult> one(@RestPath String view, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = RequestParser.parameters(uri, "features", "decimals");
+    public Uni<Serving.OneResult> one(@RestPath String view, @BeanParam RouteCall call) {
+        QueryParameters parameters = RequestParser.parameters(call, "features", "decimals");
         DecimalForm decimals = parameters.decimals(DecimalForm.STRING);
-        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
-        return DataAccess.of(context, lifecycle)
+        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
+        return call.access()
                 .view(view)
                 .reads()
                 .features()
@@ -59,9 +49,9 @@ public class FeatureRoutes {
     @POST
     @Path("/features")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Uni<Serving.Results> many(@Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters.of(uri);
-        return JsonBody.read(context.request()).flatMap(body -> many(body, DataAccess.of(context, lifecycle)));
+    public Uni<Serving.Results> many(@BeanParam RouteCall call) {
+        call.parameters();
+        return JsonBody.read(call.context().request()).flatMap(body -> many(body, call.access()));
     }
 
     private static Uni<Serving.Results> many(JsonBody body, DataAccess access) {
@@ -85,11 +75,10 @@ public class FeatureRoutes {
     @GET
     @Path("/features/{view}/{entity}/{feature}/lineage")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public Explanation lineage(
-            @RestPath String view, @RestPath String feature, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = RequestParser.parameters(uri, "limit", "after", "before");
-        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
-        return rowsBehind(view, parameters, context)
+    public Explanation lineage(@RestPath String view, @RestPath String feature, @BeanParam RouteCall call) {
+        QueryParameters parameters = RequestParser.parameters(call, "limit", "after", "before");
+        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
+        return rowsBehind(view, parameters, call)
                 .lineage()
                 .of(
                         RequestParser.inQuery(view, entity, List.of(feature), parameters),
@@ -100,15 +89,14 @@ public class FeatureRoutes {
     @GET
     @Path("/features/{view}/{entity}/missed-changes")
     @RolesAllowed({"read", DataAccess.ROLE})
-    public MissedChanges.MissedPage missedChanges(
-            @RestPath String view, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = RequestParser.parameters(uri, "by", "features", "limit", "after");
-        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, context);
+    public MissedChanges.MissedPage missedChanges(@RestPath String view, @BeanParam RouteCall call) {
+        QueryParameters parameters = RequestParser.parameters(call, "by", "features", "limit", "after");
+        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
         String receipt = parameters.text("by");
         if (receipt == null) {
             throw UserError.invalid("invalid_parameter", "the receipt of an earlier answer as 'by'", "none", "Add it.");
         }
-        return rowsBehind(view, parameters, context)
+        return rowsBehind(view, parameters, call)
                 .missedChanges()
                 .since(
                         Receipt.parse(receipt),
@@ -122,13 +110,13 @@ public class FeatureRoutes {
     @Path("/features/{view}/{entity}/{feature}/windows")
     @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.WindowPage windows(
-            @RestPath String view, @RestPath String feature, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return rowsBehind(view, parameters, context)
+            @RestPath String view, @RestPath String feature, @BeanParam RouteCall call) {
+        QueryParameters parameters = call.timedParameters("limit", "after");
+        return rowsBehind(view, parameters, call)
                 .windows()
                 .windows(
                         view,
-                        QueryParameters.key(ENTITY_SEGMENT, context),
+                        QueryParameters.key(ENTITY_SEGMENT, call),
                         feature,
                         parameters.when(),
                         parameters.instant("after"),
@@ -139,16 +127,14 @@ public class FeatureRoutes {
     @Path("/late-changes/{view}/{feature}")
     @RolesAllowed({"read", DataAccess.ROLE})
     public WindowAnswers.LateChangePage lateChanges(
-            @RestPath String view, @RestPath String feature, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters parameters = QueryParameters.timed(uri, "limit", "after");
-        return rowsBehind(view, parameters, context)
+            @RestPath String view, @RestPath String feature, @BeanParam RouteCall call) {
+        QueryParameters parameters = call.timedParameters("limit", "after");
+        return rowsBehind(view, parameters, call)
                 .windows()
                 .lateChanges(view, feature, parameters.when(), parameters.after(), parameters.limit());
     }
 
-    private Services.Reads rowsBehind(String view, QueryParameters parameters, RoutingContext context) {
-        return DataAccess.of(context, lifecycle)
-                .rowsBehind(view, parameters.when())
-                .reads();
+    private static Services.Reads rowsBehind(String view, QueryParameters parameters, RouteCall call) {
+        return call.access().rowsBehind(view, parameters.when()).reads();
     }
 }

@@ -1,19 +1,16 @@
 package dev.stichtag.server.api;
 
 import dev.stichtag.history.erasure.Holds;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Caller;
 import dev.stichtag.value.Fields;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.function.LongSupplier;
@@ -24,60 +21,52 @@ import org.jspecify.annotations.Nullable;
 @Path("/v1/holds")
 @RegisterForReflection
 public class HoldRoutes {
-    private final Lifecycle lifecycle;
-
     enum State {
         ACTIVE,
         ALL
     }
 
-    HoldRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
-
-    private Holds holds() {
-        return lifecycle.services().erasure().holds();
+    private static Holds holds(RouteCall call) {
+        return call.services().erasure().holds();
     }
 
     @POST
     @RolesAllowed({"operate", "erase"})
-    public Holds.Hold place(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream in)
-            throws IOException {
-        QueryParameters.of(uri);
+    public Holds.Hold place(@BeanParam RouteCall call, @Nullable InputStream in) throws IOException {
+        call.parameters();
         JsonBody body = JsonBody.read(in);
         String table = body.text("table");
         String reason = (table == null
                         ? body.allowOnly("subject", "key", "reason", "table")
                         : body.allowOnly("table", "reason"))
                 .note("reason");
-        Caller caller = Authentication.caller(context);
+        Caller caller = call.caller();
         Fields request = Fields.copyOf(body.fields());
         request.remove("key");
-        Services services = lifecycle.services();
+        Services services = call.services();
         LongSupplier placing = table == null
-                ? () -> holds().place(body.required("subject"), body.key("key"), reason, caller.name())
-                : () -> holds().place(services.catalog().table(table), reason, caller.name());
-        return holds().show(services.actions().performForId(caller, "hold.place", request, placing));
+                ? () -> holds(call).place(body.required("subject"), body.key("key"), reason, caller.name())
+                : () -> holds(call).place(services.catalog().table(table), reason, caller.name());
+        return holds(call).show(call.performForId("hold.place", request, placing));
     }
 
     @GET
     @RolesAllowed({"read", "erase"})
-    public Holds.HoldPage list(@Context UriInfo uri) {
-        QueryParameters parameters = QueryParameters.of(uri, "state", "limit", "after");
-        return holds().list(
-                        parameters.choice("state", State.class) == State.ALL, parameters.after(), parameters.limit());
+    public Holds.HoldPage list(@BeanParam RouteCall call) {
+        QueryParameters parameters = call.parameters("state", "limit", "after");
+        return holds(call)
+                .list(parameters.choice("state", State.class) == State.ALL, parameters.after(), parameters.limit());
     }
 
     @DELETE
     @Path("/{id}")
     @RolesAllowed("erase")
-    public Holds.Hold lift(@RestPath long id, @Context UriInfo uri, @Context RoutingContext context) {
-        QueryParameters.of(uri);
-        Caller caller = Authentication.caller(context);
-        lifecycle.services().actions().performForId(caller, "hold.lift", Fields.of("id", id), () -> {
-            holds().lift(id, caller.name());
+    public Holds.Hold lift(@RestPath long id, @BeanParam RouteCall call) {
+        call.parameters();
+        call.performForId("hold.lift", Fields.of("id", id), () -> {
+            holds(call).lift(id, call.caller().name());
             return id;
         });
-        return holds().show(id);
+        return holds(call).show(id);
     }
 }

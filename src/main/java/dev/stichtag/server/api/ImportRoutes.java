@@ -3,20 +3,16 @@ package dev.stichtag.server.api;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.ingest.imports.HistoryImport;
 import dev.stichtag.ingest.imports.ImportOptions;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
-import dev.stichtag.server.access.Caller;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.Json;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.core.StreamingOutput;
-import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -34,23 +30,13 @@ import org.jspecify.annotations.Nullable;
 public class ImportRoutes {
     private static final String NDJSON = "application/x-ndjson";
 
-    private final Lifecycle lifecycle;
     private final Semaphore running = new Semaphore(1);
-
-    ImportRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
 
     @POST
     @RolesAllowed("operate")
-    public Response create(
-            @RestPath("table") String name,
-            @Context UriInfo uri,
-            @Context RoutingContext context,
-            @Nullable InputStream body)
+    public Response create(@RestPath("table") String name, @BeanParam RouteCall call, @Nullable InputStream body)
             throws IOException {
-        QueryParameters parameters = QueryParameters.of(
-                uri,
+        QueryParameters parameters = call.parameters(
                 "valid_from",
                 "valid_to",
                 "inclusive",
@@ -71,11 +57,11 @@ public class ImportRoutes {
                 parameters.choice("escapes", ImportOptions.Escapes.class),
                 Upload.readOptions(parameters));
         boolean dryRun = parameters.flag("dry_run");
-        Services services = lifecycle.services();
+        Services services = call.services();
         StoredTable table = services.catalog().table(name);
         Upload upload = new Upload(running, "one import at a time on a pod", "a second");
         try {
-            java.nio.file.Path file = upload.spool(context.request(), body);
+            java.nio.file.Path file = upload.spool(call.context().request(), body);
             HistoryImport work =
                     new HistoryImport(services.store(), services.writer(), services.project(), table, file, options);
             HistoryImport.Summary checked = work.check();
@@ -85,16 +71,15 @@ public class ImportRoutes {
                         .build();
             }
             Fields request = Fields.of("table", table.name()).and("sha256", upload.sha256());
-            uri.getQueryParameters().forEach((parameter, values) -> request.put(parameter, String.join(",", values)));
-            Caller caller = Authentication.caller(context);
+            call.uri()
+                    .getQueryParameters()
+                    .forEach((parameter, values) -> request.put(parameter, String.join(",", values)));
             StreamingOutput output = out -> {
                 LongConsumer progress =
                         done -> tell(out, Fields.of("done", done).and("rows", checked.rows()));
                 Fields last;
                 try (upload) {
-                    last = Fields.of(
-                            "result",
-                            services.actions().perform(caller, "table.import", request, () -> work.store(progress)));
+                    last = Fields.of("result", call.perform("table.import", request, () -> work.store(progress)));
                 } catch (RuntimeException e) {
                     last = Fields.of("problem", Problems.describe(e));
                 }

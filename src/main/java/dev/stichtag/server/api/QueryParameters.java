@@ -7,7 +7,6 @@ import dev.stichtag.feature.ReadTime;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.core.UriInfo;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
@@ -24,11 +23,10 @@ final class QueryParameters {
     private static final int MAX_PAGE = 1000;
     private static final int DEFAULT_PAGE = 100;
     private static final String PAGING = "Follow 'next' for further pages.";
-    private static final List<String> TIME = List.of("as_of", "known_at", "receipt", "stale");
 
     private final Map<String, List<String>> parameters;
 
-    private QueryParameters(UriInfo uri, List<String> allowed) {
+    QueryParameters(UriInfo uri, List<String> allowed) {
         parameters = uri.getQueryParameters();
         for (String name : parameters.keySet()) {
             if (!name.isEmpty() && !allowed.contains(name)) {
@@ -39,16 +37,6 @@ final class QueryParameters {
                         allowed.isEmpty() ? "It takes none." : Spelling.suggest(name, allowed));
             }
         }
-    }
-
-    static QueryParameters of(UriInfo uri, String... allowed) {
-        return new QueryParameters(uri, List.of(allowed));
-    }
-
-    /** For a route that also takes {@code as_of}, {@code known_at}, {@code receipt} and {@code stale}. */
-    static QueryParameters timed(UriInfo uri, String... allowed) {
-        return new QueryParameters(
-                uri, Stream.concat(TIME.stream(), Stream.of(allowed)).toList());
     }
 
     Set<String> names() {
@@ -167,8 +155,8 @@ final class QueryParameters {
      * The parts of the key in this segment of the path, counted as the router did, without {@code .} and {@code ..}. It
      * is split before it is decoded, so a part may hold a comma.
      */
-    static List<String> key(int segment, RoutingContext context) {
-        String raw = context.normalizedPath().split("/", -1)[segment + 1];
+    static List<String> key(int segment, RouteCall call) {
+        String raw = call.context().normalizedPath().split("/", -1)[segment + 1];
         try {
             return Stream.of(raw.split(",", -1))
                     .map(part -> URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8))

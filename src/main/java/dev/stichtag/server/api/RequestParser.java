@@ -7,7 +7,6 @@ import dev.stichtag.value.Json;
 import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,12 +24,12 @@ final class RequestParser {
     private RequestParser() {}
 
     /** For a route that also takes {@code effective_at}, {@code request.<name>}, {@code exclude} and {@code exclude.<table>}. */
-    static QueryParameters parameters(UriInfo uri, String... allowed) {
+    static QueryParameters parameters(RouteCall call, String... allowed) {
         List<String> all = new ArrayList<>(List.of(allowed));
         all.add(EXCLUDE);
         all.add("effective_at");
-        all.addAll(names(uri.getQueryParameters().keySet()));
-        return QueryParameters.timed(uri, all.toArray(String[]::new));
+        all.addAll(names(call.uri().getQueryParameters().keySet()));
+        return call.timedParameters(all.toArray(String[]::new));
     }
 
     private static List<String> names(Set<String> given) {

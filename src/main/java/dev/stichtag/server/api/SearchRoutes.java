@@ -2,14 +2,11 @@ package dev.stichtag.server.api;
 
 import dev.stichtag.search.SearchQuery;
 import dev.stichtag.search.SearchResult;
-import dev.stichtag.server.Lifecycle;
 import io.quarkus.runtime.annotations.RegisterForReflection;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,23 +20,15 @@ import org.jboss.resteasy.reactive.RestPath;
 public class SearchRoutes {
     private static final int DEFAULT_PAGE = 10;
 
-    private final Lifecycle lifecycle;
-
-    SearchRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
-
     @GET
     @RolesAllowed({"read", DataAccess.ROLE})
-    public SearchResult search(@RestPath String index, @Context UriInfo uri, @Context RoutingContext context) {
-        Map<String, List<String>> filters = new TreeMap<>(uri.getQueryParameters());
+    public SearchResult search(@RestPath String index, @BeanParam RouteCall call) {
+        Map<String, List<String>> filters = new TreeMap<>(call.uri().getQueryParameters());
         filters.keySet().removeIf(name -> !name.startsWith(SearchQuery.FILTER));
-        QueryParameters parameters = QueryParameters.timed(
-                uri,
-                Stream.concat(
-                                Stream.of("q", "mode", "limit", "after", SearchQuery.FILTER + "<column>"),
-                                filters.keySet().stream())
-                        .toArray(String[]::new));
+        QueryParameters parameters = call.timedParameters(Stream.concat(
+                        Stream.of("q", "mode", "limit", "after", SearchQuery.FILTER + "<column>"),
+                        filters.keySet().stream())
+                .toArray(String[]::new));
         SearchQuery search = new SearchQuery(
                 Objects.requireNonNullElse(parameters.text("q"), ""),
                 Objects.requireNonNullElse(parameters.choice("mode", SearchQuery.Mode.class), SearchQuery.Mode.TEXT),
@@ -47,6 +36,6 @@ public class SearchRoutes {
                 parameters.when(),
                 parameters.text("after"),
                 parameters.limit(DEFAULT_PAGE));
-        return DataAccess.of(context, lifecycle).index(index).search().answer(index, search);
+        return call.access().index(index).search().answer(index, search);
     }
 }

@@ -8,7 +8,6 @@ import dev.stichtag.feature.training.TrainingSetSpec;
 import dev.stichtag.feature.training.TrainingSets;
 import dev.stichtag.files.FileFormat;
 import dev.stichtag.files.TableWriter;
-import dev.stichtag.server.Lifecycle;
 import dev.stichtag.value.Fields;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
@@ -20,12 +19,10 @@ import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.smallrye.mutiny.vertx.UniHelper;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
-import io.vertx.ext.web.RoutingContext;
 import jakarta.annotation.security.RolesAllowed;
+import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import jakarta.ws.rs.core.Context;
-import jakarta.ws.rs.core.UriInfo;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -46,8 +43,6 @@ import org.jspecify.annotations.Nullable;
 public class TrainingRoutes {
     static final String RECEIPT = "Stichtag-Receipt";
 
-    private final Lifecycle lifecycle;
-
     /** Each set holds a chunk of labels and a row group in memory, and two connections of the store. */
     private final Semaphore running = new Semaphore(2);
 
@@ -64,21 +59,16 @@ public class TrainingRoutes {
         }
     }
 
-    TrainingRoutes(Lifecycle lifecycle) {
-        this.lifecycle = lifecycle;
-    }
-
     @POST
     @RolesAllowed({"read", DataAccess.ROLE})
     @Blocking
-    public RestMulti<byte[]> create(@Context UriInfo uri, @Context RoutingContext context, @Nullable InputStream body)
-            throws IOException {
-        HttpServerRequest request = context.request();
-        QueryParameters parameters = parameters(uri);
+    public RestMulti<byte[]> create(@BeanParam RouteCall call, @Nullable InputStream body) throws IOException {
+        HttpServerRequest request = call.context().request();
+        QueryParameters parameters = parameters(call);
         TrainingSetSpec spec = spec(parameters);
         LabelSource source = LabelParameters.source(parameters);
         Format asked = parameters.choice("format", Format.class);
-        TrainingSets trainingSets = admit(DataAccess.of(context, lifecycle), spec, source);
+        TrainingSets trainingSets = admit(call.access(), spec, source);
         Deque<AutoCloseable> held = new ArrayDeque<>();
         try {
             Upload upload = new Upload(running, "at most two training sets at once on a pod", "a third");
@@ -137,9 +127,8 @@ public class TrainingRoutes {
         }
     }
 
-    private static QueryParameters parameters(UriInfo uri) {
-        return QueryParameters.of(
-                uri,
+    private static QueryParameters parameters(RouteCall call) {
+        return call.parameters(
                 "features",
                 "entity",
                 "request",

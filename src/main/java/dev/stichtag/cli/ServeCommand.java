@@ -55,7 +55,7 @@ final class ServeCommand implements Callable<Integer> {
 
     @Option(
             names = "--only",
-            paramLabel = "DUTY",
+            paramLabel = "WORK",
             defaultValue = "all",
             description =
                     "serve: answer requests, and take no changes. ingest: take changes, and do the scheduled work. Default: all.")
@@ -120,8 +120,7 @@ final class ServeCommand implements Callable<Integer> {
     private static boolean logsJson() {
         String format = Words.lower(System.getenv().getOrDefault(LOG_FORMAT, "").strip());
         if (!List.of("", "text", "json").contains(format)) {
-            throw UserError.invalid(
-                    "invalid_setting", LOG_FORMAT + " as text or json", UserError.quote(format), "Correct it.");
+            throw UserError.invalidSetting(LOG_FORMAT + " as text or json", UserError.quote(format), "Correct it.");
         }
         return format.equals("json");
     }

@@ -167,11 +167,8 @@ public record TableRows(StoreReader store, ReadSnapshots snapshots) {
                 ? new String(Base64.getUrlDecoder().decode(cursor.substring(1)), StandardCharsets.UTF_8)
                 : "\0";
         if (key.indexOf(0) >= 0) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    "the 'next' of the page before as 'after'",
-                    UserError.quote(cursor),
-                    "Pass it unchanged.");
+            throw UserError.invalidParameter(
+                    "the 'next' of the page before as 'after'", UserError.quote(cursor), "Pass it unchanged.");
         }
         return key;
     }

@@ -26,7 +26,7 @@ public final class Backfill {
     private final ChangeWriter writer;
     private final Deque<StoredTable> waiting = new ArrayDeque<>();
 
-    /** @throws dev.stichtag.yaml.Mistakes.Found if the store has another column for a table */
+    /** @throws dev.stichtag.project.yaml.Mistakes.Found if the store has another column for a table */
     public Backfill(StoreWriter store, Project project, StoredCatalog catalog, ChangeWriter writer) {
         this.store = store;
         this.project = project;

@@ -22,8 +22,7 @@ record PageCursor(Receipt receipt, UUID digest, String key) {
         } catch (IllegalArgumentException e) {
             // It is refused below.
         }
-        throw UserError.invalid(
-                "invalid_parameter",
+        throw UserError.invalidParameter(
                 "the 'next' of the page before as 'after', with the same q, mode and filters",
                 UserError.quote(text),
                 "Pass it unchanged, or start again without it.");

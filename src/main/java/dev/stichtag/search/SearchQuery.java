@@ -30,8 +30,7 @@ public record SearchQuery(
 
     public SearchQuery {
         if (query.isBlank() || query.length() > MAX_CHARACTERS) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "q with 1 to " + MAX_CHARACTERS + " characters",
                     query.isBlank() ? "none" : query.length() + " characters",
                     "Give the words to look for, as in q=invoice.");

@@ -144,8 +144,7 @@ public class Lifecycle {
             return heap * 3 / 10;
         }
         if (!megabytes.strip().matches("\\d{1,9}") || Long.parseLong(megabytes.strip()) << 20 > heap / 2) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     "STICHTAG_CACHE_MB as a whole number up to " + (heap >> 21) + ", which is half the heap",
                     UserError.quote(megabytes),
                     "Correct it, or raise -Xmx in STICHTAG_JAVA_OPTS.");

@@ -36,8 +36,7 @@ final class Watchdog {
             return DEFAULT_SECONDS;
         }
         if (!setting.strip().matches("0*[1-9]\\d{0,5}")) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     "STICHTAG_WEDGED_SECONDS as a whole number from 1 to 999999",
                     UserError.quote(setting),
                     "Correct it, or leave it out for " + DEFAULT_SECONDS + " seconds.");

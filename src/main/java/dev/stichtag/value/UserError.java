@@ -38,6 +38,14 @@ public final class UserError extends RuntimeException {
         return new UserError(Kind.INVALID, code, expected, found, next);
     }
 
+    public static UserError invalidParameter(String expected, String found, String next) {
+        return invalid("invalid_parameter", expected, found, next);
+    }
+
+    public static UserError invalidSetting(String expected, String found, String next) {
+        return invalid("invalid_setting", expected, found, next);
+    }
+
     public static UserError notFound(String code, String expected, String found, String next) {
         return new UserError(Kind.NOT_FOUND, code, expected, found, next);
     }

@@ -104,11 +104,8 @@ public record DecisionReader(
     public DecisionPage list(Filter filter, @Nullable String after, int limit) {
         Matcher cursor = CURSOR.matcher(after == null ? filter.sinceMicros + "." : after);
         if (!cursor.matches()) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    "the 'next' of a page as after",
-                    UserError.quote(String.valueOf(after)),
-                    "Copy it whole.");
+            throw UserError.invalidParameter(
+                    "the 'next' of a page as after", UserError.quote(String.valueOf(after)), "Copy it whole.");
         }
         int most = filter.changed ? SEARCHED_AT_ONCE : limit;
         PageOfRows page = PageOfRows.read(

@@ -71,7 +71,7 @@ public record RequestInputs(
 
     private static void putOnce(Map<String, String> values, String name, String value) {
         if (values.put(name, value) != null) {
-            throw UserError.invalid("invalid_parameter", "one value for " + name, "two", "Give it once.");
+            throw UserError.invalidParameter("one value for " + name, "two", "Give it once.");
         }
     }
 
@@ -79,8 +79,7 @@ public record RequestInputs(
     private static StoredTable onlyCounted(Dependencies dependencies) {
         List<StoredTable> tables = dependencies.counted();
         if (tables.size() != 1) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "the table of the row to exclude",
                     "none, and these features aggregate " + tables.size() + " tables",
                     "Write it like exclude.payments=17, or in a body {\"exclude\": {\"payments\": 17}}.");

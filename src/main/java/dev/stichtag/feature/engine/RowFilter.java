@@ -61,8 +61,7 @@ public final class RowFilter {
                                 Map.of()));
         if (mistakes.count() > 0) {
             Mistake first = mistakes.errors().get(0);
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "a condition on the columns of " + table.name(),
                     "a mistake. " + first.message(),
                     first.suggestion());
@@ -93,8 +92,7 @@ public final class RowFilter {
                 .map(row -> {
                     Object passes = part.evaluate(condition, index -> row.value(places[index]));
                     if (passes instanceof Failure failure) {
-                        throw UserError.invalid(
-                                "invalid_parameter",
+                        throw UserError.invalidParameter(
                                 "a condition that every row can meet or miss",
                                 "the error " + UserError.quote(failure.reason()),
                                 "Guard it, as in a / nullif(b, 0).");

@@ -57,8 +57,7 @@ final class EntityLabels {
                     ? view.joins().roles().columns()
                     : List.of(view.view().entity());
         } else {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "a first view whose entity columns are of one table",
                     view.name() + ", which takes them from several",
                     "List its entities in a file of labels.");

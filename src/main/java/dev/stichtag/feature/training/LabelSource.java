@@ -30,8 +30,7 @@ public record LabelSource(
             } else if (size.matches("[1-9]\\d{0,7}") && Integer.parseInt(size) <= MOST_ROWS) {
                 return new Sample(1, Integer.parseInt(size), seed);
             }
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "a sample of up to 10,000,000 rows, or a percentage",
                     UserError.quote(size),
                     "Write it like 5000 or 2.5%.");

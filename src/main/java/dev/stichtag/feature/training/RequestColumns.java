@@ -65,8 +65,7 @@ final class RequestColumns {
                 .forEach(table -> names(table).forEach(each -> known.put(each, table)));
         StoredTable table = Spelling.lookUp(known, name);
         if (table == null) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "a table whose rows the chosen features aggregate, or a column of its key",
                     UserError.quote(name),
                     Spelling.suggest(name, known.keySet()));
@@ -76,8 +75,7 @@ final class RequestColumns {
                 .filter(Objects::nonNull)
                 .toList();
         if (columns.size() != table.contract().key().size()) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "one label column for each column of the key of " + table.name(),
                     Integer.toString(columns.size()),
                     "Give each as in --exclude " + names(table).get(0) + "=<column>.");

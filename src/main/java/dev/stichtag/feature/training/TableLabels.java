@@ -81,8 +81,7 @@ final class TableLabels {
      */
     String write(Path file, LabelCaveats caveats, @Nullable String time, List<String> needed) throws IOException {
         if ((time == null) == source.atMicros().isEmpty()) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "either a column with each label's time, or the instants of all",
                     time == null ? "neither" : "both",
                     "Give --time or --at.");

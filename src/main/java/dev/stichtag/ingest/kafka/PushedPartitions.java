@@ -77,8 +77,7 @@ public final class PushedPartitions implements AutoCloseable {
         if (pushed ? withKafka : delivery.isEmpty() || delivery.equals("consumed")) {
             return pushed;
         }
-        throw UserError.invalid(
-                "invalid_setting",
+        throw UserError.invalidSetting(
                 "STICHTAG_KAFKA_DELIVERY as consumed, or as pushed beside KAFKA_BOOTSTRAP_SERVERS",
                 UserError.quote(delivery),
                 pushed ? "Set Kafka's address: the watermark needs its end offsets." : "Correct it, or leave it out.");

@@ -27,8 +27,7 @@ public final class Access {
         for (IssuerSettings settings : IssuerSettings.all(environment)) {
             Issuer issuer = new Issuer(settings, clock);
             if (issuers.put(issuer.name(), issuer) != null) {
-                throw UserError.invalid(
-                        "invalid_setting",
+                throw UserError.invalidSetting(
                         "each issuer once",
                         "one again in " + settings.variable(IssuerSettings.Name.ISSUER),
                         "Remove it.");
@@ -36,8 +35,7 @@ public final class Access {
         }
         String metrics = Words.lower(environment.getOrDefault(METRICS, "").strip());
         if (!List.of("", "open", "protected").contains(metrics)) {
-            throw UserError.invalid(
-                    "invalid_setting", METRICS + " as open or protected", UserError.quote(metrics), "Correct it.");
+            throw UserError.invalidSetting(METRICS + " as open or protected", UserError.quote(metrics), "Correct it.");
         }
         metricsOpen = metrics.equals("open");
     }

@@ -105,8 +105,7 @@ final class ApiKeys {
     private static void addEntry(String entry, String place, Map<String, Caller> keys) {
         String[] parts = entry.split(":", 3);
         if (parts.length < 3 || !NAME.matcher(parts[0].strip()).matches()) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     "name:roles:key in " + place,
                     parts.length < 3 ? "fewer parts" : "a name that is not 1 to 64 letters, digits or ._@-",
                     "Write it as in scoring:read+ingest:KEY.");
@@ -115,8 +114,7 @@ final class ApiKeys {
         String key = parts[2].strip();
         boolean hashed = Words.lower(key).startsWith(HASH_PREFIX);
         if (!(hashed ? HASH.matcher(Words.lower(key)) : KEY.matcher(key)).matches()) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     (hashed
                                     ? "64 hexadecimal digits after sha256:"
                                     : "a key of 24 to 512 ASCII characters without spaces")
@@ -125,8 +123,7 @@ final class ApiKeys {
                     "Make a key with 'openssl rand -hex 32'.");
         }
         if (keys.putIfAbsent(hashed ? Words.lower(key).substring(HASH_PREFIX.length()) : hash(key), caller) != null) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     "a key of its own in " + place,
                     "that of an earlier entry",
                     "Give each caller its own, so that the record tells them apart.");

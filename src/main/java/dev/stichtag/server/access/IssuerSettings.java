@@ -39,8 +39,7 @@ record IssuerSettings(String prefix, Map<IssuerSettings.Name, String> values) {
             }
             Matcher parts = VARIABLE.matcher(variable);
             if (!parts.matches()) {
-                throw UserError.invalid(
-                        "invalid_setting",
+                throw UserError.invalidSetting(
                         "a variable that OIDC takes",
                         UserError.quote(variable),
                         Spelling.suggest(
@@ -68,8 +67,7 @@ record IssuerSettings(String prefix, Map<IssuerSettings.Name, String> values) {
     String required(Name name) {
         String value = get(name);
         if (value == null) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     variable(name) + " beside "
                             + variable(values.keySet().iterator().next()),
                     "none",
@@ -89,8 +87,7 @@ record IssuerSettings(String prefix, Map<IssuerSettings.Name, String> values) {
                         Rights.parse(entry.substring(equals + 1), variable(name)),
                         Rights::and);
             } else if (!entry.isBlank()) {
-                throw UserError.invalid(
-                        "invalid_setting",
+                throw UserError.invalidSetting(
                         "name=roles in " + variable(name),
                         UserError.quote(entry.strip()),
                         "Write it as in analysts=read,platform=ingest+operate.");

@@ -35,8 +35,7 @@ public record Rights(Set<Role> roles, Set<String> views, Set<String> tables) {
         for (String word : text.split("\\+", -1)) {
             Rights one = named(word.contains("/") ? word.strip() : Words.lower(word.strip()));
             if (one == null) {
-                throw UserError.invalid(
-                        "invalid_setting",
+                throw UserError.invalidSetting(
                         "roles joined by + in " + place,
                         "a word that is no role",
                         Spelling.suggest(
@@ -49,8 +48,7 @@ public record Rights(Set<Role> roles, Set<String> views, Set<String> tables) {
             rights = rights.and(one);
         }
         if (rights.namesData() && rights.include(Role.READ)) {
-            throw UserError.invalid(
-                    "invalid_setting",
+            throw UserError.invalidSetting(
                     "views and tables in place of the role read in " + place,
                     "them beside a role that reads everything",
                     "Remove the role to limit the caller.");

@@ -33,7 +33,6 @@ public final class SecretFile {
         } catch (IOException e) {
             found = "nothing that can be read";
         }
-        throw UserError.invalid(
-                "invalid_setting", setting + " as the path of a file of up to 1 MB", found, "Correct it.");
+        throw UserError.invalidSetting(setting + " as the path of a file of up to 1 MB", found, "Correct it.");
     }
 }

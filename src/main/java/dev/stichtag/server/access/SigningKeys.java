@@ -202,8 +202,7 @@ final class SigningKeys {
         } catch (IllegalArgumentException e) {
             LOG.debug("The address is malformed", e);
         }
-        throw UserError.invalid(
-                "invalid_setting",
+        throw UserError.invalidSetting(
                 setting + " as an https:// address without a password",
                 "something else",
                 "Plain http:// is for this computer only.");
@@ -235,6 +234,6 @@ final class SigningKeys {
     }
 
     private UserError wrong(String expected, String found) {
-        return UserError.invalid("invalid_setting", expected, found, "Check the variables " + settings.prefix() + "*.");
+        return UserError.invalidSetting(expected, found, "Check the variables " + settings.prefix() + "*.");
     }
 }

@@ -50,11 +50,8 @@ public class DecisionRoutes {
 
     private static String name(String what, String text) {
         if (!NAME.matcher(text).matches()) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    what + " as 1 to " + LONGEST_NAME + " printable characters",
-                    UserError.quote(text),
-                    "Correct it.");
+            throw UserError.invalidParameter(
+                    what + " as 1 to " + LONGEST_NAME + " printable characters", UserError.quote(text), "Correct it.");
         }
         return text;
     }

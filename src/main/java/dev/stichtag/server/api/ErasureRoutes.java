@@ -76,8 +76,7 @@ public class ErasureRoutes {
         String subject = parameters.text("subject");
         String key = parameters.text("key");
         if ((subject == null) != (key == null)) {
-            throw UserError.invalid(
-                    "invalid_parameter", "both subject and key, or neither", "one of them", "Add the other.");
+            throw UserError.invalidParameter("both subject and key, or neither", "one of them", "Add the other.");
         }
         return subject == null || key == null
                 ? erasures.list(parameters.after(), parameters.limit())

@@ -94,7 +94,7 @@ public class FeatureRoutes {
         List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
         String receipt = parameters.text("by");
         if (receipt == null) {
-            throw UserError.invalid("invalid_parameter", "the receipt of an earlier answer as 'by'", "none", "Add it.");
+            throw UserError.invalidParameter("the receipt of an earlier answer as 'by'", "none", "Add it.");
         }
         return rowsBehind(view, parameters, call)
                 .missedChanges()

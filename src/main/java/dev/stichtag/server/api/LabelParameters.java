@@ -36,11 +36,8 @@ final class LabelParameters {
         if (allEntities) {
             refuse(parameters, "all_entities", "Leave it out.", "labels_from", "time", "sample", "seed", "keep");
             if (instants.isEmpty()) {
-                throw UserError.invalid(
-                        "invalid_parameter",
-                        "the instants at which all entities are read",
-                        "none",
-                        "Give --at or --month-ends.");
+                throw UserError.invalidParameter(
+                        "the instants at which all entities are read", "none", "Give --at or --month-ends.");
             }
         } else if (table == null) {
             refuse(
@@ -67,7 +64,7 @@ final class LabelParameters {
     private static void refuse(QueryParameters parameters, String chosen, String next, String... others) {
         for (String name : others) {
             if (!parameters.list(name).isEmpty()) {
-                throw UserError.invalid("invalid_parameter", "no " + name + " beside " + chosen, "one", next);
+                throw UserError.invalidParameter("no " + name + " beside " + chosen, "one", next);
             }
         }
     }
@@ -92,8 +89,7 @@ final class LabelParameters {
                                 - 1);
             }
         }
-        throw UserError.invalid(
-                "invalid_parameter",
+        throw UserError.invalidParameter(
                 "month_ends as up to 1,200 months, from the first to the last",
                 UserError.quote(text),
                 "Write it like 2026-01..2026-06.");

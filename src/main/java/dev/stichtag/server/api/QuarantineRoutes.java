@@ -124,11 +124,8 @@ public class QuarantineRoutes {
 
     private static long id(String text) {
         if (!text.matches("\\d{1,18}")) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    "an entry's id as a whole number",
-                    UserError.quote(text),
-                    "List them at /v1/quarantine.");
+            throw UserError.invalidParameter(
+                    "an entry's id as a whole number", UserError.quote(text), "List them at /v1/quarantine.");
         }
         return Long.parseLong(text);
     }

@@ -53,11 +53,10 @@ final class QueryParameters {
     String text(String name) {
         List<String> values = parameters.getOrDefault(name, List.of());
         if (values.size() > 1) {
-            throw UserError.invalid(
-                    "invalid_parameter", "one value for " + name, values.size() + " values", "Give it once.");
+            throw UserError.invalidParameter("one value for " + name, values.size() + " values", "Give it once.");
         }
         if (!values.isEmpty() && values.get(0).indexOf(0) >= 0) {
-            throw UserError.invalid("invalid_parameter", name + " as a text", "the character U+0000", "Remove it.");
+            throw UserError.invalidParameter(name + " as a text", "the character U+0000", "Remove it.");
         }
         return values.isEmpty() ? null : values.get(0);
     }
@@ -77,11 +76,8 @@ final class QueryParameters {
         for (String pair : list(name)) {
             String[] sides = pair.split("=", 2);
             if (sides.length != 2 || pairs.put(sides[0].strip(), sides[1].strip()) != null) {
-                throw UserError.invalid(
-                        "invalid_parameter",
-                        "each " + name + " once, as " + form,
-                        UserError.quote(pair),
-                        "Write it like " + example + ".");
+                throw UserError.invalidParameter(
+                        "each " + name + " once, as " + form, UserError.quote(pair), "Write it like " + example + ".");
             }
         }
         return pairs;
@@ -95,8 +91,7 @@ final class QueryParameters {
         try {
             return text == null ? null : Words.parse(type, text);
         } catch (IllegalArgumentException e) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     "a known " + name,
                     UserError.quote(String.valueOf(text)),
                     Spelling.suggest(
@@ -142,8 +137,7 @@ final class QueryParameters {
         String text = text(name);
         long number = text == null ? otherwise : text.matches("\\d{1,18}") ? Long.parseLong(text) : -1;
         if (number < least || number > most) {
-            throw UserError.invalid(
-                    "invalid_parameter",
+            throw UserError.invalidParameter(
                     name + " as a whole number from " + least + " to " + most,
                     UserError.quote(String.valueOf(text)),
                     next);

@@ -52,11 +52,8 @@ final class Upload implements AutoCloseable {
         try {
             return Charset.forName(name.strip());
         } catch (IllegalArgumentException e) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    "an encoding",
-                    UserError.quote(name),
-                    "Write it like windows-1252, ISO-8859-2 or UTF-16LE.");
+            throw UserError.invalidParameter(
+                    "an encoding", UserError.quote(name), "Write it like windows-1252, ISO-8859-2 or UTF-16LE.");
         }
     }
 
@@ -67,11 +64,8 @@ final class Upload implements AutoCloseable {
                     .findFirst()
                     .orElse(text.replace(' ', '+')));
         } catch (DateTimeException e) {
-            throw UserError.invalid(
-                    "invalid_parameter",
-                    "a time zone",
-                    UserError.quote(text),
-                    "Use UTC or a region, such as Europe/Berlin.");
+            throw UserError.invalidParameter(
+                    "a time zone", UserError.quote(text), "Use UTC or a region, such as Europe/Berlin.");
         }
     }
 

@@ -159,7 +159,8 @@ class ReconciliationIT {
                 Bank slow = new Bank(stack.source());
                 AutoCloseable business = repeat(() -> {
                     busy.transact(random);
-                    busy.execute("SELECT pg_sleep(0.005)");
+                    // Faster, and a slow computer spends the test on catching up.
+                    busy.execute("SELECT pg_sleep(0.02)");
                 });
                 AutoCloseable longTransactions = repeat(() -> slow.execute("""
                         BEGIN; UPDATE payments SET amount = amount + 1 WHERE id = 198; SELECT pg_sleep(0.7);

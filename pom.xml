@@ -34,7 +34,7 @@
     <kafka.version>4.1.2</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
 
-    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:C1MaxInlineSize=8 -XX:C1MaxInlineLevel=3 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
+    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
     <test.stacks>2</test.stacks>
     <test.folder>${java.io.tmpdir}</test.folder>

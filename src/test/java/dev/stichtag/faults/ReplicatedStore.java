@@ -35,7 +35,7 @@ final class ReplicatedStore implements AutoCloseable {
 
     ReplicatedStore(Path folder) throws IOException {
         this.folder = folder;
-        primary = LocalPostgres.start(emptyFolder(0), SETTINGS);
+        primary = Stores.quickToConnect(LocalPostgres.start(emptyFolder(0), SETTINGS));
     }
 
     private Path folder(int number) {

@@ -59,8 +59,7 @@ public final class Stores {
                             "32MB",
                             "max_wal_size",
                             "256MB"));
-            // Tests connect thousands of times, and a random password gains nothing from being stretched.
-            execute(server.url(), "SET scram_iterations = 1; ALTER ROLE postgres PASSWORD '" + server.password() + "'");
+            quickToConnect(server);
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 server.close();
                 FileUtils.deleteQuietly(folder.toFile());
@@ -69,6 +68,12 @@ public final class Stores {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Tests connect thousands of times, and a random password gains nothing from being stretched. */
+    public static LocalPostgres quickToConnect(LocalPostgres server) {
+        execute(server.url(), "SET scram_iterations = 1; ALTER ROLE postgres PASSWORD '" + server.password() + "'");
+        return server;
     }
 
     /** The address of a new, empty database. */

@@ -65,7 +65,7 @@ class ReconciliationIT {
     @BeforeAll
     static void start() throws Exception {
         stack = TestStack.start(folder);
-        store = LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"));
+        store = Stores.quickToConnect(LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off")));
         bank = new Bank(stack.source());
         bank.createTables();
         bank.execute("""

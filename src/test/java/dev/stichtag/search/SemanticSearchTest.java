@@ -14,8 +14,6 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
-import dev.stichtag.store.DatabaseUrl;
-import dev.stichtag.store.Store;
 import dev.stichtag.store.embedded.LocalPostgres;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -269,11 +267,10 @@ class SemanticSearchTest {
         String bin = System.getenv("STICHTAG_PGVECTOR_BIN");
         assumeTrue(bin != null, "Set STICHTAG_PGVECTOR_BIN to the bin folder of a PostgreSQL that has pgvector");
         if (postgres == null) {
-            postgres = LocalPostgres.start(
-                    folder.resolve("postgres"), Map.of("fsync", "off", "shared_buffers", "64MB"), Path.of(bin));
+            postgres = Stores.quickToConnect(LocalPostgres.start(
+                    folder.resolve("postgres"), Map.of("fsync", "off", "shared_buffers", "64MB"), Path.of(bin)));
             Stores.execute(postgres.url(), "CREATE DATABASE migrated");
-            Store.open(Stores.VERTX, DatabaseUrl.parse(url("migrated"), "the template"))
-                    .close();
+            Stores.migrate(url("migrated"));
         }
         String name = "vectors_" + ++stores;
         Stores.execute(postgres.url(), "CREATE DATABASE " + name + " TEMPLATE migrated ");

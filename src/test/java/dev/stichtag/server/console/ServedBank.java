@@ -103,8 +103,10 @@ final class ServedBank implements AutoCloseable {
         }
         project = writeProject(folder);
         String bin = System.getenv("STICHTAG_PGVECTOR_BIN");
-        withVectors =
-                bin == null ? null : LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"), Path.of(bin));
+        withVectors = bin == null
+                ? null
+                : Stores.quickToConnect(
+                        LocalPostgres.start(folder.resolve("store"), Map.of("fsync", "off"), Path.of(bin)));
         Map<String, String> environment = new HashMap<>(issuer.settings());
         store = withVectors == null ? Stores.migrated() : withVectors.url();
         environment.put("STICHTAG_STORE_URL", store);

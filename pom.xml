@@ -528,6 +528,7 @@
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <maven.home>${maven.home}</maven.home>
+            <maven.repo.local>${settings.localRepository}</maven.repo.local>
             <junit.jupiter.tempdir.cleanup.mode.default>ON_SUCCESS</junit.jupiter.tempdir.cleanup.mode.default>
             <stichtag.home>${dist.directory}</stichtag.home>
           </systemPropertyVariables>

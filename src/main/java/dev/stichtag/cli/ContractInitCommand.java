@@ -70,7 +70,7 @@ final class ContractInitCommand extends DataCommand implements Callable<Integer>
     public Integer call() throws IOException {
         Path folder = place.folder();
         // The project may be new, or lack just what is about to be written.
-        Project project = Project.read(folder, System.getenv(), new Mistakes());
+        Project project = place.read(new Mistakes());
         ConnectorConfig connector = connectorFile == null ? null : ConnectorConfig.read(connectorFile);
         ContractGenerator.Result result = new ContractGenerator(
                         folder,

@@ -41,7 +41,6 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -58,7 +57,7 @@ class FaultsIT {
     /** How often a round of the long form holds each quick kind. It holds every other once. */
     private static final int QUICK = Integer.getInteger("stichtag.quick", 60);
 
-    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+    @TempDir
     static Path folder;
 
     private static Cluster cluster;

@@ -35,7 +35,7 @@ public class FeatureRoutes {
     public Uni<Serving.OneResult> one(@RestPath String view, @BeanParam RouteCall call) {
         QueryParameters parameters = RequestParser.parameters(call, "features", "decimals");
         DecimalForm decimals = parameters.decimals(DecimalForm.STRING);
-        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
+        List<String> entity = call.key(ENTITY_SEGMENT);
         return call.access()
                 .view(view)
                 .reads()
@@ -77,7 +77,7 @@ public class FeatureRoutes {
     @RolesAllowed({"read", DataAccess.ROLE})
     public Explanation lineage(@RestPath String view, @RestPath String feature, @BeanParam RouteCall call) {
         QueryParameters parameters = RequestParser.parameters(call, "limit", "after", "before");
-        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
+        List<String> entity = call.key(ENTITY_SEGMENT);
         return rowsBehind(view, parameters, call)
                 .lineage()
                 .of(
@@ -91,7 +91,7 @@ public class FeatureRoutes {
     @RolesAllowed({"read", DataAccess.ROLE})
     public MissedChanges.MissedPage missedChanges(@RestPath String view, @BeanParam RouteCall call) {
         QueryParameters parameters = RequestParser.parameters(call, "by", "features", "limit", "after");
-        List<String> entity = QueryParameters.key(ENTITY_SEGMENT, call);
+        List<String> entity = call.key(ENTITY_SEGMENT);
         String receipt = parameters.text("by");
         if (receipt == null) {
             throw UserError.invalidParameter("the receipt of an earlier answer as 'by'", "none", "Add it.");
@@ -116,7 +116,7 @@ public class FeatureRoutes {
                 .windows()
                 .windows(
                         view,
-                        QueryParameters.key(ENTITY_SEGMENT, call),
+                        call.key(ENTITY_SEGMENT),
                         feature,
                         parameters.when(),
                         parameters.instant("after"),

@@ -8,8 +8,6 @@ import dev.stichtag.value.Spelling;
 import dev.stichtag.value.UserError;
 import dev.stichtag.value.Words;
 import jakarta.ws.rs.core.UriInfo;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -143,24 +141,5 @@ final class QueryParameters {
                     next);
         }
         return number;
-    }
-
-    /**
-     * The parts of the key in this segment of the path, counted as the router did, without {@code .} and {@code ..}. It
-     * is split before it is decoded, so a part may hold a comma.
-     */
-    static List<String> key(int segment, RouteCall call) {
-        String raw = call.context().normalizedPath().split("/", -1)[segment + 1];
-        try {
-            return Stream.of(raw.split(",", -1))
-                    .map(part -> URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8))
-                    .toList();
-        } catch (IllegalArgumentException e) {
-            throw UserError.invalid(
-                    "invalid_key",
-                    "percent-encoded parts joined by commas",
-                    UserError.quote(raw),
-                    "Write a percent sign as %25.");
-        }
     }
 }

@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.access.Caller;
+import dev.stichtag.value.UserError;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.UriInfo;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What every route is given: who calls, with which parameters, and the services that answer. */
 public record RouteCall(@Context UriInfo uri, @Context RoutingContext context) {
+    private static final String SERVICES = "stichtag.services";
     private static final List<String> TIME = List.of("as_of", "known_at", "receipt", "stale");
 
     /** Refuses any others, so a route that takes none calls this too. */
@@ -38,6 +42,25 @@ public record RouteCall(@Context UriInfo uri, @Context RoutingContext context) {
         return JsonBody.read(in).allowOnly(members);
     }
 
+    /**
+     * The parts of the key in this segment of the path, counted as the router did, without {@code .} and {@code ..}. It
+     * is split before it is decoded, so a part may hold a comma.
+     */
+    List<String> key(int segment) {
+        String raw = context.normalizedPath().split("/", -1)[segment + 1];
+        try {
+            return Stream.of(raw.split(",", -1))
+                    .map(part -> URLDecoder.decode(part.replace("+", "%2B"), StandardCharsets.UTF_8))
+                    .toList();
+        } catch (IllegalArgumentException e) {
+            throw UserError.invalid(
+                    "invalid_key",
+                    "percent-encoded parts joined by commas",
+                    UserError.quote(raw),
+                    "Write a percent sign as %25.");
+        }
+    }
+
     Caller caller() {
         return Authentication.caller(context);
     }
@@ -46,8 +69,10 @@ public record RouteCall(@Context UriInfo uri, @Context RoutingContext context) {
         return requireNonNull(context.get(Authentication.LIFECYCLE));
     }
 
+    /** The same for the whole call, though the pod may start over meanwhile. */
     Services services() {
-        return lifecycle().services();
+        return (Services)
+                context.data().computeIfAbsent(SERVICES, none -> lifecycle().services());
     }
 
     DataAccess access() {

@@ -29,10 +29,7 @@ public class TableRoutes {
     @RolesAllowed({"read", DataAccess.ROLE})
     public TableRows.OneRow row(@RestPath String table, @BeanParam RouteCall call) {
         return rows(table, call)
-                .row(
-                        table,
-                        QueryParameters.key(KEY_SEGMENT, call),
-                        call.timedParameters().when());
+                .row(table, call.key(KEY_SEGMENT), call.timedParameters().when());
     }
 
     @GET
@@ -41,12 +38,7 @@ public class TableRoutes {
     public TableRows.RowHistory history(@RestPath String table, @BeanParam RouteCall call) {
         QueryParameters parameters = call.timedParameters("limit", "after");
         return rows(table, call)
-                .history(
-                        table,
-                        QueryParameters.key(KEY_SEGMENT, call),
-                        parameters.when(),
-                        parameters.after(),
-                        parameters.limit());
+                .history(table, call.key(KEY_SEGMENT), parameters.when(), parameters.after(), parameters.limit());
     }
 
     @GET
@@ -59,7 +51,7 @@ public class TableRoutes {
         return new RowChanges(services.store(), services.snapshots())
                 .at(
                         table,
-                        QueryParameters.key(KEY_SEGMENT, call),
+                        call.key(KEY_SEGMENT),
                         ReadTime.instant("event_time", eventTime),
                         parameters.when(),
                         parameters.after(),

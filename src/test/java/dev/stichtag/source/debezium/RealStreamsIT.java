@@ -37,7 +37,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -146,7 +145,7 @@ class RealStreamsIT {
     }
 
     @BeforeAll
-    void streamEverything(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path work) throws Exception {
+    void streamEverything(@TempDir Path work) throws Exception {
         folder = work;
         broker = new SecuredBroker(folder);
         CompletableFuture<LocalMySql> starting = CompletableFuture.supplyAsync(

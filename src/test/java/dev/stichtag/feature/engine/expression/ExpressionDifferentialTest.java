@@ -73,7 +73,7 @@ class ExpressionDifferentialTest {
             .flatMap(name -> Stream.of(1, 2).map(n -> new Input("\"" + name + n + "\"", TYPES.get(name))))
             .toList();
 
-    private final Store store = Store.open(Stores.VERTX, DatabaseUrl.parse(Stores.migrated(), "the test's store"));
+    private final Store store = Store.connect(Stores.VERTX, DatabaseUrl.parse(Stores.migrated(), "the test's store"));
     private final Random random = new Random(Long.getLong("stichtag.seed", 1));
     private int inJava;
 

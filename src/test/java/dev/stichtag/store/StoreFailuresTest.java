@@ -29,8 +29,10 @@ class StoreFailuresTest {
 
     @Test
     void brokenSocketIsAnOutageWhateverItSays() {
-        assertThat(StoreFailures.classify(new SocketException("Invalid parameter"), "SELECT 1"))
-                .isInstanceOf(StoreFailures.Outage.class);
+        assertThat(StoreFailures.classify(new SocketException("Invalid parameter."), "SELECT 1"))
+                .isInstanceOf(StoreFailures.Outage.class)
+                .as("the log goes on after a full stop of its own")
+                .hasMessageEndingWith("Invalid parameter");
     }
 
     @Test

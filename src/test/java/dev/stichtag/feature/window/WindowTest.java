@@ -8,6 +8,7 @@ import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.feature.ReadTime;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.ProjectFolder;
+import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.ingest.ChangeWriter;
@@ -241,6 +242,11 @@ class WindowTest {
 
     @Test
     void listingNeedsNoLockAndWritesNothing() {
+        // As if another pod had the schedule, or this one would close the other features' windows at any moment.
+        Stores.execute(pod.storeUrl(), """
+                INSERT INTO stichtag.lease VALUES ('windows %d', gen_random_uuid(), 9e18)
+                ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, until_us = excluded.until_us""".formatted(
+                        pod.services().definitions().serving().id()));
         pod.push(bookedAt2350(1, "4.00", MIDNIGHT));
         pod.vouch(NEXT_NOON);
         windows("revised", null);

@@ -40,11 +40,10 @@ abstract class ConsoleScenario {
         browser = new Browser();
         OPEN.push(browser);
         receipts = bank.fill(markup);
-        browser.open(bank.url() + "/console/icon.svg");
-        browser.run("sessionStorage.setItem('stichtag.credential', arguments[0])", ServedBank.READER);
-        browser.requests();
-        browser.errors();
         browser.open(bank.url() + "/");
+        browser.find("dialog[open]");
+        browser.run("sessionStorage.setItem('stichtag.credential', arguments[0])", ServedBank.READER);
+        browser.reload();
     }
 
     static void stop() throws Exception {

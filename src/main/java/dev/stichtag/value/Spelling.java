@@ -49,11 +49,15 @@ public final class Spelling {
 
     public static @Nullable String nearest(String typed, Collection<String> known) {
         String lower = Words.lower(Words.printable(typed));
+        int most = Math.max(1, Math.min(3, (lower.length() + 1) / 3));
         return known.stream()
-                .filter(name ->
-                        distance(lower, Words.lower(name)) <= Math.max(1, Math.min(3, (lower.length() + 1) / 3)))
+                .filter(name -> isWithin(most, lower, Words.lower(name)))
                 .min(Comparator.comparingInt(name -> distance(lower, Words.lower(name))))
                 .orElse(null);
+    }
+
+    private static boolean isWithin(int most, String left, String right) {
+        return Math.abs(left.length() - right.length()) <= most && distance(left, right) <= most;
     }
 
     private static int distance(String left, String right) {

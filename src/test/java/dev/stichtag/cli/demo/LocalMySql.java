@@ -1,5 +1,8 @@
 package dev.stichtag.cli.demo;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import dev.stichtag.store.embedded.LocalServerFailure;
 import dev.stichtag.store.embedded.LogTail;
 import dev.stichtag.store.embedded.LoopbackPorts;
@@ -11,6 +14,7 @@ import io.vertx.sqlclient.Row;
 import java.io.File;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +25,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 
 /** An installed MySQL or MariaDB server on loopback, with a row binlog and GTIDs. It cannot outlive this process. */
 public final class LocalMySql implements AutoCloseable {
@@ -33,6 +38,8 @@ public final class LocalMySql implements AutoCloseable {
 
     public static final String USER = "stichtag";
     public static final String DATABASE = "bank";
+
+    private static final String[] MYSQL_OPTIONS = {"--innodb-redo-log-capacity=32M", "--innodb-flush-method=nosync"};
 
     private final String password = Long.toHexString(new SecureRandom().nextLong());
     private final int port = LoopbackPorts.next();
@@ -94,13 +101,34 @@ public final class LocalMySql implements AutoCloseable {
 
     /** Fills the data folder, and returns the command that serves it. */
     private static List<String> makeMySql(Path folder) throws IOException {
-        List<String> command = command(
-                mysqld().orElseThrow(() -> new LocalServerFailure(ABSENT)),
-                folder,
-                "--innodb-redo-log-capacity=32M",
-                "--innodb-flush-method=nosync");
-        initialize(folder, with(command, "--initialize-insecure"), "");
-        return with(command, "--mysqlx=OFF", "--gtid-mode=ON", "--enforce-gtid-consistency=ON");
+        Path program = mysqld().orElseThrow(() -> new LocalServerFailure(ABSENT));
+        PathUtils.copyDirectory(emptyData(program), folder.resolve("data"));
+        return with(
+                command(program, folder, MYSQL_OPTIONS),
+                "--mysqlx=OFF",
+                "--gtid-mode=ON",
+                "--enforce-gtid-consistency=ON");
+    }
+
+    /** Making a data folder takes seconds, so the tests' JVMs make one between them, and copy it. */
+    private static synchronized Path emptyData(Path program) throws IOException {
+        Path folder = Path.of(
+                        "target",
+                        "empty-mysql-" + Files.getLastModifiedTime(program).toMillis())
+                .toAbsolutePath();
+        Path done = Files.createDirectories(folder).resolve("done");
+        try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
+            lock.lock();
+            if (!Files.exists(done)) {
+                Path data = Files.createDirectories(folder.resolve("data"));
+                PathUtils.cleanDirectory(data);
+                initialize(folder, with(command(program, folder, MYSQL_OPTIONS), "--initialize-insecure"), "");
+                // Each copy then gets a server_uuid of its own.
+                Files.delete(data.resolve("auto.cnf"));
+                Files.move(data, done);
+            }
+        }
+        return done;
     }
 
     /** Runs the scripts that {@code mariadb-install-db} would, which needs programs of further packages. */

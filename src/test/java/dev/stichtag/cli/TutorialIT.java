@@ -64,7 +64,8 @@ class TutorialIT {
         environment.putAll(variables);
         environment.put("STICHTAG_URL", "http://127.0.0.1:" + port);
         environment.put("STICHTAG_JAVA_OPTS", LocalService.QUICK_START);
-        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", LocalService.QUICK_START);
+        // Here, unlike in the other tests, the JVM verifies the classes of Debezium and of our engine.
+        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put(
                 "PATH",
                 Path.of(System.getProperty("stichtag.launcher")).getParent()

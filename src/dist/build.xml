@@ -1,6 +1,12 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Lays out the distribution. Maven calls these targets and supplies the properties. -->
 <project name="dist">
+  <condition property="no.archive">
+    <or>
+      <isset property="quick"/>
+      <isset property="quarkus.build.skip"/>
+    </or>
+  </condition>
 
   <target name="servers" description="The PostgreSQL binaries and the jars of child JVMs, which the tests need too">
     <sync todir="${dist.directory}/lib">
@@ -36,7 +42,7 @@
     </sync>
   </target>
 
-  <target name="service">
+  <target name="service" unless="quarkus.build.skip">
     <sync todir="${dist.directory}/app" overwrite="true">
       <fileset dir="${project.build.directory}/quarkus-app"/>
     </sync>
@@ -51,7 +57,7 @@
     <chmod file="${dist.directory}/bin/stichtag" perm="755"/>
   </target>
 
-  <target name="archive" depends="service" unless="quick">
+  <target name="archive" depends="service" unless="no.archive">
     <property name="dist.name" value="stichtag-${project.version}"/>
     <tar destfile="${project.build.directory}/${dist.name}.tar.gz" compression="gzip" longfile="posix">
       <tarfileset dir="${dist.directory}" prefix="${dist.name}" includes="bin/*" filemode="755"/>

@@ -15,7 +15,7 @@ import pytest
 from stichtag import Client
 
 ROOT = Path(__file__).parents[3]
-LAUNCHER = Path(os.environ.get("STICHTAG_LAUNCHER", ROOT / "target/dist/bin/stichtag"))
+LAUNCHER = ROOT / "target/dist/bin/stichtag"
 KEY = "key-of-the-tests-0123456789"
 HABITS = """
 table: payments

@@ -35,7 +35,7 @@ def query(request: pytest.FixtureRequest, lake: Path, monkeypatch: pytest.Monkey
         "spark.ui.enabled": False,
         "spark.sql.shuffle.partitions": 1,
         "spark.sql.warehouse.dir": str(lake.parent / "warehouse"),
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xverify:none",
     }
     with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as spark:
         spark.read.parquet(str(lake / "payments")).createTempView("files")

@@ -8,6 +8,8 @@ import dev.stichtag.cli.demo.Bank;
 import dev.stichtag.cli.demo.LocalConnector;
 import dev.stichtag.cli.demo.LocalService;
 import dev.stichtag.cli.demo.Stack;
+import dev.stichtag.cli.demo.TestStack;
+import dev.stichtag.harness.Pauses;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import java.io.IOException;
@@ -66,7 +68,8 @@ final class Cluster implements AutoCloseable {
                 "STICHTAG_WEDGED_SECONDS", Long.toString(WEDGED.toSeconds()),
                 "STICHTAG_JAVA_OPTS",
                         LocalService.QUICK_START
-                                + " -XX:+UseSerialGC -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts));
+                                + " -XX:+UseSerialGC -Xmn32m -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file="
+                                + hosts));
         if (hurried) {
             settings.putAll(Map.of(
                     "KAFKA_SESSION_TIMEOUT_MS",
@@ -94,9 +97,9 @@ final class Cluster implements AutoCloseable {
                 "producer.override.metadata.max.age.ms",
                 "500",
                 "poll.interval.ms",
-                "100",
+                hurried ? TestStack.POLL_INTERVAL_MS : "100",
                 "heartbeat.interval.ms",
-                "300",
+                hurried ? TestStack.POLL_INTERVAL_MS : "300",
                 "heartbeat.action.query",
                 "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
         admin = Admin.create(Map.of("bootstrap.servers", stack.bootstrapServers()));
@@ -142,7 +145,7 @@ final class Cluster implements AutoCloseable {
     }
 
     static ConditionFactory patiently(String goal) {
-        return await(goal).atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(100));
+        return await(goal).atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Pauses.GROWING);
     }
 
     void letBrokerResolve(boolean resolves) throws IOException {

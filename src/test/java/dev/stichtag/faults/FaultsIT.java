@@ -70,8 +70,7 @@ class FaultsIT {
     static void start() throws Exception {
         System.out.println("Faults with the seed " + SEED + ". The logs are in " + folder);
         cluster = new Cluster(folder, !LONG);
-        // Each audit reads all rows, so a long run adds them more slowly.
-        transfers = new Transfers(cluster.stack, SEED, LONG ? 700 : 350);
+        transfers = new Transfers(cluster.stack, SEED);
         reader = new Reader(cluster.all());
         audit = new Audit(cluster, transfers, reader);
         faults = new Faults(cluster, transfers, reader, audit, new Random(SEED));
@@ -248,7 +247,7 @@ class FaultsIT {
                 Statement lock = connection.createStatement()) {
             lock.execute("BEGIN; SELECT FROM stichtag.newest_batch FOR UPDATE");
             // Well beyond the two dozen small polls that it reads ahead, each of which may hold a transfer or two.
-            transfers.awaitMore(75);
+            transfers.awaitMore(50);
             Map<TopicPartition, RecordsToDelete> all = new HashMap<>();
             cluster.storedOffsets(PAYMENTS)
                     .forEach((number, next) ->

@@ -15,6 +15,9 @@ import java.util.stream.IntStream;
 /** Sessions whose transactions overlap. A transfer has two legs, touches three tables, and competes for a customer's row. */
 final class Transfers implements AutoCloseable {
     private static final int SESSIONS = 2;
+    /** How long a transfer stays open. */
+    private static final int MEAN_MILLIS = 700;
+
     private static final String TRANSFER = """
             BEGIN;
             WITH leg AS (INSERT INTO payments (account_id, amount, status, memo) VALUES (%d, %d, 'settled', 'transfer') RETURNING id)
@@ -27,12 +30,9 @@ final class Transfers implements AutoCloseable {
     private final ReadWriteLock business = new ReentrantReadWriteLock(true);
     private final AtomicLong count = new AtomicLong();
     private final List<CompletableFuture<Void>> sessions;
-    private final int meanMillis;
     private volatile boolean open = true;
 
-    /** @param meanMillis how long a transfer stays open */
-    Transfers(Stack stack, long seed, int meanMillis) {
-        this.meanMillis = meanMillis;
+    Transfers(Stack stack, long seed) {
         sessions = IntStream.range(0, SESSIONS)
                 .mapToObj(number -> CompletableFuture.runAsync(
                         () -> run(stack, new Random(seed + number)), work -> new Thread(work).start()))
@@ -48,7 +48,7 @@ final class Transfers implements AutoCloseable {
                     bank.execute(TRANSFER.formatted(
                             11 + random.nextInt(20),
                             1 + random.nextInt(1000),
-                            meanMillis / 2 + random.nextInt(meanMillis),
+                            MEAN_MILLIS / 2 + random.nextInt(MEAN_MILLIS),
                             11 + random.nextInt(20),
                             1 + random.nextInt(5)));
                     count.incrementAndGet();

@@ -46,6 +46,8 @@ class ReconciliationIT {
             "false",
             "value.converter.schemas.enable",
             "false",
+            "poll.interval.ms",
+            TestStack.POLL_INTERVAL_MS,
             "heartbeat.interval.ms",
             "200",
             "heartbeat.action.query",
@@ -262,7 +264,7 @@ class ReconciliationIT {
                 "schema.history.internal",
                 "io.debezium.relational.history.MemorySchemaHistory",
                 "poll.interval.ms",
-                "20",
+                TestStack.POLL_INTERVAL_MS,
                 "provide.transaction.metadata",
                 "true"));
         settings.putAll(Map.of(

@@ -56,6 +56,7 @@ class StackTest {
     void refusedConnectorIsExplainedAndAKilledOwnerLeavesNoProcess() throws Exception {
         Process owner = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
                         "-Dstichtag.home=" + System.getProperty("stichtag.home"),
                         "-Dstichtag.stack=local",
                         "-cp",

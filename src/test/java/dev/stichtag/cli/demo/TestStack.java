@@ -10,6 +10,12 @@ import java.util.Map;
  * {@link Stack}, and {@code containers} takes Testcontainers. Without the property, Docker is used if it is there.
  */
 public interface TestStack extends AutoCloseable {
+    /**
+     * Debezium's {@code poll.interval.ms} for a test under a steady load. A batch costs the pods, the store and the broker
+     * far more than its records do, so the same changes in fewer batches leave the processor to the test.
+     */
+    String POLL_INTERVAL_MS = "500";
+
     static TestStack start(Path workFolder) {
         String choice = System.getProperty("stichtag.stack", "auto");
         boolean containers = switch (choice) {

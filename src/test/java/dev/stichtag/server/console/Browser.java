@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.deploy.Programs;
+import dev.stichtag.harness.Pauses;
 import dev.stichtag.value.Json;
 import java.io.File;
 import java.io.IOException;
@@ -79,7 +80,7 @@ public final class Browser implements AutoCloseable {
         await().atMost(Duration.ofSeconds(20))
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(30))
+                .pollInterval(Pauses.GROWING)
                 .ignoreExceptionsInstanceOf(WebDriverException.class)
                 .untilAsserted(assertion);
     }

@@ -229,6 +229,7 @@ class LocalPostgresTest {
     private Process startOwner() throws IOException {
         return new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
                         "-Dstichtag.home=" + System.getProperty("stichtag.home"),
                         "-cp",
                         System.getProperty("java.class.path"),

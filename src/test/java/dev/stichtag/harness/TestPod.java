@@ -16,7 +16,6 @@ import dev.stichtag.project.Project;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.Workload;
 import dev.stichtag.source.debezium.RecordLines;
-import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Store;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
@@ -52,7 +51,7 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
         return new TestPod(
                 Services.start(
                         Stores.VERTX,
-                        Store.connect(Stores.VERTX, DatabaseUrl.parse(storeUrl, "the test's store")),
+                        Store.connect(Stores.VERTX, Stores.address(storeUrl)),
                         project,
                         new Services.Settings(log, cacheBytes, Workload.ALL),
                         meters),

@@ -67,7 +67,7 @@ public final class Demo {
                         "BANK_URL",
                         stack.sourceUrl(),
                         "STICHTAG_STORE_URL",
-                        store.url(),
+                        store.url() + "?sslmode=disable",
                         "KAFKA_BOOTSTRAP_SERVERS",
                         stack.bootstrapServers()),
                 folder.resolve("stichtag.log")));

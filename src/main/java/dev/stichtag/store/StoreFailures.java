@@ -24,7 +24,7 @@ public final class StoreFailures {
     /** The store cannot be reached or cannot work now. Whatever was being committed may or may not have been. */
     public static final class Outage extends RuntimeException {
         Outage(String message, Throwable cause) {
-            super("The store is not available: " + message.replaceFirst("\\.$", ""), cause);
+            super("The store is not available: " + message + (message.endsWith(".") ? "" : "."), cause);
         }
 
         /** Whether waiting cannot help: the password, the database or the server's certificate is wrong. */

@@ -29,10 +29,11 @@ class StoreFailuresTest {
 
     @Test
     void brokenSocketIsAnOutageWhateverItSays() {
-        assertThat(StoreFailures.classify(new SocketException("Invalid parameter."), "SELECT 1"))
-                .isInstanceOf(StoreFailures.Outage.class)
-                .as("the log goes on after a full stop of its own")
-                .hasMessageEndingWith("Invalid parameter");
+        for (String said : List.of("Invalid parameter", "Invalid parameter.")) {
+            assertThat(StoreFailures.classify(new SocketException(said), "SELECT 1"))
+                    .isInstanceOf(StoreFailures.Outage.class)
+                    .hasMessage("The store is not available: Invalid parameter.");
+        }
     }
 
     @Test

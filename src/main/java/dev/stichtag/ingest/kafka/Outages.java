@@ -52,9 +52,7 @@ final class Outages {
     }
 
     private static void report(Throwable outage) {
-        LOG.warnf(
-                "%s%s Consumption pauses until it is back.",
-                outage.getMessage(), outage instanceof UserError ? "" : ".");
+        LOG.warnf("%s Consumption pauses until it is back.", outage.getMessage());
     }
 
     private static Duration longer(Duration pause) {

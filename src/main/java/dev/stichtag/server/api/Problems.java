@@ -200,7 +200,7 @@ public class Problems {
         long now = System.currentTimeMillis();
         long last = OUTAGE_LOGGED_MILLIS.get();
         if (now - last >= OUTAGE_LOG_PAUSE.toMillis() && OUTAGE_LOGGED_MILLIS.compareAndSet(last, now)) {
-            LOG.warnf("%s. Requests get 503.", outage.getMessage());
+            LOG.warnf("%s Requests get 503.", outage.getMessage());
         }
     }
 

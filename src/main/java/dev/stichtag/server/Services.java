@@ -211,7 +211,7 @@ public final class Services implements AutoCloseable {
                 "windows",
                 Duration.ofSeconds(1),
                 () -> definitions.servingOrNull() != null
-                        && leases.hold("windows " + definitions.serving().id())
+                        && leases.hold(WindowCloser.lease(definitions.serving().id()))
                         && closer.catchUp(definitions.serving()));
         for (Source source : project.sources().values()) {
             if (source.polling() != null) {

@@ -59,6 +59,11 @@ public final class WindowCloser implements AutoCloseable {
         events = new WindowEvents(definitions, snapshots, evaluator);
     }
 
+    /** The name of the lease under which a pod closes a definition's windows on schedule. */
+    public static String lease(int definitionId) {
+        return "windows " + definitionId;
+    }
+
     /** Does a bounded amount of work for every tumbling feature. Returns whether more is waiting. For one thread. */
     public boolean catchUp(Definition definition) {
         // Without a new batch nothing can be due, and a round costs a transaction for each feature.

@@ -39,8 +39,6 @@ public final class LocalMySql implements AutoCloseable {
     public static final String USER = "stichtag";
     public static final String DATABASE = "bank";
 
-    private static final String[] MYSQL_OPTIONS = {"--innodb-redo-log-capacity=32M", "--innodb-flush-method=nosync"};
-
     private final String password = Long.toHexString(new SecureRandom().nextLong());
     private final int port = LoopbackPorts.next();
     private final Vertx vertx = Vertx.vertx();
@@ -103,11 +101,11 @@ public final class LocalMySql implements AutoCloseable {
     private static List<String> makeMySql(Path folder) throws IOException {
         Path program = mysqld().orElseThrow(() -> new LocalServerFailure(ABSENT));
         PathUtils.copyDirectory(emptyData(program), folder.resolve("data"));
-        return with(
-                command(program, folder, MYSQL_OPTIONS),
-                "--mysqlx=OFF",
-                "--gtid-mode=ON",
-                "--enforce-gtid-consistency=ON");
+        return with(mySqlCommand(program, folder), "--mysqlx=OFF", "--gtid-mode=ON", "--enforce-gtid-consistency=ON");
+    }
+
+    private static List<String> mySqlCommand(Path program, Path folder) {
+        return command(program, folder, "--innodb-redo-log-capacity=32M", "--innodb-flush-method=nosync");
     }
 
     /** Making a data folder takes seconds, so the tests' JVMs make one between them, and copy it. */
@@ -122,7 +120,7 @@ public final class LocalMySql implements AutoCloseable {
             if (!Files.exists(done)) {
                 Path data = Files.createDirectories(folder.resolve("data"));
                 PathUtils.cleanDirectory(data);
-                initialize(folder, with(command(program, folder, MYSQL_OPTIONS), "--initialize-insecure"), "");
+                initialize(folder, with(mySqlCommand(program, folder), "--initialize-insecure"), "");
                 // Each copy then gets a server_uuid of its own.
                 Files.delete(data.resolve("auto.cnf"));
                 Files.move(data, done);

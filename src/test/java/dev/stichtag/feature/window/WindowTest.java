@@ -244,9 +244,9 @@ class WindowTest {
     void listingNeedsNoLockAndWritesNothing() {
         // As if another pod had the schedule, or this one would close the other features' windows at any moment.
         Stores.execute(pod.storeUrl(), """
-                INSERT INTO stichtag.lease VALUES ('windows %d', gen_random_uuid(), 9e18)
-                ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, until_us = excluded.until_us""".formatted(
-                        pod.services().definitions().serving().id()));
+                INSERT INTO stichtag.lease VALUES ('%s', gen_random_uuid(), 9e18)
+                ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, until_us = excluded.until_us""".formatted(WindowCloser.lease(
+                pod.services().definitions().serving().id())));
         pod.push(bookedAt2350(1, "4.00", MIDNIGHT));
         pod.vouch(NEXT_NOON);
         windows("revised", null);

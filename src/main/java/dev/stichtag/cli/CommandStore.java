@@ -40,7 +40,7 @@ final class CommandStore {
             Path folder = Files.createTempDirectory("stichtag-check-");
             try (LocalPostgres postgres =
                     LocalPostgres.start(folder, Map.of("shared_buffers", "16MB", "fsync", "off"))) {
-                return withPostgres(postgres.address(), work);
+                return withPostgres(DatabaseUrl.parse(postgres.url(), STORE_URL), work);
             } finally {
                 PathUtils.deleteDirectory(folder);
             }

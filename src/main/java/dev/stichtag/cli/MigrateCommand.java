@@ -51,7 +51,7 @@ final class MigrateCommand implements Runnable {
                     "Name its folder with --data-dir.");
         }
         try (LocalPostgres postgres = LocalPostgres.start(folder, Map.of())) {
-            migrate(postgres.address());
+            migrate(DatabaseUrl.parse(postgres.url(), "the local store"));
         }
     }
 

@@ -171,7 +171,7 @@ public class Lifecycle {
     public DatabaseUrl supervise(LocalPostgres postgres) {
         own(postgres);
         own(new BackgroundTasks()).every("the built-in PostgreSQL", Duration.ofSeconds(1), postgres::keepRunning);
-        return postgres.address();
+        return DatabaseUrl.parse(postgres.url(), "the local store");
     }
 
     /** Closes the thing at shutdown, before all that was owned earlier. */

@@ -136,14 +136,6 @@ public record DatabaseUrl(
         return user + "@" + servers.stream().map(Server::toString).collect(Collectors.joining(",")) + "/" + database;
     }
 
-    /**
-     * For a server that is known to have no TLS. Where Vert.x asks for TLS in vain, it connects anew and leaves the first
-     * socket open. That keeps a process of the server for a minute, and can hold up its shutdown for as long.
-     */
-    public DatabaseUrl withoutTls() {
-        return new DatabaseUrl(servers, database, user, password, Map.of("sslmode", "disable"));
-    }
-
     public DatabaseUrl withDatabase(String other) {
         return new DatabaseUrl(servers, other, user, password, options);
     }

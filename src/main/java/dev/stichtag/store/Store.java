@@ -41,27 +41,33 @@ public final class Store implements StoreWriter, AutoCloseable {
     private final Pool readers;
     private final Pool writers;
 
-    private Store(Vertx vertx, DatabaseUrl url) {
+    private Store(Vertx vertx, DatabaseUrl url, int readConnections) {
         server = url;
         String name = Sessions.newName();
         readers = pool(
                 vertx,
                 options(url, name)
                         .addProperty("statement_timeout", Long.toString(READ_LIMIT.toMillis()))
-                        .addProperty("default_transaction_read_only", "on"));
-        writers = pool(vertx, options(url, name));
+                        .addProperty("default_transaction_read_only", "on"),
+                readConnections);
+        writers = pool(vertx, options(url, name), CONNECTIONS);
     }
 
     /** Migrates the store, and connects. Several pods may do so at once. */
     public static Store open(Vertx vertx, DatabaseUrl url) {
         DatabaseUrl primary = Primary.of(url);
         Migrations.apply(primary);
-        return new Store(vertx, primary);
+        return new Store(vertx, primary, CONNECTIONS);
     }
 
     /** Connects without touching anything. */
     public static Store connect(Vertx vertx, DatabaseUrl url) {
-        return new Store(vertx, Primary.of(url));
+        return connect(vertx, url, CONNECTIONS);
+    }
+
+    /** The same, with at most so many connections for reads. */
+    public static Store connect(Vertx vertx, DatabaseUrl url, int readConnections) {
+        return new Store(vertx, Primary.of(url), readConnections);
     }
 
     /** Whether the store at that address is now another server process than ours. From then on, every statement meets an outage. */
@@ -100,11 +106,11 @@ public final class Store implements StoreWriter, AutoCloseable {
         return options;
     }
 
-    private static Pool pool(Vertx vertx, PgConnectOptions options) {
+    private static Pool pool(Vertx vertx, PgConnectOptions options, int connections) {
         return PgBuilder.pool()
                 .using(vertx)
-                .connectingTo(options)
-                .with(new PoolOptions().setMaxSize(CONNECTIONS).setConnectionTimeout((int) READ_LIMIT.toSeconds()))
+                .connectingTo(() -> SslRequest.settle(vertx, options).map(settled -> settled))
+                .with(new PoolOptions().setMaxSize(connections).setConnectionTimeout((int) READ_LIMIT.toSeconds()))
                 .build();
     }
 

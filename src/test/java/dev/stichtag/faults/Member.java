@@ -44,8 +44,7 @@ final class Member implements AutoCloseable {
         proxy = new StoreProxy(store.ports);
         client = new Client("http://127.0.0.1:" + port);
         environment = new HashMap<>(settings);
-        environment.put(
-                "STICHTAG_STORE_URL", store.url().replaceFirst("@.*/", "@" + proxy.hosts() + "/") + "?sslmode=disable");
+        environment.put("STICHTAG_STORE_URL", store.url().replaceFirst("@.*/", "@" + proxy.hosts() + "/"));
         environment.put("KAFKA_CLIENT_ID", name);
     }
 

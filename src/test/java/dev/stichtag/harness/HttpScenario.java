@@ -6,6 +6,7 @@ import dev.stichtag.cli.Commands;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.server.Lifecycle;
 import dev.stichtag.server.Workload;
+import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.value.Json;
 import io.restassured.RestAssured;
 import io.restassured.response.ValidatableResponse;
@@ -56,7 +57,7 @@ public abstract class HttpScenario {
 
     protected void serve(ProjectFolder project, String store) {
         bean(Lifecycle.class).stop();
-        bean(Lifecycle.class).start(project.load(), Stores.address(store), false, Workload.ALL);
+        bean(Lifecycle.class).start(project.load(), DatabaseUrl.parse(store, "the test's store"), false, Workload.ALL);
     }
 
     protected static String serviceUrl() {

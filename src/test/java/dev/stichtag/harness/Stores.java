@@ -126,11 +126,6 @@ public final class Stores {
         return SERVER.url().replaceFirst("/postgres$", "/" + name);
     }
 
-    /** The address at which a pod in this JVM reaches one of these stores. */
-    public static DatabaseUrl address(String url) {
-        return DatabaseUrl.parse(url, "the test's store").withoutTls();
-    }
-
     public static Connection connect(String url) throws SQLException {
         DatabaseUrl parts = DatabaseUrl.parse(url, "the test's database");
         return DriverManager.getConnection(

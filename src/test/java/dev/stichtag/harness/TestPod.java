@@ -16,6 +16,7 @@ import dev.stichtag.project.Project;
 import dev.stichtag.server.Services;
 import dev.stichtag.server.Workload;
 import dev.stichtag.source.debezium.RecordLines;
+import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Store;
 import dev.stichtag.value.Json;
 import dev.stichtag.value.Keys;
@@ -33,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A pod inside the test's JVM, without HTTP or Kafka. Its store must be migrated: see {@link Stores}. */
 public record TestPod(Services services, String storeUrl, MeterRegistry meters) implements AutoCloseable {
+    /** Warming up a session costs the server more than most tests ask of it. */
+    private static final int READ_CONNECTIONS = 2;
 
     public static TestPod start(ProjectFolder project) {
         return start(project.load(), Stores.migrated());
@@ -51,7 +54,7 @@ public record TestPod(Services services, String storeUrl, MeterRegistry meters) 
         return new TestPod(
                 Services.start(
                         Stores.VERTX,
-                        Store.connect(Stores.VERTX, Stores.address(storeUrl)),
+                        Store.connect(Stores.VERTX, DatabaseUrl.parse(storeUrl, "the test's store"), READ_CONNECTIONS),
                         project,
                         new Services.Settings(log, cacheBytes, Workload.ALL),
                         meters),

@@ -2,6 +2,7 @@ package dev.stichtag.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.harness.Stores;
 import dev.stichtag.server.access.SelfSigned;
@@ -11,24 +12,27 @@ import dev.stichtag.store.embedded.LocalPostgres;
 import dev.stichtag.value.Dialect;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Flyway's driver and the reactive client, each by itself, against a PostgreSQL with a certificate for 127.0.0.1. */
 class TlsTest {
     private static LocalPostgres server;
     private static Path folder;
+    private static SelfSigned own;
     private static String right;
     private static String wrong;
 
     @BeforeAll
     static void startServer() throws Exception {
         folder = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "tls-");
-        SelfSigned own = SelfSigned.make(folder, "store");
+        own = SelfSigned.make(folder, "store");
         right = "sslrootcert=" + own.certificate();
         wrong = "sslrootcert=" + SelfSigned.make(folder, "stranger").certificate();
         Path rules = Files.writeString(folder.resolve("hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n");
@@ -119,6 +123,29 @@ class TlsTest {
 
             assertThatThrownBy(() -> Migrations.apply(url)).hasMessageContaining("does not support SSL");
             assertThatThrownBy(() -> isEncrypted(url)).hasMessageContaining("SSL");
+        }
+    }
+
+    @Test
+    void serverWithoutTlsKeepsNoProcessWaitingAndIsEncryptedOnceItCanBe(@TempDir Path data) throws Exception {
+        try (LocalPostgres plain = LocalPostgres.start(data, Map.of("fsync", "off"));
+                SourceDatabase source = SourceDatabase.connect(Stores.VERTX, Dialect.POSTGRES, plain.url());
+                Store store = Store.connect(Stores.VERTX, DatabaseUrl.parse(plain.url(), "the store"))) {
+            String pid =
+                    Files.readAllLines(data.resolve("cluster/postmaster.pid")).get(0);
+            ProcessHandle postmaster = ProcessHandle.of(Long.parseLong(pid)).orElseThrow();
+            assertThat(source.clockMicros()).isPositive();
+            // A process that waits for a login is not listed, and would stay for a minute.
+            await().atMost(Duration.ofSeconds(20))
+                    .untilAsserted(() -> assertThat(store.row("SELECT count(*) FROM pg_stat_activity")
+                                    .getLong(0))
+                            .isEqualTo(postmaster.children().count()));
+
+            Stores.execute(plain.url(), "ALTER SYSTEM SET ssl_cert_file = '" + own.certificate() + "'");
+            Stores.execute(plain.url(), "ALTER SYSTEM SET ssl_key_file = '" + own.key() + "'");
+            Stores.execute(plain.url(), "ALTER SYSTEM SET ssl = on");
+            Stores.execute(plain.url(), "SELECT pg_reload_conf()");
+            await().until(() -> isEncrypted(DatabaseUrl.parse(plain.url(), "the store")));
         }
     }
 

@@ -67,7 +67,7 @@ public final class Demo {
                         "BANK_URL",
                         stack.sourceUrl(),
                         "STICHTAG_STORE_URL",
-                        store.url() + "?sslmode=disable",
+                        store.url(),
                         "KAFKA_BOOTSTRAP_SERVERS",
                         stack.bootstrapServers()),
                 folder.resolve("stichtag.log")));

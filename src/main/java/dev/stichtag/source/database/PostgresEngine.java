@@ -3,6 +3,7 @@ package dev.stichtag.source.database;
 import dev.stichtag.source.database.TableShape.Field;
 import dev.stichtag.source.database.TableShape.IndexPart;
 import dev.stichtag.store.DatabaseUrl;
+import dev.stichtag.store.SslRequest;
 import dev.stichtag.store.Tls;
 import dev.stichtag.value.Dialect;
 import dev.stichtag.value.SqlQuoting;
@@ -32,7 +33,7 @@ final class PostgresEngine implements Engine {
         Engine.address(options, url, tls);
         // A connection pooler refuses most other settings here, so each transaction makes its own.
         options.setProperties(Map.of("application_name", "stichtag", "client_encoding", "utf8"));
-        return PgConnection.connect(vertx, options);
+        return SslRequest.settle(vertx, options).compose(settled -> PgConnection.connect(vertx, settled));
     }
 
     /** With {@code row_security} off, a policy that would hide rows is an error instead. */

@@ -1,6 +1,5 @@
 package dev.stichtag.store.embedded;
 
-import dev.stichtag.store.DatabaseUrl;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,11 +82,6 @@ public final class LocalPostgres implements AutoCloseable {
     /** The address in the form of {@code STICHTAG_STORE_URL}. It holds the password, so keep it out of logs. */
     public String url() {
         return "postgresql://postgres:" + password + "@127.0.0.1:" + port + "/postgres";
-    }
-
-    /** The address for this process's own connections. */
-    public DatabaseUrl address() {
-        return DatabaseUrl.parse(url(), "the local store").withoutTls();
     }
 
     public int port() {

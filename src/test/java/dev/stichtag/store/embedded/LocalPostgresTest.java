@@ -7,7 +7,6 @@ import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.stichtag.harness.Stores;
-import dev.stichtag.store.Store;
 import dev.stichtag.store.embedded.PostgresPrograms.Account;
 import java.io.IOException;
 import java.net.URI;
@@ -56,22 +55,6 @@ class LocalPostgresTest {
                 .content()
                 .contains("ready to accept connections")
                 .doesNotContain("an-iban");
-    }
-
-    @Test
-    void connectingLeavesNoProcessThatWaitsForALogin() throws Exception {
-        try (LocalPostgres postgres = LocalPostgres.start(data, Map.of());
-                Store store = Store.connect(Stores.VERTX, postgres.address())) {
-            long pid = Long.parseLong(
-                    Files.readAllLines(data.resolve("cluster/postmaster.pid")).get(0));
-            ProcessHandle server = ProcessHandle.of(pid).orElseThrow();
-
-            // Such a process would stay for a minute.
-            await().atMost(Duration.ofSeconds(20))
-                    .untilAsserted(() -> assertThat(store.row("SELECT count(*) FROM pg_stat_activity")
-                                    .getLong(0))
-                            .isEqualTo(server.children().count()));
-        }
     }
 
     @Test

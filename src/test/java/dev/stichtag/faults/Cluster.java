@@ -51,9 +51,9 @@ final class Cluster implements AutoCloseable {
     /**
      * The pods start together, on an empty store.
      *
-     * @param hurried whether Kafka's timeouts are shorter than those that are shipped
+     * @param shortForm whether Kafka's timeouts are shorter than those that are shipped, and the connector's batches fewer
      */
-    Cluster(Path folder, boolean hurried) throws IOException, SQLException {
+    Cluster(Path folder, boolean shortForm) throws IOException, SQLException {
         stack = Stack.start(folder);
         store = new ReplicatedStore(folder);
         hosts = folder.resolve("hosts");
@@ -70,7 +70,7 @@ final class Cluster implements AutoCloseable {
                         LocalService.QUICK_START
                                 + " -XX:+UseSerialGC -Xmn32m -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file="
                                 + hosts));
-        if (hurried) {
+        if (shortForm) {
             settings.putAll(Map.of(
                     "KAFKA_SESSION_TIMEOUT_MS",
                     "3000",
@@ -97,9 +97,9 @@ final class Cluster implements AutoCloseable {
                 "producer.override.metadata.max.age.ms",
                 "500",
                 "poll.interval.ms",
-                hurried ? TestStack.POLL_INTERVAL_MS : "100",
+                shortForm ? TestStack.POLL_INTERVAL_MS : "100",
                 "heartbeat.interval.ms",
-                hurried ? TestStack.POLL_INTERVAL_MS : "300",
+                shortForm ? TestStack.POLL_INTERVAL_MS : "300",
                 "heartbeat.action.query",
                 "SELECT pg_logical_emit_message(true, 'heartbeat', '')"));
         admin = Admin.create(Map.of("bootstrap.servers", stack.bootstrapServers()));

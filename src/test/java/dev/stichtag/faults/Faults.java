@@ -46,6 +46,7 @@ final class Faults {
     private final Reader reader;
     private final Audit audit;
     private final Random random;
+    private final boolean replacesAtOnce;
 
     enum Kind {
         COMMIT_CUT_AND_APPLIED,
@@ -54,14 +55,14 @@ final class Faults {
         CONNECTIONS_CUT,
         PARTITION_ADDED,
         POD_FROZEN,
-        POD_KILLED,
-        POD_KILLED_WHILE_ERASING,
-        POD_WEDGED,
         STORE_RESTARTED,
         SYNCHRONOUS_STANDBY_PROMOTED,
         ASYNCHRONOUS_STANDBY_PROMOTED,
         CONNECTOR_KILLED,
         BROKER_KILLED,
+        POD_KILLED,
+        POD_KILLED_WHILE_ERASING,
+        POD_WEDGED,
         OFFSETS_RESET,
         SCALED;
 
@@ -69,9 +70,20 @@ final class Faults {
         boolean isQuick() {
             return compareTo(CONNECTIONS_CUT) <= 0;
         }
+
+        /** How many pods it needs at least. */
+        int pods() {
+            return switch (this) {
+                case POD_KILLED_WHILE_ERASING, POD_WEDGED -> 2;
+                case OFFSETS_RESET, SCALED -> 1;
+                default -> 3;
+            };
+        }
     }
 
-    Faults(Cluster cluster, Transfers transfers, Reader reader, Audit audit, Random random) {
+    /** @param replacesAtOnce whether a killed pod starts again before a fault needs it */
+    Faults(Cluster cluster, Transfers transfers, Reader reader, Audit audit, Random random, boolean replacesAtOnce) {
+        this.replacesAtOnce = replacesAtOnce;
         this.reader = reader;
         this.audit = audit;
         this.cluster = cluster;
@@ -80,7 +92,11 @@ final class Faults {
     }
 
     void apply(Kind kind) throws Exception {
-        cluster.scaleTo(kind == Kind.SCALED ? 1 : 3);
+        if (kind == Kind.SCALED) {
+            cluster.scaleTo(1);
+        } else {
+            scaleToAtLeast(kind.pods());
+        }
         Member victim = anyPod();
         switch (kind) {
             case COMMIT_CUT_AND_APPLIED -> cutCommit(victim, Fate.CUT_BEFORE_THE_POD_HEARS);
@@ -100,6 +116,10 @@ final class Faults {
             case OFFSETS_RESET -> resetOffsets();
             case SCALED -> scale();
         }
+    }
+
+    private void scaleToAtLeast(int pods) {
+        cluster.scaleTo(Math.max(replacesAtOnce ? 3 : pods, cluster.running().size()));
     }
 
     Member anyPod() {
@@ -182,7 +202,7 @@ final class Faults {
         Commit commit = victim.proxy.holdCommit();
         victim.service().close();
         commit.meet(random.nextBoolean() ? Fate.PASS : Fate.CUT_BEFORE_THE_STORE_HEARS);
-        cluster.scaleTo(3);
+        scaleToAtLeast(1);
     }
 
     /** It dies with a subject's rows rewritten and not committed. Afterwards the source erases too, and so agrees again. */
@@ -228,13 +248,13 @@ final class Faults {
                 DELETE FROM change_log WHERE id = %1$d AND source_table <> 'payments'""".formatted(id));
     }
 
-    /** A connection that stays open and silent. The pod is then restarted, as Kubernetes would do. */
+    /** A connection that stays open and silent. The pod is then ended, as Kubernetes would do. */
     private void wedge(Member victim) {
         victim.proxy.holdCommit().meet(Fate.NEVER_ANSWERED);
         patiently("liveness fails").until(() -> victim.status(LIVE) == 503);
         assertThat(victim.logged("Liveness fails")).isPositive();
         victim.service().close();
-        cluster.scaleTo(3);
+        scaleToAtLeast(1);
     }
 
     private void restartStore(Member victim) {

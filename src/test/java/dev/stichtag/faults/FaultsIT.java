@@ -73,7 +73,7 @@ class FaultsIT {
         transfers = new Transfers(cluster.stack, SEED);
         reader = new Reader(cluster.all());
         audit = new Audit(cluster, transfers, reader);
-        faults = new Faults(cluster, transfers, reader, audit, new Random(SEED));
+        faults = new Faults(cluster, transfers, reader, audit, new Random(SEED), LONG);
     }
 
     @AfterAll

@@ -34,7 +34,7 @@
     <kafka.version>4.1.2</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
 
-    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
+    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
     <test.stacks>2</test.stacks>
     <test.folder>${java.io.tmpdir}</test.folder>
@@ -369,7 +369,7 @@
             </goals>
             <configuration>
               <skip>${dist.skip}</skip>
-              <target>
+              <target unless="quarkus.build.skip">
                 <ant antfile="src/dist/build.xml" target="archive" dir="${project.basedir}"/>
               </target>
             </configuration>

@@ -1,13 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Lays out the distribution. Maven calls these targets and supplies the properties. -->
 <project name="dist">
-  <condition property="no.archive">
-    <or>
-      <isset property="quick"/>
-      <isset property="quarkus.build.skip"/>
-    </or>
-  </condition>
-
   <target name="servers" description="The PostgreSQL binaries and the jars of child JVMs, which the tests need too">
     <sync todir="${dist.directory}/lib">
       <mappedresources>
@@ -42,7 +35,7 @@
     </sync>
   </target>
 
-  <target name="service" unless="quarkus.build.skip">
+  <target name="service">
     <sync todir="${dist.directory}/app" overwrite="true">
       <fileset dir="${project.build.directory}/quarkus-app"/>
     </sync>
@@ -57,7 +50,7 @@
     <chmod file="${dist.directory}/bin/stichtag" perm="755"/>
   </target>
 
-  <target name="archive" depends="service" unless="no.archive">
+  <target name="archive" depends="service" unless="quick">
     <property name="dist.name" value="stichtag-${project.version}"/>
     <tar destfile="${project.build.directory}/${dist.name}.tar.gz" compression="gzip" longfile="posix">
       <tarfileset dir="${dist.directory}" prefix="${dist.name}" includes="bin/*" filemode="755"/>

@@ -9,7 +9,7 @@ import java.util.Map;
 /** {@code stichtag serve} as a child process of this one, from the same distribution. */
 public final class LocalService implements AutoCloseable {
     /** A JVM's options for a quick start beside other servers on a small computer. All classes are the distribution's own. */
-    public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:C1MaxInlineSize=8 -XX:C1MaxInlineLevel=3"
+    public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5"
             + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
     private final ChildJvm jvm;

@@ -113,9 +113,11 @@ public final class Definitions {
                     .flatMap(features -> features.values().stream())
                     .filter(feature -> feature.feature().tumbling() != null)
                     .map(TypedFeature::fingerprint)
+                    .distinct()
                     .toArray(String[]::new);
+            // ON CONFLICT would wait for a batch that scans the series, while that one waits for its number.
             batch.rows(
-                    "INSERT INTO window_series (fingerprint, number) SELECT unnest($1::text[]), $2 ON CONFLICT DO NOTHING",
+                    "INSERT INTO window_series (fingerprint, number) SELECT f, $2 FROM unnest($1::text[]) f WHERE f NOT IN (SELECT fingerprint FROM window_series)",
                     tumbling,
                     batch.number());
             return batch.row(

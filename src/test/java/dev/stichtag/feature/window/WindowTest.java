@@ -12,6 +12,7 @@ import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.ingest.ChangeWriter;
+import dev.stichtag.project.Project;
 import dev.stichtag.project.contract.Validation;
 import dev.stichtag.project.view.Window;
 import dev.stichtag.source.debezium.Change;
@@ -21,6 +22,9 @@ import dev.stichtag.source.debezium.SnapshotVisibility;
 import dev.stichtag.value.Micros;
 import io.vertx.sqlclient.Row;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -318,5 +322,20 @@ class WindowTest {
         assertThat(caveats.apply("revised")).isEmpty();
         pod.push(created);
         assertThat(caveats.apply("memos")).isEmpty();
+    }
+
+    @Test
+    void newProjectComesInForceWhileAnotherPodScansItsWindows(@TempDir Path folder) throws SQLException {
+        Project next = ProjectFolder.bank(folder)
+                .view("daily", VIEW + "  legs: {value: count(*), tumbling: 1d}")
+                .load();
+        try (Connection connection = Stores.connect(pod.storeUrl());
+                Statement scan = connection.createStatement()) {
+            scan.execute("BEGIN; UPDATE stichtag.window_series SET scanned_through = scanned_through");
+
+            try (TestPod other = TestPod.start(next, pod.storeUrl())) {
+                assertThat(other.value("daily", 1, "legs", null)).isEqualTo("0");
+            }
+        }
     }
 }

@@ -36,7 +36,7 @@
 
     <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
     <test.forks>3</test.forks>
-    <test.stacks>2</test.stacks>
+    <test.stacks>3</test.stacks>
     <test.folder>${java.io.tmpdir}</test.folder>
     <test.apicurio.version>2.6.13.Final</test.apicurio.version>
 
@@ -540,8 +540,8 @@
         <version>${surefire.version}</version>
         <configuration>
           <argLine>@{argLine} -Xmx1g ${test.quickStart} -XX:+UseSerialGC "-Djava.io.tmpdir=${test.folder}"</argLine>
+          <!-- chaos.FaultsIT comes first, since it takes about as long as all the others beside it. -->
           <runOrder>alphabetical</runOrder>
-          <!-- A running stack takes half a core even while it waits, so a third would only slow the others. -->
           <forkCount>${test.stacks}</forkCount>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <systemPropertyVariables>

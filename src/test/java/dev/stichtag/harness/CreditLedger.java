@@ -45,12 +45,7 @@ public record CreditLedger(int accounts, List<String> changes) {
 
     public static CreditLedger generate(int accounts, Path folder) throws IOException, InterruptedException {
         Path file = folder.resolve("changes.jsonl");
-        Process java = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "examples/credit/Credit.java",
-                        Integer.toString(accounts),
-                        file.toString())
+        Process java = Jvms.java("examples/credit/Credit.java", Integer.toString(accounts), file.toString())
                 .inheritIO()
                 .start();
         assertThat(java.waitFor()).isZero();

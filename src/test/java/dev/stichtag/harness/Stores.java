@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.commons.io.FileUtils;
 import org.awaitility.Awaitility;
 import org.jspecify.annotations.Nullable;
 
@@ -62,9 +61,18 @@ public final class Stores {
             quickToConnect(server);
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 server.close();
-                FileUtils.deleteQuietly(folder.toFile());
+                delete(folder);
             }));
             return server;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** It has a hundred thousand files by now, and all the tests that follow wait for this. */
+    private static void delete(Path folder) {
+        try {
+            new ProcessBuilder("rm", "-rf", folder.toString()).start().onExit().join();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -30,7 +30,6 @@ final class ChildJvm {
 
     private static final List<String> JVM_OPTIONS = List.of(
             "-Xmx512m",
-            "-XX:+UseSerialGC",
             "-XX:-UsePerfData",
             "-XX:+ExitOnOutOfMemoryError",
             "-Djava.net.preferIPv4Stack=true",

@@ -10,7 +10,7 @@ import java.util.Map;
 public final class LocalService implements AutoCloseable {
     /** A JVM's options for a quick start beside other servers on a small computer. All classes are the distribution's own. */
     public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5"
-            + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+            + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC -Xmn32m";
 
     private final ChildJvm jvm;
     private final String url;

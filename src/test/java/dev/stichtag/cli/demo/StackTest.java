@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.stichtag.harness.Jvms;
 import dev.stichtag.store.embedded.LocalServerFailure;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -54,9 +55,7 @@ class StackTest {
 
     @Test
     void refusedConnectorIsExplainedAndAKilledOwnerLeavesNoProcess() throws Exception {
-        Process owner = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
+        Process owner = Jvms.java(
                         "-Dstichtag.home=" + System.getProperty("stichtag.home"),
                         "-Dstichtag.stack=local",
                         "-cp",

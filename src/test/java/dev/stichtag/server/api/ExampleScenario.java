@@ -6,6 +6,7 @@ import dev.stichtag.cli.Commands;
 import dev.stichtag.cli.Commands.Run;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.HttpScenario;
+import dev.stichtag.harness.Jvms;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.value.Json;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -52,10 +54,9 @@ abstract class ExampleScenario extends HttpScenario {
 
     private String execute(String... words) throws IOException, InterruptedException {
         if (words[0].equals("java")) {
-            words[0] = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-            List<String> command = new ArrayList<>(List.of(words));
-            command.addAll(1, List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-            Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
+            Process java = Jvms.java(Arrays.copyOfRange(words, 1, words.length))
+                    .redirectErrorStream(true)
+                    .start();
             String output = new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
             assertThat(java.waitFor()).as(output).isZero();
             return output;

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.stichtag.cli.Commands;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.files.ReadOptions;
+import dev.stichtag.harness.Jvms;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;
@@ -151,10 +152,7 @@ class EveryTypeIT {
             source.execute("CREATE TABLE stichtag_heartbeat (id int PRIMARY KEY, beats bigint NOT NULL)");
         }
         Path home = Path.of(System.getProperty("stichtag.home"));
-        Process connector = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
+        Process connector = Jvms.java(
                         "-cp",
                         home.resolve("lib/*").toString(),
                         RESOURCES.resolve("ConnectorTask.java").toString(),

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.stichtag.harness.Jvms;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.embedded.PostgresPrograms.Account;
 import java.io.IOException;
@@ -227,9 +228,7 @@ class LocalPostgresTest {
     }
 
     private Process startOwner() throws IOException {
-        return new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:TieredStopAtLevel=1",
+        return Jvms.java(
                         "-Dstichtag.home=" + System.getProperty("stichtag.home"),
                         "-cp",
                         System.getProperty("java.class.path"),

@@ -1,4 +1,4 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
 import dev.stichtag.cli.demo.Bank;
 import dev.stichtag.cli.demo.Stack;

@@ -1,4 +1,4 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.cli.client.JsonValue;

@@ -1,4 +1,4 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.stichtag.store.embedded.LoopbackPorts;

@@ -1,4 +1,4 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.harness.Stores;

@@ -1,4 +1,4 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -67,9 +67,7 @@ final class Cluster implements AutoCloseable {
                 "KAFKA_BOOTSTRAP_SERVERS", stack.bootstrapServers().replace("127.0.0.1", BROKER_NAME),
                 "STICHTAG_WEDGED_SECONDS", Long.toString(WEDGED.toSeconds()),
                 "STICHTAG_JAVA_OPTS",
-                        LocalService.QUICK_START
-                                + " -XX:+UseSerialGC -Xmn32m -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file="
-                                + hosts));
+                        LocalService.QUICK_START + " -Dsun.net.inetaddr.negative.ttl=0 -Djdk.net.hosts.file=" + hosts));
         if (shortForm) {
             settings.putAll(Map.of(
                     "KAFKA_SESSION_TIMEOUT_MS",

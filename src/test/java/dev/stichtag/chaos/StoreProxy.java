@@ -1,4 +1,4 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.IOException;

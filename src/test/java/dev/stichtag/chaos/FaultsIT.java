@@ -1,14 +1,14 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
-import static dev.stichtag.faults.Cluster.PAYMENTS;
-import static dev.stichtag.faults.Cluster.patiently;
+import static dev.stichtag.chaos.Cluster.PAYMENTS;
+import static dev.stichtag.chaos.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.stichtag.chaos.Audit.Check;
+import dev.stichtag.chaos.Faults.Kind;
 import dev.stichtag.cli.client.JsonValue;
 import dev.stichtag.cli.demo.Bank;
-import dev.stichtag.faults.Audit.Check;
-import dev.stichtag.faults.Faults.Kind;
 import dev.stichtag.harness.Event;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.harness.TestPod;

@@ -1,15 +1,15 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
-import static dev.stichtag.faults.Cluster.GROUP;
-import static dev.stichtag.faults.Cluster.PAYMENTS;
-import static dev.stichtag.faults.Cluster.patiently;
+import static dev.stichtag.chaos.Cluster.GROUP;
+import static dev.stichtag.chaos.Cluster.PAYMENTS;
+import static dev.stichtag.chaos.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
+import dev.stichtag.chaos.StoreProxy.Commit;
+import dev.stichtag.chaos.StoreProxy.Fate;
 import dev.stichtag.cli.client.JsonValue;
-import dev.stichtag.faults.StoreProxy.Commit;
-import dev.stichtag.faults.StoreProxy.Fate;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.value.Fields;
 import java.io.UncheckedIOException;

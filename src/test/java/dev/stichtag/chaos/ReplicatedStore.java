@@ -1,6 +1,6 @@
-package dev.stichtag.faults;
+package dev.stichtag.chaos;
 
-import static dev.stichtag.faults.Cluster.patiently;
+import static dev.stichtag.chaos.Cluster.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.harness.Stores;

@@ -96,10 +96,8 @@ public final class StoreFailures {
 
     /** No statement of ours has run yet, so it is the server that cannot be had, however the client says so. */
     static <T> Future<T> unreachable(Throwable failure) {
-        return Future.failedFuture(
-                failure instanceof PgException || unwrapped(failure) instanceof Error
-                        ? failure
-                        : new IOException(failure.getMessage(), failure));
+        String reason = failure instanceof PgException refused ? refused.getErrorMessage() : failure.getMessage();
+        return Future.failedFuture(unwrapped(failure) instanceof Error ? failure : new IOException(reason, failure));
     }
 
     /** The client closes a connection on whatever is thrown while it reads, a full heap included, and wraps that. */

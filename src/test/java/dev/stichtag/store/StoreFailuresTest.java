@@ -46,6 +46,25 @@ class StoreFailuresTest {
     }
 
     @Test
+    void databaseThatIsClosedForMaintenanceIsAnOutageUntilItOpens() {
+        String url = Stores.create();
+        String elsewhere = Stores.create();
+        String allow =
+                "ALTER DATABASE " + DatabaseUrl.parse(url, "the test's store").database() + " ALLOW_CONNECTIONS ";
+        try (Store store = connect(url)) {
+            Stores.execute(elsewhere, allow + false);
+            assertThatThrownBy(() -> store.rows("SELECT 1"))
+                    .isInstanceOf(StoreFailures.Outage.class)
+                    .hasMessageEndingWith("is not currently accepting connections.");
+            assertThatThrownBy(() -> store.batch(batch -> batch.rows("SELECT 1")))
+                    .isInstanceOf(StoreFailures.Outage.class);
+
+            Stores.execute(elsewhere, allow + true);
+            assertThat(store.row("SELECT 1").getInteger(0)).isOne();
+        }
+    }
+
+    @Test
     void endedSessionAndClosedPoolAreOutages() {
         Store store = connect(Stores.create());
         try (store) {

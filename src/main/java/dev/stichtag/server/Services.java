@@ -1,7 +1,6 @@
 package dev.stichtag.server;
 
 import dev.stichtag.feature.Definitions;
-import dev.stichtag.feature.HistoryViews;
 import dev.stichtag.feature.ReadSnapshots;
 import dev.stichtag.feature.Serving;
 import dev.stichtag.feature.TableRows;
@@ -21,7 +20,6 @@ import dev.stichtag.history.Catalogs;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.LossySources;
 import dev.stichtag.history.StoredCatalog;
-import dev.stichtag.history.index.Sealer;
 import dev.stichtag.history.quarantine.QuarantineReader;
 import dev.stichtag.history.upgrade.HistoryUpgrade;
 import dev.stichtag.history.watermark.StoredOffsets;
@@ -38,27 +36,19 @@ import dev.stichtag.project.yaml.Mistakes;
 import dev.stichtag.reconcile.Reconciler;
 import dev.stichtag.search.Search;
 import dev.stichtag.server.access.Actions;
-import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
 import dev.stichtag.value.UserError;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Vertx;
-import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of one instance of the service, serving one project from one store. It holds nothing that the store cannot give back. */
 public final class Services implements AutoCloseable {
-    /** A project that is built sooner is in force before the pod is ready. */
-    private static final Duration BUILD_BEFORE_READY = Duration.ofSeconds(10);
-
     private static final int LONG_READS = 8;
 
     private final Store store;
@@ -173,82 +163,7 @@ public final class Services implements AutoCloseable {
         gauges = new Gauges(store, catalog, offsets, captures, reconciler, cache, meters);
         erasure = ErasureServices.of(this, entityIndexes);
         decisionLog = new DecisionLog(vertx, store, cache, erasure.mentions());
-        startTasks(backfill, settings.workload);
-    }
-
-    private void startIngest(Backfill backfill, CountDownLatch inForce) {
-        Leases leases = new Leases(store);
-        tasks.every("releases", Duration.ofSeconds(2), () -> {
-            if (inForce.getCount() == 0) {
-                quarantineReplay.releaseUnderNewContracts();
-            }
-        });
-        tasks.repeat(
-                "backfill",
-                Duration.ofSeconds(1),
-                () -> !backfill.isDone() && leases.hold("backfill") && backfill.step());
-        tasks.every("watermarks", Duration.ofMillis(500), () -> {
-            if (leases.hold("watermarks")) {
-                project.sources().values().forEach(watermarks::advance);
-            }
-        });
-
-        AtomicBoolean viewsInstalled = new AtomicBoolean();
-        tasks.every("history views", Duration.ofMillis(200), () -> {
-            if (inForce.getCount() == 0 && !viewsInstalled.get()) {
-                HistoryViews.install(store, project, catalog);
-                viewsInstalled.set(true);
-            }
-        });
-        Sealer sealer = new Sealer(store);
-        tasks.every("upkeep", Duration.ofSeconds(3), () -> {
-            if (leases.hold("upkeep")) {
-                sealer.sealDue();
-                project.sources().values().forEach(watermarks::pruneMarkers);
-            }
-        });
-        tasks.repeat(
-                "windows",
-                Duration.ofSeconds(1),
-                () -> definitions.servingOrNull() != null
-                        && leases.hold(WindowCloser.lease(definitions.serving().id()))
-                        && closer.catchUp(definitions.serving()));
-        for (Source source : project.sources().values()) {
-            if (source.polling() != null) {
-                tasks.repeat("polling " + source.name(), source.polling().pause(), () -> pollers.poll(source));
-            }
-        }
-        captures.forEach((name, capture) -> tasks.every("capture " + name, Duration.ofMillis(500), capture::watch));
-    }
-
-    private void startTasks(Backfill backfill, Workload workload) {
-        CountDownLatch inForce = new CountDownLatch(1);
-        tasks.repeat("definitions", Duration.ofSeconds(30), () -> {
-            definitions.keep();
-            if (!definitions.build()) {
-                return true;
-            }
-            if (inForce.getCount() > 0) {
-                quarantineReplay.releaseUnderNewContracts();
-                inForce.countDown();
-            }
-            return false;
-        });
-        if (workload.ingests()) {
-            startIngest(backfill, inForce);
-        }
-        search.tasks().forEach(task -> tasks.repeat(task.name(), task.pause(), task.step()));
-        erasure.start(tasks, evaluator, workload);
-        tasks.every("gauges", Duration.ofSeconds(2), gauges::refresh);
-        try {
-            if (!inForce.await(BUILD_BEFORE_READY.toMillis(), TimeUnit.MILLISECONDS)) {
-                Logger.getLogger(Services.class)
-                        .info(
-                                "Building the project's views from history. Until that is done, the definitions before them answer.");
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        new Schedule(this, tasks, backfill, closer, pollers, captures, gauges).start(settings.workload);
     }
 
     public Store store() {

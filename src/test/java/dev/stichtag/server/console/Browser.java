@@ -39,24 +39,17 @@ public final class Browser implements AutoCloseable {
 
     private final ChromeDriver driver;
 
-    /** Skips the test without {@code chromium} and {@code chromedriver}. */
+    /** Skips the test without {@code chromium-headless-shell} and {@code chromedriver}. */
     public Browser() {
         ChromeOptions options = new ChromeOptions()
-                .setBinary(program("chromium"))
+                .setBinary(program("chromium-headless-shell"))
                 .addArguments(
-                        "--headless",
                         "--disable-gpu",
                         "--disable-software-rasterizer",
                         "--disable-smooth-scrolling",
-                        "--disable-extensions",
-                        // The window's own parts are web pages too, and take seconds to load though nobody sees them.
-                        "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI",
                         "--disable-dev-shm-usage",
                         "--disable-quic",
                         "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync",
-                        "--no-first-run",
                         "--no-proxy-server",
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         if (System.getProperty("user.name").equals("root")) {

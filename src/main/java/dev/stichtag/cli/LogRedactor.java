@@ -58,7 +58,7 @@ public final class LogRedactor implements Filter {
 
     @Override
     public boolean isLoggable(LogRecord record) {
-        if (isCommitDuringRebalance(record)) {
+        if (isCommitDuringRebalance(record) || isOutageOfAbandonedWork(record)) {
             return false;
         }
         if (record.getThrown() != null) {
@@ -78,6 +78,12 @@ public final class LogRedactor implements Filter {
         return (record.getThrown() instanceof RebalanceInProgressException
                         || record.getThrown() instanceof CommitFailedException)
                 && String.valueOf(record.getMessage()).startsWith("SRMSG18259");
+    }
+
+    /** Of statements that were sent together, the first to fail has told of the outage, and ended the wait for the others. */
+    private static boolean isOutageOfAbandonedWork(LogRecord record) {
+        return record.getThrown() instanceof StoreFailures.Outage
+                && String.valueOf(record.getLoggerName()).startsWith("io.quarkus.mutiny.");
     }
 
     /**

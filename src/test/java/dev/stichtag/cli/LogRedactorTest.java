@@ -7,6 +7,8 @@ import dev.stichtag.harness.Stores;
 import dev.stichtag.store.DatabaseUrl;
 import dev.stichtag.store.Store;
 import dev.stichtag.value.UserError;
+import io.quarkus.mutiny.runtime.MutinyInfrastructure;
+import io.smallrye.mutiny.Uni;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.net.ConnectException;
@@ -14,9 +16,12 @@ import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
+import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.common.KafkaException;
@@ -68,6 +73,37 @@ class LogRedactorTest {
         }
         record.setThrown(new GroupAuthorizationException("stichtag"));
         assertThat(new LogRedactor().isLoggable(record)).isTrue();
+    }
+
+    @Test
+    void outageThatNobodyWaitsForAnyMoreIsNotLoggedAndAFaultIs() {
+        new MutinyInfrastructure().configureDroppedExceptionHandler();
+        Logger mutiny = Logger.getLogger(MutinyInfrastructure.class.getName());
+        Map<Throwable, Boolean> logged = new ConcurrentHashMap<>();
+        Store store = Store.connect(Stores.VERTX, DatabaseUrl.parse(Stores.create(), "the store"));
+        store.close();
+        Throwable outage = catchThrowable(() -> store.rows("SELECT 1"));
+        Throwable fault = new NullPointerException();
+        mutiny.setFilter(record -> {
+            logged.put(record.getThrown(), new LogRedactor().isLoggable(record));
+            return false;
+        });
+        try {
+            for (Throwable failure : List.of(outage, fault)) {
+                List<Runnable> onItsWay = new ArrayList<>();
+                Uni.createFrom()
+                        .failure(failure)
+                        .emitOn(onItsWay::add)
+                        .map(item -> item)
+                        .subscribe()
+                        .with(item -> {})
+                        .cancel();
+                onItsWay.forEach(Runnable::run);
+            }
+        } finally {
+            mutiny.setFilter(null);
+        }
+        assertThat(logged).containsEntry(outage, false).containsEntry(fault, true);
     }
 
     @Test

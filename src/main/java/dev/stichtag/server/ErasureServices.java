@@ -1,19 +1,16 @@
 package dev.stichtag.server;
 
 import dev.stichtag.feature.decision.ErasedDecisions;
-import dev.stichtag.feature.engine.Evaluator;
 import dev.stichtag.feature.window.ErasedWindows;
 import dev.stichtag.history.EntityIndexes;
 import dev.stichtag.history.StoredCatalog;
 import dev.stichtag.history.StoredTable;
 import dev.stichtag.history.erasure.DerivedData;
-import dev.stichtag.history.erasure.Eraser;
 import dev.stichtag.history.erasure.ErasureExport;
 import dev.stichtag.history.erasure.ErasureParts;
 import dev.stichtag.history.erasure.Erasures;
 import dev.stichtag.history.erasure.Holds;
 import dev.stichtag.history.erasure.Mentions;
-import dev.stichtag.history.erasure.RetentionJob;
 import dev.stichtag.project.Project;
 import dev.stichtag.project.Retention;
 import dev.stichtag.project.contract.ProtectedColumn;
@@ -22,8 +19,6 @@ import dev.stichtag.store.Leases;
 import dev.stichtag.store.Store;
 import dev.stichtag.value.Digest;
 import dev.stichtag.value.Json;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
@@ -64,7 +59,7 @@ public record ErasureServices(
     }
 
     /** Pods that keep the same share a lease, which one of them holds for as long as any runs. */
-    private static String leaseOf(Project project, StoredCatalog catalog) {
+    static String leaseOf(Project project, StoredCatalog catalog) {
         List<Object> kept = new ArrayList<>(new TreeSet<>(project.indexes().keySet()));
         for (StoredTable table : catalog.tables().values()) {
             Retention retention = project.retention().get(table.name());
@@ -80,26 +75,5 @@ public record ErasureServices(
                                             : retention.by().name()));
         }
         return PROJECT_LEASE + catalog.id() + " " + Digest.hex(Json.write(kept));
-    }
-
-    void start(BackgroundTasks tasks, Evaluator evaluator, Workload workload) {
-        Leases leases = new Leases(parts.store());
-        String lease = leaseOf(parts.project(), parts.catalog());
-        tasks.every("project", Duration.ofSeconds(1), () -> {
-            leases.hold(lease);
-            // An idle pod, too, must learn that its cache holds erased values.
-            evaluator.newest();
-        });
-        if (!workload.ingests()) {
-            return;
-        }
-        tasks.repeat("erasures", Duration.ofMillis(500), new Eraser(parts)::step);
-        tasks.every("erased decisions", Duration.ofSeconds(2), decisions::checkMarked);
-        RetentionJob retention = new RetentionJob(parts);
-        tasks.repeat(
-                "retention",
-                Duration.ofSeconds(1),
-                () -> (parts.project().retention().isEmpty() || leases.hold("retention"))
-                        && retention.step(Instant.now()));
     }
 }

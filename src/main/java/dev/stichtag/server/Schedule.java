@@ -3,6 +3,8 @@ package dev.stichtag.server;
 import dev.stichtag.feature.Definitions;
 import dev.stichtag.feature.HistoryViews;
 import dev.stichtag.feature.window.WindowCloser;
+import dev.stichtag.history.erasure.Eraser;
+import dev.stichtag.history.erasure.RetentionJob;
 import dev.stichtag.history.index.Sealer;
 import dev.stichtag.ingest.Backfill;
 import dev.stichtag.ingest.capture.CapturedSource;
@@ -10,6 +12,7 @@ import dev.stichtag.ingest.poll.Pollers;
 import dev.stichtag.project.Source;
 import dev.stichtag.store.Leases;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -46,7 +49,7 @@ record Schedule(
             startIngest(inForce);
         }
         services.search().tasks().forEach(task -> tasks.repeat(task.name(), task.pause(), task.step()));
-        services.erasure().start(tasks, services.evaluator(), workload);
+        startErasure(workload);
         tasks.every("gauges", Duration.ofSeconds(2), gauges::refresh);
         awaitBuild(inForce);
     }
@@ -97,6 +100,28 @@ record Schedule(
             }
         }
         captures.forEach((name, capture) -> tasks.every("capture " + name, Duration.ofMillis(500), capture::watch));
+    }
+
+    private void startErasure(Workload workload) {
+        ErasureServices erasure = services.erasure();
+        Leases leases = new Leases(services.store());
+        String projectLease = ErasureServices.leaseOf(services.project(), services.catalog());
+        tasks.every("project", Duration.ofSeconds(1), () -> {
+            leases.hold(projectLease);
+            // An idle pod, too, must learn that its cache holds erased values.
+            services.evaluator().newest();
+        });
+        if (!workload.ingests()) {
+            return;
+        }
+        tasks.repeat("erasures", Duration.ofMillis(500), new Eraser(erasure.parts())::step);
+        tasks.every("erased decisions", Duration.ofSeconds(2), erasure.decisions()::checkMarked);
+        RetentionJob retention = new RetentionJob(erasure.parts());
+        tasks.repeat(
+                "retention",
+                Duration.ofSeconds(1),
+                () -> (services.project().retention().isEmpty() || leases.hold("retention"))
+                        && retention.step(Instant.now()));
     }
 
     private static void awaitBuild(CountDownLatch inForce) {

@@ -34,7 +34,8 @@
     <kafka.version>4.1.2</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
 
-    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</test.quickStart>
+    <!-- LocalService.QUICK_START gives the reasons. A JVM that runs for minutes gains by compiling sooner. -->
+    <test.quickStart>-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-UseDynamicNumberOfCompilerThreads -XX:+UnlockExperimentalVMOptions -XX:SymbolTableSize=262144 -Djava.security.manager=disallow</test.quickStart>
     <test.forks>3</test.forks>
     <test.stacks>3</test.stacks>
     <test.folder>${java.io.tmpdir}</test.folder>

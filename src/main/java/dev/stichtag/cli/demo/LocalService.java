@@ -8,9 +8,18 @@ import java.util.Map;
 
 /** {@code stichtag serve} as a child process of this one, from the same distribution. */
 public final class LocalService implements AutoCloseable {
-    /** A JVM's options for a quick start beside other servers on a small computer. All classes are the distribution's own. */
-    public static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.5"
-            + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:+UseSerialGC -Xmn32m";
+    /** A JVM's options for a quick start beside other servers on a small computer. */
+    public static final String QUICK_START = String.join(
+            " ",
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmn32m",
+            // All classes are the distribution's own.
+            "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
+            // Or the compiler reads the container's memory limit after each method.
+            "-XX:-UseDynamicNumberOfCompilerThreads",
+            // The table starts too small for the names in 10,000 classes.
+            "-XX:+UnlockExperimentalVMOptions -XX:SymbolTableSize=262144",
+            // Or Java 17 notes for each class which jars have used it.
+            "-Djava.security.manager=disallow");
 
     private final ChildJvm jvm;
     private final String url;

@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.stichtag.cli.client.Client;
 import dev.stichtag.harness.Event;
-import dev.stichtag.harness.Jvms;
 import dev.stichtag.harness.ProjectFolder;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.embedded.LoopbackPorts;
@@ -41,7 +40,7 @@ class ServeIT {
                 .redirectOutput(folder.resolve("output").toFile());
         builder.environment().keySet().removeAll(List.of("STICHTAG_STORE_URL", "KAFKA_BOOTSTRAP_SERVERS"));
         // Here, unlike in the other tests, the JVM verifies the packaged classes.
-        builder.environment().put("STICHTAG_JAVA_OPTS", Jvms.VERIFYING);
+        builder.environment().put("STICHTAG_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         builder.environment().putAll(environment);
         return builder.start();
     }

@@ -3,7 +3,6 @@ package dev.stichtag.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.stichtag.cli.demo.LocalService;
-import dev.stichtag.harness.Jvms;
 import dev.stichtag.harness.Stores;
 import dev.stichtag.store.embedded.LoopbackPorts;
 import java.io.File;
@@ -66,7 +65,7 @@ class TutorialIT {
         environment.put("STICHTAG_URL", "http://127.0.0.1:" + port);
         environment.put("STICHTAG_JAVA_OPTS", LocalService.QUICK_START);
         // Here, unlike in the other tests, the JVM verifies the classes of Debezium and of our engine.
-        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", Jvms.VERIFYING);
+        environment.put("STICHTAG_CAPTURE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put(
                 "PATH",
                 Path.of(System.getProperty("stichtag.launcher")).getParent()

@@ -6,9 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 
 public final class Jvms {
-    /** The options for a quick start, but with the verifying of bytecode. */
-    public static final String VERIFYING = LocalService.QUICK_START + " -XX:+BytecodeVerificationRemote";
-
     private Jvms() {}
 
     /** The tests' own {@code java}, with the options for a quick start before these arguments. */

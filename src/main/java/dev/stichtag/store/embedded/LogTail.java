@@ -37,17 +37,17 @@ public final class LogTail {
 
     /** A program that gives up can write much more while it stops, so its last error is quoted wherever it is. */
     private static List<String> excerpt(List<String> lines) {
-        int end = Math.max(0, lines.size() - MAX_LINES);
+        int tailStart = Math.max(0, lines.size() - MAX_LINES);
         int error = IntStream.range(0, lines.size())
                 .filter(i -> ERROR.matcher(lines.get(i)).find())
                 .max()
-                .orElse(end);
-        if (error + ERROR_LINES >= end) {
-            return lines.subList(Math.min(error, end), lines.size());
+                .orElse(tailStart);
+        if (error + ERROR_LINES >= tailStart) {
+            return lines.subList(Math.min(error, tailStart), lines.size());
         }
         List<String> quoted = new ArrayList<>(lines.subList(error, error + ERROR_LINES));
         quoted.add("...");
-        quoted.addAll(lines.subList(end, lines.size()));
+        quoted.addAll(lines.subList(tailStart, lines.size()));
         return quoted;
     }
 }
